@@ -1,0 +1,35 @@
+"""tokenloupe: see exactly how tokenizers cut text.
+
+The names in `__all__` are the public API. Every submodule is internal, and may change in any release.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tokenloupe.engines.spec import load
+    from tokenloupe.engines.split import Split
+    from tokenloupe.engines.tokenizer import Tokenizer
+    from tokenloupe.engines.vocabulary import Kind
+    from tokenloupe.errors import InputError
+
+__all__ = ["InputError", "Kind", "Split", "Tokenizer", "load"]
+
+# Imported on first use, so that `tokenloupe --help` does not wait for NumPy.
+_HOMES = {
+    "InputError": "errors",
+    "Kind": "engines.vocabulary",
+    "Split": "engines.split",
+    "Tokenizer": "engines.tokenizer",
+    "load": "engines.spec",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tokenloupe' has no attribute {name!r}")
+    return getattr(import_module(f"tokenloupe.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

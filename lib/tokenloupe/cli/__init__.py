@@ -1,0 +1,37 @@
+"""The command line. Commands import the library inside their bodies, so that --help answers at once."""
+
+import os
+import sys
+
+import typer
+
+from tokenloupe.cli import app, decode, listing, split
+from tokenloupe.errors import InputError
+
+cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+cli.command("app")(app.run)
+cli.command("list")(listing.run)
+cli.command("split")(split.run)
+cli.command("decode")(decode.run)
+
+
+@cli.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+def _start(context: typer.Context) -> None:
+    """A tokenizer workbench. With no command, opens the app.
+
+    Exit status: 0 done, 1 a check found a difference or damage, 2 bad input.
+    """
+    if context.invoked_subcommand is None:
+        app.run()
+
+
+def main() -> None:
+    # The Hub client's advice about tokens and symlinks would drown our own messages.
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    try:
+        cli(prog_name="tokenloupe")
+    except (InputError, OSError) as error:
+        from tokenloupe.cli.output import say
+
+        say(f"Error: {error}", style="red")
+        sys.exit(2)

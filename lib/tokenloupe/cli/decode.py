@@ -1,0 +1,33 @@
+"""`tokenloupe decode`"""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from tokenloupe.cli.options import Json, Spec
+
+
+def run(
+    spec: Spec,
+    ids: Annotated[list[str], Argument(metavar="IDS", help="A list, an array or a printed tensor; a file; or -.")],
+    as_json: Json = False,
+) -> None:
+    """Turn ids back into text."""
+    from tokenloupe.cli.output import harmless, load_all, print_bytes, print_json
+    from tokenloupe.documents.encoding import decode_text
+    from tokenloupe.engines.id_lists import parse_ids
+
+    given = " ".join(ids)
+    if given == "-":
+        given = decode_text(sys.stdin.buffer.read(), "standard input").text
+    elif not given.isdigit() and os.path.isfile(given):  # noqa: PTH113 - Path raises on a long list of ids
+        given = decode_text(Path(given).read_bytes(), given).text
+    numbers = parse_ids(given)
+    text = load_all([spec])[0].decode(numbers)
+    if as_json:
+        print_json({"text": text})
+    else:
+        print_bytes((harmless(text) + "\n" if sys.stdout.isatty() else text).encode())

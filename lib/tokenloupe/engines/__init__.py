@@ -1,0 +1,1 @@
+"""One Tokenizer interface over tiktoken, SentencePiece and Hugging Face tokenizers."""

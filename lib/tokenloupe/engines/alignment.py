@@ -1,0 +1,181 @@
+"""From an engine's rough offsets to exact byte spans, and the ranges of input that did not survive.
+
+Engines trim spaces from offsets, leave holes where characters were composed, and give every byte of
+a character the whole character. So tokens are gathered into clusters that share input, and each
+cluster's bytes are compared with that input: equal ones are tiled, the rest share its span.
+"""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain
+from os.path import commonprefix
+
+import numpy as np
+from numpy.typing import NDArray
+
+Offsets = NDArray[np.int64]
+Range = tuple[int, int]
+
+_FOLDED = np.frombuffer(bytes(range(256)).lower().translate(bytes.maketrans(b"\t\n\r", b"   ")), np.uint8)
+
+
+def merged_ranges(ranges: Sequence[Range] | Offsets = ()) -> Offsets:
+    """An (n, 2) array in order, with touching ranges joined and empty ones gone."""
+    array = np.array(ranges, np.int64).reshape(-1, 2)
+    array = array[array[:, 0] < array[:, 1]]
+    if not len(array):
+        return array
+    array = array[np.argsort(array[:, 0], kind="stable")]
+    reach = np.maximum.accumulate(array[:, 1])
+    opens = np.append(True, array[1:, 0] > reach[:-1])
+    return np.column_stack([array[opens, 0], reach[np.append(opens[1:], True)]])
+
+
+def character_offsets(data: bytes) -> Offsets:
+    """The byte offset of every character in UTF-8, and of the end."""
+    return np.append(np.flatnonzero(np.frombuffer(data, np.uint8) & 0xC0 != 0x80), len(data))
+
+
+@dataclass
+class Alignment:
+    starts: Offsets
+    ends: Offsets
+    unknown: Offsets = field(default_factory=merged_ranges)
+    dropped: Offsets = field(default_factory=merged_ranges)
+    changed: Offsets = field(default_factory=merged_ranges)
+
+
+def tile(lengths: Offsets, kept: NDArray[np.bool_] | None = None) -> Alignment:
+    """Lay tokens end to end over the input, or over just its `kept` bytes."""
+    ends = np.cumsum(lengths)
+    if kept is None:
+        return Alignment(ends - lengths, ends)
+    places, gone = np.flatnonzero(kept), np.flatnonzero(~kept)
+    dropped = merged_ranges(np.column_stack([gone, gone + 1]))
+    return Alignment(places[ends - lengths], places[ends - 1] + 1, dropped=dropped)
+
+
+def as_spans(pairs: Sequence[Range]) -> Offsets:
+    return np.fromiter(chain.from_iterable(pairs), np.int64, 2 * len(pairs)).reshape(-1, 2)
+
+
+def align(data: bytes, pieces: Sequence[bytes], spans: Offsets, normalize: Callable[[str], str]) -> Alignment:
+    """Correct the engine's byte `spans`. `pieces` are the tokens' bytes, empty for an unknown one."""
+    settled, found = _settle_plain_tokens(data, pieces, spans)
+    starts, ends = found.starts.tolist(), found.ends.tolist()
+    unknown: list[Range] = []
+    dropped: list[Range] = []
+    changed: list[Range] = []
+    vanishes = cache(lambda char: normalize(f"a{char}a") == normalize("aa"))
+    differences = cache(lambda source, output: _differences(source, output, vanishes))
+
+    count, last = len(pieces), 0
+    for first in np.flatnonzero(~settled).tolist():
+        if first < last:
+            continue
+        covered = ends[first - 1] if first else 0
+        start, end, last = max(starts[first], covered), max(ends[first], covered), first + 1
+        while last < count and (starts[last] < end or start == end):
+            end, last = max(end, ends[last]), last + 1
+        cluster = pieces[first:last]
+        output = b"".join(cluster)
+
+        if start > covered and output[:1] == b" " and data[start : start + 1] != b" ":
+            start -= _trailing_space(data[covered:start])
+        following = starts[last] if last < count else len(data)
+        if following > end and data[end] >= 0x80:
+            end += _composed_length(data[start:end], data[end:following], output)
+
+        source = data[start:end]
+        if all(cluster) and (output == source or output == b" " + source):
+            position = end - len(output)  # one before `start` where the engine added a word mark
+            for index, piece in enumerate(cluster, first):
+                starts[index] = max(position, start)
+                ends[index] = position = position + len(piece)
+            continue
+        rest, shared_start = first, start
+        if len(cluster) > 1 and cluster[0] == b" ":
+            shared_start = end - len(source.decode().lstrip().encode() or source)
+            starts[first], ends[first], rest = start, shared_start, first + 1
+        starts[rest:last], ends[rest:last] = [shared_start] * (last - rest), [end] * (last - rest)
+        if all(cluster):
+            for is_dropped, left, right in differences(source, output):
+                (dropped if is_dropped else changed).append((start + left, start + right))
+        else:
+            unknown.append((shared_start, end))
+
+    starts, ends = np.array(starts, np.int64), np.array(ends, np.int64)
+    gaps = np.column_stack([np.append(0, ends), np.append(starts, len(data))])
+    return Alignment(
+        starts,
+        ends,
+        merged_ranges(unknown),
+        merged_ranges(np.concatenate([gaps, as_spans(dropped)])),
+        merged_ranges(np.concatenate([found.changed, as_spans(changed)])),
+    )
+
+
+def _settle_plain_tokens(data: bytes, pieces: Sequence[bytes], spans: Offsets) -> tuple[NDArray[np.bool_], Alignment]:
+    """A shortcut in array operations for most tokens: those that stand alone and spell their input, but for
+    ASCII case and the kind of whitespace."""
+    starts, ends = spans.T
+    raw = np.frombuffer(data + b" ", np.uint8)
+    lengths = np.fromiter(map(len, pieces), np.int64, len(pieces))
+    output = np.frombuffer(b"".join(pieces), np.uint8)
+    owner = np.repeat(np.arange(len(pieces)), lengths)
+    places = np.clip(np.arange(len(output)) + (ends - np.cumsum(lengths))[owner], 0, len(data))
+
+    wanted = ends - lengths
+    covered = np.append(0, np.maximum.accumulate(ends))[:-1]
+    following = np.append(starts, len(data))[1:]
+    settled = (lengths > 0) & (starts < ends) & np.append(True, starts < ends)[:-1] & (wanted >= covered)
+    settled &= (wanted == starts) | ((wanted == starts - 1) & (_FOLDED[raw[np.maximum(wanted, 0)]] == ord(" ")))
+    settled &= (ends == following) | ((ends < following) & (raw[ends] < 0x80))
+    settled[owner[_FOLDED[raw[places]] != _FOLDED[output]]] = False
+    changed = places[(raw[places] != output) & settled[owner]]
+    return settled, Alignment(np.where(settled, wanted, starts), ends, changed=np.column_stack([changed, changed + 1]))
+
+
+def _trailing_space(gap: bytes) -> int:
+    """The size of the whitespace character that ends `gap`, which a word mark after it stands for."""
+    char = gap[-4:].decode(errors="ignore")[-1:]
+    return len(char.encode()) if char.isspace() else 0
+
+
+def _composed_length(source: bytes, gap: bytes, output: bytes) -> int:
+    """How many bytes of `gap` the normalizer folded into the character before it (e, U+0301 → é)."""
+    base, length = unicodedata.normalize("NFKC", source.decode()[-4:])[-1:], 0
+    produced = output.decode(errors="ignore").lower()
+    accepted = 0
+    for char in gap[:16].decode(errors="ignore"):
+        base = unicodedata.normalize("NFKC", base + char)
+        length += len(char.encode())
+        if len(base) > 1 and not unicodedata.combining(base[-1]):
+            break
+        if base.lower() in produced:
+            accepted = length
+    return accepted
+
+
+def _differences(source: bytes, output: bytes, vanishes: Callable[[str], bool]) -> list[tuple[bool, int, int]]:
+    """Each character of `source` that is not in `output`: (dropped rather than changed, start, end)."""
+    after = output.decode(errors="replace")
+    found, places, before, position = [], [], "", 0
+    for char in source.decode():
+        place = (position, position := position + len(char.encode()))
+        if char not in after and vanishes(char):
+            found.append((True, *place))
+        else:
+            places.append(place)
+            before += char
+
+    if not before[:1].isspace():
+        after = after.removeprefix(" ")
+    if len(before) == len(after):
+        return found + [(False, *place) for place, old, new in zip(places, before, after, strict=True) if old != new]
+    head = len(commonprefix([before, after]))
+    tail = len(commonprefix([before[head:][::-1], after[head:][::-1]]))
+    nothing_instead = head + tail == len(after)
+    return found + [(nothing_instead, *place) for place in places[head : len(places) - tail]]

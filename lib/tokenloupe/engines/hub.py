@@ -1,0 +1,134 @@
+"""Tokenizer files from the Hugging Face Hub. What is on disk is used without asking the network."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import quote
+
+from tokenloupe.engines import network
+from tokenloupe.engines.local import MAX_FILE_BYTES, USUAL_FILES
+from tokenloupe.engines.source import CONFIG_FILES
+from tokenloupe.errors import InputError
+
+_HUB_ID = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>[\w./-]+))?(?::(?P<file>[^\\:]+))?", re.ASCII)
+_WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".onnx", ".h5", ".msgpack", ".gguf")
+
+
+def endpoint() -> str:
+    return os.environ.get("HF_ENDPOINT", "https://huggingface.co")
+
+
+@dataclass(frozen=True)
+class HubId:
+    """`owner/name[@revision][:file]`."""
+
+    repo: str
+    revision: str = "main"
+    file: str | None = None
+
+    @classmethod
+    def parse(cls, spec: str) -> "HubId | None":
+        match = _HUB_ID.fullmatch(spec)
+        if not match:
+            return None
+        found = cls(match["repo"], match["revision"] or "main", match["file"])
+        steps = f"{found.revision}/{found.file}".split("/")
+        return None if {"", ".", ".."} & set(steps) or ".." in found.repo or "--" in found.repo else found
+
+    def on_disk(self) -> bool:
+        return any(self._cached(file) for file in ([self.file] if self.file else USUAL_FILES))
+
+    def fetch(self, progress: network.Progress) -> Path:
+        """Download what is missing of the tokenizer's files, and give the path of the main one."""
+        if self.file and self.file.endswith(_WEIGHTS):
+            raise InputError(f"{self.file} holds a model's weights, and only tokenizer files are downloaded.")
+        try:
+            names = self._listing()
+        except InputError:
+            # Another tool may have cached the files, without our list of them.
+            names = [file for file in filter(None, [self.file, *USUAL_FILES]) if self._cached(file)]
+            if not names or (self.file and self.file not in names):
+                raise
+        main = self._main_file(names)
+        beside = [*CONFIG_FILES, *(["merges.txt", "vocab.json"] if main.endswith(("vocab.json", "merges.txt")) else [])]
+        for file in (str(PurePosixPath(main).with_name(name)) for name in beside):
+            if file in names:
+                self._file(file, progress)
+        return self._file(main, progress)
+
+    def _main_file(self, names: list[str]) -> str:
+        if self.file and self.file not in names:
+            usual = ", ".join(name for name in names if name.endswith((*USUAL_FILES, ".model", ".tiktoken")))
+            raise InputError(f"{self.repo} has no file {self.file}. Its tokenizer files: {usual or 'none'}.")
+        choices = [self.file, *USUAL_FILES, *(name for name in names if name.endswith((".tiktoken", *USUAL_FILES)))]
+        if main := next((name for name in choices if name in names), None):
+            return main
+        raise InputError(f"{self.repo} has no tokenizer file under a usual name. Name one: {self.repo}:FILE.")
+
+    def _cached(self, file: str) -> Path | None:
+        from huggingface_hub import try_to_load_from_cache
+
+        found = try_to_load_from_cache(self.repo, file, revision=self.revision)
+        return Path(found) if isinstance(found, str) else None
+
+    def _listing(self) -> list[str]:
+        """The repository's file names, remembered so that a second load needs no network."""
+        from huggingface_hub import constants, model_info
+
+        record = Path(constants.HF_ASSETS_CACHE, "tokenloupe", quote(f"{self.repo}@{self.revision}.json", safe=""))
+        try:
+            names: list[str] = json.loads(record.read_text())
+            if self.file in (None, *names):
+                return names
+        except (OSError, ValueError):
+            pass
+        info = self._ask(model_info, timeout=network.TIMEOUT_SECONDS)
+        names = [sibling.rfilename for sibling in info.siblings or [] if (sibling.size or 0) <= MAX_FILE_BYTES]
+        try:
+            record.parent.mkdir(parents=True, exist_ok=True)
+            record.write_text(json.dumps(names))
+        except OSError:
+            pass  # a read-only cache costs only another request
+        return names
+
+    def _file(self, file: str, progress: network.Progress) -> Path:
+        if cached := self._cached(file):
+            return cached
+        from huggingface_hub import hf_hub_download
+        from tqdm import tqdm
+
+        class Reporter(tqdm):  # type: ignore[misc]
+            def __init__(self, *_: Any, total: int | None = None, initial: int = 0, **__: Any) -> None:
+                super().__init__(total=total, initial=initial, disable=True)
+
+            def update(self, n: int = 1) -> None:
+                self.n += n
+                progress(file, self.n, self.total or 0)
+
+        return Path(self._ask(hf_hub_download, file, etag_timeout=network.TIMEOUT_SECONDS, tqdm_class=Reporter))
+
+    def _ask(self, call: Any, *arguments: Any, **options: Any) -> Any:
+        """One request to the Hub, with its failures put in the user's terms. The client reads HF_TOKEN itself."""
+        import httpx2
+        from huggingface_hub import errors
+
+        if network.offline():
+            raise InputError(f"{self.repo} is not on disk, and HF_HUB_OFFLINE forbids downloading it.")
+        try:
+            return call(self.repo, *arguments, revision=self.revision, **options)
+        except errors.GatedRepoError:
+            problem = f"is gated. Accept its terms at {endpoint()}/{self.repo}, then set HF_TOKEN to your access token"
+        except errors.RepositoryNotFoundError:
+            problem = "is neither a file here nor a repository on the Hub. Check the name; if private, set HF_TOKEN"
+        except errors.RevisionNotFoundError:
+            problem = f"has no revision {self.revision}"
+        except errors.HfHubHTTPError as error:
+            status = error.response.status_code
+            advice = "Check the name, and that HF_TOKEN has access" if status in (401, 403, 404) else "Try again later"
+            problem = f"is not a file here, and the Hub refused it (HTTP {status}). {advice}"
+        except (httpx2.HTTPError, OSError, errors.HFValidationError) as error:
+            problem = f"is not on disk, and could not be downloaded ({type(error).__name__}). Check the network"
+        raise InputError(f"{self.repo} {problem}.")

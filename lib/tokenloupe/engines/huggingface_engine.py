@@ -1,0 +1,204 @@
+"""Anything that Hugging Face's tokenizers library describes in a tokenizer.json."""
+
+import secrets
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+import tokenizers
+
+from tokenloupe.engines.alignment import Alignment, align, as_spans, character_offsets, tile
+from tokenloupe.engines.source import Source
+from tokenloupe.engines.spelling import WORD_MARK, from_byte_level, from_byte_piece
+from tokenloupe.engines.tokenizer import Tokenizer, engine_errors
+from tokenloupe.engines.vocabulary import MAX_ID, Vocabulary
+from tokenloupe.errors import InputError
+
+# Put before a control token's name in the private copy that encodes plain text. Turning the library's
+# `encode_special_tokens` on is not enough: a unigram model still finds `</s>` in its own vocabulary.
+_DISGUISE = secrets.token_hex(12)
+# Scores keep their digits as written, so that the copy breaks ties exactly as the original does.
+_EXACT_JSON = msgspec.json.Decoder(float_hook=msgspec.Raw)
+_ALGORITHMS = {"BPE": "BPE", "Unigram": "unigram", "WordPiece": "WordPiece", "WordLevel": "word-level"}
+
+
+def steps(stage: dict[str, Any] | None) -> Iterator[dict[str, Any]]:
+    """The steps of a normalizer, pre-tokenizer or decoder, with sequences flattened."""
+    if stage and stage.get("type") == "Sequence":
+        for inner in stage.get("normalizers") or stage.get("pretokenizers") or stage.get("decoders") or []:
+            yield from steps(inner)
+    elif stage:
+        yield stage
+
+
+class HuggingFaceTokenizer(Tokenizer):
+    engine = "tokenizers"
+
+    def __init__(self, source: Source, definition: bytes) -> None:
+        """`definition` is the content of a tokenizer.json."""
+        super().__init__(source)
+        self.definition = definition
+        try:
+            layout = _EXACT_JSON.decode(definition)
+            self._read_settings(layout)
+            _disguise(layout, set(self._special_texts))
+        except (KeyError, TypeError, AttributeError, IndexError, ValueError) as error:
+            self._build(definition)  # the library's own complaint names the place
+            raise InputError(f"{self.name} is not a valid tokenizer.json ({error!r}).") from None
+        self._plain = self._build(msgspec.json.encode(layout))
+        self.algorithm = "byte-level " * self.byte_level + _ALGORITHMS[type(self._plain.model).__name__]
+
+        found = {text: self._plain.token_to_id(_DISGUISE + text) for text in self._special_texts}
+        self.special_tokens = {text: token_id for text, token_id in found.items() if token_id is not None}
+        self.unknown_id = self.special_tokens.get(self._unknown_text or "")
+        self.bos_id, self.eos_id = (source.role_id(role, self.special_tokens) for role in ("bos", "eos"))
+        before, after = self._post_processor_ids()
+        self.added_before = before or source.added_ids("bos", self.bos_id, default=False)
+        self.added_after = after or source.added_ids("eos", self.eos_id, default=False)
+        self._plain.post_processor = None  # it trims the spaces from offsets
+
+    def _read_settings(self, layout: dict[str, Any]) -> None:
+        model = layout["model"]
+        unigram = isinstance(model["vocab"], list)
+        if not model["vocab"] or (not unigram and max(model["vocab"].values()) > MAX_ID):
+            raise ValueError(f"the vocabulary is empty, or has an id above {MAX_ID}")
+        has_unknown_id = unigram and model.get("unk_id") is not None
+        self._unknown_text: str | None = model["vocab"][model["unk_id"]][0] if has_unknown_id else model.get("unk_token")
+        self._special_texts = [token["content"] for token in layout.get("added_tokens") or [] if token["special"]]
+        self._special_texts += [self._unknown_text] if self._unknown_text else []
+
+        self.stages = {name: list(steps(layout.get(name))) for name in ("normalizer", "pre_tokenizer", "decoder")}
+        every_step = [step for stage in self.stages.values() for step in stage]
+        self.byte_level = any(step.get("type") == "ByteLevel" for step in every_step)
+        marks = [step["replacement"] for step in every_step if step.get("type") == "Metaspace"]
+        marks += [WORD_MARK for step in every_step if step.get("type") == "Replace" and step["content"] == WORD_MARK]
+        self._word_mark: str | None = marks[0] if marks else None
+        self._byte_fallback = bool(model.get("byte_fallback"))
+        self._inner_prefix: str = model.get("continuing_subword_prefix") or ""
+        self._word_suffix: str = model.get("end_of_word_suffix") or ""
+        whole_words = not unigram and "merges" not in model and not (self.byte_level or marks)
+        # Here a space in a token's bytes says where in a word it stands, and is not part of the text.
+        self._implies_word_start = bool(self._inner_prefix) or whole_words
+
+    def _build(self, definition: bytes) -> Any:
+        with engine_errors(f"{self.name} is not a valid tokenizer.json"):
+            built = tokenizers.Tokenizer.from_buffer(definition)
+        built.no_padding()
+        built.no_truncation()
+        if getattr(built.model, "dropout", None):
+            built.model.dropout = None
+        return built
+
+    @cached_property
+    def _parsing(self) -> Any:
+        built = self._build(self.definition)
+        built.post_processor = None
+        return built
+
+    def _post_processor_ids(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """What the post-processor puts before and after a text, seen by running it on one token."""
+        probe = tokenizers.Tokenizer(tokenizers.models.WordLevel({"x": MAX_ID + 1}, unk_token="x"))
+        probe.post_processor = self._plain.post_processor
+        with engine_errors(f"{self.name} has a post-processor that cannot run"):
+            ids = probe.encode("x").ids
+            place = ids.index(MAX_ID + 1)
+        if strays := [token_id for token_id in ids[:place] + ids[place + 1 :] if not self._plain.id_to_token(token_id)]:
+            raise InputError(f"{self.name}: the post-processor adds id {strays[0]}, which is not in the vocabulary.")
+        return tuple(ids[:place]), tuple(ids[place + 1 :])
+
+    def _read_vocabulary(self) -> Vocabulary:
+        spellings = {token_id: text for text, token_id in self._plain.get_vocab().items()}
+        ordinary = {token_id: self._bytes_of(text) for token_id, text in spellings.items()}
+        for token_id, token in self._plain.get_added_tokens_decoder().items():
+            ordinary[token_id] = token.content.replace(self._word_mark or " ", " ").encode()
+        spellings |= {token_id: text for text, token_id in self.special_tokens.items()}
+        return Vocabulary(ordinary, self.special_tokens, unknown_id=self.unknown_id, spellings=spellings)
+
+    def _bytes_of(self, spelling: str) -> bytes:
+        if self._byte_fallback and (byte := from_byte_piece(spelling)):
+            return byte
+        before = after = b""
+        if self._inner_prefix and spelling.startswith(self._inner_prefix) and spelling != self._inner_prefix:
+            spelling = spelling.removeprefix(self._inner_prefix)
+        elif self._implies_word_start:
+            before = b" "
+        if self._word_suffix and spelling.endswith(self._word_suffix):
+            spelling, after = spelling.removesuffix(self._word_suffix), b" "
+        own = from_byte_level(spelling) if self.byte_level else spelling.replace(self._word_mark or " ", " ").encode()
+        return before + own + after
+
+    @cached_property
+    def _surfaces(self) -> list[bytes]:
+        """What each token covers in a text."""
+        if self._implies_word_start or self._word_suffix:
+            return [piece.strip(b" ") or piece for piece in self.vocabulary.token_bytes]
+        return list(self.vocabulary.token_bytes)
+
+    @cached_property
+    def _known_bytes(self) -> np.typing.NDArray[np.bool_]:
+        return np.array([bytes([byte]) in self.vocabulary.id_by_bytes for byte in range(256)])
+
+    def _library(self, parse_special: bool) -> Any:
+        return self._parsing if parse_special else self._plain
+
+    def _encode(self, text: str, parse_special: bool) -> list[int]:
+        # The batch call skips the offsets and releases the GIL.
+        ids: list[int] = self._library(parse_special).encode_batch_fast([text])[0].ids
+        return ids
+
+    def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[list[int], Alignment]:
+        if self.byte_level:
+            ids = self._encode(text, parse_special)
+            output = b"".join(map(self._surfaces.__getitem__, ids))
+            if output == data:
+                return ids, tile(self.vocabulary.lengths[ids])
+            # Bytes that the vocabulary lacks are skipped, and the library's offsets slip after each one.
+            raw = np.frombuffer(data, np.uint8)
+            if raw[kept := self._known_bytes[raw]].tobytes() == output and not self._word_suffix:
+                return ids, tile(self.vocabulary.lengths[ids], kept)
+
+        library = self._library(parse_special)
+        encoding = library.encode_batch([text])[0]
+        ids = encoding.ids
+        spans = character_offsets(data)[as_spans(encoding.offsets)]
+        surfaces, unknown_id = self._surfaces, self.unknown_id
+        pieces = [b"" if token_id == unknown_id else surfaces[token_id] for token_id in ids]
+        if parse_special:
+            for place in self._spelled_unknowns(data, np.array(ids), *spans.T):
+                pieces[place] = surfaces[ids[place]]
+        normalize: Callable[[str], str] = library.normalizer.normalize_str if library.normalizer else str
+        return ids, align(data, pieces, spans, normalize)
+
+    def _decode(self, ids: list[int]) -> str:
+        text: str = self._plain.decode(ids, skip_special_tokens=False)
+        return text.replace(_DISGUISE, "")
+
+
+def _disguise(layout: dict[str, Any], special: set[str]) -> None:
+    """Rename the control tokens, in place, so that no text can spell them. Every id stays."""
+
+    def renamed(text: str) -> str:
+        return _DISGUISE + text if text in special else text
+
+    for token in layout.get("added_tokens") or []:
+        if token["content"] in special:
+            token.update(content=renamed(token["content"]), normalized=False)
+    model = layout["model"]
+    if model.get("unk_token"):
+        model["unk_token"] = renamed(model["unk_token"])
+    if isinstance(model["vocab"], list):
+        model["vocab"] = [[renamed(text), score] for text, score in model["vocab"]]
+        return
+    in_model = special & model["vocab"].keys()
+    for text in in_model:
+        model["vocab"][renamed(text)] = model["vocab"].pop(text)
+    if in_model and "merges" in model:
+        prefix = model.get("continuing_subword_prefix") or ""
+        pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in model["merges"])
+        model["merges"] = [
+            (left, right)
+            for left, right in pairs
+            if not (left in in_model or right in in_model or left + right.removeprefix(prefix) in in_model)
+        ]

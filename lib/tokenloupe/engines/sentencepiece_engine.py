@@ -1,0 +1,87 @@
+"""SentencePiece models: unigram, BPE, word and char."""
+
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import sentencepiece
+from google.protobuf.message import DecodeError
+from sentencepiece import sentencepiece_model_pb2
+
+from tokenloupe.engines.alignment import Alignment, align, as_spans
+from tokenloupe.engines.source import Source
+from tokenloupe.engines.spelling import WORD_MARK, from_byte_piece
+from tokenloupe.engines.tokenizer import Tokenizer, engine_errors
+from tokenloupe.engines.vocabulary import Vocabulary
+from tokenloupe.errors import InputError
+
+ModelProto: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
+_PIECE = ModelProto.SentencePiece
+_ALGORITHMS = {1: "unigram", 2: "BPE", 3: "word-level", 4: "character-level"}
+
+
+class SentencePieceTokenizer(Tokenizer):
+    engine = "sentencepiece"
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        try:
+            self.model = ModelProto.FromString(source.data)
+        except DecodeError:
+            raise InputError(f"{self.name} starts like a SentencePiece model, but is damaged or cut short.") from None
+        if not self.model.HasField("normalizer_spec"):  # written last, so its absence shows a clean cut
+            raise InputError(f"{self.name} is a SentencePiece model without its settings; it may be cut short.")
+        with engine_errors(f"{self.name} is not a usable SentencePiece model"):
+            self.processor: Any = sentencepiece.SentencePieceProcessor(model_proto=source.data)
+        if not all(isinstance(entry.piece, str) for entry in self.model.pieces):
+            raise InputError(f"{self.name} is damaged: one of its pieces is not UTF-8.")
+        self.algorithm = _ALGORITHMS[self.model.trainer_spec.model_type]
+        self.special_tokens = {
+            entry.piece: token_id
+            for token_id, entry in enumerate(self.model.pieces)
+            if entry.type in (_PIECE.CONTROL, _PIECE.UNKNOWN)
+        }
+        self.unknown_id = self.processor.unk_id()
+        self.bos_id, self.eos_id = (i if i >= 0 else None for i in (self.processor.bos_id(), self.processor.eos_id()))
+        self.added_before = source.added_ids("bos", self.bos_id, default=True)
+        self.added_after = source.added_ids("eos", self.eos_id, default=True)
+
+    def _read_vocabulary(self) -> Vocabulary:
+        spellings, ordinary = {}, {}
+        for token_id, entry in enumerate(self.model.pieces):
+            spellings[token_id] = entry.piece
+            byte = from_byte_piece(entry.piece) if entry.type == _PIECE.BYTE else None
+            ordinary[token_id] = byte or entry.piece.replace(WORD_MARK, " ").encode()
+        return Vocabulary(ordinary, self.special_tokens, unknown_id=self.unknown_id, spellings=spellings)
+
+    def _encode(self, text: str, parse_special: bool) -> list[int]:
+        ids: list[int] = []
+        for stretch, special_id in self._stretches(text, parse_special):
+            ids += self.processor.encode(stretch) if special_id is None else [special_id]
+        return ids
+
+    def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[list[int], Alignment]:
+        token_bytes, unknown_id = self.vocabulary.token_bytes, self.unknown_id
+        ids: list[int] = []
+        pieces: list[bytes] = []
+        spans, position = [], 0
+        for stretch, special_id in self._stretches(text, parse_special):
+            raw = stretch.encode()
+            if special_id is None:
+                found = self.processor.encode(raw, return_type="offset_mapping", return_bytes=True)
+                pieces += [b"" if token_id == unknown_id else token_bytes[token_id] for token_id in found["ids"]]
+            else:
+                found = {"ids": [special_id], "offsets": [(0, len(raw))]}
+                pieces.append(raw)
+            ids += found["ids"]
+            spans.append(as_spans(found["offsets"]) + position)
+            position += len(raw)
+        return ids, align(data, pieces, np.concatenate(spans), self.processor.normalize)
+
+    def _decode(self, ids: list[int]) -> str:
+        # The library decodes a control token to nothing.
+        spelled = {token_id: text for text, token_id in self.special_tokens.items()}
+        return "".join(
+            "".join(map(spelled.__getitem__, run)) if is_special else self.processor.decode(list(run))
+            for is_special, run in groupby(ids, spelled.__contains__)
+        )

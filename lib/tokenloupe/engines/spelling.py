@@ -1,0 +1,31 @@
+"""How tokenizer files spell bytes: `Ġthe`, `▁the`, `##ing`, `<0x0A>`."""
+
+import re
+
+WORD_MARK = "▁"
+_BYTE_PIECE = re.compile("<0x([0-9A-Fa-f]{2})>")
+
+# Byte-level files write printable Latin-1 bytes as themselves, and the others as U+0100 upwards.
+_PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+_HIDDEN = [byte for byte in range(256) if byte not in _PRINTABLE]
+_SPELL = {byte: 0x100 + place for place, byte in enumerate(_HIDDEN)}
+# A hidden byte that stands as itself is no byte-level spelling: U+FFFF makes the Latin-1 step fail.
+_READ = {code: byte for byte, code in _SPELL.items()} | dict.fromkeys(_HIDDEN, 0xFFFF)
+
+
+def to_byte_level(piece: bytes) -> str:
+    return piece.decode("latin-1").translate(_SPELL)
+
+
+def from_byte_level(spelling: str) -> bytes:
+    """`Ġthe` is b" the". Text outside the byte alphabet stands for itself, as in the library's decoder."""
+    try:
+        return spelling.translate(_READ).encode("latin-1")
+    except UnicodeEncodeError:
+        return spelling.encode()
+
+
+def from_byte_piece(spelling: str) -> bytes | None:
+    """`<0x0A>` is a newline byte; anything of another form is None."""
+    match = _BYTE_PIECE.fullmatch(spelling)
+    return bytes.fromhex(match[1]) if match else None

@@ -1,0 +1,86 @@
+"""Byte-level BPE on tiktoken: rank files, tekken.json and merge lists."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import regex
+import tiktoken
+
+from tokenloupe.engines.alignment import Alignment, character_offsets, tile
+from tokenloupe.engines.source import Source
+from tokenloupe.engines.tokenizer import Tokenizer, engine_errors
+from tokenloupe.engines.vocabulary import MAX_ID, Vocabulary
+from tokenloupe.errors import InputError
+
+
+class TiktokenTokenizer(Tokenizer):
+    engine = "tiktoken"
+    algorithm = "byte-level BPE"
+
+    def __init__(
+        self,
+        source: Source,
+        ranks: dict[bytes, int],
+        pattern: str,
+        special_tokens: Mapping[str, int],
+        *,
+        adds_by_default: bool = False,
+        unreachable: Mapping[int, bytes] | None = None,
+    ) -> None:
+        """`unreachable` entries are in the vocabulary, but encoding never gives them."""
+        super().__init__(source)
+        self.ranks, self.pattern, self.special_tokens = ranks, pattern, special_tokens
+        self._unreachable = unreachable or {}
+        self._check_ids()
+        self.bos_id, self.eos_id = source.role_id("bos", special_tokens), source.role_id("eos", special_tokens)
+        self.added_before = source.added_ids("bos", self.bos_id, default=adds_by_default)
+        self.added_after = source.added_ids("eos", self.eos_id, default=adds_by_default)
+        with engine_errors(f"{self.name}: the split pattern cannot be used"):
+            self._encoding = tiktoken.Encoding(self.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
+
+    def _check_ids(self) -> None:
+        """tiktoken panics on these faults, some of them only when a text happens to hit one."""
+        if missing := [byte for byte in range(256) if bytes([byte]) not in self.ranks]:
+            raise InputError(
+                f"{self.name} has no token for byte 0x{missing[0]:02X} ({len(missing)} missing in all). "
+                "A byte-level vocabulary needs all 256; the file may be cut short."
+            )
+        ids = [*self.ranks.values(), *self._unreachable, *set(self.special_tokens.values())]
+        if not 0 <= min(ids) <= max(ids) <= MAX_ID:
+            raise InputError(f"{self.name} has ids from {min(ids)} to {max(ids)}; they must be from 0 to {MAX_ID}.")
+        counts = np.bincount(ids)
+        if counts.max() > 1:
+            raise InputError(f"{self.name} gives rank {counts.argmax()} to more than one token. Each needs its own.")
+        if "" in self.special_tokens:
+            raise InputError(f"{self.name} has a special token with no text.")
+
+    def _read_vocabulary(self) -> Vocabulary:
+        ordinary = {rank: piece for piece, rank in self.ranks.items()}
+        return Vocabulary({**ordinary, **self._unreachable}, self.special_tokens)
+
+    def _encode(self, text: str, parse_special: bool) -> list[int]:
+        ids: list[int] = []
+        for stretch, special_id in self._stretches(text, parse_special):
+            # Where the pattern overflows its stack, `encode` raises and `encode_ordinary` panics.
+            ids += self._encoding.encode(stretch, disallowed_special=()) if special_id is None else [special_id]
+        return ids
+
+    def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[list[int], Alignment]:
+        ids = self._encode(text, parse_special)
+        lengths = self.vocabulary.lengths[ids]
+        if lengths.sum() == len(data):
+            return ids, tile(lengths)
+
+        # tiktoken skips whatever a split pattern does not match.
+        matched, position = np.zeros(len(text), bool), 0
+        for stretch, special_id in self._stretches(text, parse_special):
+            for match in regex.finditer(self.pattern if special_id is None else r"(?s).+", stretch):
+                matched[position + match.start() : position + match.end()] = True
+            position += len(stretch)
+        kept = np.repeat(matched, np.diff(character_offsets(data)))
+        if kept.sum() != lengths.sum():
+            raise InputError(f"The split pattern of {self.name} skips text that cannot be located. Make it match all.")
+        return ids, tile(lengths, kept)
+
+    def _decode(self, ids: list[int]) -> str:
+        return b"".join(map(self.vocabulary.token_bytes.__getitem__, ids)).decode(errors="replace")

@@ -1,0 +1,85 @@
+"""A vocabulary as the bytes that its entries stand for, whatever their spelling."""
+
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Tables are indexed by id, so one absurd id in a damaged file must not size them.
+MAX_ID = 2**24 - 1
+
+
+class Kind(IntEnum):
+    """What sort of token this is."""
+
+    ORDINARY = 0
+    PARTIAL = 1  # ordinary, but its bytes are not whole UTF-8 characters
+    SPECIAL = 2  # a control token
+    ADDED = 3  # a control token that the model puts around the text
+    UNKNOWN = 4
+
+
+def show_bytes(piece: bytes) -> str:
+    r"""Text for display, with \xNN for parts of characters."""
+    return piece.decode(errors="backslashreplace")
+
+
+class Vocabulary:
+    """Tables indexed by id. A gap in the ids has empty bytes and is not `in` the vocabulary."""
+
+    def __init__(
+        self,
+        ordinary: Mapping[int, bytes],
+        special: Mapping[str, int],
+        *,
+        unknown_id: int | None = None,
+        spellings: Mapping[int, str] | None = None,
+    ) -> None:
+        entries = {**ordinary, **{token_id: text.encode() for text, token_id in special.items()}}
+        self.token_bytes: Sequence[bytes] = [entries.get(token_id, b"") for token_id in range(max(entries) + 1)]
+        self.lengths = np.fromiter(map(len, self.token_bytes), np.int64, len(self.token_bytes))
+        self.ids = np.sort(np.fromiter(entries, np.int64, len(entries)))
+        self._present = np.zeros(len(self.token_bytes), bool)
+        self._present[self.ids] = True
+        self._spellings = spellings or {}
+
+        self.kinds = np.zeros(len(self.token_bytes), np.uint8)
+        self.kinds[[token_id for token_id, piece in ordinary.items() if not _is_whole(piece)]] = Kind.PARTIAL
+        self.kinds[list(special.values())] = Kind.SPECIAL
+        if unknown_id is not None:
+            self.kinds[unknown_id] = Kind.UNKNOWN
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __contains__(self, token_id: int) -> bool:
+        return 0 <= token_id < len(self._present) and bool(self._present[token_id])
+
+    @property
+    def highest_id(self) -> int:
+        return len(self.token_bytes) - 1
+
+    @cached_property
+    def ordinary_ids(self) -> NDArray[np.int64]:
+        return self.ids[self.kinds[self.ids] <= Kind.PARTIAL]
+
+    @cached_property
+    def id_by_bytes(self) -> dict[bytes, int]:
+        """Ordinary tokens only. A piece such as `a` wins over its byte-fallback twin `<0x61>`, then the lowest id."""
+        ids = self.ordinary_ids[::-1].tolist()
+        ids.sort(key=lambda token_id: not self._spellings.get(token_id, "").startswith("<0x"))
+        return {self.token_bytes[token_id]: token_id for token_id in ids}
+
+    def find(self, piece: bytes) -> int | None:
+        """The id of the ordinary token that stands for these bytes."""
+        return self.id_by_bytes.get(piece)
+
+    def spelling(self, token_id: int) -> str:
+        """The entry as its own file writes it, such as `Ġthe` or `##ing`."""
+        return self._spellings.get(token_id) or show_bytes(self.token_bytes[token_id])
+
+
+def _is_whole(piece: bytes) -> bool:
+    return piece.isascii() or len(piece.decode(errors="ignore").encode()) == len(piece)

@@ -1,0 +1,11 @@
+"""Small pieces of messages."""
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 token`, `1,200 tokens`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def quoted(text: str, limit: int = 60) -> str:
+    """The user's text for an error message: in quotes, invisible characters escaped, cut if long."""
+    return repr(text[:limit]) + "…" * (len(text) > limit)

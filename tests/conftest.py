@@ -1,0 +1,84 @@
+import functools
+import io
+import json
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+if SHARED.is_dir():
+    os.environ["TIKTOKEN_CACHE_DIR"] = str(SHARED / "tiktoken-cache")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("TOKENLOUPE_HOME", str(home))
+    return home
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the outside test data in ../shared/data")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def tokenizer(request):
+    """A cached `load`. `shared/…` names a file in the outside test data, where OpenAI's files also are."""
+    from tokenloupe import load
+
+    @functools.cache
+    def cached(spec):
+        if spec.startswith("shared/"):
+            return load(request.getfixturevalue("shared") / spec.removeprefix("shared/"))
+        if "0k_" in spec:
+            request.getfixturevalue("shared")
+        return load(spec)
+
+    return cached
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI everything is installed, so a skip hides a fault."""
+    report = yield
+    if report.skipped and os.environ.get("TOKENLOUPE_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"skipped, which CI does not allow: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def llama_cpp_cases(shared):
+    """llama.cpp's test texts, each with its expected ids under one of its vocabularies."""
+
+    def read(vocabulary):
+        texts = (shared / "gguf/cases.inp").read_bytes().decode().split("\n__ggml_vocab_test__\n")[:-1]
+        lines = (shared / f"gguf/ggml-vocab-{vocabulary}.gguf.out").read_text().splitlines()
+        return [(text, [int(word) for word in line.split()]) for text, line in zip(texts, lines, strict=True)]
+
+    return read
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs the real entry point in this process, and gives its status, out, err and parsed json."""
+    from tokenloupe.cli import main
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr("sys.argv", ["tokenloupe", *map(str, arguments)])
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin))))
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, err = capsys.readouterr()
+        parsed = json.loads(out) if "--json" in arguments and out else None
+        return SimpleNamespace(status=stopped.value.code, out=out, err=err, json=parsed)
+
+    return run

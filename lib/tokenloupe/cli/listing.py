@@ -15,7 +15,12 @@ def run(as_json: Json = False) -> None:
     print_table(
         ["Name", "What it is", "Engine", "Status"],
         (
-            (row.name, row.title, row.engine, "on disk" if row.on_disk else "needs HF_TOKEN" if row.gated else "download")
+            (
+                row.name,
+                row.title,
+                row.engine,
+                "on disk" if row.on_disk else "needs HF_TOKEN" if row.gated else "download",
+            )
             for row in rows
         ),
     )

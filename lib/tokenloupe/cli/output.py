@@ -69,7 +69,9 @@ def _cell(value: object) -> Text:
 def progress_bar() -> Iterator["ProgressCallback"]:
     """Gives `report(label, bytes done, bytes in all)`. The bar is drawn only in a terminal."""
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), DownloadColumn())
-    with Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()) as bar:
+    with Progress(
+        *columns, console=console(stderr=True), transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
+    ) as bar:
         task = bar.add_task("", visible=False)
         yield lambda label, done, total: bar.update(
             task, description=harmless(label), completed=done, total=total or None, visible=True

@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain
-from os.path import commonprefix
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,6 +104,8 @@ def align(data: bytes, pieces: Sequence[bytes], spans: Offsets, normalize: Calla
                 (dropped if is_dropped else changed).append((start + left, start + right))
         else:
             unknown.append((shared_start, end))
+            if data[start:shared_start].strip(b" "):
+                changed.append((start, shared_start))
 
     starts, ends = np.array(starts, np.int64), np.array(ends, np.int64)
     gaps = np.column_stack([np.append(0, ends), np.append(starts, len(data))])
@@ -175,7 +176,11 @@ def _differences(source: bytes, output: bytes, vanishes: Callable[[str], bool]) 
         after = after.removeprefix(" ")
     if len(before) == len(after):
         return found + [(False, *place) for place, old, new in zip(places, before, after, strict=True) if old != new]
-    head = len(commonprefix([before, after]))
-    tail = len(commonprefix([before[head:][::-1], after[head:][::-1]]))
+    head = _common_start(before, after)
+    tail = _common_start(before[head:][::-1], after[head:][::-1])
     nothing_instead = head + tail == len(after)
     return found + [(nothing_instead, *place) for place in places[head : len(places) - tail]]
+
+
+def _common_start(one: str, other: str) -> int:
+    return next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))

@@ -65,7 +65,9 @@ class HuggingFaceTokenizer(Tokenizer):
         if not model["vocab"] or (not unigram and max(model["vocab"].values()) > MAX_ID):
             raise ValueError(f"the vocabulary is empty, or has an id above {MAX_ID}")
         has_unknown_id = unigram and model.get("unk_id") is not None
-        self._unknown_text: str | None = model["vocab"][model["unk_id"]][0] if has_unknown_id else model.get("unk_token")
+        self._unknown_text: str | None = (
+            model["vocab"][model["unk_id"]][0] if has_unknown_id else model.get("unk_token")
+        )
         self._special_texts = [token["content"] for token in layout.get("added_tokens") or [] if token["special"]]
         self._special_texts += [self._unknown_text] if self._unknown_text else []
 

@@ -60,7 +60,7 @@ class Source:
 
     def role_id(self, role: str, special_tokens: Mapping[str, int]) -> int | None:
         """The id of the `bos` or `eos` token: from the configs, else by its usual name."""
-        if (configured := self.configured_token(role)) in special_tokens:
+        if (configured := self.configured_token(role) or "") in special_tokens:
             return special_tokens[configured]
         if isinstance(number := self.model_config.get(f"{role}_token_id"), int) and number in special_tokens.values():
             return number

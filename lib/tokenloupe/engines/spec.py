@@ -29,7 +29,9 @@ def load(spec: str | os.PathLike[str], *, progress: Progress | None = None, guar
     name = os.fspath(spec)
     target, marker, pattern = name.rpartition("#pattern=")
     source = _find(target if marker else name, progress or _ignore, guard or _ignore)
-    return formats.build(replace(source, name=name, settings={**source.settings, **({"pattern": pattern} if marker else {})}))
+    return formats.build(
+        replace(source, name=name, settings={**source.settings, **({"pattern": pattern} if marker else {})})
+    )
 
 
 def saved_names() -> list[str]:

@@ -107,7 +107,9 @@ class Tokenizer(ABC):
             growth = np.append(0, 2 * np.cumsum(marked != np.frombuffer(raw, np.uint8)))
             starts, ends = starts + growth[starts], ends + growth[ends]
         kinds = self.vocabulary.kinds[checked]
-        return Split(self, text, text.encode(), checked, kinds, starts, ends, found.unknown, found.dropped, found.changed)
+        return Split(
+            self, text, text.encode(), checked, kinds, starts, ends, found.unknown, found.dropped, found.changed
+        )
 
     @abstractmethod
     def _read_vocabulary(self) -> Vocabulary: ...

@@ -49,7 +49,9 @@ def build(source: Source) -> TiktokenTokenizer:
     shift = tekken.config.default_num_special_tokens
     if not 0 <= shift <= MAX_SPECIAL_TOKENS:
         raise InputError(f"{source.name} declares {shift} special tokens; the limit is {MAX_SPECIAL_TOKENS:,}.")
-    ranks = {token.token_bytes: token.rank + shift for token in tekken.vocab[: tekken.config.default_vocab_size - shift]}
+    ranks = {
+        token.token_bytes: token.rank + shift for token in tekken.vocab[: tekken.config.default_vocab_size - shift]
+    }
     listed = {token.rank: token.token_str for token in tekken.special_tokens or []}
     names = listed or dict(enumerate(_EARLY_SPECIAL_TOKENS.split()))
     special = {names.get(token_id, f"<SPECIAL_{token_id}>"): token_id for token_id in range(shift)}

@@ -40,7 +40,11 @@ def build(source: Source) -> Tokenizer:
 
     merges = _read_merges(source)
     family = str(source.config.get("tokenizer_class") or "gpt")
-    if "Ġ" not in vocab or any(text.endswith("</w>") for text in vocab) or not family.lower().startswith(_GPT2_FAMILIES):
+    if (
+        "Ġ" not in vocab
+        or any(text.endswith("</w>") for text in vocab)
+        or not family.lower().startswith(_GPT2_FAMILIES)
+    ):
         raise InputError(
             f"{source.name} does not split text as GPT-2 does, and vocab.json with merges.txt does not say how it "
             "does. Use the model's tokenizer.json."

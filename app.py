@@ -1,0 +1,13 @@
+"""The tokenloupe app: its pages, and the frame around them."""
+
+import streamlit as st
+
+from tokenloupe.ui import shell
+
+shell.run(
+    [
+        st.Page("pages/splits.py", title="Splits", icon=":material/content_cut:", url_path="start", default=True),
+        # Streamlit serves the default page only at /, so /splits needs an entry of its own.
+        st.Page("pages/splits.py", title="Splits", visibility="hidden"),
+    ]
+)

@@ -1,0 +1,69 @@
+"""Files to download. Each is made only when its button is clicked."""
+
+import base64
+import csv
+import io
+import json
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from string import Template
+
+import streamlit as st
+
+from tokenloupe.engines.vocabulary import Kind
+from tokenloupe.ui import assets
+from tokenloupe.ui.payload import Panel, pack
+
+
+def safe_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """CSV that a spreadsheet reads as UTF-8 and never runs. To undo the guard, drop one leading apostrophe."""
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow(map(_inert, header))
+    writer.writerows(map(_inert, row) for row in rows)
+    return out.getvalue().encode("utf-8-sig")
+
+
+def _inert(value: object) -> object:
+    # Spreadsheets may trim a cell before they look for a formula.
+    if isinstance(value, str) and (value.startswith(("'", "\t", "\r")) or value.lstrip().startswith(tuple("=+-@"))):
+        return f"'{value}"
+    return value
+
+
+def splits_json(panels: Sequence[Panel]) -> bytes:
+    return json.dumps([panel.split.to_json() for panel in panels], ensure_ascii=False).encode()
+
+
+def splits_csv(panels: Sequence[Panel]) -> bytes:
+    def rows() -> Iterator[Sequence[object]]:
+        kind_names = [kind.name.lower() for kind in Kind]
+        for split in (panel.split for panel in panels):
+            columns = (split.ids.tolist(), split.pieces, split.starts.tolist(), split.ends.tolist())
+            for index, (*values, kind) in enumerate(zip(*columns, split.kinds.tolist(), strict=True)):
+                yield (split.tokenizer.name, index, *values, kind_names[kind])
+
+    return safe_csv(["tokenizer", "index", "id", "piece", "start", "end", "kind"], rows())
+
+
+def splits_html(panels: Sequence[Panel]) -> bytes:
+    """The token view itself as one file. The text travels in Base64, where it cannot be taken for markup."""
+    payload = pack(panels, mode="side", height="max(330px, 100vh - 170px)")
+    page = Template(assets.read("download.html")).substitute(
+        css=assets.read("view.css"),
+        js=assets.read(*assets.VIEW_SCRIPTS),
+        payload=base64.b64encode(zlib.compress(payload.data, 1)).decode(),
+    )
+    return page.encode()
+
+
+def button(label: str, file_name: str, make: Callable[[], bytes]) -> None:
+    """`make` runs in another thread, with no session state."""
+    st.download_button(label, make, file_name, on_click="ignore", width="stretch")
+
+
+def splits_menu(panels: Callable[[], Sequence[Panel]]) -> None:
+    with st.popover("Download"):
+        button("JSON", "splits.json", lambda: splits_json(panels()))
+        button("CSV", "splits.csv", lambda: splits_csv(panels()))
+        button("HTML page", "splits.html", lambda: splits_html(panels()))

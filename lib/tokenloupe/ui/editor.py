@@ -1,0 +1,78 @@
+"""A text area that reports every keystroke. Streamlit's own reports only when it loses the focus."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from tokenloupe.documents.encoding import replace_surrogates
+from tokenloupe.ui import assets
+from tokenloupe.wording import counted
+
+LONGEST_EDITABLE = 200_000  # characters; a browser's text area stalls on more
+_PREVIEW = 2_000
+_component = st.components.v2.component(
+    "tokenloupe_editor",
+    html='<textarea spellcheck="false" autocapitalize="off" autocomplete="off"></textarea>\n'
+    '<div class="status" role="status"></div>',
+    js=assets.read("editor.js"),
+    css=assets.read("editor.css"),
+)
+
+
+@dataclass
+class Draft:
+    """A text under edit. Keep it in the session state. `revision` changes when the browser must take it over."""
+
+    text: str
+    file_name: str = ""  # while the text is still that file's
+    note: str = ""
+    revision: str = field(default_factory=secrets.token_hex)
+    opening: bool = True
+
+    def replace(self, text: str, *, file_name: str = "", note: str = "") -> None:
+        self.text, self.file_name, self.note = text, file_name, note
+        self.revision, self.opening = secrets.token_hex(), False
+
+    def accept(self, edit: dict[str, Any]) -> None:
+        if edit["revision"] != self.revision:
+            return  # typed into a text that has since been replaced
+        text, surrogates = replace_surrogates(edit["text"])
+        if surrogates:
+            self.note = f"{counted(surrogates, 'lone surrogate')} became U+FFFD."
+        elif edit["pastedReturns"] or ("\r" in self.text and "\r" not in text):
+            self.note = "Editing turned CR and CRLF line ends into LF. Upload the file to count them as saved."
+        elif not text:
+            self.note = ""
+        self.text, self.file_name = text, ""
+        if len(text) > LONGEST_EDITABLE:
+            self.replace(text, note=self.note)
+
+
+def editor(
+    draft: Draft, *, key: str, label: str, placeholder: str, address: Callable[[], dict[str, Any]] | None = None
+) -> None:
+    """Show the draft and keep it up to date. Call it in a fragment, so that a keystroke reruns only that."""
+    too_long = len(draft.text) > LONGEST_EDITABLE
+    facts = [draft.file_name, counted(len(draft.text), "character"), counted(len(draft.text.encode()), "byte")]
+    if too_long:
+        facts.append("too long to edit here, so the box shows only its start")
+    _component(
+        key=key,
+        data={
+            "text": draft.text[:_PREVIEW] if too_long else draft.text,
+            "revision": draft.revision,
+            "opening": draft.opening,
+            "readOnly": too_long,
+            "longest": LONGEST_EDITABLE,
+            "label": label,
+            "placeholder": placeholder,
+            "status": " · ".join(filter(None, [*facts, draft.note])),
+            "address": address() if address else None,
+        },
+        on_edit_change=lambda: draft.accept(st.session_state[key]["edit"]),
+    )
+    if too_long:
+        st.button("Clear the text", key=f"{key}-clear", on_click=draft.replace, args=("",), type="tertiary")

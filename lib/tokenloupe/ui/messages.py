@@ -1,0 +1,39 @@
+"""Ways to show users' own words as they are. Streamlit's messages and labels would read them as Markdown."""
+
+import html
+import re
+import shlex
+from collections.abc import Sequence
+
+import streamlit as st
+
+
+def escaped(text: str) -> str:
+    """For `st.html`, which would also trim the indentation of real lines."""
+    return html.escape(text).replace("\n", "&#10;")
+
+
+def literal(text: str) -> str:
+    """For a label that has to be Markdown: a code span, the one place where nothing is rewritten."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {' '.join(text.splitlines())} {fence}"
+
+
+def error(text: str) -> None:
+    st.html(f'<div class="loupe-message loupe-error" role="alert">{escaped(text)}</div>')
+
+
+def warning(text: str) -> None:
+    st.html(f'<div class="loupe-message loupe-warning" role="status">{escaped(text)}</div>')
+
+
+def note(text: str) -> None:
+    st.html(f'<div class="loupe-message loupe-note">{escaped(text)}</div>')
+
+
+def command_line(arguments: Sequence[str], *, key: str = "command") -> None:
+    """The command that does what the page does, quoted for a POSIX shell."""
+    # Drawn only when open, as highlighting it would slow every keystroke.
+    fold = st.expander("The same on the command line", key=key, on_change="rerun")
+    if fold.open:
+        fold.code(shlex.join(["tokenloupe", *arguments]), language="bash", wrap_lines=True)

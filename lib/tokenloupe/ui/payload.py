@@ -1,0 +1,119 @@
+"""What the token view shows, and its form on the way to the browser.
+
+A payload is a 4-byte length, that much JSON, then binary columns. In the JSON a column is
+`{"column": dtype, "offset": bytes, "length": items}`. web/columns.js reads it.
+"""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tokenloupe.engines.split import Split
+from tokenloupe.engines.vocabulary import Kind
+from tokenloupe.wording import counted
+
+Mode = Literal["side", "aligned", "table"]
+
+
+class Mark(NamedTuple):
+    """A coloured byte range, such as a chunk or a chat role. Where two overlap, the view hatches them."""
+
+    start: int
+    end: int
+    colour: str
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One column of the view. Panels may hold different texts; only those of one text can be aligned."""
+
+    split: Split
+    colour: str
+    title: str = ""  # the tokenizer's name by default
+    marks: Sequence[Mark] = ()
+
+
+class Payload(NamedTuple):
+    data: bytes
+    digest: str
+
+
+class _Columns:
+    def __init__(self) -> None:
+        self.parts: list[bytes] = []
+        self._size = 0
+
+    def add(self, values: ArrayLike, dtype: Literal["u1", "<i4"] = "<i4") -> dict[str, Any]:
+        array = np.asarray(values, dtype)
+        place = {"column": array.dtype.name, "offset": self._size, "length": array.size}
+        self.parts += [array.tobytes(), bytes(-array.nbytes % 4)]
+        self._size += array.nbytes + len(self.parts[-1])
+        return place
+
+
+def pack(panels: Sequence[Panel], *, mode: Mode, height: str, report_clicks: bool = False) -> Payload:
+    columns = _Columns()
+    texts = list(dict.fromkeys(panel.split.data for panel in panels))
+    header = {
+        "kinds": [kind.name for kind in Kind],
+        "texts": [columns.add(np.frombuffer(text, np.uint8), "u1") for text in texts],
+        "panels": [{"text": texts.index(panel.split.data), **_describe(panel, panels, columns)} for panel in panels],
+        "mode": mode,
+        "height": height,
+        "reportClicks": report_clicks,
+    }
+    encoded = json.dumps(header).encode()
+    checksum = hashlib.sha256(encoded)
+    for part in columns.parts:
+        checksum.update(part)
+    digest = checksum.hexdigest()[:16]
+    encoded = encoded[:-1] + f', "digest": "{digest}"}}'.encode()
+    encoded += b" " * (-len(encoded) % 4)
+    return Payload(b"".join([len(encoded).to_bytes(4, "little"), encoded, *columns.parts]), digest)
+
+
+def _describe(panel: Panel, panels: Sequence[Panel], columns: _Columns) -> dict[str, Any]:
+    split, vocabulary = panel.split, panel.split.tokenizer.vocabulary
+    used = np.unique(split.ids).tolist()
+    pieces = [vocabulary.token_bytes[token_id] for token_id in used]
+    # Where spans tile the text, each token's end is the next one's start, and need not travel.
+    tiled = np.array_equal(split.starts[1:], split.ends[:-1])
+    warnings = split.warnings
+    return {
+        "title": panel.title or split.tokenizer.name,
+        "colour": panel.colour,
+        "about": f"{split.tokenizer.algorithm} on {split.tokenizer.engine}",
+        "flag": _flag(split, warned=bool(warnings)),
+        "warnings": warnings,
+        "notes": split.notes,
+        "marks": [{**mark._asdict(), "start": int(mark.start), "end": int(mark.end)} for mark in panel.marks],
+        "ids": columns.add(split.ids),
+        "kinds": columns.add(split.kinds, "u1"),
+        "starts": columns.add(np.append(split.starts, split.ends[-1:])),
+        "ends": None if tiled else columns.add(split.ends),
+        "lost": columns.add(split.lost),
+        "changed": columns.add(split.changed),
+        "used": columns.add(used),
+        "spellings": [vocabulary.spelling(token_id) for token_id in used],
+        "hex": [piece.hex() for piece in pieces],
+        "twins": [columns.add(used if other is panel else _ids_in(other.split, pieces)) for other in panels],
+    }
+
+
+def _ids_in(split: Split, pieces: list[bytes]) -> list[int]:
+    find = split.tokenizer.vocabulary.find
+    return [-1 if token_id is None else token_id for token_id in map(find, pieces)]
+
+
+def _flag(split: Split, *, warned: bool) -> str:
+    if split.lost_bytes:
+        return f"⚠ {counted(split.lost_bytes, 'byte')} lost"
+    if warned:
+        return "⚠ warning"
+    return "text changed" if len(split.changed) else ""

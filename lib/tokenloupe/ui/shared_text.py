@@ -1,0 +1,76 @@
+"""The text that follows the user from page to page, and the ways to get one."""
+
+from typing import Any
+from urllib.parse import quote
+
+import streamlit as st
+
+from tokenloupe.documents.encoding import decode_text
+from tokenloupe.errors import InputError
+from tokenloupe.paths import SAMPLE_FOLDER
+from tokenloupe.ui import messages, tokenizers
+from tokenloupe.ui.editor import Draft, editor
+
+LONGEST_ARGUMENT = 2_000  # characters of text in a command
+_LONGEST_ADDRESS = 4_000  # characters of escaped text in the URL
+
+
+def draft() -> Draft:
+    if "shared_text" not in st.session_state:
+        st.session_state.shared_text = Draft(st.query_params.get("text", _sample("welcome.txt")))
+    current: Draft = st.session_state.shared_text
+    return current
+
+
+def edit() -> Draft:
+    """The live editor for the shared text. Call it in a fragment."""
+    if problem := st.session_state.pop("text_problem", None):
+        messages.error(problem)
+    editor(draft(), key="editor", label="Text", placeholder="Type or paste a text", address=_address)
+    return draft()
+
+
+def source_menu() -> None:
+    """Two buttons that replace the text: by a sample, or by a file."""
+    files = [*SAMPLE_FOLDER.glob("*.*"), *SAMPLE_FOLDER.glob("languages/*.txt")]
+    names = [file.relative_to(SAMPLE_FOLDER).as_posix() for file in files if file.name != "README.md"]
+    names.sort(key=lambda name: ("/" in name, name))
+    st.menu_button("Samples", names, key="sample", on_click=_take_sample)
+    with st.popover("Upload"):
+        st.file_uploader("A text file, read exactly as saved", key="text_file", on_change=_take_upload)
+
+
+def arguments() -> list[str]:
+    """The text, as a command takes it."""
+    current = draft()
+    if current.file_name:
+        return [f"./{current.file_name}" if current.file_name.startswith("-") else current.file_name]
+    fits = len(current.text) <= LONGEST_ARGUMENT and not {"\0", "\r"} & set(current.text)
+    return ["--text", current.text] if fits else ["your-text.txt"]
+
+
+def _sample(name: str) -> str:
+    return (SAMPLE_FOLDER / name).read_bytes().decode()
+
+
+def _take_sample() -> None:
+    draft().replace(_sample(st.session_state.sample))
+
+
+def _take_upload() -> None:
+    if file := st.session_state.text_file:
+        try:
+            text, note = decode_text(file.getvalue(), file.name)
+        except InputError as error:
+            st.session_state.text_problem = str(error)
+        else:
+            draft().replace(text, file_name=file.name, note=note or "")
+
+
+def _address() -> dict[str, Any]:
+    """A file's contents stay out of the URL, and so out of the browser's history."""
+    current = draft()
+    short = len(current.text) <= _LONGEST_ADDRESS and len(quote(current.text)) <= _LONGEST_ADDRESS
+    carried = short and not current.file_name and current.text != _sample("welcome.txt")
+    specs = tokenizers.specs() if carried else st.query_params.get_all("t")
+    return {"tokenizers": specs, "text": current.text if carried else None}

@@ -1,0 +1,93 @@
+"""Runs the chosen tokenizers side by side. One that fails is reported, and the others go on."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+import streamlit as st
+
+from tokenloupe.engines.id_lists import parse_ids
+from tokenloupe.engines.split import Split
+from tokenloupe.engines.tokenizer import Tokenizer
+from tokenloupe.errors import InputError
+from tokenloupe.ui import memory, messages
+from tokenloupe.ui.editor import Draft
+from tokenloupe.ui.payload import Panel
+from tokenloupe.ui.tokenizers import MOST, Chosen
+
+MOST_BYTES = 5_000_000
+_SLOW_BYTES = 100_000
+_pool = ThreadPoolExecutor(MOST, thread_name_prefix="split")
+
+
+def drawable(text: str) -> str:
+    """The first MOST_BYTES, cut between characters."""
+    return text[:MOST_BYTES].encode()[:MOST_BYTES].decode(errors="ignore")
+
+
+class Latest:
+    """A session's last splits, kept so that a rerun with the same input costs nothing and a download needs no run."""
+
+    def __init__(self) -> None:
+        self.panels: list[Panel] = []
+        self._request: object = None
+        self._splits: dict[Tokenizer, Split] = {}
+        self._ids: Draft | None = None
+
+    def split(
+        self, chosen: Sequence[Chosen], text: str, *, parse_special: bool = False, add_special: bool = False
+    ) -> list[Panel]:
+        shown = drawable(text)
+        with st.container():
+            if len(shown) < len(text):
+                messages.warning(
+                    f"Showing the first {MOST_BYTES / 1e6:g} MB of {len(text.encode()) / 1e6:,.2f} MB. "
+                    "The counts and downloads cover only that part; the command line takes it all."
+                )
+            return self._run(
+                chosen,
+                (shown, parse_special, add_special),
+                lambda tokenizer: tokenizer.split(shown, parse_special=parse_special, add_special=add_special),
+                slow=len(shown) > _SLOW_BYTES,
+            )
+
+    def ids_draft(self, chosen: Sequence[Chosen]) -> Draft:
+        """The ids under edit; at first, an example from the first tokenizer."""
+        self._ids = self._ids or Draft(str(chosen[0].tokenizer.encode("The same ids spell something else elsewhere.")))
+        return self._ids
+
+    def decode(self, chosen: Sequence[Chosen], id_list: str) -> list[Panel]:
+        with st.container():
+            try:
+                ids = parse_ids(id_list) if id_list.strip() else []
+            except InputError as error:
+                messages.error(str(error))
+                ids = []
+            return self._run(chosen, ids, lambda tokenizer: tokenizer.split_ids(ids), slow=len(ids) > _SLOW_BYTES)
+
+    def _run(
+        self, chosen: Sequence[Chosen], request: object, work: Callable[[Tokenizer], Split], *, slow: bool
+    ) -> list[Panel]:
+        wanted = [each.tokenizer for each in chosen]
+        known = self._splits if request == self._request else {}
+        splits = {tokenizer: known[tokenizer] for tokenizer in wanted if tokenizer in known}
+        futures = {_pool.submit(work, tokenizer): tokenizer for tokenizer in wanted if tokenizer not in splits}
+        bar = st.progress(0.0, "Splitting…") if slow and futures else None
+        for done, future in enumerate(as_completed(futures), 1):
+            try:
+                splits[futures[future]] = future.result()
+            except InputError as error:
+                name = futures[future].name
+                messages.error(str(error) if name in str(error) else f"{name}: {error}")
+            if bar:
+                bar.progress(done / len(futures), f"Splitting… {done} of {len(futures)} tokenizers done")
+        if bar:
+            bar.empty()
+        self._request, self._splits = request, splits
+        self.panels = [Panel(splits[each.tokenizer], each.colour) for each in chosen if each.tokenizer in splits]
+        memory.collect_when_idle()
+        return self.panels
+
+
+def latest() -> Latest:
+    kept: Latest = st.session_state.setdefault("latest_splits", Latest())
+    return kept

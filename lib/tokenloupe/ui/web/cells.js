@@ -1,0 +1,131 @@
+// Draws one panel's share of a row. A cell is a run of whole graphemes that the same tokens cover.
+// Cells are inline boxes with no padding or border, because browsers shape text across only those.
+
+const HUES = 6;
+const FLOWING_SCRIPT = /[\u0590-\u08ff\u1800-\u18af\ufb1d-\ufdff\ufe70-\ufefc]/; // joined, or right to left
+
+function cellsOf(panel, graphemes, start, isLastRow) {
+  const { starts, ends, count } = panel;
+  const end = graphemes.at(-1)?.end ?? start;
+  const marks = panel.marks.filter((mark) => mark.start < end && mark.end > start);
+  const cells = [];
+  const addEmpty = (index) =>
+    cells.push({ panel, tokens: [index], graphemes: [], marks: [], start: starts[index], end: starts[index] });
+  let next = firstWhere(count, (i) => ends[i] > start || starts[i] >= start);
+  let open = [];
+  for (const grapheme of graphemes) {
+    open = open.filter((index) => ends[index] > grapheme.start);
+    for (; next < count && starts[next] < grapheme.end; next++) {
+      if (starts[next] === ends[next]) addEmpty(next);
+      else open.push(next);
+    }
+    const fate = ["lost", "changed"].find((name) => touches(panel[name], grapheme.start, grapheme.end));
+    const own = marks.filter((mark) => mark.start < grapheme.end && mark.end > grapheme.start);
+    const key = `${open} ${fate} ${own.map((mark) => marks.indexOf(mark))}`;
+    if (cells.at(-1)?.key !== key) {
+      cells.push({ panel, key, fate, tokens: [...open], marks: own, graphemes: [], start: grapheme.start });
+    }
+    cells.at(-1).graphemes.push(grapheme);
+    cells.at(-1).end = grapheme.end;
+  }
+  for (; isLastRow && next < count; next++) addEmpty(next);
+  return cells;
+}
+
+/** Names a token by the visible text it covers, so that keeping or skipping a leading space is no difference. */
+function cutOf(panel, index) {
+  let start = panel.starts[index];
+  const end = panel.ends[index];
+  if (panel.text[start] === 32 && end > start + 1) start++;
+  return `${start}-${end}`;
+}
+
+/** The cuts that every panel makes in a row. */
+function sharedCuts(cellsByPanel) {
+  const sets = cellsByPanel.map(
+    (cells) => new Set(cells.flatMap((cell) => cell.tokens.map((index) => cutOf(cell.panel, index)))),
+  );
+  return new Set([...sets[0]].filter((cut) => sets.every((set) => set.has(cut))));
+}
+
+function tintOf(cell, index, shared) {
+  const tint = (colour) => `color-mix(in srgb, ${colour} ${index % 2 ? 26 : 44}%, transparent)`;
+  if (cell.marks.length) return tint(cell.marks[0].colour);
+  if (cell.panel.marks.length || shared?.has(cutOf(cell.panel, index))) return "var(--quiet)";
+  return shared ? tint(cell.panel.colour) : `var(--hue-${index % HUES})`;
+}
+
+function drawCell(cell, shared) {
+  const { panel, tokens } = cell;
+  const node = element("span", "cell", cell.graphemes.map((grapheme) => grapheme.glyphs).join(""));
+  node.cell = cell;
+  if (!cell.graphemes.length) {
+    node.classList.add("empty");
+    node.dataset.label = entryOf(panel, tokens[0]).spelling;
+    return node;
+  }
+  if (cell.fate) node.classList.add(cell.fate);
+  if (cell.graphemes.every((grapheme) => grapheme.blank)) node.classList.add("blank");
+  if (!tokens.length) return node;
+  if (panel.starts[tokens[0]] >= cell.start) node.classList.add("cut");
+  if (tokens.some((index) => panel.kind(index) === "SPECIAL")) node.classList.add("special");
+  if (tokens.length === 1) node.style.backgroundColor = tintOf(cell, tokens[0], shared);
+  else {
+    const share = 100 / tokens.length;
+    const stripes = tokens.map((index, i) => `${tintOf(cell, index, shared)} ${i * share}% ${(i + 1) * share}%`);
+    node.style.backgroundImage = `linear-gradient(90deg, ${stripes})`;
+    node.dataset.count = tokens.length;
+  }
+  if (cell.marks.length > 1) {
+    node.classList.add("overlap");
+    node.style.setProperty("--second", cell.marks[1].colour);
+  }
+  return node;
+}
+
+/** `shared` is given in the aligned view only. */
+function drawLine(cells, { showIds, shared }) {
+  const nodes = cells.map((cell) => drawCell(cell, shared));
+  const line = element("div", "line", ...nodes);
+  if (!showIds) return element("div", "lane", line);
+  const begun = (cell) => cell.tokens.filter((index) => cell.panel.starts[index] >= cell.start);
+  // An id under its token needs a box round the token, which would undo joining, direction and alignment.
+  if (!shared && !FLOWING_SCRIPT.test(line.textContent)) {
+    line.replaceChildren(
+      ...nodes.map((node) => {
+        const ids = begun(node.cell).map((index) => node.cell.panel.ids[index]);
+        return element("span", "stack", node, element("span", "id", ids.join(" ")));
+      }),
+    );
+    return element("div", "lane", line);
+  }
+  const chips = cells.flatMap((cell) =>
+    begun(cell).map((index) => {
+      const chip = element("span", "cell id", String(cell.panel.ids[index]));
+      chip.cell = { ...cell, tokens: [index], graphemes: [] };
+      chip.style.backgroundColor = tintOf(cell, index, shared);
+      return chip;
+    }),
+  );
+  return element("div", "lane", line, element("div", "ids", ...chips));
+}
+
+const TABLE_HEADINGS = ["#", "Token", "Id", "Text", "Span (bytes)", "Bytes", "Kind"];
+
+function drawTableRow(panel, index, reveal) {
+  const { id, spelling, bytes } = entryOf(panel, index);
+  const start = panel.starts[index], end = panel.ends[index];
+  const cell = { panel, tokens: [index], graphemes: [], marks: [], start, end };
+  const source = utf8.decode(panel.text.subarray(start, Math.min(end, start + 200)));
+  const whole = (at) => (panel.text[at] & 0xc0) !== 0x80;
+  const text = element("span", "piece", whole(start) && whole(end) ? visible(source, reveal) : "…");
+  text.style.backgroundColor = tintOf(cell, index);
+  const values = [number(index), visible(spelling, reveal), id, text, `${start}–${end}`, bytes.join(" ")];
+  const row = element("div", "record cell", ...[...values, KIND_WORDS[panel.kind(index)]].map((v) => element("span", "", v)));
+  row.cell = cell;
+  return row;
+}
+
+function visible(text, reveal = true) {
+  return [...text].map((character) => glyphsOf(character, reveal)).join("");
+}

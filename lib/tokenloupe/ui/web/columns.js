@@ -1,0 +1,66 @@
+// Reads the payload that payload.py writes, and holds the helpers that the other files share.
+
+const KIND_WORDS = {
+  ORDINARY: "ordinary",
+  PARTIAL: "part of a character",
+  SPECIAL: "special",
+  ADDED: "added by the model",
+  UNKNOWN: "unknown",
+};
+const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+const number = (value) => value.toLocaleString("en-US");
+
+/** Strings become text nodes, so nothing from a user is ever read as HTML. */
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children);
+  return node;
+}
+
+/** The first index below `count` that passes a test which stays true from there on; else `count`. */
+function firstWhere(count, test) {
+  let low = 0;
+  while (low < count) {
+    const middle = (low + count) >>> 1;
+    if (test(middle)) count = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+function unpack(payload) {
+  // Typed arrays must be aligned, and a slice of a network message may not be.
+  const bytes = payload.byteOffset % 4 ? new Uint8Array(payload) : payload;
+  const size = new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
+  const types = { uint8: Uint8Array, int32: Int32Array };
+  const base = bytes.byteOffset + 4 + size;
+  const model = JSON.parse(utf8.decode(bytes.subarray(4, 4 + size)), (_, value) =>
+    value?.column ? new types[value.column](bytes.buffer, base + value.offset, value.length) : value,
+  );
+  for (const panel of model.panels) {
+    panel.text = model.texts[panel.text];
+    panel.ends ??= panel.starts.subarray(1);
+    panel.count = panel.ids.length;
+    panel.kind = (index) => model.kinds[panel.kinds[index]];
+  }
+  return model;
+}
+
+/** What the vocabulary says about a panel's token. */
+function entryOf(panel, index) {
+  const id = panel.ids[index];
+  const place = firstWhere(panel.used.length, (i) => panel.used[i] >= id);
+  return {
+    id,
+    spelling: panel.spellings[place],
+    bytes: panel.hex[place].match(/../g) ?? [],
+    twins: panel.twins.map((column) => column[place]),
+  };
+}
+
+/** Whether sorted ranges, stored flat as start, end, start, end…, touch the bytes from start to end. */
+function touches(ranges, start, end) {
+  const next = firstWhere(ranges.length / 2, (i) => ranges[2 * i + 1] > start);
+  return ranges[2 * next] < end;
+}

@@ -1,0 +1,93 @@
+// Wraps a text into rows, and a row into graphemes. Every panel of a text shares its rows, so they stay level.
+
+const LONGEST_ROW = 1500; // bytes; bounds a row of marks that have no width
+const INVISIBLE = /[\p{Default_Ignorable_Code_Point}\p{Cf}\u0080-\u009f\u2028\u2029]/u;
+const CLINGS_BACK = /[\p{M}\p{Emoji_Modifier}\p{Regional_Indicator}\u200c\u200d\u1160-\u11ff\u{e0020}-\u{e007f}]/u;
+const CLINGS_ON = /[\u200d\u094d\u09cd\u0acd\u0b4d\u0c4d\u0d4d]/u; // the joiner, and viramas that form conjuncts
+const segmenter = new Intl.Segmenter();
+const hexPoint = (character) => character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0");
+
+/** How one grapheme is drawn. It is the same in every panel, which keeps the aligned view aligned. */
+function glyphsOf(grapheme, reveal) {
+  if (grapheme === " ") return reveal ? "·" : " ";
+  if (grapheme === "\n") return reveal ? "↵" : " ";
+  if (grapheme === "\r") return reveal ? "␍" : " ";
+  if (grapheme === "\t") return reveal ? "→   " : "    ";
+  if (grapheme < " ") return String.fromCharCode(0x2400 + grapheme.charCodeAt(0));
+  if (grapheme < "\x7f") return grapheme;
+  if (grapheme === "\x7f") return "␡";
+  const characters = [...grapheme];
+  const names = (some) => some.map((character) => `‹${hexPoint(character)}›`).join("");
+  // A direction override stays inert, and a token of invisible text keeps a width to point at.
+  if (characters.every((character) => INVISIBLE.test(character))) return reveal ? names(characters) : " ";
+  if (!reveal) return grapheme;
+  if (/^\p{Zs}$/u.test(grapheme)) return names(characters);
+  return grapheme + names(characters.filter((character) => INVISIBLE.test(character)));
+}
+
+/** Measures each code point once. */
+class Ruler {
+  constructor(font, reveal) {
+    this.context = document.createElement("canvas").getContext("2d");
+    this.context.font = font;
+    this.reveal = reveal;
+    this.known = [];
+  }
+
+  measure(point) {
+    const character = String.fromCodePoint(point);
+    // A text can hold tens of thousands of different ideographs, and all are equally wide.
+    if (point > 0x4e00 && point <= 0x9fff) return this.of(0x4e00);
+    if (point > 0xac00 && point <= 0xd7a3) return this.of(0xac00);
+    const width = /\p{Mn}/u.test(character) ? 0 : this.context.measureText(glyphsOf(character, this.reveal)).width;
+    return { width, clingsBack: CLINGS_BACK.test(character), clingsOn: CLINGS_ON.test(character) };
+  }
+
+  of(point) {
+    return (this.known[point] ??= this.measure(point));
+  }
+}
+
+/** The byte offset at which each row starts, then the text's length. Rows break before a space where they can. */
+function wrap(text, width, ruler) {
+  const edges = [0];
+  let start = 0, used = 0, space = 0, boundary = 0, glued = false;
+  for (let at = 0; at < text.length; ) {
+    const lead = text[at];
+    const size = lead < 0x80 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    let point = size === 1 ? lead : lead & (0xff >> (size + 1));
+    for (let i = 1; i < size; i++) point = (point << 6) | (text[at + i] & 0x3f);
+    const shape = ruler.of(Math.min(point, 0x10ffff));
+    if (!shape.clingsBack && !glued) boundary = at;
+    if (lead === 32 && used > width / 3) space = at;
+    glued = shape.clingsOn;
+    used += shape.width;
+    const full = (used > width && lead !== 10 && lead !== 13) || at - start > LONGEST_ROW;
+    if (full && at > start) at = space > start ? space : boundary > start ? boundary : at;
+    else {
+      at += size;
+      if (lead !== 10 || at >= text.length) continue;
+    }
+    edges.push((start = at));
+    used = 0;
+  }
+  edges.push(text.length);
+  return edges;
+}
+
+function graphemesOf(text, start, end, reveal) {
+  const row = utf8.decode(text.subarray(start, end));
+  const parts =
+    row.length === end - start
+      ? [...row]
+      : [...segmenter.segment(row)].flatMap(({ segment }) => (segment === "\r\n" ? ["\r", "\n"] : segment));
+  return parts.map((part) => {
+    const grapheme = { start, blank: !part.trim(), glyphs: glyphsOf(part, reveal) };
+    for (const character of part) {
+      const point = character.codePointAt(0);
+      start += point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
+    }
+    grapheme.end = start;
+    return grapheme;
+  });
+}

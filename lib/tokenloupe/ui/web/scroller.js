@@ -1,0 +1,78 @@
+// A scrolling list that draws only the rows on screen. Rows may differ in height: at a share p of the way
+// down, the row a share p through the list stands a share p down the window. That reaches both ends exactly.
+
+const TALLEST = 15e6; // pixels; browsers cap the height of an element
+
+class Scroller {
+  constructor(onScroll) {
+    this.rows = element("div", "rows");
+    this.window = element("div", "window", this.rows);
+    this.spacer = element("div", "spacer", this.window);
+    this.node = element("div", "scroller", this.spacer);
+    this.node.tabIndex = 0;
+    this.node.setAttribute("role", "group");
+    this.node.setAttribute("aria-label", "Tokens. The left and right arrow keys step through them.");
+    this.node.onscroll = () => {
+      if (this.node.scrollTop === this.paintedAt) return;
+      this.paint();
+      onScroll(this);
+    };
+    this.drawn = new Map();
+  }
+
+  get share() {
+    const room = this.node.scrollHeight - this.node.clientHeight;
+    return room > 0 ? Math.min(1, Math.max(0, this.node.scrollTop / room)) : 0;
+  }
+
+  set share(share) {
+    this.node.scrollTop = share * (this.node.scrollHeight - this.node.clientHeight);
+    this.paint();
+  }
+
+  show(count, drawRow, share) {
+    Object.assign(this, { count, drawRow });
+    this.drawn.clear();
+    this.rows.replaceChildren();
+    this.window.style.height = `${this.node.clientHeight}px`;
+    this.paint(share);
+    const height = this.drawn.size ? (this.rows.offsetHeight / this.drawn.size) * count : 0;
+    this.spacer.style.height = `${Math.min(TALLEST, height)}px`;
+    this.share = share;
+  }
+
+  reveal(index) {
+    const box = this.drawn.get(index)?.getBoundingClientRect();
+    const frame = this.node.getBoundingClientRect();
+    if (!box || box.top < frame.top - 1 || box.bottom > frame.bottom + 1) this.share = index / Math.max(1, this.count - 1);
+  }
+
+  paint(share = this.share) {
+    this.paintedAt = this.node.scrollTop;
+    if (!this.count) return;
+    const height = this.node.clientHeight;
+    const kept = new Map();
+    const heightOf = (index) => {
+      let row = kept.get(index) ?? this.drawn.get(index);
+      if (!row) {
+        row = this.drawRow(index);
+        // The order in the page is the order of reading, and of copying.
+        const after = [...this.rows.children].find((other) => other.index > index);
+        row.index = index;
+        this.rows.insertBefore(row, after ?? null);
+        row.height = Math.max(1, row.offsetHeight);
+      }
+      kept.set(index, row);
+      return row.height;
+    };
+    const anchor = Math.min(this.count - 1, Math.floor(share * this.count));
+    let top = share * height - (share * this.count - anchor) * heightOf(anchor);
+    let bottom = top;
+    for (let index = anchor - 1; index >= 0 && top > 0; index--) top -= heightOf(index);
+    if (top > 0) [top, bottom] = [0, bottom - top];
+    for (let index = anchor; index < this.count && bottom < height; index++) bottom += heightOf(index);
+    for (const [index, row] of this.drawn) if (!kept.has(index)) row.remove();
+    this.drawn = kept;
+    this.rows.style.transform = `translateY(${Math.round(top)}px)`;
+  }
+}

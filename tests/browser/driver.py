@@ -1,0 +1,88 @@
+"""Starts the app and works it as a user does. The browser tests and the viewer's benchmark share it."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect, sync_playwright
+
+HUB_TOKENIZERS = ("gpt2", "t5", "bert")
+APP = Path(__file__).resolve().parents[2] / "app.py"
+expect.set_options(timeout=30_000)
+
+
+@contextmanager
+def running_server(home, **environment):
+    """`streamlit run app.py`, offline, from outside the checkout. Yields its URL."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "streamlit", "run", APP, f"--server.port={port}", "--server.headless=true"]
+    environment = {**os.environ, "HF_HUB_OFFLINE": "1", "TOKENLOUPE_HOME": str(home), **environment}
+    log = home / "server.log"
+    with (
+        log.open("w") as output,
+        subprocess.Popen(command, cwd=home, env=environment, stdout=output, stderr=output) as process,
+    ):
+        try:
+            deadline = time.monotonic() + 60
+            while not _listening(port):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"The server did not start:\n{log.read_text()}")
+                time.sleep(0.05)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.kill()
+
+
+def _listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("chromium-browser"))
+
+
+class App:
+    def __init__(self, page, url):
+        self.page, self.url = page, url
+        self.editor = page.locator("textarea")
+        self.view = page.locator(".view")
+        self.counts = page.locator(".card .count")
+
+    def open(self, path="", **query):
+        self.page.goto(f"{self.url}/{path}?{urlencode(query, doseq=True)}")
+        expect(self.counts.first).to_be_visible()
+        return self
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name).filter(visible=True).first.click()
+
+    def cells(self, panel=0):
+        """The tokens on screen in one panel of the side-by-side view."""
+        return self.page.locator(f".row > .lane:nth-child({panel + 1}) .line .cell")
+
+    def wait_for_text(self, size):
+        expect(self.view).to_have_attribute("data-bytes", str(size))
+
+    def upload(self, name, data):
+        self.page.get_by_test_id("stMain").get_by_role("button", name="Upload").click()
+        file = {"name": name, "mimeType": "text/plain", "buffer": data}
+        self.page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(file)
+        self.page.keyboard.press("Escape")
+
+    def download(self, label):
+        button = self.page.get_by_role("button", name=label)
+        if not button.is_visible():
+            self.press("Download")
+        with self.page.expect_download() as download:
+            button.click()
+        return download.value.path().read_bytes()

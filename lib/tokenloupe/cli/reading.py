@@ -1,0 +1,126 @@
+"""What the commands that read documents share.
+
+@reads_documents
+def run(specs: Specs, reading: Reading) -> None:
+    with reading.documents() as documents:
+        ...
+"""
+
+import functools
+import inspect
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_type_hints
+
+from typer import Argument, Option
+
+from tokenloupe.cli.options import Text
+from tokenloupe.errors import InputError
+
+if TYPE_CHECKING:
+    from tokenloupe.documents.document import Document
+    from tokenloupe.documents.inputs import InputFile
+    from tokenloupe.documents.options import ReadOptions
+    from tokenloupe.documents.report import ReadReport
+
+_INPUT_HELP = "Files, folders, globs, zip archives, URLs, or - for standard input."
+_SEPARATOR_HELP = r"What stands between the documents of plain text, or the cells of a table. \n and \t work."
+
+
+@dataclass
+class Reading:
+    """The shared options, as the user gave them."""
+
+    inputs: Annotated[list[str] | None, Argument(metavar="[INPUT]...", help=_INPUT_HELP)] = None
+    text: Text = None
+    text_field: Annotated[
+        str | None, Option(metavar="NAME", help="The field or column with the text. Dots reach nested fields.")
+    ] = None
+    id_field: Annotated[str | None, Option(metavar="NAME", help="The field or column with the id. Default: id.")] = None
+    per: Annotated[Literal["file", "line", "paragraph"], Option(help="What one document is, in plain text.")] = "file"
+    separator: Annotated[str | None, Option(help=_SEPARATOR_HELP)] = None
+    encoding: Annotated[str | None, Option(metavar="NAME", help="Such as cp1252. Default: found out.")] = None
+    skip_bad: Annotated[bool, Option("--skip-bad", help="Go on past bad records, and report them.")] = False
+    input_format: Annotated[
+        str | None,
+        Option(metavar="NAME", help="text, jsonl, json, csv, tsv, xlsx, parquet, pdf or docx. Default: found out."),
+    ] = None
+
+    @functools.cached_property
+    def files(self) -> list["InputFile"]:
+        from tokenloupe.documents.inputs import find_inputs, text_input
+
+        if self.text is not None and self.inputs:
+            raise InputError("Give either INPUT or --text, not both.")
+        if self.text is None and not self.inputs:
+            raise InputError("Give a file, a folder, a glob, - or --text.")
+        return find_inputs(self.inputs or ()) if self.text is None else [text_input(self.text)]
+
+    def options(self, *keep_fields: str) -> "ReadOptions":
+        from tokenloupe.documents.options import ReadOptions
+
+        escapes = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "0": "\0", "\\": "\\"}
+        input_format: Any = self.input_format and self.input_format.lower()  # ReadOptions checks it
+        return ReadOptions(
+            text_field=self.text_field,
+            id_field=self.id_field,
+            per=self.per,
+            separator=self.separator and re.sub(r"\\([nrtf0\\])", lambda match: escapes[match[1]], self.separator),
+            encoding=self.encoding,
+            skip_bad=self.skip_bad,
+            format=input_format,
+            keep_fields=keep_fields,
+        )
+
+    @contextmanager
+    def documents(self, *keep_fields: str) -> Iterator[Iterator["Document"]]:
+        """The documents, under a progress bar. Notes and skipped records are printed at the end."""
+        from tokenloupe.cli.output import progress_bar
+        from tokenloupe.documents.reader import read_inputs
+        from tokenloupe.documents.report import ReadReport
+
+        report, options, total = ReadReport(), self.options(*keep_fields), sum(file.size for file in self.files)
+
+        def watched(show: Callable[[str, int, int], None]) -> Iterator["Document"]:
+            shown = -1
+            for document in read_inputs(self.files, options, report):
+                if report.bytes_read != shown:
+                    show("Reading", shown := report.bytes_read, total)
+                yield document
+
+        try:
+            with progress_bar() as show:
+                yield watched(show)
+        finally:
+            print_report(report)
+
+
+def print_report(report: "ReadReport") -> None:
+    from tokenloupe.cli.output import say
+
+    for note in report.notes:
+        say(note)
+    if report.skipped_summary:
+        say(report.skipped_summary, style="yellow")
+
+
+def reads_documents(command: Callable[..., None]) -> Callable[..., None]:
+    """Put the shared options in place of a command's `reading` parameter, and pass them to it as one object."""
+    hints, keyword = get_type_hints(Reading, include_extras=True), inspect.Parameter.KEYWORD_ONLY
+    shared = [
+        inspect.Parameter(each.name, keyword, default=each.default, annotation=hints[each.name])
+        for each in fields(Reading)
+    ]
+    own = [each.replace(kind=keyword) for each in inspect.signature(command).parameters.values()]
+    parameters = [each for each in own if each.name != "reading"] + shared
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        reading = Reading(**{each.name: given.pop(each.name) for each in shared})
+        command(reading=reading, **given)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run

@@ -1,0 +1,38 @@
+"""The unit that every page and command works on."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(slots=True)
+class Document:
+    """One text, and where it comes from."""
+
+    id: str  # the id field as text, else `source:line`
+    text: str
+    source: str  # the file as the user named it; `archive.zip/member` inside a zip
+    line: int = 1  # the line or row where it starts
+    fields: Mapping[str, Any] = field(default_factory=dict)  # those in `keep_fields`; None where a record lacks one
+    page_starts: tuple[int, ...] = ()  # PDF: the character offset of each page
+    headings: tuple[tuple[int, int, str], ...] = ()  # PDF and docx: character offset, level from 1, title
+
+
+def utf8_size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode())
+
+
+def batched(documents: Iterable[Document], max_bytes: int) -> Iterator[list[Document]]:
+    """Runs of documents with at most `max_bytes` of UTF-8 text in each. A larger document stands alone."""
+    batch: list[Document] = []
+    total = 0
+    for document in documents:
+        # A short document still takes memory, so a run of empty ones must end too.
+        size = max(utf8_size(document.text), 64)
+        if batch and total + size > max_bytes:
+            yield batch
+            batch, total = [], 0
+        batch.append(document)
+        total += size
+    if batch:
+        yield batch

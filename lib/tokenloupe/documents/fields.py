@@ -1,0 +1,95 @@
+"""Finding fields in records, and deciding which one is the text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tokenloupe.errors import InputError
+from tokenloupe.wording import quoted
+
+_USUAL_NAMES = {
+    *("content", "contents", "body", "document", "article", "passage", "sentence"),
+    *("texts", "rawcontent", "rawtext", "pagecontent", "fulltext"),
+}
+_DEPTH_SEARCHED = 8
+_ITEMS_SEARCHED = 3
+_NAMES_SHOWN = 20
+
+
+class UnclearTextFieldError(InputError):
+    """The user has to choose the text column. `candidates` holds the choices, longest text first."""
+
+    def __init__(self, message: str, candidates: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.candidates = tuple(candidates)
+
+
+def folded(name: str) -> str:
+    """A name without what varies between exports: letter case, spaces, dashes and underscores."""
+    return re.sub(r"[\s_\ufeff\u200b-]+", "", name).casefold()
+
+
+def names_text(name: str, wanted: str | None) -> bool:
+    """Whether `name` is the field that the user asked for, or else one that usually holds the text."""
+    return folded(name) == folded(wanted) if wanted else folded(name) == "text" or folded(name) in _USUAL_NAMES
+
+
+def lookup(record: Any, path: str) -> Any:
+    """The value at a dotted path such as `meta.lang` or `turns.0.text`, or None. An exact name wins."""
+    head, _, rest = path.partition(".")
+    if isinstance(record, list):
+        if not head.isdecimal() or int(head) >= len(record):
+            return None
+        return lookup(record[int(head)], rest) if rest else record[int(head)]
+    if not isinstance(record, dict):
+        return None
+    if path in record:
+        return record[path]
+    if rest and head in record:
+        return lookup(record[head], rest)
+    for key, value in record.items():
+        if folded(key) == folded(path):
+            return value
+        if rest and folded(key) == folded(head):
+            return lookup(value, rest)
+    return None
+
+
+def _leaves(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
+    if not isinstance(value, dict | list):
+        yield ".".join(path), value
+    elif len(path) < _DEPTH_SEARCHED:
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value[:_ITEMS_SEARCHED]):
+            yield from _leaves(inner, (*path, str(key)))
+
+
+def choose_text_field(sample: Sequence[dict[str, Any]], wanted: str | None, id_field: str, source: str) -> str:
+    """The field asked for; else `text`; else the only one with a usual name; else the only one that holds words."""
+    name = wanted or "text"
+    if any(name in record and not isinstance(record[name], dict | list) for record in sample):
+        return name
+    if wanted and any(isinstance(lookup(record, wanted), str) for record in sample):
+        return wanted
+    lengths: dict[str, int] = {}
+    wordy = set()
+    for record in sample:
+        for path, value in _leaves(record):
+            if isinstance(value, str):
+                lengths[path] = lengths.get(path, 0) + len(value)
+                if any(map(str.isalpha, value)) and folded(path) != folded(id_field):
+                    wordy.add(path)
+    candidates = sorted(lengths, key=lambda path: (path not in wordy, -lengths[path]))
+    if not wanted:
+        # One item of a list, such as the first turn of a chat, is never the obvious choice.
+        single = [path for path in candidates if not re.search(r"\.\d+(\.|$)", path)]
+        for matches in (
+            [path for path in single if folded(path) == "text"],
+            [path for path in single if names_text(path.rpartition(".")[2], None)],
+            [path for path in single if wordy == {path}],
+        ):
+            if len(matches) == 1:
+                return matches[0]
+    problem = f"{source} has no text field {quoted(wanted)}." if wanted else f"Which field of {source} is the text?"
+    shown = ", ".join(map(quoted, candidates[:_NAMES_SHOWN])) + " …" * (len(candidates) > _NAMES_SHOWN)
+    advice = f"Choose one with --text-field: {shown}." if candidates else "None of its fields holds text."
+    raise UnclearTextFieldError(f"{problem} {advice} --input-format text takes the whole file as it is.", candidates)

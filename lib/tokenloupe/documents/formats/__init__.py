@@ -1,0 +1,95 @@
+"""One module for each format, with a `read(source)`. A module is imported when its format is met."""
+
+import re
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import PurePosixPath
+
+from tokenloupe.documents.document import Document
+from tokenloupe.documents.encoding import NotTextError
+from tokenloupe.documents.fields import names_text
+from tokenloupe.documents.options import Format
+from tokenloupe.documents.source import Source
+from tokenloupe.documents.streams import PACKED_SUFFIXES
+from tokenloupe.errors import InputError
+
+# Each format's module and file name endings.
+_FORMATS: dict[Format, tuple[str, tuple[str, ...]]] = {
+    "text": ("text", (".txt", ".md")),
+    "jsonl": ("json_lines", (".jsonl", ".ndjson", ".jsonlines")),
+    "json": ("json_values", (".json",)),
+    "csv": ("delimited", (".csv",)),
+    "tsv": ("delimited", (".tsv", ".tab")),
+    "xlsx": ("xlsx", (".xlsx", ".xlsm")),
+    "parquet": ("parquet", (".parquet", ".pq")),
+    "pdf": ("pdf", (".pdf",)),
+    "docx": ("docx", (".docx", ".docm")),
+}
+_BINARY = ("xlsx", "parquet", "pdf", "docx")
+
+
+def read(source: Source) -> Iterator[Document]:
+    options = source.options
+    name = options.format or _detect(source)
+    if name != "text" and (options.per != "file" or (options.separator and name not in ("csv", "tsv"))):
+        source.note(f"--per and --separator cut only plain text, and this was read as {name}.")
+    documents: Iterator[Document] = import_module(f"{__name__}.{_FORMATS[name][0]}").read(source)
+    return documents
+
+
+def _suffix(name: str) -> str:
+    path = PurePosixPath(name.lower())
+    return (path.with_suffix("") if path.suffix in PACKED_SUFFIXES else path).suffix
+
+
+def named_format(name: str) -> Format | None:
+    return next((format for format, (_, suffixes) in _FORMATS.items() if _suffix(name) in suffixes), None)
+
+
+def _detect(source: Source) -> Format:
+    """By content where that is certain, then by name, then by the first line."""
+    if source.file.kind == "text":
+        return "text"
+    named = named_format(source.name)
+    if found := _by_signature(source, named):
+        return found
+    if named and named != "text":
+        return named
+    wanted = source.options.text_field
+    # Source code and notes stay text, however much they look like data.
+    if wanted or (not _suffix(source.name) and not source.options.separator and source.options.per == "file"):
+        start = source.head_text[:65536].lstrip()
+        keys = re.findall(r'"([^"\\\n]{1,200})"\s*:', start) if re.match(r'(\[\s*)?\{\s*"', start) else []
+        if keys and (wanted or any(names_text(key, None) for key in keys)):
+            source.note("read as JSON records. --input-format text takes it as it is.")
+            return "json"
+        cells = re.split(r"[,;\t|]", re.split(r"[\r\n]", start, maxsplit=1)[0])
+        if wanted and any(names_text(cell.strip('" '), wanted) for cell in cells):
+            return "csv"
+        if wanted:
+            source.note("read as plain text, which has no fields. --input-format names another format.")
+    return "text"
+
+
+def _by_signature(source: Source, named: Format | None) -> Format | None:
+    head, name = source.head, source.name
+    if re.match(rb"%PDF-\d", head):
+        return "pdf"
+    if head.startswith(b"PAR1\x15"):
+        return "parquet"
+    if head.startswith(b"PK\x03\x04"):
+        if named in _BINARY:
+            return named
+        if b"word/document" in head or b"xl/workbook" in head:
+            return "docx" if b"word/document" in head else "xlsx"
+        raise NotTextError(
+            f"{name} is a zip archive or a file built on one. An archive is read when it is a file whose name "
+            "ends in .zip, and not inside another. Save other documents as docx, xlsx, PDF or text."
+        )
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        raise NotTextError(f"{name} is an old or password-protected Office file. Save it as plain xlsx or docx.")
+    if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]:
+        raise NotTextError(f"{name} is a tar archive. Unpack it, and give the folder.")
+    if head.startswith(b"version https://git-lfs.github.com/spec/"):
+        raise InputError(f"{name} is a Git LFS pointer, not the data. Run `git lfs pull` first.")
+    return None

@@ -1,0 +1,74 @@
+"""JSON Lines: one record a line."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+
+from tokenloupe.documents.document import Document
+from tokenloupe.documents.limits import MAX_NESTING
+from tokenloupe.documents.records import Bad, Records, to_documents
+from tokenloupe.documents.source import Source
+from tokenloupe.documents.streams import split_lines
+
+TOO_DEEP = f"the record is nested more than {MAX_NESTING} levels deep, which is past the limit. Flatten it."
+
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+def read(source: Source) -> Iterator[Document]:
+    # Exports from jq and from databases carry this name too, with records that span lines or sit in an array.
+    if re.match(r'\s*(\[\s*[{"]|\{\s*[\r\n]\s*")', source.head_text[:4096]) and not holds_lines(source):
+        from tokenloupe.documents.formats import json_values
+
+        return json_values.read(source)
+    return read_lines(source)
+
+
+def read_lines(source: Source) -> Iterator[Document]:
+    return to_documents(parse_lines(split_lines(source.utf8_blocks(), source.name), source), source)
+
+
+def holds_lines(source: Source) -> bool:
+    """Whether one of the first two lines is a whole object, unindented, with more lines to come."""
+    lines = re.split(r"[\r\n]\s*(?=\S)", source.head_text.lstrip(), maxsplit=2)
+    if len(lines) == 1 or lines[0].strip() in ("[", "{"):
+        return False
+    whole = [isinstance(_parse_slowly(line.encode(), source, count=False), dict) for line in lines[:2]]
+    return whole[0] or (whole[1] and not lines[0].startswith("["))
+
+
+def parse_lines(lines: Iterable[bytes], source: Source, first_line: int = 1) -> Records:
+    decode = msgspec.json.Decoder().decode
+    for number, line in enumerate(lines, first_line):
+        try:
+            record = decode(line)
+        except (ValueError, msgspec.DecodeError, RecursionError):
+            # Files joined with `cat` have marks in the middle, and DOS tools leave a Ctrl-Z.
+            if not (line := line.removeprefix(b"\xef\xbb\xbf").strip(b" \t\r\n\x1a")):
+                continue
+            record = _parse_slowly(line, source)
+        yield number, record
+
+
+def _parse_slowly(line: bytes, source: Source, *, count: bool = True) -> Any:
+    """Python's own parser also takes what Python writes: NaN, Infinity and lone surrogates."""
+    try:
+        text = line.decode()
+        return repair_surrogates(json.loads(text), text, source) if count else json.loads(text)
+    except UnicodeDecodeError:
+        return Bad(source.encoding.complaint)
+    except json.JSONDecodeError as error:
+        return Bad(f"this is not valid JSON ({error.msg.removesuffix(' at')} at column {error.pos + 1}).")
+    except ValueError:
+        return Bad("a number there has too many digits.")
+    except RecursionError:
+        return Bad(TOO_DEEP)
+
+
+def repair_surrogates(record: Any, spelling: str, source: Source) -> Any:
+    if not _SURROGATE_ESCAPE.search(spelling):
+        return record
+    return json.loads(source.without_surrogates(json.dumps(record, ensure_ascii=False)))

@@ -1,0 +1,184 @@
+"""From what the user names to a list of files."""
+
+import functools
+import glob
+import hashlib
+import io
+import os
+import re
+import sys
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import IO, Literal
+
+from tokenloupe.documents import remote
+from tokenloupe.documents.encoding import replace_surrogates
+from tokenloupe.documents.limits import check_expansion
+from tokenloupe.errors import InputError
+
+Guard = Callable[[Path], object]
+
+_URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+(://|::)")
+_WILDCARD = re.compile(r"[*?\[]")
+_CLUTTER = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "_SUCCESS")
+
+
+@dataclass(frozen=True, slots=True)
+class InputFile:
+    """One file to read. It can be pickled, and read in another process unless it is standard input."""
+
+    name: str
+    size: int  # 0 for a pipe; unpacked, for a member of a zip
+    fingerprint: str  # changes when the content does; empty for a pipe
+    kind: Literal["path", "url", "stdin", "bytes", "text"] = "path"
+    location: str = ""
+    data: bytes = field(default=b"", repr=False)
+    archive: "InputFile | None" = None  # the zip in which `location` is a member
+    listed: bool = False  # met in a folder, glob or zip, and so passed over if it is not text
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The bytes as stored."""
+        if self.archive is not None:
+            try:
+                member = _open_zip(self.archive, os.getpid()).open(self.location)
+            except (RuntimeError, zipfile.BadZipFile) as error:
+                cause = "it needs a password" if "password" in str(error) else error
+                raise InputError(f"{self.name} cannot be unpacked: {cause}. Unpack the archive first.") from None
+            with member:
+                yield member
+        elif self.kind == "stdin":
+            yield sys.stdin.buffer
+        else:
+            with self._open_stored() as stream:
+                yield stream
+
+    def _open_stored(self) -> IO[bytes]:
+        if self.kind == "url":
+            return remote.open_url(self.location)
+        try:
+            return Path(self.location).open("rb") if self.kind == "path" else io.BytesIO(self.data)
+        except OSError as error:
+            raise InputError(f"{self.name} cannot be read: {error.strerror}.") from None
+
+
+def text_input(text: str, name: str = "text") -> InputFile:
+    """Typed or pasted text. It is plain text, whatever it looks like, unless a format is forced."""
+    # The mark settles the encoding. The reader takes it off again, and counts the surrogates.
+    data = f"\ufeff{text}".encode(errors="surrogatepass")
+    return InputFile(name, len(data), hashlib.sha256(data).hexdigest(), "text", data=data)
+
+
+def bytes_inputs(data: bytes, name: str) -> list[InputFile]:
+    """A file held in memory, such as an upload. A zip gives its members."""
+    return _unzipped(InputFile(name, len(data), hashlib.sha256(data).hexdigest(), "bytes", data=data))
+
+
+def find_inputs(specs: Iterable[str | os.PathLike[str]], *, guard: Guard | None = None) -> list[InputFile]:
+    """Files, folders, globs, zips, URLs and `-`, in the order given, and by name within each.
+
+    `guard` sees each local path before it is touched, and may raise. With a guard, only local paths are taken.
+    """
+    files: list[InputFile] = []
+    for spec in map(os.fspath, specs):
+        if guard is not None and (spec == "-" or _URL.match(spec)):
+            raise InputError(f"{spec} cannot be read here: only files in the workspace can. Upload it instead.")
+        if not spec or "\0" in spec:
+            raise InputError(f"{spec!r} is not a file name.")
+        if spec == "-":
+            found = [InputFile("standard input", 0, "", "stdin")]
+        elif "://" in spec and _URL.match(spec):
+            found = [
+                InputFile(url, size, fingerprint, "url", url, listed=bool(below))
+                for url, size, fingerprint, below in remote.list_url(spec)
+                if not _is_hidden(below)
+            ]
+        else:
+            found = list(_find_local(spec, guard or (lambda path: None)))
+        if not (members := [member for file in found for member in _unzipped(file)]):
+            raise InputError(f"{spec} holds no files to read. Hidden files count only when you name them.")
+        files += members
+    return files
+
+
+def _find_local(spec: str, guard: Guard) -> Iterator[InputFile]:
+    spec = os.path.expanduser(spec)  # noqa: PTH111 - keeps the user's spelling
+    guard(Path(spec))
+    if os.path.exists(spec):  # noqa: PTH110 - Path raises on an overlong name
+        yield from _walk(spec, guard, listed=False)
+    elif inside := re.fullmatch(r"(.+?\.zip)[/\\](.+)", spec, re.IGNORECASE):
+        members = [member for file in _find_local(inside[1], guard) for member in _unzipped(file)]
+        yield from _members_named(members, inside[2], spec)
+    elif _WILDCARD.search(spec):
+        if not (matches := sorted(glob.glob(spec, recursive=True))):  # noqa: PTH207
+            raise InputError(f"No file matches {spec}. Check the pattern and the working folder.")
+        # `**` matches a folder and also what is in it.
+        yield from {file.name: file for match in matches for file in _walk(match, guard, listed=True)}.values()
+    else:
+        raise InputError(f"{spec} does not exist. Give a file, a folder, a glob, or - for standard input.")
+
+
+def _walk(name: str, guard: Guard, *, listed: bool, above: tuple[Path, ...] = ()) -> Iterator[InputFile]:
+    path = Path(name)
+    guard(path)
+    try:
+        status = path.stat()
+        children = sorted(child.name for child in path.iterdir()) if path.is_dir() else None
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}.") from None
+    if children is None:
+        if (regular := path.is_file()) or not listed:
+            fingerprint = f"{status.st_size}:{status.st_mtime_ns}" if regular else ""
+            shown = replace_surrogates(name)[0]
+            yield InputFile(shown, status.st_size, fingerprint, "path", str(path.absolute()), listed=listed)
+    elif (real := path.resolve()) not in above:  # a link may lead back up
+        for child in children:
+            if not _is_hidden(child):
+                yield from _walk(os.path.join(name, child), guard, listed=True, above=(*above, real))  # noqa: PTH118
+
+
+def _is_hidden(relative: str) -> bool:
+    parts = [part for part in relative.split("/") if part not in (".", "..")]
+    return any(part.startswith((".", "~$")) or part in _CLUTTER for part in parts)
+
+
+def _unzipped(file: InputFile) -> list[InputFile]:
+    if file.archive is not None or not file.name.lower().endswith(".zip"):
+        return [file]
+    entries = sorted(_open_zip(file, os.getpid()).infolist(), key=lambda entry: entry.filename)
+    check_expansion(file.size, sum(entry.file_size for entry in entries), file.name)
+    if len({entry.filename for entry in entries}) < len(entries):
+        raise InputError(f"{file.name} holds two members with the same name. Unpack it and keep the right one.")
+    return [
+        InputFile(f"{file.name}/{name}", size, f"{size}:{entry.CRC}", file.kind, name, archive=file, listed=True)
+        for entry in entries
+        for name, size in [(entry.filename, entry.file_size)]
+        if not entry.is_dir() and not _is_hidden(name)
+    ]
+
+
+def _members_named(members: list[InputFile], pattern: str, spec: str) -> list[InputFile]:
+    from fnmatch import fnmatchcase
+
+    exact = [replace(member, listed=False) for member in members if member.location == pattern]
+    patterns = (pattern, f"{pattern.rstrip('/')}/*")
+    found = exact or [member for member in members if any(fnmatchcase(member.location, each) for each in patterns)]
+    if not found:
+        raise InputError(f"{spec} is not in the archive. Give the archive alone to read all of it.")
+    return found
+
+
+@functools.lru_cache(maxsize=1)
+def _open_zip(file: InputFile, process: int) -> zipfile.ZipFile:
+    """Kept open, or reading n members would parse the directory n times. Forked workers must not share it."""
+    with ExitStack() as on_failure:
+        try:
+            stored = file.location if file.kind == "path" else on_failure.enter_context(file._open_stored())
+            archive = zipfile.ZipFile(stored)
+        except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
+            raise InputError(f"{file.name} is cut short or is not a zip archive. Get a whole copy.") from None
+        on_failure.pop_all()
+    return archive

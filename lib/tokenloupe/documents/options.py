@@ -1,0 +1,39 @@
+"""How to read."""
+
+import io
+from typing import Literal, get_args
+
+import msgspec
+
+from tokenloupe.errors import InputError
+
+Per = Literal["file", "line", "paragraph"]
+Format = Literal["text", "jsonl", "json", "csv", "tsv", "xlsx", "parquet", "pdf", "docx"]
+
+
+class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
+    """None means that the reader finds it out. Dots in a field's name reach nested fields."""
+
+    text_field: str | None = None
+    id_field: str | None = None
+    per: Per = "file"
+    separator: str | None = None  # between the documents of plain text, or the cells of a table
+    encoding: str | None = None
+    skip_bad: bool = False
+    format: Format | None = None
+    keep_fields: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.per not in get_args(Per):
+            raise InputError(f"--per cannot be {self.per!r}. Choose from {', '.join(get_args(Per))}.")
+        if self.format not in (None, *get_args(Format)):
+            raise InputError(f"{self.format!r} is not an input format. Choose from {', '.join(get_args(Format))}.")
+        if self.separator == "":
+            raise InputError("--separator is empty. Give the text that stands between documents.")
+        if self.separator and self.per != "file":
+            raise InputError(f"--separator and --per {self.per} both say where documents end. Give only one.")
+        if self.encoding is not None:
+            try:
+                io.TextIOWrapper(io.BytesIO(), self.encoding)  # unlike codecs.lookup, it refuses `zip` and `hex`
+            except LookupError:
+                raise InputError(f"{self.encoding!r} is not an encoding. Try utf-8, utf-16 or cp1252.") from None

@@ -1,0 +1,74 @@
+"""The one reader behind every page and command."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+
+from tokenloupe.documents import formats
+from tokenloupe.documents.document import Document, batched
+from tokenloupe.documents.encoding import NotTextError
+from tokenloupe.documents.inputs import InputFile, find_inputs
+from tokenloupe.documents.options import Format, Per, ReadOptions
+from tokenloupe.documents.report import ReadReport
+from tokenloupe.documents.source import Source
+from tokenloupe.errors import InputError
+
+__all__ = ["batched", "read_documents", "read_inputs"]
+
+
+def read_inputs(
+    files: Iterable[InputFile], options: ReadOptions, report: ReadReport | None = None
+) -> Iterator[Document]:
+    """The documents of `files`, in order, as a stream."""
+    report = report or ReadReport()
+    for file in files:
+        try:
+            source = Source(file, options, report)
+            yield from formats.read(source)
+        except NotTextError:
+            if not file.listed or formats.named_format(file.name):
+                raise
+            report.note(file.name, "passed over, because it is not text.")
+        source.progress(1)
+
+
+def read_documents(
+    *inputs: str | os.PathLike[str],
+    text_field: str | None = None,
+    id_field: str | None = None,
+    per: Per = "file",
+    separator: str | None = None,
+    encoding: str | None = None,
+    skip_bad: bool = False,
+    format: Format | None = None,
+    keep_fields: Sequence[str] = (),
+) -> Iterator[Document]:
+    """Stream the documents in files, folders, globs, zip archives and URLs.
+
+        for document in read_documents("corpus/*.jsonl.gz", keep_fields=["meta.language"]):
+            print(document.id, document.fields["meta.language"], len(document.text))
+
+    Bad input raises `InputError`. Guesses and skipped records are logged as warnings when reading ends.
+    """
+    if not inputs:
+        raise InputError("Give at least one file, folder or glob.")
+    options = ReadOptions(
+        text_field=text_field,
+        id_field=id_field,
+        per=per,
+        separator=separator,
+        encoding=encoding,
+        skip_bad=skip_bad,
+        format=format,
+        keep_fields=(keep_fields,) if isinstance(keep_fields, str) else tuple(keep_fields),
+    )
+    return _logged(find_inputs(inputs), options)
+
+
+def _logged(files: list[InputFile], options: ReadOptions) -> Iterator[Document]:
+    report = ReadReport()
+    try:
+        yield from read_inputs(files, options, report)
+    finally:
+        for message in filter(None, [*report.notes, report.skipped_summary]):
+            logging.getLogger("tokenloupe").warning("%s", message)

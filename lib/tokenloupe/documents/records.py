@@ -1,0 +1,98 @@
+"""From the records of JSON, tables and Parquet to documents."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+import msgspec
+
+from tokenloupe.documents import limits
+from tokenloupe.documents.document import Document
+from tokenloupe.documents.fields import choose_text_field, folded, lookup
+from tokenloupe.documents.source import Source
+from tokenloupe.errors import InputError
+from tokenloupe.wording import quoted
+
+SAMPLE_RECORDS = 50
+
+Records = Iterator[tuple[int, Any]]  # each with its line; a record is a dict, a bare string or `Bad`
+
+
+class Bad(NamedTuple):
+    """Stands in for a record that could not be parsed, so that faults are reported in the order of the file."""
+
+    cause: str
+
+
+def as_text(value: Any) -> str:
+    """An id or a label as text. A spreadsheet's 7.0 is 7."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return msgspec.json.encode(value).decode() if isinstance(value, dict | list | bool) else str(value)
+
+
+def choose_fields(sample: list[dict[str, Any]], source: Source) -> tuple[str, str]:
+    """The text field and the id field."""
+    options = source.options
+    id_field = options.id_field or next((key for record in sample for key in record if folded(key) == "id"), "id")
+    text_field = choose_text_field(sample, options.text_field, id_field, source.name)
+    if not options.text_field and folded(text_field) != "text":
+        source.note(f"the text was taken from {quoted(text_field)}. --text-field chooses another field.")
+    if folded(id_field) != "id" and all(lookup(record, id_field) is None for record in sample):
+        names = ", ".join(map(quoted, list(sample[0])[:20]))
+        raise InputError(f"{source.name} has no id field {quoted(id_field)}. Its fields are {names}.")
+    return text_field, id_field
+
+
+def to_documents(
+    records: Records, source: Source, *, unit: str = "line", chosen: tuple[str, str] | None = None
+) -> Iterator[Document]:
+    """The loop that every record passes through, so the usual case makes no calls."""
+    name, keep, limit = source.name, source.options.keep_fields, limits.MAX_DOCUMENT_BYTES
+    previous_line = repeats = 0
+    for line, record in _with_sample(records, sample := []):
+        text: Any
+        given_id = None
+        if type(record) is dict:
+            chosen = chosen or choose_fields(sample or [record], source)
+            text_field, id_field = chosen
+            if (text := record.get(text_field)) is None:
+                text = lookup(record, text_field)
+            if (given_id := record.get(id_field)) is None and id_field != "id":
+                given_id = lookup(record, id_field)
+        else:
+            text = record
+        if type(text) is not str:
+            source.bad(line, _fault(record, text, chosen), unit)
+            continue
+        if len(text) > limit:
+            limits.check_document_size(len(text), f"{name}, {unit} {line}")
+        if given_id is None or given_id == "":
+            # A JSON array may have all its records on one line.
+            repeats, previous_line = (repeats + 1 if line == previous_line else 1), line
+            given_id = f"{name}:{line}" if repeats == 1 else f"{name}:{line}#{repeats}"
+        fields = {path: lookup(record, path) for path in keep} if keep else {}
+        yield Document(given_id if type(given_id) is str else as_text(given_id), text, name, line, fields)
+
+
+def _with_sample(records: Records, sample: list[dict[str, Any]]) -> Records:
+    """Fills `sample` from the first records, and gives all of them back."""
+    first = []
+    size = 0
+    for line, record in records:
+        first.append((line, record))
+        if isinstance(record, dict):
+            sample.append(record)
+            size += sum(len(value) for value in record.values() if isinstance(value, str))
+        if len(first) == SAMPLE_RECORDS or size > 1 << 22:
+            break
+    return chain(first, records)
+
+
+def _fault(record: Any, text: Any, chosen: tuple[str, str] | None) -> str:
+    if isinstance(record, Bad):
+        return record.cause
+    found = "missing or null" if text is None else f"{quoted(as_text(text), 40)}, which is not a string"
+    return (
+        f"the field {quoted(chosen[0])} is {found}." if chosen and type(record) is dict else f"the record is {found}."
+    )

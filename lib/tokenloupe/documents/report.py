@@ -1,0 +1,48 @@
+"""What happened on the way, for the user to see."""
+
+from dataclasses import dataclass, field
+
+from tokenloupe.wording import counted
+
+_PLACES_KEPT = 10
+_NAMES_KEPT = 3
+
+
+@dataclass
+class ReadReport:
+    """Filled in while documents are read. Its size does not grow with the corpus."""
+
+    bytes_read: int = 0  # ends at the sum of the inputs' sizes
+    skipped: int = 0
+    skipped_places: list[str] = field(default_factory=list)  # the first few, each with its cause
+    replaced_surrogates: int = 0
+    _remarks: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
+
+    def skip(self, message: str) -> None:
+        self.skipped += 1
+        if len(self.skipped_places) < _PLACES_KEPT:
+            self.skipped_places.append(message)
+
+    def note(self, name: str, remark: str) -> None:
+        """Files with the same remark share one note."""
+        files, names = self._remarks.get(remark, (0, []))
+        if name not in names:
+            self._remarks[remark] = files + 1, [*names, name][:_NAMES_KEPT]
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        for remark, (files, names) in self._remarks.items():
+            more = f" and {files - len(names):,} more" if files > len(names) else ""
+            notes.append(f"{', '.join(names)}{more}: {remark}")
+        if self.replaced_surrogates:
+            replaced = counted(self.replaced_surrogates, "lone surrogate")
+            notes.append(f"Replaced {replaced} with U+FFFD, because UTF-8 cannot hold them.")
+        return notes
+
+    @property
+    def skipped_summary(self) -> str | None:
+        if not self.skipped:
+            return None
+        more = [f"and {self.skipped - _PLACES_KEPT:,} more"] * (self.skipped > _PLACES_KEPT)
+        return "\n  ".join([f"Skipped {counted(self.skipped, 'bad record')}:", *self.skipped_places, *more])

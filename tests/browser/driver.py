@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 
 HUB_TOKENIZERS = ("gpt2", "t5", "bert")
 APP = Path(__file__).resolve().parents[2] / "app.py"
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 @contextmanager
@@ -74,10 +74,8 @@ class App:
         expect(self.view).to_have_attribute("data-bytes", str(size))
 
     def upload(self, name, data):
-        self.page.get_by_test_id("stMain").get_by_role("button", name="Upload").click()
         file = {"name": name, "mimeType": "text/plain", "buffer": data}
-        self.page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(file)
-        self.page.keyboard.press("Escape")
+        self.page.locator(".st-key-text-upload input[type=file]").set_input_files(file)
 
     def download(self, label):
         button = self.page.get_by_role("button", name=label)

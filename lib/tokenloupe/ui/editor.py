@@ -1,5 +1,6 @@
 """A text area that reports every keystroke. Streamlit's own reports only when it loses the focus."""
 
+import json
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -70,7 +71,8 @@ def editor(
             "label": label,
             "placeholder": placeholder,
             "status": " · ".join(filter(None, [*facts, draft.note])),
-            "address": address() if address else None,
+            # As a string, because Streamlit imports pandas to see whether a nested dict is a table.
+            "address": json.dumps(address()) if address else None,
         },
         on_edit_change=lambda: draft.accept(st.session_state[key]["edit"]),
     )

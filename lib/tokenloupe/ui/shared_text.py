@@ -36,8 +36,12 @@ def source_menu() -> None:
     names = [file.relative_to(SAMPLE_FOLDER).as_posix() for file in files if file.name != "README.md"]
     names.sort(key=lambda name: ("/" in name, name))
     st.menu_button("Samples", names, key="sample", on_click=_take_sample)
-    with st.popover("Upload"):
-        st.file_uploader("A text file, read exactly as saved", key="text_file", on_change=_take_upload)
+    # Not in a popover: closing one drops an upload that is under way. A new key empties the uploader.
+    key = f"text-file-{st.session_state.setdefault('texts_uploaded', 0)}"
+    with st.container(key="text-upload", width="content"):
+        st.file_uploader(
+            "A text file", key=key, on_change=_take_upload, args=(key,), label_visibility="collapsed", width=90
+        )
 
 
 def arguments() -> list[str]:
@@ -57,8 +61,9 @@ def _take_sample() -> None:
     draft().replace(_sample(st.session_state.sample))
 
 
-def _take_upload() -> None:
-    if file := st.session_state.text_file:
+def _take_upload(key: str) -> None:
+    if file := st.session_state[key]:
+        st.session_state.texts_uploaded += 1
         try:
             text, note = decode_text(file.getvalue(), file.name)
         except InputError as error:

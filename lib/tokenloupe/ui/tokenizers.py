@@ -123,6 +123,5 @@ def _catalog() -> None:
     with fold, st.container(gap=None):
         for name, entry in catalog.entries().items():
             where = "on disk" if entry.on_disk() else "gated: needs HF_TOKEN" if entry.gated else "to download"
-            label = messages.literal(name)
-            st.button(label, icon=":material/add:", on_click=add, args=(name,), type="tertiary")
+            st.button(f"**{name}**", icon=":material/add:", on_click=add, args=(name,), type="tertiary")
             messages.note(f"{entry.title} · {where}")

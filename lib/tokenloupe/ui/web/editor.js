@@ -52,6 +52,6 @@ export default function ({ data, parentElement, setStateValue }) {
   };
 
   clearTimeout(box.timer);
-  if (data.address) box.timer = setTimeout(() => writeAddress(data.address), 250);
+  if (data.address) box.timer = setTimeout(() => writeAddress(JSON.parse(data.address)), 250);
   return () => clearTimeout(box.timer);
 }

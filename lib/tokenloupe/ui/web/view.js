@@ -105,7 +105,9 @@ class TokenView {
       this.banks[0].scroller.show(panel.count, (index) => drawTableRow(panel, index, this.showInvisible), share);
     } else {
       const width = this.banks[0].scroller.node.clientWidth;
-      const count = this.wrapTexts(this.mode === "side" ? width / columns - 30 : width - LABEL_WIDTH - 40);
+      // Ids widen the tokens, so their rows wrap again: longer rows leave fewer half-empty lines.
+      const stretch = this.showIds ? 2 : 1;
+      const count = this.wrapTexts(this.mode === "side" ? (width / columns - 30) * stretch : width - LABEL_WIDTH - 40);
       this.banks.forEach((bank, i) => bank.scroller.show(count, (row) => this.drawRow(groups[i], row), share));
     }
     this.pointer.hover(null);

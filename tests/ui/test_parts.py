@@ -1,0 +1,103 @@
+import csv
+import gc
+import io
+import tomllib
+import weakref
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tokenloupe import paths
+from tokenloupe.engines.spec import saved_names
+from tokenloupe.errors import InputError
+from tokenloupe.ui import downloads, exposure, loading, memory, splitting, tokenizer_upload, tokenizers
+from tokenloupe.ui.editor import Draft
+
+VOCABULARY = b"[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\nhi\n##s\n"
+
+
+def read_csv(data):
+    return list(csv.reader(io.StringIO(data.decode("utf-8-sig"), newline="")))
+
+
+@pytest.mark.parametrize("piece", ["=SUM(", "-1", "+", "@a", " =1", "\t1", "\r"])
+def test_a_formula_stays_text_and_a_number_a_number(piece):
+    assert read_csv(downloads.safe_csv(["a", "b"], [[piece, -1]]))[1] == [f"'{piece}", "-1"]
+
+
+@given(st.text())
+def test_the_formula_guard_can_be_undone(text):
+    assert read_csv(downloads.safe_csv(["a"], [[text]]))[1][0].removeprefix("'") == text
+
+
+def test_an_edit_to_a_replaced_text_is_ignored():
+    draft = Draft("old")
+    late = {"text": "old!", "revision": draft.revision, "pastedReturns": False}
+    draft.replace("new")
+    draft.accept(late)
+    assert draft.text == "new"
+
+
+def test_a_lone_surrogate_is_replaced_and_counted():
+    draft = Draft("")
+    draft.accept({"text": "a\ud800b", "revision": draft.revision, "pastedReturns": False})
+    assert (draft.text, draft.note) == ("a\ufffdb", "1 lone surrogate became U+FFFD.")
+
+
+def test_a_long_text_is_cut_between_characters():
+    assert splitting.drawable("a" * 4_999_999 + "🦊") == "a" * 4_999_999
+
+
+def test_a_tokenizer_keeps_its_colour():
+    before = tokenizers.colours_for(["a", "b", "c"], {})
+    after = tokenizers.colours_for(["d", "c", "b"], before)
+    assert (after["b"], after["c"], len(set(after.values()))) == (before["b"], before["c"], 3)
+
+
+def test_only_uploads_that_load_are_kept():
+    with pytest.raises(InputError):
+        tokenizer_upload.save([("tokenizer.json", b"{")])
+    assert tokenizer_upload.save([("vocab.txt", VOCABULARY)], "my words") == "my_words"
+    assert saved_names() == ["my_words"]
+
+
+def test_the_cache_notices_a_rewritten_file(tmp_path):
+    file = tmp_path / "vocab.txt"
+    file.write_bytes(VOCABULARY)
+    first = loading.start(str(file))
+    assert len(first.future.result().vocabulary) == 7
+    assert loading.start(str(file)) is first
+    file.write_bytes(VOCABULARY + b"more\n")
+    assert len(loading.start(str(file)).future.result().vocabulary) == 8
+
+
+@pytest.mark.parametrize(
+    ("address", "exposed"), [("127.0.0.1", False), ("::1", False), ("0.0.0.0", True), (None, True)]
+)
+def test_off_loopback_a_path_outside_the_workspace_is_refused(address, exposed, tmp_path, monkeypatch):
+    monkeypatch.setattr(exposure.st, "get_option", {"server.address": address}.get)
+    (tmp_path / "vocab.txt").write_bytes(VOCABULARY)
+    error = loading.start(str(tmp_path / "vocab.txt")).future.exception()
+    assert "outside the workspace" in str(error) if exposed else error is None
+
+
+def test_the_defaults_are_private():
+    config = tomllib.loads((paths.APP_FOLDER / ".streamlit" / "config.toml").read_text())
+    assert exposure.is_loopback(config["server"]["address"])
+    assert config["browser"]["gatherUsageStats"] is False
+
+
+def test_cycles_are_collected_in_a_pause(monkeypatch):
+    monkeypatch.setattr(memory, "_PAUSE_SECONDS", 0)
+    cycle = Draft("")
+    cycle.text = cycle
+    alive = weakref.ref(cycle)
+    gc.disable()
+    try:
+        del cycle
+        memory.collect_when_idle()
+        memory._timer.join()
+        assert alive() is None
+    finally:
+        gc.enable()

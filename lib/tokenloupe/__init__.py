@@ -7,21 +7,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tokenloupe.documents.document import Document
+    from tokenloupe.documents.reader import read_documents
     from tokenloupe.engines.spec import load
     from tokenloupe.engines.split import Split
     from tokenloupe.engines.tokenizer import Tokenizer
     from tokenloupe.engines.vocabulary import Kind
     from tokenloupe.errors import InputError
 
-__all__ = ["InputError", "Kind", "Split", "Tokenizer", "load"]
+__all__ = ["Document", "InputError", "Kind", "Split", "Tokenizer", "load", "read_documents"]
 
 # Imported on first use, so that `tokenloupe --help` does not wait for NumPy.
 _HOMES = {
+    "Document": "documents.document",
     "InputError": "errors",
     "Kind": "engines.vocabulary",
     "Split": "engines.split",
     "Tokenizer": "engines.tokenizer",
     "load": "engines.spec",
+    "read_documents": "documents.reader",
 }
 
 

@@ -1,12 +1,12 @@
 """`tokenloupe split`"""
 
-import sys
-from pathlib import Path
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from tokenloupe.cli.options import AddSpecial, Json, ParseSpecial, Specs, Text
+from tokenloupe.cli.options import AddSpecial, Json, ParseSpecial, Specs
+from tokenloupe.cli.reading import Reading, reads_documents
 from tokenloupe.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,10 +15,13 @@ if TYPE_CHECKING:
 _STYLES = [f"black on {colour}" for colour in ("#b9d7f9", "#fadcae", "#b5e6cf", "#ddc9f8", "#f6c7dc")]
 
 
+@reads_documents
 def run(
     specs: Specs,
-    source: Annotated[str | None, Argument(metavar="[INPUT]", help="A file, or - for standard input.")] = None,
-    text: Text = None,
+    reading: Reading,
+    number: Annotated[
+        int | None, Option("--document", min=1, metavar="N", help="Which document, if there are several. Default: 1.")
+    ] = None,
     parse_special: ParseSpecial = False,
     add_special: AddSpecial = False,
     show_ids: Annotated[bool, Option("--ids", help="Print the ids too.")] = False,
@@ -26,18 +29,31 @@ def run(
 ) -> None:
     """Show how each tokenizer cuts a text."""
     from tokenloupe.cli.output import load_all, print_json
-    from tokenloupe.documents.encoding import decode_text
 
-    if text is None:
-        if source is None:
-            raise InputError("Give a file, - or --text.")
-        text = decode_text(sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes(), source).text
+    text = _one_text(reading, number)
     splits = [each.split(text, parse_special=parse_special, add_special=add_special) for each in load_all(specs)]
     if as_json:
         print_json([split.to_json() for split in splits])
     else:
         for split in splits:
             print_split(split, show_ids=show_ids)
+
+
+def _one_text(reading: Reading, number: int | None) -> str:
+    from tokenloupe.cli.output import say
+
+    with reading.documents() as documents:
+        chosen = next(islice(documents, (number or 1) - 1, None), None)
+        more = number is None and next(documents, None) is not None
+    if chosen is None:
+        raise InputError(f"The input has no document {number or 1}. `tokenloupe count` says how many it has.")
+    if more:
+        say(
+            f"The input holds several documents, and this is only the first ({chosen.source}, line {chosen.line}). "
+            "--document N shows another; --input-format text takes a file as it is.",
+            style="yellow",
+        )
+    return chosen.text
 
 
 def print_split(split: "Split", *, show_ids: bool = False) -> None:

@@ -48,9 +48,9 @@ def lookup(record: Any, path: str) -> Any:
     if rest and head in record:
         return lookup(record[head], rest)
     for key, value in record.items():
-        if folded(key) == folded(path):
+        if folded(str(key)) == folded(path):
             return value
-        if rest and folded(key) == folded(head):
+        if rest and folded(str(key)) == folded(head):
             return lookup(value, rest)
     return None
 

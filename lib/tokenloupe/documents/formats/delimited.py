@@ -1,0 +1,101 @@
+"""CSV and TSV, with whichever separator the spreadsheet's locale chose."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from tokenloupe.documents import limits
+from tokenloupe.documents.document import Document
+from tokenloupe.documents.formats import named_format
+from tokenloupe.documents.formats.tables import SAMPLE_ROWS, Rows, is_blank, named_header, table_records
+from tokenloupe.documents.records import Bad, to_documents
+from tokenloupe.documents.source import Source
+from tokenloupe.documents.streams import split_lines
+from tokenloupe.errors import InputError
+
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
+
+Dialect = dict[str, Any]
+
+
+def read(source: Source) -> Iterator[Document]:
+    # The module's own limit, 128 KiB, would refuse ordinary articles.
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_DOCUMENT_BYTES))
+    return to_documents(table_records(_rows(source, _dialect(source)), source), source)
+
+
+def _rows(source: Source, dialect: Dialect) -> Rows:
+    bad_lines: list[int] = []
+
+    def lines() -> Iterator[str]:
+        for number, line in enumerate(split_lines(source.utf8_blocks(), source.name), 1):
+            try:
+                yield line.decode() if line != b"\x1a" else ""
+            except UnicodeDecodeError:
+                bad_lines.append(number)
+                yield line.decode(errors="replace")
+
+    reader = csv.reader(lines(), strict=True, **dialect)
+    while True:
+        line = reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            if "expected after" not in str(error):  # the rest of the file is inside the cell, so there is no going on
+                raise InputError(
+                    f"{source.name}, line {line}: a quote opens there and does not close. The file is cut short, or "
+                    'a quote inside a cell is not doubled ("").'
+                ) from None
+            yield line, Bad('text follows a closing quote. Inside a quoted cell, write each quote twice ("").')
+        else:
+            if line > 1 or not _EXCEL_HINT.match(source.head_text):
+                yield (bad_lines[0], Bad(source.encoding.complaint)) if bad_lines else (line, cells)
+        bad_lines.clear()
+
+
+def _dialect(source: Source) -> Dialect:
+    given, hint = source.options.separator, _EXCEL_HINT.match(source.head_text)
+    if given and (len(given) != 1 or given in '"\r\n'):
+        raise InputError(f"{source.name} is a table, so --separator must be the one character between its cells.")
+    tabs_first = (source.options.format or named_format(source.name)) == "tsv"
+    delimiters = given or (hint[1] if hint else "\t,;|" if tabs_first else ",;\t|")
+    found: Dialect = {"delimiter": max(delimiters, key=lambda each: _fit(source, {"delimiter": each}))}
+    rows = _sample(source, found)
+    header = rows[named_header(rows, source.options.text_field) or 0] if rows else []
+    if len(header) > 1 and all(cell.startswith(" ") for cell in header[1:]):
+        found["skipinitialspace"] = True  # typed by hand, as `id, text`
+    if found["delimiter"] == "\t" and _quotes_are_plain(source):
+        source.note("its quotes do not enclose cells, so they were kept as text.")
+        found["quoting"] = csv.QUOTE_NONE
+    return found
+
+
+def _sample(source: Source, dialect: Dialect) -> list[list[str]]:
+    reader = csv.reader(io.StringIO(source.head_text, newline=""), **dialect)
+    return list(islice((cells for cells in reader if not is_blank(cells)), SAMPLE_ROWS))
+
+
+def _fit(source: Source, dialect: Dialect) -> tuple[bool, bool, float]:
+    """A separator fits if it brings out the text column's name, and gives rows as wide as the header."""
+    if not (rows := _sample(source, dialect)):
+        return False, False, 0
+    place = named_header(rows, source.options.text_field)
+    table = rows[place or 0 :]
+    width = len(table[0] if place is not None else table[len(table) // 2])
+    share = sum(len(cells) == width for cells in table) / len(table)
+    return place is not None, width > 1 and (place is not None or share > 0.8), share
+
+
+def _quotes_are_plain(source: Source) -> bool:
+    """Spreadsheets quote the cells of a TSV as in a CSV. Databases and scripts do not."""
+    try:
+        for _ in csv.reader(io.StringIO(source.head_text, newline=""), delimiter="\t", strict=True):
+            pass
+    except csv.Error as error:
+        return "expected after" in str(error)
+    return False

@@ -1,0 +1,169 @@
+"""JSON: an array of records, an object around such an array, or objects one after another."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from tokenloupe.documents import limits
+from tokenloupe.documents.document import Document
+from tokenloupe.documents.encoding import count_line_ends
+from tokenloupe.documents.fields import lookup, names_text
+from tokenloupe.documents.formats import json_lines
+from tokenloupe.documents.records import Bad, Records, to_documents
+from tokenloupe.documents.source import Source
+from tokenloupe.errors import InputError
+from tokenloupe.wording import quoted
+
+# An object up to this size is seen whole before its layout is judged. A larger one streams its first list of records.
+_WHOLE_OBJECT_CHARACTERS = 1 << 22
+_SPACE = re.compile(r"[ \t\r\n\ufeff\x1a]*")
+_BAD_BYTE = re.compile("[\udc80-\udcff]")
+_TOO_LARGE = object()
+
+
+class _Cursor:
+    """Walks a stream of JSON, keeping only the value at hand in memory."""
+
+    def __init__(self, source: Source) -> None:
+        self.source, self.line = source, 1
+        self._blocks = codecs.iterdecode(source.utf8_blocks(), "utf-8", "surrogateescape")
+        self._text, self._at = "", 0
+        self._decode = json.JSONDecoder().raw_decode
+
+    def peek(self) -> str:
+        """The next character that is not a space; empty at the end."""
+        while True:
+            if (space := _SPACE.match(self._text, self._at)) and space[0]:
+                self._advance(space.end())
+            if self._at < len(self._text) or not self._read_more():
+                return self._text[self._at : self._at + 1]
+
+    def take(self, expected: str) -> str:
+        if not (found := self.peek()) or found not in expected:
+            raise self._broken(f"Expecting {' or '.join(map(repr, expected))}" if found else "It is cut short")
+        self._at += 1
+        return found
+
+    def value(self, *, look_only: bool = False) -> Any:
+        self.peek()
+        while True:
+            try:
+                value, end = self._decode(self._text, self._at)
+                # A number at the edge of the buffer may go on.
+                if not isinstance(value, int | float) or end + 2 < len(self._text) or not self._read_more():
+                    break
+            except json.JSONDecodeError as error:
+                may_go_on = error.msg.startswith("Unterminated") or error.pos > len(self._text) - 16
+                if may_go_on and look_only and len(self._text) - self._at > _WHOLE_OBJECT_CHARACTERS:
+                    return _TOO_LARGE
+                if not (may_go_on and self._read_more()):
+                    self._advance(error.pos)
+                    raise self._broken(error.msg.removesuffix(" at")) from None
+            except ValueError:
+                raise self._broken("A number has too many digits") from None
+            except RecursionError:
+                raise InputError(f"{self.source.name}, line {self.line}: {json_lines.TOO_DEEP}") from None
+        if look_only:
+            return value
+        spelling = self._text[self._at : end]
+        self._advance(end)
+        if not spelling.isascii() and _BAD_BYTE.search(spelling):
+            return Bad(self.source.encoding.complaint)
+        return json_lines.repair_surrogates(value, spelling, self.source)
+
+    def members(self, brackets: str) -> Iterator[None]:
+        """Stops before each member of an array or object, for the caller to take it."""
+        self.take(brackets[0])
+        if self.peek() == brackets[1]:
+            self.take(brackets[1])
+            return
+        while True:
+            self.peek()
+            yield
+            if self.take("," + brackets[1]) != ",":
+                return
+
+    def _advance(self, to: int) -> None:
+        self.line += count_line_ends(self._text[self._at : to].encode(errors="replace"))
+        self._at = to
+
+    def _read_more(self) -> bool:
+        """Doubles what is held, so that retrying a large value stays linear."""
+        held, added, size = len(self._text) - self._at, [], 0
+        limits.check_document_size(held, f"{self.source.name}, line {self.line}")
+        for block in self._blocks:
+            added.append(block)
+            size += len(block)
+            if size >= min(held, limits.MAX_DOCUMENT_BYTES - held) and not block.endswith("\r"):
+                break
+        if added:
+            self._text, self._at = "".join([self._text[self._at :], *added]), 0
+        return bool(added)
+
+    def _broken(self, cause: str) -> InputError:
+        return InputError(
+            f"{self.source.name}, line {self.line}: this is not valid JSON ({cause}), so nothing after it can be "
+            "read. Repair it, or take the file as it is with --input-format text."
+        )
+
+
+def read(source: Source) -> Iterator[Document]:
+    if json_lines.holds_lines(source):
+        return json_lines.read_lines(source)
+    return to_documents(_records(_Cursor(source)), source)
+
+
+def _records(cursor: _Cursor) -> Records:
+    while start := cursor.peek():
+        if start == "[":
+            yield from ((cursor.line, cursor.value()) for _ in cursor.members("[]"))
+        elif start == "{":
+            yield from _object_records(cursor)
+        else:
+            yield cursor.line, cursor.value()
+
+
+def _object_records(cursor: _Cursor) -> Records:
+    """An object is one record, unless it is a wrapper such as `{"version": 1, "data": [...]}`."""
+    wanted, line = cursor.source.options.text_field, cursor.line
+    whole = cursor.value(look_only=True)
+    chosen = None if whole is _TOO_LARGE else _wrapped_key(whole, wanted)
+    if whole is not _TOO_LARGE and chosen is None:
+        yield line, cursor.value()
+        return
+    others: dict[str, Any] = {}
+    streamed = False
+    for _ in cursor.members("{}"):
+        key = str(cursor.value())
+        cursor.take(":")
+        if cursor.peek() == "[" and chosen is None and not _has_text(others, wanted):
+            value = cursor.value(look_only=True)
+            chosen = key if value is _TOO_LARGE or _wrapped_key({key: value}, wanted) else None
+        if key == chosen and cursor.peek() == "[":
+            cursor.source.note(f"the records were taken from its list {quoted(key)}.")
+            yield from ((cursor.line, cursor.value()) for _ in cursor.members("[]"))
+            streamed = True
+        else:
+            others[key] = cursor.value()
+    if not streamed:
+        yield line, next((value for value in others.values() if isinstance(value, Bad)), others)
+    elif _has_text(others, wanted) or _wrapped_key(others, wanted):
+        cursor.source.note(f"there is more text outside the list {quoted(str(chosen))}, which was not read.")
+
+
+def _has_text(record: Any, wanted: str | None) -> bool:
+    if wanted or not isinstance(record, dict):
+        return isinstance(lookup(record, wanted or "text"), str)
+    return any(names_text(key, None) and isinstance(value, str) for key, value in record.items())
+
+
+def _wrapped_key(record: dict[str, Any], wanted: str | None) -> str | None:
+    """The key of the only list that holds the records."""
+    if _has_text(record, wanted):
+        return None
+    lists = {key: value[0] for key, value in record.items() if isinstance(value, list) and value}
+    keys = [key for key, first in lists.items() if _has_text(first, wanted) or names_text(key, wanted)]
+    keys = keys or [key for key, first in lists.items() if isinstance(first, dict)]
+    return keys[0] if len(keys) == 1 else None

@@ -1,0 +1,91 @@
+"""What CSV and spreadsheets share: finding the header among titles and blank rows."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from tokenloupe.documents.fields import folded, names_text
+from tokenloupe.documents.records import Bad, Records
+from tokenloupe.documents.source import Source
+from tokenloupe.wording import counted
+
+SAMPLE_ROWS = 50
+
+Rows = Iterator[tuple[int, list[str] | Bad]]
+
+_NOT_A_NAME = re.compile(r"-?\d+([.,]\d+)?|.{60,}|.* .*[.!?]|.*[。！？]", re.DOTALL)
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    return not any(map(str.strip, cells))
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def named_header(rows: Sequence[Sequence[str]], wanted: str | None) -> int | None:
+    """The place of the row that names the text column, among rows that are not blank."""
+    widest = max(map(_filled, rows), default=0)
+    widest_above = 0
+    places = []
+    for place, cells in enumerate(rows):
+        # Titles are narrower than the header. Below a row as wide, "article" or "text" is only a value.
+        if any(names_text(cell, wanted) for cell in cells) and (
+            _filled(cells) > widest_above or (widest == 1 and place < 4) or (wanted and not wanted.isdecimal())
+        ):
+            places.append(place)
+        widest_above = max(widest_above, _filled(cells) + (place == 0 and len(cells) > 2 and not cells[0]))
+    wide = [place for place in places if _filled(rows[place]) > 1]
+    return next(iter(wide or places), None)
+
+
+def _header_place(rows: Sequence[Sequence[str]], wanted: str | None) -> tuple[int, bool]:
+    """Where the table starts, and whether that row is a header."""
+    if (place := named_header(rows, wanted)) is not None:
+        return place, True
+    usual = Counter(map(_filled, rows)).most_common(1)[0][0]
+    # pandas leaves the index column's name empty.
+    place = next(place for place, cells in enumerate(rows) if _filled(cells) + (not cells[0]) >= usual)
+    cells = [cell.strip() for cell in rows[place]]
+    return place, not any(map(_NOT_A_NAME.fullmatch, cells)) or [c for c in cells if c][:2] in (["0"], ["0", "1"])
+
+
+def table_records(rows: Rows, source: Source, *, ragged: bool = False) -> Records:
+    """Each row below the header as a dict. With `ragged`, a row's length means nothing, as in a spreadsheet."""
+    rows = ((line, cells) for line, cells in rows if isinstance(cells, Bad) or not is_blank(cells))
+    first = [row for _, row in zip(range(SAMPLE_ROWS), rows, strict=False)]
+    sample = [(line, cells) for line, cells in first if not isinstance(cells, Bad)]
+    if not sample:
+        yield from chain(first, rows)
+        return
+    place, has_header = _header_place([cells for _, cells in sample], source.options.text_field)
+    start, header = sample[place]
+    if place:
+        source.note(f"passed over {counted(place, 'title row')} above the table.")
+    if not has_header:
+        source.note("it has no header row, so its columns are called 1, 2 and so on.")
+    width = max(len(cells) for _, cells in sample) if ragged else len(header)
+    names = _column_names([*header, *[""] * (width - len(header))] if has_header else [""] * width)
+    for line, cells in chain(first, rows):
+        if isinstance(cells, Bad):
+            yield line, cells
+        elif line < start + has_header:
+            continue
+        elif has_header and width > 1 and [cells[0].lstrip("\ufeff"), *cells[1:]] == header:
+            source.note("passed over a repeat of the header row.")
+        elif not ragged and len(cells) > width and not is_blank(cells[width:]):
+            cause = f"the row has {len(cells)} cells, but the table has {counted(width, 'column')}."
+            yield line, Bad(f"{cause} Put text that holds the separator in double quotes.")
+        else:
+            yield line, dict(zip(names, chain(cells, [""] * width) if ragged else cells, strict=False))
+
+
+def _column_names(header: list[str]) -> list[str]:
+    """A column without a name goes by its number. Twins get theirs too, so that neither is taken unasked."""
+    twins = Counter(map(folded, header))
+    return [
+        str(number) if not name.strip() else name.strip() + (f" ({number})" if twins[folded(name)] > 1 else "")
+        for number, name in enumerate(header, 1)
+    ]

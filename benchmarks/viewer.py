@@ -28,8 +28,8 @@ WATCH_KEYS = """view => {
 SCROLL = """async node => {
     const frames = [];
     let before = await new Promise(requestAnimationFrame);
-    for (let step = 1; step <= 200; step++) {
-        node.scrollTop = node.scrollHeight * step / 200;
+    for (let step = 1; step <= 60; step++) {
+        node.scrollTop = node.scrollHeight * step / 60;
         const now = await new Promise(requestAnimationFrame);
         frames.push(now - before);
         before = now;

@@ -80,7 +80,7 @@ def pack(panels: Sequence[Panel], *, mode: Mode, height: str, report_clicks: boo
 
 def _describe(panel: Panel, panels: Sequence[Panel], columns: _Columns) -> dict[str, Any]:
     split, vocabulary = panel.split, panel.split.tokenizer.vocabulary
-    used = np.unique(split.ids).tolist()
+    used = sorted(set(split.ids.tolist()))
     pieces = [vocabulary.token_bytes[token_id] for token_id in used]
     # Where spans tile the text, each token's end is the next one's start, and need not travel.
     tiled = np.array_equal(split.starts[1:], split.ends[:-1])
@@ -107,8 +107,8 @@ def _describe(panel: Panel, panels: Sequence[Panel], columns: _Columns) -> dict[
 
 
 def _ids_in(split: Split, pieces: list[bytes]) -> list[int]:
-    find = split.tokenizer.vocabulary.find
-    return [-1 if token_id is None else token_id for token_id in map(find, pieces)]
+    id_by_bytes = split.tokenizer.vocabulary.id_by_bytes
+    return [id_by_bytes.get(piece, -1) for piece in pieces]
 
 
 def _flag(split: Split, *, warned: bool) -> str:

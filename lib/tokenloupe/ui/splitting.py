@@ -1,7 +1,7 @@
 """Runs the chosen tokenizers side by side. One that fails is reported, and the others go on."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 
 import streamlit as st
 
@@ -30,7 +30,7 @@ class Latest:
     def __init__(self) -> None:
         self.panels: list[Panel] = []
         self._request: object = None
-        self._splits: dict[Tokenizer, Split] = {}
+        self._futures: dict[Tokenizer, Future[Split]] = {}
         self._ids: Draft | None = None
 
     def split(
@@ -67,23 +67,22 @@ class Latest:
     def _run(
         self, chosen: Sequence[Chosen], request: object, work: Callable[[Tokenizer], Split], *, slow: bool
     ) -> list[Panel]:
-        wanted = [each.tokenizer for each in chosen]
-        known = self._splits if request == self._request else {}
-        splits = {tokenizer: known[tokenizer] for tokenizer in wanted if tokenizer in known}
-        futures = {_pool.submit(work, tokenizer): tokenizer for tokenizer in wanted if tokenizer not in splits}
-        bar = st.progress(0.0, "Splitting…") if slow and futures else None
-        for done, future in enumerate(as_completed(futures), 1):
-            try:
-                splits[futures[future]] = future.result()
-            except InputError as error:
-                name = futures[future].name
-                messages.error(str(error) if name in str(error) else f"{name}: {error}")
-            if bar:
+        # Kept before the wait, so that a rerun in the middle picks up the work instead of starting it again.
+        known = self._futures if request == self._request else {}
+        futures = {each.tokenizer: known.get(each.tokenizer) or _pool.submit(work, each.tokenizer) for each in chosen}
+        self._request, self._futures = request, futures
+        if slow and not all(future.done() for future in futures.values()):
+            bar = st.progress(0.0, "Splitting…")
+            for done, _ in enumerate(as_completed(futures.values()), 1):
                 bar.progress(done / len(futures), f"Splitting… {done} of {len(futures)} tokenizers done")
-        if bar:
             bar.empty()
-        self._request, self._splits = request, splits
-        self.panels = [Panel(splits[each.tokenizer], each.colour) for each in chosen if each.tokenizer in splits]
+        panels = []
+        for spec, tokenizer, colour in chosen:
+            try:
+                panels.append(Panel(futures[tokenizer].result(), colour))
+            except InputError as error:
+                messages.error(str(error) if spec in str(error) else f"{spec}: {error}")
+        self.panels = panels
         memory.collect_when_idle()
         return self.panels
 

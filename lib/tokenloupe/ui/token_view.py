@@ -8,7 +8,7 @@ import streamlit as st
 from tokenloupe.ui import assets
 from tokenloupe.ui.payload import Mode, Panel, pack
 
-_FILL_WINDOW = "max(330px, 100vh - 332px)"
+_FILL_WINDOW = "max(330px, 100vh - 326px)"
 _component = st.components.v2.component(
     "tokenloupe_token_view", js=assets.read(*assets.VIEW_SCRIPTS, "view_component.js"), css=assets.read("view.css")
 )

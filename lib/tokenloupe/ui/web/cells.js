@@ -83,6 +83,16 @@ function drawCell(cell, shared) {
   return node;
 }
 
+/** Everything that decides how a row's cells look, to tell whether the row must be drawn again. */
+function looksOf(cellsByPanel, shared) {
+  const describe = (cell) => {
+    const { panel, graphemes, tokens, fate, marks, start } = cell;
+    const each = tokens.map((i) => `${panel.ids[i]} ${panel.starts[i] >= start} ${tintOf(cell, i, shared)}`);
+    return `${graphemes.map((grapheme) => grapheme.glyphs)} ${each} ${fate} ${marks[1]?.colour}`;
+  };
+  return cellsByPanel.map((cells) => cells.map(describe).join("\n")).join("\0");
+}
+
 /** `shared` is given in the aligned view only. */
 function drawLine(cells, { showIds, shared }) {
   const nodes = cells.map((cell) => drawCell(cell, shared));

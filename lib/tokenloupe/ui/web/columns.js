@@ -8,7 +8,7 @@ const KIND_WORDS = {
   UNKNOWN: "unknown",
 };
 const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
-const number = (value) => value.toLocaleString("en-US");
+const number = new Intl.NumberFormat("en-US").format;
 
 /** Strings become text nodes, so nothing from a user is ever read as HTML. */
 function element(tag, className, ...children) {
@@ -35,10 +35,12 @@ function unpack(payload) {
   const size = new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
   const types = { uint8: Uint8Array, int32: Int32Array };
   const base = bytes.byteOffset + 4 + size;
-  const model = JSON.parse(utf8.decode(bytes.subarray(4, 4 + size)), (_, value) =>
-    value?.column ? new types[value.column](bytes.buffer, base + value.offset, value.length) : value,
-  );
+  const open = (value) => (value?.column ? new types[value.column](bytes.buffer, base + value.offset, value.length) : value);
+  const model = JSON.parse(utf8.decode(bytes.subarray(4, 4 + size)));
+  model.texts = model.texts.map(open);
   for (const panel of model.panels) {
+    for (const name in panel) panel[name] = open(panel[name]);
+    panel.twins = panel.twins.map(open);
     panel.text = model.texts[panel.text];
     panel.ends ??= panel.starts.subarray(1);
     panel.count = panel.ids.length;

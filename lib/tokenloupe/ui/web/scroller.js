@@ -30,15 +30,30 @@ class Scroller {
     this.paint();
   }
 
+  /** `drawRow(index, old)` may hand back the old row if that is still right. */
   show(count, drawRow, share) {
+    this.likely = this.drawn.size;
     Object.assign(this, { count, drawRow });
-    this.drawn.clear();
-    this.rows.replaceChildren();
-    this.window.style.height = `${this.node.clientHeight}px`;
+    const { clientWidth, clientHeight } = this.node;
+    // A keystroke changes few rows, and keeping the others spares their layout and painting.
+    for (const [index, row] of this.drawn) {
+      if (index < count && clientWidth === this.width && drawRow(index, row) === row) continue;
+      row.remove();
+      this.drawn.delete(index);
+    }
+    this.width = clientWidth;
+    this.window.style.height = `${clientHeight}px`;
     this.paint(share);
     const height = this.drawn.size ? (this.rows.offsetHeight / this.drawn.size) * count : 0;
     this.spacer.style.height = `${Math.min(TALLEST, height)}px`;
     this.share = share;
+  }
+
+  /** The order in the page is the order of reading, and of copying. */
+  insert(index, row) {
+    row.index = index;
+    this.rows.insertBefore(row, [...this.rows.children].find((other) => other.index > index) ?? null);
+    this.drawn.set(index, row);
   }
 
   reveal(index) {
@@ -51,21 +66,19 @@ class Scroller {
     this.paintedAt = this.node.scrollTop;
     if (!this.count) return;
     const height = this.node.clientHeight;
+    const anchor = Math.min(this.count - 1, Math.floor(share * this.count));
+    const need = (index) => this.drawn.has(index) || this.insert(index, this.drawRow(index));
+    // The rows that are likely to show go in together, so that one layout measures them all.
+    const { likely } = this;
+    const from = Math.max(0, anchor - Math.floor(share * likely));
+    for (let index = from; index < Math.min(this.count, from + likely); index++) need(index);
     const kept = new Map();
     const heightOf = (index) => {
-      let row = kept.get(index) ?? this.drawn.get(index);
-      if (!row) {
-        row = this.drawRow(index);
-        // The order in the page is the order of reading, and of copying.
-        const after = [...this.rows.children].find((other) => other.index > index);
-        row.index = index;
-        this.rows.insertBefore(row, after ?? null);
-        row.height = Math.max(1, row.offsetHeight);
-      }
+      need(index);
+      const row = this.drawn.get(index);
       kept.set(index, row);
-      return row.height;
+      return Math.max(1, row.offsetHeight);
     };
-    const anchor = Math.min(this.count - 1, Math.floor(share * this.count));
     let top = share * height - (share * this.count - anchor) * heightOf(anchor);
     let bottom = top;
     for (let index = anchor - 1; index >= 0 && top > 0; index--) top -= heightOf(index);
@@ -73,6 +86,7 @@ class Scroller {
     for (let index = anchor; index < this.count && bottom < height; index++) bottom += heightOf(index);
     for (const [index, row] of this.drawn) if (!kept.has(index)) row.remove();
     this.drawn = kept;
+    this.likely = kept.size;
     this.rows.style.transform = `translateY(${Math.round(top)}px)`;
   }
 }

@@ -108,7 +108,7 @@ class TokenView {
       // Ids widen the tokens, so their rows wrap again: longer rows leave fewer half-empty lines.
       const stretch = this.showIds ? 2 : 1;
       const count = this.wrapTexts(this.mode === "side" ? (width / columns - 30) * stretch : width - LABEL_WIDTH - 40);
-      this.banks.forEach((bank, i) => bank.scroller.show(count, (row) => this.drawRow(groups[i], row), share));
+      this.banks.forEach((bank, i) => bank.scroller.show(count, (row, old) => this.drawRow(groups[i], row, old), share));
     }
     this.pointer.hover(null);
     this.pointer.markSelected();
@@ -154,7 +154,7 @@ class TokenView {
     return Math.max(...[...this.edges.values()].map((edges) => edges.length - 1));
   }
 
-  drawRow(panels, row) {
+  drawRow(panels, row, old) {
     const graphemes = new Map();
     const cells = panels.map((panel) => {
       const { text } = panel;
@@ -164,8 +164,15 @@ class TokenView {
       return cellsOf(panel, graphemes.get(text), edges[row], row + 2 === edges.length);
     });
     const shared = this.mode === "aligned" ? sharedCuts(cells) : null;
+    const looks = this.showIds ? null : this.mode + panels.map((panel) => panel.title + panel.colour) + looksOf(cells, shared);
+    if (looks && old?.looks === looks) {
+      const nodes = old.querySelectorAll(".cell");
+      cells.flat().forEach((cell, i) => (nodes[i].cell = cell));
+      return old;
+    }
     const lanes = cells.map((own) => drawLine(own, { showIds: this.showIds, shared }));
-    return element("div", row ? "row" : "row first", ...lanes.flatMap((lane, i) => (shared ? [nameOf(panels[i]), lane] : lane)));
+    const parts = lanes.flatMap((lane, i) => (shared ? [nameOf(panels[i]), lane] : lane));
+    return Object.assign(element("div", row ? "row" : "row first", ...parts), { looks });
   }
 
   reveal(panel, offset, token = firstWhere(panel.count - 1, (i) => panel.ends[i] >= offset)) {

@@ -7,6 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tokenloupe.chunking.chunker import Chunker
+    from tokenloupe.chunking.packing import pack
+    from tokenloupe.chunking.transforms import TokenizeAndChunk, TokenizeAndTrim
     from tokenloupe.documents.document import Document
     from tokenloupe.documents.reader import read_documents
     from tokenloupe.engines.spec import load
@@ -15,16 +18,32 @@ if TYPE_CHECKING:
     from tokenloupe.engines.vocabulary import Kind
     from tokenloupe.errors import InputError
 
-__all__ = ["Document", "InputError", "Kind", "Split", "Tokenizer", "load", "read_documents"]
+__all__ = [
+    "Chunker",
+    "Document",
+    "InputError",
+    "Kind",
+    "Split",
+    "TokenizeAndChunk",
+    "TokenizeAndTrim",
+    "Tokenizer",
+    "load",
+    "pack",
+    "read_documents",
+]
 
 # Imported on first use, so that `tokenloupe --help` does not wait for NumPy.
 _HOMES = {
+    "Chunker": "chunking.chunker",
     "Document": "documents.document",
     "InputError": "errors",
     "Kind": "engines.vocabulary",
     "Split": "engines.split",
+    "TokenizeAndChunk": "chunking.transforms",
+    "TokenizeAndTrim": "chunking.transforms",
     "Tokenizer": "engines.tokenizer",
     "load": "engines.spec",
+    "pack": "chunking.packing",
     "read_documents": "documents.reader",
 }
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tokenloupe.cli import app, count, decode, listing, split
+from tokenloupe.cli import app, chunk, count, decode, listing, split
 from tokenloupe.errors import InputError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -14,6 +14,7 @@ cli.command("list")(listing.run)
 cli.command("split")(split.run)
 cli.command("decode")(decode.run)
 cli.command("count")(count.run)
+cli.command("chunk")(chunk.run)
 
 
 @cli.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

@@ -9,7 +9,9 @@ _SPEC_HELP = (
     "End it with #pattern=NAME to give a rank file its split pattern."
 )
 Spec = Annotated[str, Option("-t", "--tokenizer", metavar="SPEC", help=_SPEC_HELP)]
-Specs = Annotated[list[str], Option("-t", "--tokenizer", metavar="SPEC", help=f"{_SPEC_HELP} Repeat for more.")]
+_SPECS = Option("-t", "--tokenizer", metavar="SPEC", help=f"{_SPEC_HELP} Repeat for more.")
+Specs = Annotated[list[str], _SPECS]
+OptionalSpecs = Annotated[list[str] | None, _SPECS]
 Text = Annotated[str | None, Option("--text", help="The text itself, instead of INPUT.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value, for programs.")]
 ParseSpecial = Annotated[bool, Option("--parse-special", help="Turn text such as <|endoftext|> into its control id.")]

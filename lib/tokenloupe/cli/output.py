@@ -35,7 +35,6 @@ def say(message: str, style: str = "dim") -> None:
 
 
 def print_bytes(data: bytes) -> None:
-    sys.stdout.flush()
     sys.stdout.buffer.write(data)
 
 

@@ -1,30 +1,163 @@
-"""Many texts at once, to flat arrays."""
+"""Much text at once, to arrays: on the fast engine where that is exact, else on the tokenizer's own."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenloupe.documents.document import Document
+from tokenloupe.engines.fast import FastEngine
 from tokenloupe.engines.tokenizer import Tokenizer
+from tokenloupe.errors import InputError
+from tokenloupe.wording import quoted
+
+Ids = NDArray[np.uint32]
+
+# The fast engine takes up to a second to start, which less text than this does not repay.
+_FAST_FROM_CHARACTERS = 1_000_000
+_CROSS_CHECKED_SHARE = 1 / 400
+_CROSS_CHECKED_LENGTH = 20_000
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Encoded(NamedTuple):
-    ids: NDArray[np.uint32]  # of all the texts, one after another
+    ids: Ids  # of all the texts, one after another
     lengths: NDArray[np.int64]  # for each text
+
+    @classmethod
+    def from_rows(cls, rows: Sequence[Ids]) -> "Encoded":
+        return cls(np.concatenate([np.empty(0, np.uint32), *rows]), np.fromiter(map(len, rows), np.int64, len(rows)))
+
+    def rows(self) -> list[Ids]:
+        ends = np.cumsum(self.lengths).tolist()
+        return [self.ids[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+    def framed(self, before: Sequence[int], after: Sequence[int]) -> "Encoded":
+        """With the same ids put before and after each text."""
+        if not (margin := len(before) + len(after)):
+            return self
+        lengths = self.lengths + margin
+        ends = np.cumsum(lengths)
+        ids, own = np.empty(int(lengths.sum()), np.uint32), np.ones(int(lengths.sum()), bool)
+        for first, added in ((ends - lengths, before), (ends - len(after), after)):
+            for place, token_id in enumerate(added):
+                ids[first + place], own[first + place] = token_id, False
+        ids[own] = self.ids
+        return Encoded(ids, lengths)
 
 
 class BulkEncoder:
-    def __init__(self, tokenizer: Tokenizer, *, parse_special: bool = False, add_special: bool = False) -> None:
-        self.tokenizer, self._parse_special, self._add_special = tokenizer, parse_special, add_special
+    """Gives the ids of `Tokenizer.encode`. For one thread at a time."""
 
-    def encode(self, texts: Sequence[str]) -> Encoded:
-        def encode_one(text: str) -> list[int]:
-            return self.tokenizer.encode(text, parse_special=self._parse_special, add_special=self._add_special)
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        *,
+        parse_special: bool = False,
+        add_special: bool = False,
+        fast: bool = True,
+        threads: int | None = None,
+    ) -> None:
+        self.tokenizer, self._parse_special = tokenizer, parse_special
+        self._margins = (tokenizer.added_before, tokenizer.added_after) if add_special else ((), ())
+        self._threads = threads or cores()
+        self._fast: FastEngine | None = None
+        fast = fast and os.environ.get("TOKENLOUPE_FAST") != "0"
+        self._characters_until_fast = _FAST_FROM_CHARACTERS if fast else float("inf")
+        self._check_budget = 0.0
 
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            rows = list(pool.map(encode_one, texts))
-        return Encoded(np.fromiter(chain.from_iterable(rows), np.uint32), np.fromiter(map(len, rows), np.int64))
+    def start_fast_engine(self) -> bool:
+        """Start it now, rather than once there has been enough text. Says whether it can run this tokenizer."""
+        if self._characters_until_fast != float("inf"):
+            self._characters_until_fast = float("inf")
+            with suppress(InputError):
+                self._fast = FastEngine(self.tokenizer, parse_special=self._parse_special)
+        return self._fast is not None
+
+    def encode_documents(self, documents: Sequence[Document]) -> Encoded:
+        return self.encode([document.text for document in documents], lambda index: _place(documents[index]))
+
+    def encode(self, texts: Sequence[str], place: Callable[[int], str] | None = None) -> Encoded:
+        """`place(index)` says where a text is from, for errors."""
+
+        def reference(index: int) -> Ids:
+            try:
+                return np.array(self.tokenizer.encode(texts[index], parse_special=self._parse_special), np.uint32)
+            except InputError as error:
+                raise InputError(f"{place(index) if place else quoted(texts[index])}: {error}") from None
+
+        def on_reference(indexes: Sequence[int]) -> list[Ids]:
+            if self._threads == 1 or len(indexes) < 2:
+                return list(map(reference, indexes))
+            step = len(indexes) // (8 * self._threads) + 1
+            shares = [indexes[start : start + step] for start in range(0, len(indexes), step)]
+            with ThreadPoolExecutor(self._threads) as pool:
+                return [row for rows in pool.map(lambda share: list(map(reference, share)), shares) for row in rows]
+
+        fast = self._fast_engine(sum(map(len, texts)))
+        if fast is None or not any(usable := fast.usable(texts)):
+            return Encoded.from_rows(on_reference(range(len(texts)))).framed(*self._margins)
+        safe = [text if is_safe else "" for text, is_safe in zip(texts, usable, strict=True)]
+        encoded = Encoded(*fast.encode_batch(safe, parallel=self._threads > 1))
+        self._cross_check(fast, safe, encoded)
+        if others := [index for index, is_safe in enumerate(usable) if not is_safe]:
+            rows = encoded.rows()
+            for index, row in zip(others, on_reference(others), strict=True):
+                rows[index] = row
+            encoded = Encoded.from_rows(rows)
+        return encoded.framed(*self._margins)
+
+    def encode_one(self, text: str) -> list[int]:
+        return [*self._margins[0], *self._encode_one(text).tolist(), *self._margins[1]]
+
+    def encode_with_ends(self, text: str) -> tuple[list[int], NDArray[np.int64]]:
+        """The ids with none added, and the byte offset at which each token ends."""
+        if self.tokenizer.algorithm == "byte-level BPE":
+            ids = self._encode_one(text)
+            ends = np.cumsum(self.tokenizer.vocabulary.lengths[ids])
+            if len(ends) and ends[-1] == len(text.encode()):
+                return ids.tolist(), ends
+        split = self.tokenizer.split(text, parse_special=self._parse_special)
+        return split.ids.tolist(), split.ends
+
+    def _encode_one(self, text: str) -> Ids:
+        fast = self._fast_engine(len(text))
+        if fast and fast.usable([text])[0]:
+            return fast.encode(text)
+        return np.array(self.tokenizer.encode(text, parse_special=self._parse_special), np.uint32)
+
+    def _fast_engine(self, characters: int) -> FastEngine | None:
+        self._characters_until_fast -= characters
+        if self._characters_until_fast <= 0:
+            self.start_fast_engine()
+        return self._fast
+
+    def _cross_check(self, fast: FastEngine, texts: list[str], encoded: Encoded) -> None:
+        """Encode a small random share again on the reference."""
+        self._check_budget += sum(map(len, texts)) * _CROSS_CHECKED_SHARE
+        ends = np.cumsum(encoded.lengths)
+        for index in np.random.default_rng(len(encoded.ids)).permutation(len(texts)):
+            if self._check_budget <= 0:
+                return
+            text = texts[index][:_CROSS_CHECKED_LENGTH]
+            self._check_budget -= len(text) + 1
+            if text != texts[index]:
+                text = text.rstrip()
+            whole = text == texts[index]
+            ids = encoded.ids[ends[index] - encoded.lengths[index] : ends[index]] if whole else fast.encode(text)
+            if ids.tolist() != self.tokenizer.encode(text, parse_special=self._parse_special):
+                raise InputError(
+                    f"The fast engine and {self.tokenizer.engine} disagree on {quoted(text)}, so the run was stopped. "
+                    "Set TOKENLOUPE_FAST=0 to use the slower one alone, and please report this."
+                )
+
+
+def _place(document: Document) -> str:
+    return f"{document.source}, line {document.line} (id {quoted(document.id)})"

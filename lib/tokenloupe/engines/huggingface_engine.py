@@ -93,6 +93,11 @@ class HuggingFaceTokenizer(Tokenizer):
             built.model.dropout = None
         return built
 
+    def plain_definition(self) -> str:
+        """A tokenizer.json with the same ids, that adds no control token and finds none in a text."""
+        definition: str = self._plain.to_str()
+        return definition
+
     @cached_property
     def _parsing(self) -> Any:
         built = self._build(self.definition)

@@ -111,6 +111,9 @@ class Tokenizer(ABC):
             self, text, text.encode(), checked, kinds, starts, ends, found.unknown, found.dropped, found.changed
         )
 
+    def _spells_special(self, text: str) -> bool:
+        return bool(self.special_tokens and self._special_pattern.search(text))
+
     @abstractmethod
     def _read_vocabulary(self) -> Vocabulary: ...
 

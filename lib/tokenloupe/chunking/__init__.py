@@ -1,0 +1,1 @@
+"""From documents to sequences that fit: trim, window, text-aware chunks and packing."""

@@ -1,0 +1,141 @@
+"""Documents to chunks, in any of the three modes."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+
+from tokenloupe.chunking.fit import model_length
+from tokenloupe.chunking.outline import Outline
+from tokenloupe.chunking.text import Limit, cut_text
+from tokenloupe.chunking.windows import check_size, margins, windows
+from tokenloupe.documents.document import Document
+from tokenloupe.documents.encoding import replace_surrogates
+from tokenloupe.engines.alignment import character_offsets
+from tokenloupe.engines.bulk import BulkEncoder
+from tokenloupe.engines.tokenizer import Tokenizer
+from tokenloupe.errors import InputError
+
+Mode = Literal["text", "window", "trim"]
+MODES: tuple[Mode, ...] = get_args(Mode)
+
+
+@dataclass(slots=True)
+class Chunk:
+    """`text` is `document.text[char_start:char_end]`; `start` and `end` count UTF-8 bytes.
+
+    Where a window cuts inside a character, the bytes are exact and the text holds the whole character.
+    """
+
+    id: str  # the document's
+    source: str
+    index: int
+    start: int
+    end: int
+    char_start: int
+    char_end: int
+    text: str
+    ids: list[int]  # on the first tokenizer, with the prefix and added tokens
+    boundary: str  # ends at: heading, paragraph, sentence, line, word, grapheme, code point, token, byte, or the end
+    page: int | None  # of a PDF, from 1
+    headings: tuple[str, ...]
+    trimmed: int = 0  # tokens that `trim` threw away after this chunk, a lost EOS among them
+
+
+class Chunker:
+    """Cuts documents into chunks of at most `size` tokens. For one thread at a time.
+
+    `text` cuts at the best boundary and honours every tokenizer given. `window` and `trim` cut one tokenizer's ids
+    as MaxText does. `fit=True` takes each model's size from its config and counts its added tokens. `prefix`, such as
+    "passage: ", counts towards the size and is in the ids, but not in the text.
+    """
+
+    def __init__(
+        self,
+        tokenizers: Tokenizer | Sequence[Tokenizer],
+        size: int | None = None,
+        *,
+        mode: Mode = "text",
+        overlap: int = 0,
+        fit: bool | Sequence[Tokenizer] = False,
+        prefix: str = "",
+        parse_special: bool = False,
+        add_special: bool = False,
+        add_bos: bool = False,
+        add_eos: bool = False,
+    ) -> None:
+        given = [tokenizers] if isinstance(tokenizers, Tokenizer) else list(tokenizers)
+        fitted = given if fit is True else list(fit or [])
+        self._mode, self._overlap, self._parse_special = mode, overlap, parse_special
+        self._limits: list[Limit] = []
+        for tokenizer in dict.fromkeys([*given, *fitted]):
+            sizes = [*([] if size is None else [size]), *([model_length(tokenizer)] if tokenizer in fitted else [])]
+            if not sizes and not fitted:
+                raise InputError("Give a size, or a model to fit.")
+            own_size = min(sizes or map(model_length, fitted))
+            check_size(own_size, overlap)
+            added = margins(tokenizer, add_special=add_special or tokenizer in fitted, add_bos=add_bos, add_eos=add_eos)
+            self._limits.append(Limit(BulkEncoder(tokenizer, parse_special=parse_special), own_size, *added, prefix))
+
+        if mode not in MODES:
+            raise InputError(f"There is no mode {mode!r}. Choose from: {', '.join(MODES)}.")
+        if not self._limits or (mode != "text" and (len(self._limits) > 1 or prefix)):
+            raise InputError("Give a tokenizer. Only text mode takes more than one, or a prefix.")
+        if mode == "trim" and overlap:
+            raise InputError("trim gives one chunk for each document, so it takes no overlap.")
+
+    def chunks(self, document: Document | str) -> Iterator[Chunk]:
+        if isinstance(document, str):
+            document = Document(id="", text=replace_surrogates(document)[0], source="", line=1)
+        outline = Outline(document)
+        cut = self._text_chunks(document.text, outline) if self._mode == "text" else self._id_chunks(document.text)
+        try:
+            for index, (start, end, char_start, char_end, ids, boundary, trimmed) in enumerate(cut):
+                text = document.text[char_start:char_end]
+                opening = char_start + (len(text) - len(text.lstrip()) if text.strip() else 0)
+                page = bisect_right(document.page_starts, opening) or None
+                where = (start, end, char_start, char_end)
+                yield Chunk(
+                    document.id,
+                    document.source,
+                    index,
+                    *where,
+                    text,
+                    ids,
+                    boundary,
+                    page,
+                    outline.path_at(opening),
+                    trimmed,
+                )
+        except InputError as error:
+            raise InputError(
+                f"{document.source}, line {document.line}: {error}" if document.source else error
+            ) from None
+
+    def _text_chunks(self, text: str, outline: Outline) -> Iterator["_Cut"]:
+        start = char_start = 0
+        for piece in cut_text(text, self._limits, self._overlap, outline.starts):
+            start, char_start = start + len(text[char_start : piece.start].encode()), piece.start
+            end = start + len(text[piece.start : piece.end].encode())
+            yield start, end, piece.start, piece.end, piece.ids, piece.boundary, 0
+
+    def _id_chunks(self, text: str) -> Iterator["_Cut"]:
+        [limit] = self._limits
+        split = limit.encoder.tokenizer.split(text, parse_special=self._parse_special)
+        ids = [*limit.before, *split.ids.tolist(), *limit.after]
+        padding = (len(limit.before), len(limit.after))
+        starts, ends = (
+            np.pad(edge, padding, constant_values=(0, len(split.data))) for edge in (split.starts, split.ends)
+        )
+        characters = character_offsets(split.data)
+        trims = self._mode == "trim"
+        for first, last in [(0, min(len(ids), limit.size))] if trims else windows(len(ids), limit.size, self._overlap):
+            start, end = (int(starts[first]), int(ends[last - 1])) if ids else (0, 0)
+            char_start, char_end = int(characters.searchsorted(start, "right")) - 1, int(characters.searchsorted(end))
+            boundary = "end" if last == len(ids) else "token" if characters[char_end] == end else "byte"
+            yield start, end, char_start, char_end, ids[first:last], boundary, len(ids) - last if trims else 0
+
+
+_Cut = tuple[int, int, int, int, list[int], str, int]  # bytes, characters, ids, boundary, tokens trimmed

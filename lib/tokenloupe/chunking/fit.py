@@ -1,0 +1,19 @@
+"""How many tokens a model takes, from its own config."""
+
+from tokenloupe.engines.tokenizer import Tokenizer
+from tokenloupe.errors import InputError
+
+_NO_LIMIT = 10**8  # transformers writes 1e30 where there is none
+
+
+def model_length(tokenizer: Tokenizer) -> int:
+    """The length that the model's own library cuts at. A tokenizer.json's truncation is not it."""
+    source = tokenizer.source
+    embedding = source.json("sentence_bert_config.json").get("max_seq_length")
+    positions = source.model_config.get("max_position_embeddings") or source.model_config.get("n_positions")
+    if isinstance(positions, int) and source.model_config["model_type"].endswith(("roberta", "mpnet", "camembert")):
+        positions -= 2  # these number their positions from 2
+    for candidates in ([embedding], [source.config.get("model_max_length"), positions]):
+        if lengths := [length for length in candidates if isinstance(length, int) and 0 < length < _NO_LIMIT]:
+            return min(lengths)
+    raise InputError(f"{tokenizer.name} has no config that gives the model's length. Give the size yourself.")

@@ -1,0 +1,139 @@
+"""gigatoken, for the tokenizers and texts on which it gives exactly the reference's ids."""
+
+import base64
+import tempfile
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenloupe.engines.hard_cases import HARD_CASES
+from tokenloupe.engines.patterns import PATTERNS
+from tokenloupe.engines.spelling import to_byte_level
+from tokenloupe.engines.tiktoken_engine import TiktokenTokenizer
+from tokenloupe.engines.tokenizer import Tokenizer, engine_errors
+from tokenloupe.errors import InputError
+
+# Its cache of words has no bound, so it is built anew after this much text.
+_REBUILD_AFTER_CHARACTERS = 128_000_000
+_OWN_SCHEMES = {"r50k_base": "gpt2", "cl100k_base": "cl100k", "o200k_base": "o200k", "o200k_harmony": "o200k"}
+_UNSEEN, _OLD, _NEW = 0, 1, 2
+_character_age = np.zeros(0x110000, np.uint8)
+
+
+class FastEngine:
+    """For one thread at a time."""
+
+    def __init__(self, tokenizer: Tokenizer, *, parse_special: bool) -> None:
+        """Raises InputError if gigatoken cannot stand in for this tokenizer."""
+        self._tokenizer = tokenizer
+        self._backend = self._build()
+        self._characters = 0
+        # It never parses special tokens, except that on SentencePiece models it always does.
+        avoided = tokenizer.special_tokens if parse_special or tokenizer.engine == "sentencepiece" else {}
+        self._special_starts = {text[:2] for text in avoided}
+        cases = list(HARD_CASES.values())
+        for text, usable in zip(cases, self.usable(cases), strict=True):
+            if usable and self.encode(text).tolist() != tokenizer.encode(text, parse_special=parse_special):
+                raise InputError(f"gigatoken differs from {tokenizer.engine} on {text!r}.")
+
+    def usable(self, texts: Sequence[str]) -> list[bool]:
+        """Which texts are safe to give it."""
+        suspect = _has_new_characters("".join([text for text in texts if not text.isascii()]))
+        return [
+            not (suspect and _has_new_characters(text)) and not self._spells_special(text) and not _ends_oddly(text)
+            for text in texts
+        ]
+
+    def encode(self, text: str) -> NDArray[np.uint32]:
+        ids: NDArray[np.uint32] = self._fresh(len(text)).encode(text)
+        return ids
+
+    def encode_batch(self, texts: list[str], *, parallel: bool) -> tuple[Any, Any]:
+        """The flat ids, and each text's number of them."""
+        layout = self._fresh(sum(map(len, texts))).encode_batch(texts, parallel=parallel).layout
+        return layout.content.data, np.diff(layout.offsets.data)
+
+    def _spells_special(self, text: str) -> bool:
+        likely = any(start[0] in text and start in text for start in self._special_starts)
+        return likely and self._tokenizer._spells_special(text)
+
+    def _fresh(self, characters: int) -> Any:
+        if self._characters > _REBUILD_AFTER_CHARACTERS:
+            self._backend = None  # freed before the next is built
+            self._backend, self._characters = self._build(), 0
+        self._characters += characters
+        return self._backend
+
+    def _build(self) -> Any:
+        import gigatoken
+
+        tokenizer: Any = self._tokenizer
+        with engine_errors("gigatoken cannot run this tokenizer"):
+            if isinstance(tokenizer, TiktokenTokenizer):
+                return _from_ranks(tokenizer)
+            if tokenizer.engine == "sentencepiece" and tokenizer.algorithm == "BPE":
+                if tokenizer.model.normalizer_spec.precompiled_charsmap:
+                    raise ValueError("it has a normalizer")
+                return gigatoken.Tokenizer.from_sentencepiece(tokenizer.source.data)
+            if tokenizer.algorithm != "byte-level BPE":
+                raise ValueError(f"it is {tokenizer.algorithm}")
+            if any(step["type"] != "NFC" for step in tokenizer.stages["normalizer"]):
+                raise ValueError("it has a normalizer")
+            return gigatoken.Tokenizer.from_json(tokenizer.plain_definition())
+
+
+def _from_ranks(tokenizer: TiktokenTokenizer) -> Any:
+    import gigatoken
+
+    ranks = tokenizer.ranks
+    scheme = _OWN_SCHEMES.get(tokenizer.source.settings.get("encoding", ""))
+    if scheme and PATTERNS[scheme] == tokenizer.pattern:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "ranks")
+            path.write_bytes(b"".join(b"%s %d\n" % (base64.b64encode(piece), rank) for piece, rank in ranks.items()))
+            return gigatoken.Tokenizer.from_tiktoken(path, scheme, {})
+
+    # Its rank file reader panics on tokens that merges never reach. Spelling out every pair avoids that.
+    spelled = {piece: to_byte_level(piece) for piece in sorted(ranks, key=ranks.__getitem__)}
+    merges = [
+        (spelled[piece[:cut]], spelled[piece[cut:]])
+        for piece in spelled
+        for cut in range(1, len(piece))
+        if piece[:cut] in ranks and piece[cut:] in ranks
+    ]
+    is_gpt2 = tokenizer.pattern == PATTERNS["gpt2"]
+    byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": is_gpt2}
+    split = {"type": "Split", "pattern": {"Regex": tokenizer.pattern}, "behavior": "Isolated", "invert": False}
+    vocab = {spelled[piece]: rank for piece, rank in ranks.items()}
+    layout: dict[str, Any] = {
+        "added_tokens": [],
+        "pre_tokenizer": byte_level if is_gpt2 else {"type": "Sequence", "pretokenizers": [split, byte_level]},
+        "model": {"type": "BPE", "vocab": vocab, "merges": merges, "ignore_merges": True},
+    }
+    return gigatoken.Tokenizer.from_json(msgspec.json.encode(layout))
+
+
+def _ends_oddly(text: str) -> bool:
+    """cl100k's and Llama 3's patterns differ on a last line of spaces, and gigatoken has one scheme for both."""
+    return text[-1:].isspace() and text[-1] not in "\r\n" and any(end in text[len(text.rstrip()) :] for end in "\r\n")
+
+
+def _has_new_characters(text: str) -> bool:
+    """The engines carry different versions of Unicode, so they class and reorder recent letters and marks differently.
+
+    Unicode 3.2 is the one fixed version that Python has. Later symbols (emoji) and punctuation split alike anyway.
+    """
+    if text.isascii():
+        return False
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    codes = codes[codes >= 0x220]
+    ages = _character_age[codes]
+    for code in np.unique(codes[ages == _UNSEEN]).tolist():
+        then, now = unicodedata.ucd_3_2_0.category(chr(code)), unicodedata.category(chr(code))
+        _character_age[code] = _NEW if (then == "Cn" and now[0] not in "SP") or now == "Cs" else _OLD
+    return bool((_character_age[codes] == _NEW).any())

@@ -83,7 +83,7 @@ class Reading:
 
         report, options, total = ReadReport(), self.options(*keep_fields), sum(file.size for file in self.files)
 
-        def watched(show: Callable[[str, int, int], None]) -> Iterator["Document"]:
+        def watched(show: Callable[[str, int, int], object]) -> Iterator["Document"]:
             shown = -1
             for document in read_inputs(self.files, options, report):
                 if report.bytes_read != shown:

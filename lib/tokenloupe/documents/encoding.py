@@ -123,6 +123,8 @@ def _guess(head: bytes, source: str) -> Encoding:
     western = head.decode("cp1252", "replace")
     if "\ufffd" not in western and sum(map(len, _NOT_WESTERN.findall(western))) <= len(high) / 10:
         return Encoding("utf-8") if _UTF8_AS_WESTERN.search(head) else Encoding("cp1252", guessed=True)
+    if western.count("ý") > len(high) / 10 and not re.search("[áíóú\ufffd]", western):
+        return Encoding("cp1254", guessed=True)  # the dotless ı of Turkish, which charset_normalizer takes for ý
 
     import charset_normalizer
 

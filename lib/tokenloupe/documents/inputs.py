@@ -83,7 +83,7 @@ def find_inputs(specs: Iterable[str | os.PathLike[str]], *, guard: Guard | None 
     `guard` sees each local path before it is touched, and may raise. With a guard, only local paths are taken.
     """
     files: list[InputFile] = []
-    for spec in map(os.fspath, specs):
+    for spec in [os.fspath(each) for each in specs]:
         if guard is not None and (spec == "-" or _URL.match(spec)):
             raise InputError(f"{spec} cannot be read here: only files in the workspace can. Upload it instead.")
         if not spec or "\0" in spec:

@@ -50,7 +50,8 @@ def to_documents(
     """The loop that every record passes through, so the usual case makes no calls."""
     name, keep, limit = source.name, source.options.keep_fields, limits.MAX_DOCUMENT_BYTES
     previous_line = repeats = 0
-    for line, record in _with_sample(records, sample := []):
+    sample, records = _take_sample(records)
+    for line, record in records:
         text: Any
         given_id = None
         if type(record) is dict:
@@ -75,10 +76,9 @@ def to_documents(
         yield Document(given_id if type(given_id) is str else as_text(given_id), text, name, line, fields)
 
 
-def _with_sample(records: Records, sample: list[dict[str, Any]]) -> Records:
-    """Fills `sample` from the first records, and gives all of them back."""
-    first = []
-    size = 0
+def _take_sample(records: Records) -> tuple[list[dict[str, Any]], Records]:
+    """The first few records that have fields, and all the records again."""
+    first, sample, size = [], [], 0
     for line, record in records:
         first.append((line, record))
         if isinstance(record, dict):
@@ -86,7 +86,7 @@ def _with_sample(records: Records, sample: list[dict[str, Any]]) -> Records:
             size += sum(len(value) for value in record.values() if isinstance(value, str))
         if len(first) == SAMPLE_RECORDS or size > 1 << 22:
             break
-    return chain(first, records)
+    return sample, chain(first, records)
 
 
 def _fault(record: Any, text: Any, chosen: tuple[str, str] | None) -> str:

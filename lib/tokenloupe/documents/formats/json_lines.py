@@ -15,12 +15,13 @@ from tokenloupe.documents.streams import split_lines
 
 TOO_DEEP = f"the record is nested more than {MAX_NESTING} levels deep, which is past the limit. Flatten it."
 
+_OTHER_LAYOUT = re.compile(r'\s*(\[\s*[{"]|\{\s*[\r\n]\s*"|\{[^\r\n{]*\[\s*\{)')
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def read(source: Source) -> Iterator[Document]:
-    # Exports from jq and from databases carry this name too, with records that span lines or sit in an array.
-    if re.match(r'\s*(\[\s*[{"]|\{\s*[\r\n]\s*")', source.head_text[:4096]) and not holds_lines(source):
+    # Exports from jq and from databases carry this name too, with records that span lines or sit in a list.
+    if _OTHER_LAYOUT.match(source.head_text) and not holds_lines(source):
         from tokenloupe.documents.formats import json_values
 
         return json_values.read(source)

@@ -103,6 +103,7 @@ def test_a_text_past_the_limit_with_no_newline_scrolls_to_its_end(app, page):
     expect(page.locator(".loupe-warning")).to_contain_text("first 5 MB")
     page.locator(".scroller").evaluate("node => { node.scrollTop = node.scrollHeight }")
     expect(app.cells().last).to_have_text(" IT")
+    page.locator(".scroller").evaluate("node => node.scrollIntoView()")  # the warning pushes its foot off the page
     expect(app.cells().last).to_be_in_viewport()
     assert page.locator(".row").count() < 40
 

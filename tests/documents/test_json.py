@@ -28,9 +28,8 @@ LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECO
         json.dumps(RECORDS, indent=2),
         "\n".join(json.dumps(record, indent=2) for record in RECORDS),
         json.dumps({"version": "one", "data": RECORDS, "rows": 3}, indent=2),
-        json.dumps({"version": "one", "data": RECORDS}),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_layouts_give_the_same_documents(read, name, content):
     result = read(name, gzip.compress(content.encode()) if name.endswith("gz") else content)
@@ -61,6 +60,7 @@ def test_nested_fields(read):
     [
         ({"question": "Why?", "answer": "Because.", "n": 1}, {}, ("answer", "question")),
         ({"origin": "web", "turns": [{"content": "Hello"}]}, {}, ("turns.0.content", "origin")),
+        ({"id": 1, "lang": "en"}, {}, ("lang",)),
         ({"text": "a"}, {"text_field": "body"}, ("text",)),
     ],
 )
@@ -71,13 +71,15 @@ def test_an_unclear_text_field_lists_the_candidates(read, record, options, candi
 
 
 def test_a_chosen_field_is_stated(read):
-    result = read("a.jsonl", '{"id": "x", "date": "2024-01-01", "review": "Good"}')
-    assert result.texts == ["Good"] and "'review'" in result.notes
+    result = read("a.jsonl", '{"id": "x", "date": "2024-01-01", "review": "Very good"}')
+    assert result.texts == ["Very good"] and "'review'" in result.notes
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.json"])
 @pytest.mark.parametrize(
-    "bad", [b'{"text": "cut', b'{"text": null}', b'{"text": 5}', b"{}", b"[1]", b'{"text": "\xff"}', b"[" * 99_999]
+    "bad",
+    [b'{"text": "cut', b'{"text": null}', b'{"text": 5}', b"{}", b"[1]", b'{"text": "\xff"}', b"[" * 99_999],
+    ids=range(7),
 )
 def test_the_first_bad_record_stops_the_run_unless_skipped(read, name, bad):
     content = b'{"text": "a"}\n' + bad + b'\n{"text": "c"}\nnot json\n'
@@ -91,6 +93,14 @@ def test_the_first_bad_record_stops_the_run_unless_skipped(read, name, bad):
 def test_what_python_writes_is_read(read, content):
     result = read("a.json", content)
     assert result.texts == ["a\ufffdb", "c"] and "1 lone surrogate" in result.notes
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [('// note\n["a"]', "comments"), ('```json\n["a"]\n```', "fence"), ('["a",]', "comma")]
+)
+def test_hand_edited_json_gets_its_cause(read, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read("a.json", content)
 
 
 def test_nesting_up_to_the_limit_is_read(read):

@@ -54,14 +54,15 @@ def test_any_cell_survives(texts, delimiter):
         ("a.csv", 'text\n"Hello, world"\nplain\n', ["Hello, world", "plain"]),
         ("a.csv", 'id, text\n1, "a, b"\n', ["a, b"]),
         ("a.csv", "1,First one\n2,Second one\n", ["First one", "Second one"]),
-        ("a.csv", "id,review,kind\n1,Good,1\n2,article,2\n", ["Good", "article"]),
+        ("a.csv", "id,review,kind\n1,Very good,1\n2,article,2\n", ["Very good", "article"]),
+        ("a.csv", "Time,What do you think?\n9:30,It is fine.\n", ["It is fine."]),
         ("a.csv", "id,text\n1,a\nid,text\n2,b\n", ["a", "b"]),
         ("a.csv", f"id,text\n1,{'a' * 200_000}\n", ["a" * 200_000]),
         ("a.tsv", 'id\ttext\n1\t"Hi," she said\n2\t"Open\n', ['"Hi," she said', '"Open']),
         ("a.csv", "id,text\n", []),
         ("a.csv", "", []),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_tables_as_people_write_them(read, name, content, texts):
     assert read(name, content).texts == texts
@@ -71,6 +72,11 @@ def test_tables_as_people_write_them(read, name, content, texts):
 def test_a_bad_row_names_its_line(read, row):
     with pytest.raises(InputError, match=r"a\.csv, line 3: "):
         read("a.csv", f"id,text\n1,a\n{row}\n3,c\n")
+
+
+def test_a_total_row_and_an_empty_file_are_mentioned(read):
+    assert "empty in 1 record, first at a.csv, line 3" in read("a.csv", "id,text,n\n1,a,5\nTotal,,5\n").notes
+    assert "no documents" in read("a.csv", "").notes
 
 
 def test_twin_columns_are_not_guessed(read):

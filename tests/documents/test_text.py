@@ -63,7 +63,7 @@ def test_binary_files_are_errors(read, data):
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_lines_and_paragraphs(read, end):
-    content = "a\u2028a\n b \n\n\nc\n".replace("\n", end)
+    content = "a\u2028a\n b \n\n \nc\n".replace("\n", end)
     lines, paragraphs = read("a.txt", content, per="line"), read("a.txt", per="paragraph")
     assert (lines.texts, lines.ids) == (["a\u2028a", " b ", "c"], ["a.txt:1", "a.txt:2", "a.txt:5"])
     assert (paragraphs.texts, paragraphs.lines) == ([f"a\u2028a{end} b ", "c"], [1, 5])

@@ -21,6 +21,11 @@ _CONTROLS = bytes([*range(7), *range(14, 26), *range(28, 32)])
 _RARE_IN_ANY_TEXT = b"\x81\x8d\x8f\x90\x9d\xfe\xff"
 # How text in another code page looks when read as Windows-1252: long runs, symbols inside words, rare letters.
 _NOT_WESTERN = re.compile(r"[^\x00-\x7f\xa0–—…‘’“”„«»]{4,}|[a-z][¹³¾¿¥£±¶ŽŠŸˆ‡‰ƒ](?=[a-z])|[ðþý]|ì(?=[a-z])")
+# Left to choose among all its code pages, charset_normalizer picks museum pieces for short texts.
+_IN_USE = [
+    *(f"cp{number}" for number in (*range(1250, 1259), 874, 932, 949, 950)),
+    *("gb18030", "euc_jp", "koi8_r", "iso8859_2", "mac_roman"),
+]
 _UTF8_AS_WESTERN = re.compile(rb"\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 
 # Undecodable bytes travel on as invalid UTF-8, so that each format can name their line, or skip their record.
@@ -121,7 +126,7 @@ def _guess(head: bytes, source: str) -> Encoding:
     if 2 * valid_characters >= stray_bytes or not high.translate(None, _RARE_IN_ANY_TEXT):
         return Encoding("utf-8")
     western = head.decode("cp1252", "replace")
-    if "\ufffd" not in western and sum(map(len, _NOT_WESTERN.findall(western))) <= len(high) / 10:
+    if "\ufffd" not in western and sum(map(len, _NOT_WESTERN.findall(western))) <= len(high) / 20:
         return Encoding("utf-8") if _UTF8_AS_WESTERN.search(head) else Encoding("cp1252", guessed=True)
     if western.count("ý") > len(high) / 10 and not re.search("[áíóú\ufffd]", western):
         return Encoding("cp1254", guessed=True)  # the dotless ı of Turkish, which charset_normalizer takes for ý
@@ -130,8 +135,9 @@ def _guess(head: bytes, source: str) -> Encoding:
 
     telling = [line for line in head.splitlines() if not line.isascii()]
     # The last line may stop in the middle of a character.
-    best = charset_normalizer.from_bytes(b"\n".join(telling[:-1] if len(telling) > 20 else telling)).best()
-    if best is None or best.encoding.startswith("utf"):
+    sample = b"\n".join(telling[:-1] if len(telling) > 20 else telling)
+    best = charset_normalizer.from_bytes(sample, cp_isolation=_IN_USE).best()
+    if best is None:
         raise InputError(f"{source} is not UTF-8, and its encoding is unclear. Name it with --encoding.")
     return Encoding(best.encoding, guessed=True)
 

@@ -11,6 +11,7 @@ _USUAL_NAMES = {
     *("content", "contents", "body", "document", "article", "passage", "sentence"),
     *("texts", "rawcontent", "rawtext", "pagecontent", "fulltext"),
 }
+_LABEL = re.compile(r"[!-~]*")  # such as `en` or a URL: what is left when the text column is missing
 _DEPTH_SEARCHED = 8
 _ITEMS_SEARCHED = 3
 _NAMES_SHOWN = 20
@@ -71,13 +72,15 @@ def choose_text_field(sample: Sequence[dict[str, Any]], wanted: str | None, id_f
     if wanted and any(isinstance(lookup(record, wanted), str) for record in sample):
         return wanted
     lengths: dict[str, int] = {}
-    wordy = set()
+    wordy, prose = set(), set()
     for record in sample:
         for path, value in _leaves(record):
             if isinstance(value, str):
                 lengths[path] = lengths.get(path, 0) + len(value)
                 if any(map(str.isalpha, value)) and folded(path) != folded(id_field):
                     wordy.add(path)
+                if len(record) == 1 or not _LABEL.fullmatch(value):
+                    prose.add(path)
     candidates = sorted(lengths, key=lambda path: (path not in wordy, -lengths[path]))
     if not wanted:
         # One item of a list, such as the first turn of a chat, is never the obvious choice.
@@ -85,7 +88,7 @@ def choose_text_field(sample: Sequence[dict[str, Any]], wanted: str | None, id_f
         for matches in (
             [path for path in single if folded(path) == "text"],
             [path for path in single if names_text(path.rpartition(".")[2], None)],
-            [path for path in single if wordy == {path}],
+            [path for path in single if wordy == {path} and path in prose],
         ):
             if len(matches) == 1:
                 return matches[0]

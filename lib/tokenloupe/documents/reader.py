@@ -24,7 +24,12 @@ def read_inputs(
     for file in files:
         try:
             source = Source(file, options, report)
-            yield from formats.read(source)
+            documents = formats.read(source)
+            if (first := next(documents, None)) is None:
+                source.note("it holds no documents.")
+            else:
+                yield first
+                yield from documents
         except NotTextError:
             if not file.listed or formats.named_format(file.name):
                 raise

@@ -66,7 +66,9 @@ def to_documents(
         if type(text) is not str:
             source.bad(line, _fault(record, text, chosen), unit)
             continue
-        if len(text) > limit:
+        if not text:
+            source.report.empty(f"{name}, {unit} {line}")
+        elif len(text) > limit:
             limits.check_document_size(len(text), f"{name}, {unit} {line}")
         if given_id is None or given_id == "":
             # A JSON array may have all its records on one line.

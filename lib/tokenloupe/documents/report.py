@@ -16,12 +16,18 @@ class ReadReport:
     skipped: int = 0
     skipped_places: list[str] = field(default_factory=list)  # the first few, each with its cause
     replaced_surrogates: int = 0
+    empty_texts: int = 0
+    first_empty: str = ""
     _remarks: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
 
     def skip(self, message: str) -> None:
         self.skipped += 1
         if len(self.skipped_places) < _PLACES_KEPT:
             self.skipped_places.append(message)
+
+    def empty(self, place: str) -> None:
+        self.empty_texts += 1
+        self.first_empty = self.first_empty or place
 
     def note(self, name: str, remark: str) -> None:
         """Files with the same remark share one note."""
@@ -35,6 +41,8 @@ class ReadReport:
         for remark, (files, names) in self._remarks.items():
             more = f" and {files - len(names):,} more" if files > len(names) else ""
             notes.append(f"{', '.join(names)}{more}: {remark}")
+        if self.empty_texts:
+            notes.append(f"The text is empty in {counted(self.empty_texts, 'record')}, first at {self.first_empty}.")
         if self.replaced_surrogates:
             replaced = counted(self.replaced_surrogates, "lone surrogate")
             notes.append(f"Replaced {replaced} with U+FFFD, because UTF-8 cannot hold them.")

@@ -12,10 +12,11 @@ from tokenloupe.documents.limits import MAX_NESTING
 from tokenloupe.documents.records import Bad, Records, to_documents
 from tokenloupe.documents.source import Source
 from tokenloupe.documents.streams import split_lines
+from tokenloupe.wording import quoted
 
 TOO_DEEP = f"the record is nested more than {MAX_NESTING} levels deep, which is past the limit. Flatten it."
 
-_OTHER_LAYOUT = re.compile(r'\s*(\[\s*[{"]|\{\s*[\r\n]\s*"|\{[^\r\n{]*\[\s*\{)')
+_OTHER_LAYOUT = re.compile(r'\s*(\[\s*[{"]|\{\s*[\r\n]\s*")')
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -62,11 +63,23 @@ def _parse_slowly(line: bytes, source: Source, *, count: bool = True) -> Any:
     except UnicodeDecodeError:
         return Bad(source.encoding.complaint)
     except json.JSONDecodeError as error:
-        return Bad(f"this is not valid JSON ({error.msg.removesuffix(' at')} at column {error.pos + 1}).")
+        return Bad(f"this is not valid JSON at column {error.pos + 1} ({syntax_fault(error)}).")
     except ValueError:
         return Bad("a number there has too many digits.")
     except RecursionError:
         return Bad(TOO_DEEP)
+
+
+def syntax_fault(error: json.JSONDecodeError) -> str:
+    """The parser's complaint, or a plainer one for what hand-edited files and chat replies often hold."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 31]
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON has no comments"
+    if rest.startswith("```"):
+        return "a Markdown fence stands around it"
+    if before.endswith(",") and rest.startswith(("}", "]")):
+        return "no comma may follow the last item"
+    return f"{error.msg.removesuffix(' at')} at {quoted(rest, 30) if rest else 'the end'}"
 
 
 def repair_surrogates(record: Any, spelling: str, source: Source) -> Any:

@@ -60,7 +60,7 @@ class _Cursor:
                     return _TOO_LARGE
                 if not (may_go_on and self._read_more()):
                     self._advance(error.pos)
-                    raise self._broken(error.msg.removesuffix(" at")) from None
+                    raise self._broken(json_lines.syntax_fault(error)) from None
             except ValueError:
                 raise self._broken("A number has too many digits") from None
             except RecursionError:

@@ -48,8 +48,16 @@ def _header_place(rows: Sequence[Sequence[str]], wanted: str | None) -> tuple[in
     usual = Counter(map(_filled, rows)).most_common(1)[0][0]
     # pandas leaves the index column's name empty.
     place = next(place for place, cells in enumerate(rows) if _filled(cells) + (not cells[0]) >= usual)
-    cells = [cell.strip() for cell in rows[place]]
-    return place, not any(map(_NOT_A_NAME.fullmatch, cells)) or [c for c in cells if c][:2] in (["0"], ["0", "1"])
+    return place, _is_header(rows[place], rows[place + 1 :])
+
+
+def _is_header(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    names = [cell.strip() for cell in cells if cell.strip()]
+    if not any(map(_NOT_A_NAME.fullmatch, names)) or names[:2] in (["0"], ["0", "1"]):  # pandas counts from 0
+        return True
+    # A survey's headers are sentences, but one of them stands above numbers or dates.
+    columns = zip(cells, *below, strict=False) if below else ()
+    return any(name[:1].isalpha() and all(value[:1].isdigit() for value in values) for name, *values in columns)
 
 
 def table_records(rows: Rows, source: Source, *, ragged: bool = False) -> Records:
@@ -79,6 +87,8 @@ def table_records(rows: Rows, source: Source, *, ragged: bool = False) -> Record
             cause = f"the row has {len(cells)} cells, but the table has {counted(width, 'column')}."
             yield line, Bad(f"{cause} Put text that holds the separator in double quotes.")
         else:
+            if not ragged and len(cells) < width:
+                source.note("some rows have fewer cells than the header. Check that it is not cut short.")
             yield line, dict(zip(names, chain(cells, [""] * width) if ragged else cells, strict=False))
 
 

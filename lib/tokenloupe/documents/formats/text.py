@@ -40,8 +40,8 @@ def _whole(source: Source) -> Pieces:
 
 def _lines(source: Source) -> Pieces:
     for number, line in enumerate(split_lines(source.utf8_blocks(), source.name), 1):
-        if content := line.rstrip(b"\r\n"):
-            yield number, content
+        if not line.isspace():
+            yield number, line.rstrip(b"\r\n")
 
 
 def _paragraphs(source: Source) -> Pieces:

@@ -33,14 +33,14 @@ _SEPARATOR_HELP = r"What stands between the documents of plain text, or the cell
 class Reading:
     """The shared options, as the user gave them."""
 
-    inputs: Annotated[list[str] | None, Argument(metavar="[INPUT]...", help=_INPUT_HELP)] = None
+    inputs: Annotated[list[str] | None, Argument(metavar="INPUT", help=_INPUT_HELP)] = None
     text: Text = None
     text_field: Annotated[
         str | None, Option(metavar="NAME", help="The field or column with the text. Dots reach nested fields.")
     ] = None
     id_field: Annotated[str | None, Option(metavar="NAME", help="The field or column with the id. Default: id.")] = None
     per: Annotated[Literal["file", "line", "paragraph"], Option(help="What one document is, in plain text.")] = "file"
-    separator: Annotated[str | None, Option(help=_SEPARATOR_HELP)] = None
+    separator: Annotated[str | None, Option(metavar="TEXT", help=_SEPARATOR_HELP)] = None
     encoding: Annotated[str | None, Option(metavar="NAME", help="Such as cp1252. Default: found out.")] = None
     skip_bad: Annotated[bool, Option("--skip-bad", help="Go on past bad records, and report them.")] = False
     input_format: Annotated[

@@ -40,6 +40,13 @@ def test_bulk_ids_equal_the_reference(spec, tokenizer):
             assert row.tolist() == subject.encode(text, parse_special=switch, add_special=switch), text
 
 
+@pytest.mark.parametrize("spec", ["bert", "mbert"])
+def test_the_word_cache_equals_the_reference(spec, tokenizer):
+    encoder = BulkEncoder(tokenizer(spec))
+    for text in [text for text in awkward_texts()[:1500] if "\ud800" not in text]:
+        assert encoder.encode_one(text) == encoder.encode_with_ends(text)[0] == tokenizer(spec).encode(text)
+
+
 def test_the_cross_check_stops_a_wrong_fast_engine(tokenizer, monkeypatch):
     encoder = BulkEncoder(tokenizer("sample-bpe"))
     encoder.start_fast_engine()

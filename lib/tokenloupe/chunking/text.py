@@ -7,12 +7,10 @@ characters in context, so each proposed chunk is then encoded alone, and that is
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from tokenloupe.chunking import boundaries
-from tokenloupe.engines.alignment import character_offsets
 from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.errors import InputError
 from tokenloupe.wording import counted, quoted
@@ -33,6 +31,7 @@ class Limit:
     def ids(self, text: str) -> list[int]:
         return [*self.before, *self.encoder.encode_one(self.prefix + text), *self.after]
 
+    @cached_property
     def room(self) -> int:
         """How many tokens are left for the text."""
         if (room := self.size - len(self.ids(""))) < 1:
@@ -54,7 +53,7 @@ class _Gauge:
     """Where one tokenizer's tokens end, in the part of the text that is being cut."""
 
     def __init__(self, text: str, limit: Limit) -> None:
-        self.text, self.limit, self.room = text, limit, limit.room()
+        self.text, self.limit, self.room = text, limit, limit.room
         self._ends: list[int] = []
         self._block = (0, 0)
         self._block_ids: list[int] = []
@@ -82,11 +81,8 @@ class _Gauge:
         return self.limit.ids(self.text[start:end])
 
     def _measure(self, start: int, end: int) -> None:
-        block, encoder = self.text[start:end], self.limit.encoder
         self._block = (start, end)
-        self._block_ids, ends = encoder.encode_with_ends(block)
-        if not block.isascii():
-            ends = np.searchsorted(character_offsets(block.encode()), ends, side="right") - 1
+        self._block_ids, ends = self.limit.encoder.encode_with_ends(self.text[start:end])
         self._ends = (ends + start).tolist()
 
 
@@ -112,9 +108,11 @@ def _next_piece(text: str, gauges: list[_Gauge], start: int, covered: int, headi
 
     def attempt(end: int, boundary: str) -> Piece | int:
         """The piece, or else a nearer end to try."""
-        encoded = [gauge.ids(start, end) for gauge in gauges]
-        share = min(gauge.limit.size / max(len(ids), 1) for gauge, ids in zip(gauges, encoded, strict=True))
-        return Piece(start, end, encoded[0], boundary) if share >= 1 else start + int((end - start) * share)
+        first: list[int] = []
+        for gauge in reversed(gauges):
+            if len(first := gauge.ids(start, end)) > gauge.limit.size:
+                return start + (end - start) * gauge.limit.size // len(first)
+        return Piece(start, end, first, boundary)
 
     high = min(gauge.reach(start) for gauge in gauges)
     while high > covered:

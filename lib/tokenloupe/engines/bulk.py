@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.documents.document import Document
+from tokenloupe.engines.alignment import character_offsets
 from tokenloupe.engines.fast import FastEngine
 from tokenloupe.engines.tokenizer import Tokenizer
+from tokenloupe.engines.word_cache import WordCache
 from tokenloupe.errors import InputError
 from tokenloupe.wording import quoted
 
@@ -72,6 +74,7 @@ class BulkEncoder:
         fast = fast and os.environ.get("TOKENLOUPE_FAST") != "0"
         self._characters_until_fast = _FAST_FROM_CHARACTERS if fast else float("inf")
         self._check_budget = 0.0
+        self._words = WordCache(tokenizer) if fast and not parse_special and WordCache.suits(tokenizer) else None
 
     def start_fast_engine(self) -> bool:
         """Start it now, rather than once there has been enough text. Says whether it can run this tokenizer."""
@@ -102,7 +105,7 @@ class BulkEncoder:
                 return [row for rows in pool.map(lambda share: list(map(reference, share)), shares) for row in rows]
 
         fast = self._fast_engine(sum(map(len, texts)))
-        if fast is None or not any(usable := fast.usable(texts)):
+        if fast is None or not any(usable := list(map(fast.takes, texts))):
             return Encoded.from_rows(on_reference(range(len(texts)))).framed(*self._margins)
         safe = [text if is_safe else "" for text, is_safe in zip(texts, usable, strict=True)]
         encoded = Encoded(*fast.encode_batch(safe, parallel=self._threads > 1))
@@ -115,23 +118,27 @@ class BulkEncoder:
         return encoded.framed(*self._margins)
 
     def encode_one(self, text: str) -> list[int]:
-        return [*self._margins[0], *self._encode_one(text).tolist(), *self._margins[1]]
+        """The ids of a text that has no lone surrogate, with none added."""
+        if self._words:
+            return self._words.encode(text)
+        fast = self._fast_engine(len(text))
+        if fast and fast.takes(text):
+            ids: list[int] = fast.encode(text).tolist()
+            return ids
+        return self.tokenizer.encode(text, parse_special=self._parse_special)
 
     def encode_with_ends(self, text: str) -> tuple[list[int], NDArray[np.int64]]:
-        """The ids with none added, and the byte offset at which each token ends."""
+        """As `encode_one`, and about the character at which each token ends."""
+        if self._words:
+            return self._words.encode_with_ends(text)
+        data, ends = text.encode(), np.zeros(0, np.int64)
         if self.tokenizer.algorithm == "byte-level BPE":
-            ids = self._encode_one(text)
-            ends = np.cumsum(self.tokenizer.vocabulary.lengths[ids])
-            if len(ends) and ends[-1] == len(text.encode()):
-                return ids.tolist(), ends
-        split = self.tokenizer.split(text, parse_special=self._parse_special)
-        return split.ids.tolist(), split.ends
-
-    def _encode_one(self, text: str) -> Ids:
-        fast = self._fast_engine(len(text))
-        if fast and fast.usable([text])[0]:
-            return fast.encode(text)
-        return np.array(self.tokenizer.encode(text, parse_special=self._parse_special), np.uint32)
+            ids = self.encode_one(text)
+            ends = self.tokenizer.vocabulary.lengths[np.fromiter(ids, np.intp, len(ids))].cumsum()
+        if not len(ends) or ends[-1] != len(data):
+            split = self.tokenizer.split(text, parse_special=self._parse_special)
+            ids, ends = split.ids.tolist(), split.ends
+        return ids, ends if len(data) == len(text) else character_offsets(data).searchsorted(ends, "right") - 1
 
     def _fast_engine(self, characters: int) -> FastEngine | None:
         self._characters_until_fast -= characters

@@ -3,7 +3,6 @@
 import base64
 import tempfile
 import unicodedata
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +20,8 @@ from tokenloupe.errors import InputError
 # Its cache of words has no bound, so it is built anew after this much text.
 _REBUILD_AFTER_CHARACTERS = 128_000_000
 _OWN_SCHEMES = {"r50k_base": "gpt2", "cl100k_base": "cl100k", "o200k_base": "o200k", "o200k_harmony": "o200k"}
-_UNSEEN, _OLD, _NEW = 0, 1, 2
-_character_age = np.zeros(0x110000, np.uint8)
+_OLD, _NEW, _UNSEEN = 0, 1, 2
+_character_age = np.full(0x110000, _UNSEEN, np.uint8)
 
 
 class FastEngine:
@@ -36,18 +35,15 @@ class FastEngine:
         # It never parses special tokens, except that on SentencePiece models it always does.
         avoided = tokenizer.special_tokens if parse_special or tokenizer.engine == "sentencepiece" else {}
         self._special_starts = {text[:2] for text in avoided}
-        cases = list(HARD_CASES.values())
-        for text, usable in zip(cases, self.usable(cases), strict=True):
-            if usable and self.encode(text).tolist() != tokenizer.encode(text, parse_special=parse_special):
+        for text in HARD_CASES.values():
+            if self.takes(text) and self.encode(text).tolist() != tokenizer.encode(text, parse_special=parse_special):
                 raise InputError(f"gigatoken differs from {tokenizer.engine} on {text!r}.")
 
-    def usable(self, texts: Sequence[str]) -> list[bool]:
-        """Which texts are safe to give it."""
-        suspect = _has_new_characters("".join([text for text in texts if not text.isascii()]))
-        return [
-            not (suspect and _has_new_characters(text)) and not self._spells_special(text) and not _ends_oddly(text)
-            for text in texts
-        ]
+    def takes(self, text: str) -> bool:
+        """Whether it is known to be exact on this text."""
+        return not (
+            _has_new_characters(text) or _ends_oddly(text) or (self._special_starts and self._spells_special(text))
+        )
 
     def encode(self, text: str) -> NDArray[np.uint32]:
         ids: NDArray[np.uint32] = self._fresh(len(text)).encode(text)
@@ -131,9 +127,9 @@ def _has_new_characters(text: str) -> bool:
     if text.isascii():
         return False
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    codes = codes[codes >= 0x220]
-    ages = _character_age[codes]
-    for code in np.unique(codes[ages == _UNSEEN]).tolist():
-        then, now = unicodedata.ucd_3_2_0.category(chr(code)), unicodedata.category(chr(code))
-        _character_age[code] = _NEW if (then == "Cn" and now[0] not in "SP") or now == "Cs" else _OLD
-    return bool((_character_age[codes] == _NEW).any())
+    if (worst := _character_age.take(codes).max()) == _UNSEEN:
+        for code in np.unique(codes[_character_age[codes] == _UNSEEN]).tolist():
+            then, now = unicodedata.ucd_3_2_0.category(chr(code)), unicodedata.category(chr(code))
+            _character_age[code] = _NEW if (then == "Cn" and now[0] not in "SP") or now == "Cs" else _OLD
+        worst = _character_age[codes].max()
+    return bool(worst == _NEW)

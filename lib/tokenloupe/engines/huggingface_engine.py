@@ -147,12 +147,12 @@ class HuggingFaceTokenizer(Tokenizer):
     def _known_bytes(self) -> np.typing.NDArray[np.bool_]:
         return np.array([bytes([byte]) in self.vocabulary.id_by_bytes for byte in range(256)])
 
-    def _library(self, parse_special: bool) -> Any:
+    def library(self, parse_special: bool) -> Any:
         return self._parsing if parse_special else self._plain
 
     def _encode(self, text: str, parse_special: bool) -> list[int]:
         # The batch call skips the offsets and releases the GIL.
-        ids: list[int] = self._library(parse_special).encode_batch_fast([text])[0].ids
+        ids: list[int] = self.library(parse_special).encode_batch_fast([text])[0].ids
         return ids
 
     def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[list[int], Alignment]:
@@ -166,7 +166,7 @@ class HuggingFaceTokenizer(Tokenizer):
             if raw[kept := self._known_bytes[raw]].tobytes() == output and not self._word_suffix:
                 return ids, tile(self.vocabulary.lengths[ids], kept)
 
-        library = self._library(parse_special)
+        library = self.library(parse_special)
         encoding = library.encode_batch([text])[0]
         ids = encoding.ids
         spans = character_offsets(data)[as_spans(encoding.offsets)]

@@ -1,7 +1,8 @@
 """What the token view shows, and its form on the way to the browser.
 
 A payload is a 4-byte length, that much JSON, then binary columns. In the JSON a column is
-`{"column": dtype, "offset": bytes, "length": items}`. web/columns.js reads it.
+`{"column": dtype, "offset": bytes, "length": items, "steps": bool}`, of the narrowest type that holds it. With `steps`
+it holds the differences between neighbours, which for offsets mostly fit a byte. web/columns.js reads it.
 """
 
 import hashlib
@@ -11,10 +12,11 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from tokenloupe.engines.split import Split
 from tokenloupe.engines.vocabulary import Kind
+from tokenloupe.ui import entries
 from tokenloupe.wording import counted
 
 Mode = Literal["side", "aligned", "table"]
@@ -27,6 +29,8 @@ class Mark(NamedTuple):
     end: int
     colour: str
     label: str = ""
+    tag: str = ""  # a few characters, drawn at its start
+    struck: bool = False  # struck through, with any added token at its end
 
 
 @dataclass(frozen=True)
@@ -49,9 +53,16 @@ class _Columns:
         self.parts: list[bytes] = []
         self._size = 0
 
-    def add(self, values: ArrayLike, dtype: Literal["u1", "<i4"] = "<i4") -> dict[str, Any]:
-        array = np.asarray(values, dtype)
-        place = {"column": array.dtype.name, "offset": self._size, "length": array.size}
+    def add(self, values: ArrayLike, *, steps: bool = False) -> dict[str, Any]:
+        array = np.ravel(values)
+        if steps:
+            array = np.diff(array, prepend=0)
+        low, high = (array.min(), array.max()) if array.size else (0, 0)
+        name, dtype = (
+            ("int32", "<i4") if low < 0 or high > 0xFFFF else ("uint16", "<u2") if high > 0xFF else ("uint8", "u1")
+        )
+        array = array.astype(dtype, copy=False)
+        place = {"column": name, "offset": self._size, "length": array.size, "steps": steps}
         self.parts += [array.tobytes(), bytes(-array.nbytes % 4)]
         self._size += array.nbytes + len(self.parts[-1])
         return place
@@ -62,7 +73,7 @@ def pack(panels: Sequence[Panel], *, mode: Mode, height: str, report_clicks: boo
     texts = list(dict.fromkeys(panel.split.data for panel in panels))
     header = {
         "kinds": [kind.name for kind in Kind],
-        "texts": [columns.add(np.frombuffer(text, np.uint8), "u1") for text in texts],
+        "texts": [columns.add(np.frombuffer(text, np.uint8)) for text in texts],
         "panels": [{"text": texts.index(panel.split.data), **_describe(panel, panels, columns)} for panel in panels],
         "mode": mode,
         "height": height,
@@ -80,8 +91,8 @@ def pack(panels: Sequence[Panel], *, mode: Mode, height: str, report_clicks: boo
 
 def _describe(panel: Panel, panels: Sequence[Panel], columns: _Columns) -> dict[str, Any]:
     split, vocabulary = panel.split, panel.split.tokenizer.vocabulary
-    used = sorted(set(split.ids.tolist()))
-    pieces = [vocabulary.token_bytes[token_id] for token_id in used]
+    used = _distinct(split.ids)
+    spellings, hexes = entries.words(vocabulary, used)
     # Where spans tile the text, each token's end is the next one's start, and need not travel.
     tiled = np.array_equal(split.starts[1:], split.ends[:-1])
     warnings = split.warnings
@@ -94,21 +105,24 @@ def _describe(panel: Panel, panels: Sequence[Panel], columns: _Columns) -> dict[
         "notes": split.notes,
         "marks": [{**mark._asdict(), "start": int(mark.start), "end": int(mark.end)} for mark in panel.marks],
         "ids": columns.add(split.ids),
-        "kinds": columns.add(split.kinds, "u1"),
-        "starts": columns.add(np.append(split.starts, split.ends[-1:])),
-        "ends": None if tiled else columns.add(split.ends),
+        "kinds": columns.add(split.kinds),
+        "starts": columns.add(np.append(split.starts, split.ends[-1:]), steps=True),
+        "ends": None if tiled else columns.add(split.ends, steps=True),
         "lost": columns.add(split.lost),
-        "changed": columns.add(split.changed),
+        "changed": columns.add(split.changed, steps=True),
         "used": columns.add(used),
-        "spellings": [vocabulary.spelling(token_id) for token_id in used],
-        "hex": [piece.hex() for piece in pieces],
-        "twins": [columns.add(used if other is panel else _ids_in(other.split, pieces)) for other in panels],
+        "spellings": spellings,
+        "hex": hexes,
+        "twins": [
+            columns.add(used if other is panel else entries.twins(vocabulary, used, other.split.tokenizer.vocabulary))
+            for other in panels
+        ],
     }
 
 
-def _ids_in(split: Split, pieces: list[bytes]) -> list[int]:
-    id_by_bytes = split.tokenizer.vocabulary.id_by_bytes
-    return [id_by_bytes.get(piece, -1) for piece in pieces]
+def _distinct(ids: NDArray[np.int32]) -> NDArray[np.int32]:
+    ordered = np.sort(ids)
+    return ordered[np.diff(ordered, prepend=-1) > 0]
 
 
 def _flag(split: Split, *, warned: bool) -> str:

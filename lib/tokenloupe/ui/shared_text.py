@@ -5,11 +5,11 @@ from urllib.parse import quote
 
 import streamlit as st
 
-from tokenloupe.documents.encoding import decode_text
 from tokenloupe.errors import InputError
 from tokenloupe.paths import SAMPLE_FOLDER
 from tokenloupe.ui import messages, tokenizers
 from tokenloupe.ui.editor import Draft, editor
+from tokenloupe.ui.text_upload import as_one_text
 
 LONGEST_ARGUMENT = 2_000  # characters of text in a command
 _LONGEST_ADDRESS = 4_000  # characters of escaped text in the URL
@@ -65,11 +65,11 @@ def _take_upload(key: str) -> None:
     if file := st.session_state[key]:
         st.session_state.texts_uploaded += 1
         try:
-            text, note = decode_text(file.getvalue(), file.name)
+            text, note = as_one_text(file.getvalue(), file.name)
         except InputError as error:
             st.session_state.text_problem = str(error)
         else:
-            draft().replace(text, file_name=file.name, note=note or "")
+            draft().replace(text, file_name=file.name, note=note)
 
 
 def _address() -> dict[str, Any]:

@@ -55,10 +55,19 @@ function tintOf(cell, index, shared) {
   return shared ? tint(cell.panel.colour) : `var(--hue-${index % HUES})`;
 }
 
+const tagOf = (cell) => cell.marks.findLast((mark) => mark.tag && mark.start >= cell.start)?.tag;
+
+function isStruck({ graphemes, marks, panel, start }) {
+  if (graphemes.length) return marks.some((mark) => mark.struck);
+  return panel.marks.some((mark) => mark.struck && mark.start <= start && start <= mark.end);
+}
+
 function drawCell(cell, shared) {
   const { panel, tokens } = cell;
   const node = element("span", "cell", cell.graphemes.map((grapheme) => grapheme.glyphs).join(""));
   node.cell = cell;
+  if (isStruck(cell)) node.classList.add("struck");
+  if (tagOf(cell)) node.dataset.tag = tagOf(cell);
   if (!cell.graphemes.length) {
     node.classList.add("empty");
     node.dataset.label = entryOf(panel, tokens[0]).spelling;
@@ -88,7 +97,7 @@ function looksOf(cellsByPanel, shared) {
   const describe = (cell) => {
     const { panel, graphemes, tokens, fate, marks, start } = cell;
     const each = tokens.map((i) => `${panel.ids[i]} ${panel.starts[i] >= start} ${tintOf(cell, i, shared)}`);
-    return `${graphemes.map((grapheme) => grapheme.glyphs)} ${each} ${fate} ${marks[1]?.colour}`;
+    return `${graphemes.map((grapheme) => grapheme.glyphs)} ${each} ${fate} ${marks[1]?.colour} ${tagOf(cell)} ${isStruck(cell)}`;
   };
   return cellsByPanel.map((cells) => cells.map(describe).join("\n")).join("\0");
 }

@@ -1,0 +1,193 @@
+"""The documents that follow the user from page to page.
+
+documents = corpus.choose(default="languages")
+if documents and (total := documents.compute("total", (), lambda stream: sum(len(d.text) for d in stream))):
+    messages.command_line(["count", *tokenizers.arguments(), *documents.arguments])
+"""
+
+import os
+import re
+import time
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, TypeVar, get_args
+
+import streamlit as st
+
+from tokenloupe import paths
+from tokenloupe.documents.document import Document
+from tokenloupe.documents.inputs import InputFile, find_inputs, text_input
+from tokenloupe.documents.options import ReadOptions
+from tokenloupe.documents.reader import read_inputs
+from tokenloupe.documents.report import ReadReport
+from tokenloupe.errors import InputError
+from tokenloupe.jobs import workspace
+from tokenloupe.ui import exposure, messages, read_options, shared_text
+from tokenloupe.wording import counted
+
+Origin = Literal["text", "samples", "languages", "uploads", "path"]
+Result = TypeVar("Result")
+
+_LABELS = {
+    "text": "The text from Splits",
+    "samples": "All samples",
+    "languages": "Parallel languages",
+    "uploads": "Uploaded files",
+    "path": "A path or glob",
+}
+_SECONDS_BETWEEN_UPDATES = 0.3
+
+
+@dataclass(frozen=True)
+class Corpus:
+    origin: Origin
+    files: list[InputFile]
+    options: ReadOptions
+    named: list[str]  # the paths as the user gave them; none for the shared text
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files)
+
+    @cached_property
+    def key(self) -> Hashable:
+        """Changes when a file or an option does."""
+        return tuple((file.name, file.fingerprint) for file in self.files), self.options
+
+    @cached_property
+    def specs(self) -> list[str]:
+        """For `find_inputs` in another process. The shared text is saved in the workspace when this is asked for."""
+        if self.named:
+            return self.named
+        [file] = self.files
+        folder = paths.workspace() / "uploads" / f"text-{file.fingerprint[:16]}"
+        if not folder.exists():
+            folder = workspace.save_files(folder.parent, folder.name, [("text.txt", file.data)])
+        return [str(folder / "text.txt")]
+
+    @property
+    def arguments(self) -> list[str]:
+        """The inputs and reading options, as a command takes them."""
+        inputs = self.named or shared_text.arguments()
+        if not self.named and inputs[0] != "--text":
+            inputs = self.specs
+        return [*inputs, *read_options.arguments(self.options)]
+
+    def label(self, source: str) -> str:
+        """A file's name without the folder that all the files share."""
+        return source.removeprefix(self._shared_folder)
+
+    @cached_property
+    def _shared_folder(self) -> str:
+        start = os.path.commonprefix([file.name for file in self.files])  # noqa: RUF071 - cut back to a folder below
+        return re.sub(r"[^/\\]*\Z", "", start)
+
+    def compute(self, name: str, key: Hashable, work: Callable[[Iterator[Document]], Result]) -> Result | None:
+        """Run `work` on the documents under a progress bar, and show the reader's notes. None after an error.
+
+        The session keeps one result for each `name`, until `key` or the corpus changes.
+        """
+        slot = f"corpus-result-{name}"
+        with st.container(gap="xsmall"):
+            if st.session_state.get(slot, [None])[0] != (self.key, key):
+                st.session_state.pop(slot, None)
+                report, bar = ReadReport(), st.empty()
+                try:
+                    result = work(self._watched(report, bar.progress))
+                except InputError as error:
+                    bar.empty()
+                    read_options.show_error(error, key=name)
+                    return None
+                st.session_state[slot] = (self.key, key), result, report
+                bar.empty()
+            kept: Result
+            _, kept, report = st.session_state[slot]
+            for note in report.notes:
+                messages.note(note)
+            if report.skipped_summary:
+                messages.warning(report.skipped_summary)
+        return kept
+
+    def _watched(self, report: ReadReport, show: Callable[[float, str], object]) -> Iterator[Document]:
+        size, shown = self.size, time.monotonic()
+        for count, document in enumerate(read_inputs(self.files, self.options, report), 1):
+            if time.monotonic() - shown > _SECONDS_BETWEEN_UPDATES:
+                show(min(1.0, report.bytes_read / (size or 1)), f"Reading… {counted(count, 'document')}")
+                shown = time.monotonic()
+            yield document
+
+
+def choose(default: Origin = "samples") -> Corpus | None:
+    """Draw the choice, which is `default` until the user makes one. None, with the reason shown, if it has no files."""
+    state = st.session_state
+    state["corpus-origin"] = state.get("corpus_origin", default)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        origin = st.selectbox(
+            "Documents",
+            get_args(Origin),
+            format_func=_LABELS.__getitem__,
+            key="corpus-origin",
+            on_change=lambda: state.update(corpus_origin=state["corpus-origin"]),
+            width=190,
+        )
+        given = read_options.form(own_files=origin in ("uploads", "path"))
+        if origin == "path":
+            hint = "corpus/**/*.jsonl.gz"
+            st.text_input("File, folder or glob", key="corpus-path", placeholder=hint, persist_state="session")
+    if origin == "uploads":
+        _uploader()
+    try:
+        if origin == "text":
+            return Corpus(origin, [text_input(shared_text.draft().text)], ReadOptions(**given), [])
+        if named := _named(origin):
+            files = find_inputs(named, guard=exposure.guard if origin == "path" else None)
+            if pipes := [file.name for file in files if not file.fingerprint]:
+                raise InputError(f"{pipes[0]} is a pipe or a device. Save its content as a file.")
+            return Corpus(origin, files, ReadOptions(**given), named)
+        messages.note("Text, JSON Lines, JSON, CSV, xlsx, Parquet, PDF or docx; also compressed, or in a zip.")
+    except InputError as error:
+        messages.error(str(error))
+    return None
+
+
+def _named(origin: Origin) -> list[str]:
+    if origin == "uploads":
+        return [str(file) for file in st.session_state.get("corpus_uploads", [])]
+    if origin == "path":
+        # File managers put quotes round a copied path.
+        typed = st.session_state["corpus-path"].strip().strip('"')
+        if typed == "-" or "://" in typed:
+            raise InputError("A page reads only files on this machine. The command line also takes URLs and pipes.")
+        return [f"./{typed}" if typed.startswith("-") else typed] if typed else []
+    folder = paths.SAMPLE_FOLDER
+    folder = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+    others = ["prose.md", "code.py", "numbers.txt", "unicode.txt", "welcome.txt"] if origin == "samples" else []
+    return [str(folder / name) for name in [*others, "languages"]]
+
+
+def _uploader() -> None:
+    state = st.session_state
+    # A new key is the only way to empty an uploader.
+    key = f"corpus-files-{state.setdefault('corpus_batches', 0)}"
+
+    def save() -> None:
+        if not (files := [(file.name, file.getvalue()) for file in state[key]]):
+            return
+        state.corpus_batches += 1
+        try:
+            folder = workspace.save_files(paths.workspace() / "uploads", "documents", files)
+        except InputError as error:
+            state.corpus_problem = str(error)
+        else:
+            state.corpus_uploads = [folder / workspace.safe_name(name) for name, _ in files]
+            read_options.forget_fields()
+
+    # Not in a popover: closing one drops an upload that is under way.
+    st.file_uploader("Files", accept_multiple_files=True, key=key, on_change=save, label_visibility="collapsed")
+    if problem := state.pop("corpus_problem", None):
+        messages.error(problem)
+    if saved := state.get("corpus_uploads"):
+        names = ", ".join(file.name for file in saved[:5]) + ", …" * (len(saved) > 5)
+        messages.note(f"{counted(len(saved), 'file')} in use: {names}. A new upload takes their place.")

@@ -1,0 +1,44 @@
+"""Any file that the reader knows, as one text."""
+
+from tokenloupe.documents.document import utf8_size
+from tokenloupe.documents.fields import UnclearTextFieldError
+from tokenloupe.documents.formats import named_format
+from tokenloupe.documents.inputs import InputFile, bytes_inputs
+from tokenloupe.documents.options import ReadOptions
+from tokenloupe.documents.reader import read_inputs
+from tokenloupe.documents.report import ReadReport
+from tokenloupe.errors import InputError
+from tokenloupe.ui.splitting import MOST_BYTES
+from tokenloupe.wording import counted, quoted
+
+
+def as_one_text(data: bytes, name: str) -> tuple[str, str]:
+    """The text, and a note on how it was read."""
+    files = bytes_inputs(data, name)
+    try:
+        return _joined(files, ReadOptions())
+    except InputError as error:
+        if named_format(name) in ("json", "jsonl", "csv", "tsv"):
+            remark = "Shown as saved, because it does not read as records with one clear text field."
+            return _joined(files, ReadOptions(format="text"), remark)
+        if isinstance(error, UnclearTextFieldError) and error.candidates:
+            field = error.candidates[0]
+            return _joined(files, ReadOptions(text_field=field), f"Took the field {quoted(field)}, the longest.")
+        raise
+
+
+def _joined(files: list[InputFile], options: ReadOptions, remark: str = "") -> tuple[str, str]:
+    report, size, which = ReadReport(), 0, "all"
+    texts: list[str] = []
+    for document in read_inputs(files, options, report):
+        if size > MOST_BYTES:
+            which = "the first"
+            break
+        texts.append(document.text)
+        size += utf8_size(document.text) + 2
+    notes = [remark, *report.notes]
+    if len(texts) > 1:
+        notes.append(f"Joined {which} {counted(len(texts), 'document')}, with a blank line between them.")
+    elif which != "all":
+        notes.append("This is only the first document.")
+    return "\n\n".join(texts), " ".join(filter(None, notes))

@@ -9,5 +9,6 @@ shell.run(
         st.Page("pages/splits.py", title="Splits", icon=":material/content_cut:", url_path="start", default=True),
         # Streamlit serves the default page only at /, so /splits needs an entry of its own.
         st.Page("pages/splits.py", title="Splits", visibility="hidden"),
+        st.Page("pages/chunks.py", title="Chunks", icon=":material/view_agenda:"),
     ]
 )

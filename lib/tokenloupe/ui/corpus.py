@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Literal, TypeVar, get_args
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from tokenloupe import paths
 from tokenloupe.documents.document import Document
@@ -119,23 +120,26 @@ class Corpus:
             yield document
 
 
-def choose(default: Origin = "samples") -> Corpus | None:
-    """Draw the choice, which is `default` until the user makes one. None, with the reason shown, if it has no files."""
+def choose(default: Origin = "samples", *, row: DeltaGenerator | None = None) -> Corpus | None:
+    """Draw the choice, which is `default` until the user makes one. None, with the reason shown, if it has no files.
+
+    `row` is a horizontal container that the controls share with the page's own.
+    """
     state = st.session_state
     state["corpus-origin"] = state.get("corpus_origin", default)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with row or st.container(horizontal=True, vertical_alignment="bottom"):
         origin = st.selectbox(
             "Documents",
             get_args(Origin),
             format_func=_LABELS.__getitem__,
             key="corpus-origin",
             on_change=lambda: state.update(corpus_origin=state["corpus-origin"]),
-            width=190,
+            width=170,
         )
         given = read_options.form(own_files=origin in ("uploads", "path"))
-        if origin == "path":
-            hint = "corpus/**/*.jsonl.gz"
-            st.text_input("File, folder or glob", key="corpus-path", placeholder=hint, persist_state="session")
+    if origin == "path":
+        hint = "corpus/**/*.jsonl.gz"
+        st.text_input("File, folder or glob", key="corpus-path", placeholder=hint, persist_state="session")
     if origin == "uploads":
         _uploader()
     try:

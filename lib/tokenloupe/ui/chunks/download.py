@@ -1,0 +1,62 @@
+"""All the chunks as JSON Lines. They go through a temporary file, so that memory does not grow while they are cut."""
+
+import shlex
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import IO
+
+import msgspec
+import streamlit as st
+
+from tokenloupe.chunking.chunker import Chunker
+from tokenloupe.documents.document import Document
+from tokenloupe.errors import InputError
+from tokenloupe.ui import downloads, messages
+from tokenloupe.ui.chunks.drawing import group_name
+from tokenloupe.ui.chunks.settings import Settings
+from tokenloupe.ui.corpus import Corpus
+from tokenloupe.wording import counted
+
+MOST_BYTES = 300_000_000  # Streamlit holds a download in memory
+_TOO_LARGE = f"The chunks take over {MOST_BYTES / 1e6:g} MB, which is too much for a page. Use the command below."
+
+
+@st.fragment
+def menu(corpus: Corpus, settings: Settings, *, large: bool) -> None:
+    """A `large` corpus is cut only when the user asks."""
+    fold = st.popover("Download", key="chunk-download", on_change="rerun")
+    if not fold.open:
+        return
+    with fold, st.container(width=340):
+        groups = {group_name(group): group for group in settings.groups}
+        group = groups[st.selectbox("The chunks of", list(groups))]
+        if corpus.size > MOST_BYTES and settings.mode != "trim":
+            messages.error(_TOO_LARGE)
+        elif not large or st.button("Cut all documents", width="stretch"):
+            made = corpus.compute("chunks", (settings, group), lambda stream: _write(settings.chunker(group), stream))
+            if made:
+                file, count, size = made
+                messages.note(f"{counted(count, 'chunk')} from all the documents, {size / 1e6:,.2f} MB.")
+                downloads.button("JSON Lines", "chunks.jsonl", lambda: _read(file))
+        command = ["tokenloupe", "chunk", *settings.arguments(group), *corpus.arguments]
+        st.code(shlex.join(command), language="bash", wrap_lines=True)
+
+
+def _write(chunker: Chunker, documents: Iterator[Document]) -> tuple[IO[bytes], int, int]:
+    """The file, which goes when the session lets go of it, its chunks and its bytes."""
+    count = size = 0
+    with ExitStack() as on_failure:
+        file = on_failure.enter_context(tempfile.TemporaryFile())
+        for document in documents:
+            for chunk in chunker.chunks(document):
+                count, size = count + 1, size + file.write(msgspec.json.encode(chunk) + b"\n")
+                if size > MOST_BYTES:
+                    raise InputError(_TOO_LARGE)
+        on_failure.pop_all()
+    return file, count, size
+
+
+def _read(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    return file.read()

@@ -1,0 +1,138 @@
+"""One document's chunks, drawn on its text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import streamlit as st
+
+from tokenloupe.chunking.chunker import Chunk
+from tokenloupe.documents.document import Document
+from tokenloupe.engines.split import Split
+from tokenloupe.engines.vocabulary import Kind
+from tokenloupe.errors import InputError
+from tokenloupe.ui import charts, messages
+from tokenloupe.ui.chunks.settings import Group, Settings
+from tokenloupe.ui.payload import Mark, Panel
+from tokenloupe.ui.token_view import token_view
+from tokenloupe.wording import counted
+
+MOST_CHARACTERS = 200_000
+_MOST_CHUNKS = 5_000
+_INSIDE_A_CHARACTER = ("byte", "code point")
+_SECOND_COLOUR = charts.NEUTRAL
+_TAG = "padding: 0 4px; border-radius: 3px; font-weight: 700; color: #fff; background: #3b4259"
+_HATCH = (
+    f"background: repeating-linear-gradient(135deg, transparent 0 3px, {charts.faded(_SECOND_COLOUR, 0.6)} 3px 6px)"
+)
+_LEGEND = (
+    (_TAG, "2", "chunk 2 starts"),
+    (_HATCH, "abc", "overlap: in two chunks"),
+    (_TAG, "3 ✂", "starts or ends inside a character"),
+    ("text-decoration: line-through; opacity: 0.7", "abc", "thrown away"),
+    ("text-decoration: line-through; border: 1px dashed; border-radius: 3px; font-size: 0.8em", "EOS", "lost EOS"),
+)
+
+Drawing = tuple[list[Panel], list[tuple[str, str]], list[str]]  # panels, a colour and a finding for each, errors
+
+
+def show(document: Document, settings: Settings) -> None:
+    if len(document.text) > MOST_CHARACTERS:
+        messages.warning(
+            f"Drawn as if the document ended after {MOST_CHARACTERS:,} of its {len(document.text):,} characters. "
+            "The download covers all of it."
+        )
+        document = replace(document, text=document.text[:MOST_CHARACTERS])
+    if st.session_state.get("chunk_drawing", [None])[0] != (document, settings):
+        with st.spinner("Cutting…"):
+            st.session_state.chunk_drawing = (document, settings), draw(document, settings)
+    panels, findings, errors = st.session_state.chunk_drawing[1]
+    for error in errors:
+        messages.error(error)
+    if not panels:
+        return
+    keys = "".join(f'<span><span style="{style}">{mark}</span> {meaning}</span>' for style, mark, meaning in _LEGEND)
+    boxes = "".join(
+        f'<div class="loupe-legend chunk-finding" style="border-color: {colour}; flex: 1 1 170px; margin: 0; '
+        f'font-size: 0.85rem; white-space: pre-line">{finding}</div>'
+        for colour, finding in findings
+    )
+    st.html(f'<div style="display: flex; flex-wrap: wrap; gap: 8px">{boxes}</div>')
+    st.html(f'<div style="display: flex; flex-wrap: wrap; gap: 4px 22px; font-size: 0.85rem">{keys}</div>')
+    token_view(panels, key="chunks", height=520)
+
+
+def draw(document: Document, settings: Settings) -> Drawing:
+    panels, findings, errors = [], [], []
+    for group in settings.groups:
+        try:
+            chunks = list(islice(settings.chunker(group).chunks(document), _MOST_CHUNKS + 1))
+            splits = [each.tokenizer.split(document.text, parse_special=settings.parse_special) for each in group]
+        except InputError as error:
+            errors.append(str(error) if group[0].spec in str(error) else f"{group_name(group)}: {error}")
+            continue
+        for each, split in zip(group, splits, strict=True):
+            if settings.mode != "text":
+                split = _framed(split, *settings.added(each))
+            panels.append(Panel(split, each.colour, each.spec, list(marks(chunks, len(split.data), each.colour))))
+        headline, details = finding(chunks, settings, group)
+        words = f"<b>{messages.escaped(group_name(group))}: {headline}</b><br>{messages.escaped(details)}"
+        findings.append((group[0].colour if len(group) == 1 else charts.NEUTRAL, words))
+    return panels, findings, errors
+
+
+def group_name(group: Group) -> str:
+    return " + ".join(each.spec for each in group)
+
+
+def marks(chunks: Sequence[Chunk], size: int, colour: str) -> Iterator[Mark]:
+    for chunk in chunks:
+        number = chunk.index + 1
+        page = f"page {chunk.page}" if chunk.page else ""
+        facts = [f"Chunk {number}", counted(len(chunk.ids), "token"), f"boundary: {chunk.boundary}", page]
+        label = " · ".join(filter(None, [*facts, " › ".join(chunk.headings)]))
+        tag = f"{number} ✂" if _breaks_a_character(chunk) else str(number)
+        yield Mark(chunk.start, chunk.end, _SECOND_COLOUR if chunk.index % 2 else colour, label, tag)
+        if chunk.trimmed:
+            label = f"Thrown away: {counted(chunk.trimmed, 'token')}"
+            yield Mark(chunk.end, size, charts.NEUTRAL, label, struck=True)
+
+
+def finding(chunks: Sequence[Chunk], settings: Settings, group: Group) -> tuple[str, str]:
+    """A headline, and the details under it."""
+    sizes = [len(chunk.ids) for chunk in chunks]
+    if not any(sizes):
+        return "no tokens", ""
+    headline, details = counted(len(chunks), "chunk"), []
+    if len(chunks) > _MOST_CHUNKS:
+        headline, details = f"over {_MOST_CHUNKS:,} chunks", ["only the first are drawn"]
+    if settings.mode == "trim":
+        trimmed = chunks[0].trimmed
+        headline = f"{trimmed / (trimmed + sizes[0]):.0%} thrown away" if trimmed else "fits"
+        details.append(f"keeps {sizes[0]:,} of {counted(sizes[0] + trimmed, 'token')}")
+        if settings.added(group[0])[1]:
+            details.append("⚠ EOS lost" if trimmed else "EOS kept")
+    else:
+        spread = f"{min(sizes):,} to " * (min(sizes) < max(sizes)) + counted(max(sizes), "token")
+        details.append(spread + f" on {group[0].spec}" * (len(group) > 1))
+    if broken := sum(map(_breaks_a_character, chunks)):
+        details.append(f"✂ {broken:,} cut inside a character")
+    return headline, "\n".join(details)
+
+
+def _breaks_a_character(chunk: Chunk) -> bool:
+    # `text` holds whole characters, so it is longer than the span when either end is inside one.
+    return chunk.boundary in _INSIDE_A_CHARACTER or len(chunk.text.encode()) != chunk.end - chunk.start
+
+
+def _framed(split: Split, before: Sequence[int], after: Sequence[int]) -> Split:
+    """With the tokens that are added before the cut, so that a lost EOS can be seen."""
+    padding, edges = (len(before), len(after)), (0, len(split.data))
+    return replace(
+        split,
+        ids=np.array([*before, *split.ids.tolist(), *after], np.int32),
+        kinds=np.pad(split.kinds, padding, constant_values=Kind.SPECIAL),
+        starts=np.pad(split.starts, padding, constant_values=edges),
+        ends=np.pad(split.ends, padding, constant_values=edges),
+    )

@@ -1,0 +1,191 @@
+"""The corpus against L: its lengths, its packed rows, and what is dropped or padded."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, get_args
+
+import numpy as np
+import streamlit as st
+
+from tokenloupe.chunking.packing import STRATEGIES, Strategy
+from tokenloupe.chunking.waste import Cut, Lengths, Waste, first_rows, waste
+from tokenloupe.errors import InputError
+from tokenloupe.ui import charts, messages
+from tokenloupe.ui.chunks.sample import Sample
+from tokenloupe.ui.chunks.settings import Settings
+from tokenloupe.ui.corpus import Corpus
+from tokenloupe.ui.tokenizers import COLOURS, Chosen
+from tokenloupe.wording import counted
+
+_BINS = 24
+_ROWS_DRAWN = 14
+_ROWS_SEARCHED = 1_000
+_MOST_SEGMENTS = 4_000
+_SIZES = [2**power for power in range(5, 14)]
+
+
+def show(sample: Sample, corpus: Corpus, settings: Settings) -> None:
+    st.subheader(f"{counted(len(sample.documents), 'document')} at L = {settings.size:,}", anchor=False)
+    if sample.caveat:
+        messages.warning(f"The charts and the document picker use only {sample.caveat}. The download covers all.")
+    lengths: dict[Chosen, Lengths] = {}
+    for each in settings.tokenizers:
+        try:
+            lengths[each] = sample.lengths(each, settings.parse_special) + sum(map(len, settings.added(each)))
+        except InputError as error:
+            messages.note(f"{each.spec} is not in the charts. {error}")
+    if not any(counts.any() for counts in lengths.values()):
+        return
+    left, right = st.columns(2, gap="medium")
+    with left:
+        about = "How many documents have each length. Those to the right of L must be cut."
+        charts.show(histogram(lengths, settings.size), key="lengths", title="Document lengths", about=about)
+    with right:
+        about = "The share of all tokens that trim throws away. Window and text drop none."
+        charts.show(dropped(lengths, settings.size), key="dropped", title="Dropped as L varies", about=about)
+    _packing(lengths, settings, lambda number: sample.name(number, corpus))
+
+
+@st.fragment
+def _packing(lengths: dict[Chosen, Lengths], settings: Settings, name: Callable[[int], str]) -> None:
+    size, by_spec = settings.size, {each.spec: each for each in lengths}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        each = by_spec[st.selectbox("Pack the tokens of", list(by_spec), width=190)]
+        first: Cut = "trim" if settings.mode == "trim" else "window"
+        cut = st.segmented_control("Long documents", get_args(Cut), default=first, required=True) or first
+        strategy = st.segmented_control("Strategy", STRATEGIES, default="first-fit", required=True) or "first-fit"
+    with st.spinner("Packing…"):
+        curves = _curves(lengths[each], size, cut)
+    here = curves[strategy][size]
+    left, right = st.columns(2, gap="medium")
+    with left:
+        title = f"{counted(here.rows, 'row')}: {here.padded:.1%} padding, {here.dropped:.1%} dropped"
+        picture, drawn = rows(lengths[each], size, cut, strategy, each.colour, name)
+        about = f"{drawn} shown, shared or padded if any. Numbers: documents. Hatching: padding."
+        charts.show(picture, key="rows", title=title, about=about)
+    with right:
+        about = "The share of all rows that is padding. Windows are packed with no overlap."
+        charts.show(padded(curves, size), key="padded", title="Padded as L varies", about=about)
+
+
+@st.cache_data(max_entries=32, show_spinner=False)
+def _curves(lengths: Lengths, size: int, cut: Cut) -> dict[Strategy, dict[int, Waste]]:
+    sizes = sorted({*_SIZES, size})
+    return {strategy: {each: waste(lengths, each, cut, strategy) for each in sizes} for strategy in STRATEGIES}
+
+
+def histogram(lengths: dict[Chosen, Lengths], size: int) -> Any:
+    """A band for each tokenizer. The axis is logarithmic, as lengths vary widely, and L is always a bin's edge."""
+    filled = np.concatenate([counts[counts > 0] for counts in lengths.values()])
+    low, high = np.log2(min(filled.min(), size) / size), np.log2(max(filled.max(), size) / size)
+    step = max(high - low, 2) / _BINS
+    edges = np.unique(np.floor(size * 2 ** (step * np.arange(np.floor(low / step) - 1, np.ceil(high / step) + 2))))
+    edges = np.unique([min(edges[0], filled.min() - 1), *edges])
+    chart = charts.figure(x="Tokens in a document", height=max(280, 56 * len(lengths) + 56))
+    edges += 0.5  # between whole numbers, so that a document of exactly L stands to the left
+    heights = {each: np.histogram(counts, edges)[0].tolist() for each, counts in lengths.items()}
+    tallest, band = max(map(max, heights.values())), 1 / len(lengths)
+    spans = [f"{low + 0.5:,.0f} to {high - 0.5:,.0f} tokens" for low, high in pairwise(edges)]
+    for number, (each, counts) in enumerate(lengths.items()):
+        axis, top = str(number + 1) if number else "", 1 - number * band
+        chart.add_scatter(
+            x=edges.tolist(),
+            y=[0, *heights[each]],
+            yaxis=f"y{axis}",
+            mode="lines",
+            line={"shape": "vh", "color": each.colour, "width": 1.5},
+            fill="tozeroy",
+            fillcolor=charts.faded(each.colour, 0.45),
+            hovertext=[
+                "",
+                *(f"{counted(n, 'document')} of {span}" for n, span in zip(heights[each], spans, strict=True)),
+            ],
+            hoverinfo="text",
+        )
+        scale = {"range": [0, tallest], "tickvals": [tallest], "showgrid": False, "zeroline": False}
+        chart.update_layout({f"yaxis{axis}": {"domain": [max(0, top - band), top - band * 0.2], **scale}})
+        label = f"<b>{charts.text(each.spec)}</b> {np.mean(counts > size):.0%} over L"
+        chart.add_annotation(text=label, x=1, y=top, xref="paper", yref="paper", yanchor="top", showarrow=False)
+    chart.update_layout(showlegend=False, margin_t=8, xaxis_anchor=f"y{axis}")
+    _size_axis(chart, size, edges[0], edges[-1])
+    return chart
+
+
+def dropped(lengths: dict[Chosen, Lengths], size: int) -> Any:
+    sizes = sorted({*_SIZES, size})
+    chart = charts.figure(x="L", y="Tokens dropped")
+    for each, counts in lengths.items():
+        charts.line(chart, each.spec, each.colour, sizes, [waste(counts, at, "trim", "pad").dropped for at in sizes])
+    return _shares(chart, size)
+
+
+def padded(curves: dict[Strategy, dict[int, Waste]], size: int) -> Any:
+    chart = charts.figure(x="L", y="Padding", height=320)
+    # From the end of the palette, which the tokenizers reach last.
+    for (strategy, curve), colour in zip(curves.items(), reversed(COLOURS), strict=False):
+        charts.line(chart, strategy, colour, list(curve), [each.padded for each in curve.values()])
+    return _shares(chart, size)
+
+
+def rows(
+    lengths: Lengths, size: int, cut: Cut, strategy: Strategy, colour: str, name: Callable[[int], str]
+) -> tuple[Any, int]:
+    """The picture, and the number of rows in it."""
+    every = list(enumerate(first_rows(lengths, size, cut, strategy, _ROWS_SEARCHED), 1))
+    # Rows that one document fills all look alike, so the others come first.
+    telling = sorted(sorted(every, key=lambda row: row[1][0][1] == size)[:_ROWS_DRAWN])
+    segments: list[tuple[str, int, int, int]] = []  # row, start, tokens, document
+    filled: dict[str, int] = {}
+    for number, row in telling:
+        if len(segments) > _MOST_SEGMENTS:
+            break
+        label, start = f"{number:,}", 0
+        for document, tokens in row:
+            segments.append((label, start, tokens, document))
+            start += tokens
+        filled[label] = start
+    chart = charts.figure(x="Position in the row", y="Row", height=320)
+    if segments:
+        numbers, starts, widths, documents = zip(*segments, strict=True)
+        chart.add_bar(
+            y=numbers,
+            base=starts,
+            x=widths,
+            text=[str(document + 1) if tokens > size / 14 else "" for *_, tokens, document in segments],
+            hovertext=[
+                f"{charts.text(name(document))}: {counted(tokens, 'token')}" for *_, tokens, document in segments
+            ],
+            marker={
+                "color": [charts.faded(colour, 0.75 if document % 2 else 1) for document in documents],
+                "line": {"color": "#11141c", "width": 0.6},
+            },
+            textposition="inside",
+            insidetextanchor="middle",
+            textangle=0,
+            textfont={"size": 11, "color": "#11141c"},
+            constraintext="none",
+        )
+    chart.add_bar(
+        y=list(filled),
+        base=list(filled.values()),
+        x=[size - each for each in filled.values()],
+        hovertext=[f"Padding: {size - each:,}" for each in filled.values()],
+        marker={"color": "rgba(0, 0, 0, 0)", "pattern": {"shape": "/", "fgcolor": charts.NEUTRAL, "size": 6}},
+    )
+    chart.update_traces(orientation="h", hoverinfo="text")
+    chart.update_layout(barmode="overlay", bargap=0.18, showlegend=False, xaxis_range=[0, size], margin_t=8)
+    chart.update_yaxes(autorange="reversed", showgrid=False, type="category", dtick=1)
+    return chart, len(filled)
+
+
+def _shares(chart: Any, size: int) -> Any:
+    chart.update_yaxes(tickformat=".0%", hoverformat=".1%", range=[-0.03, 1.03])
+    chart.update_layout(hovermode="x unified", showlegend=True)
+    _size_axis(chart, size, min(_SIZES[0], size), max(_SIZES[-1], size))
+    return chart
+
+
+def _size_axis(chart: Any, size: int, low: float, high: float) -> None:
+    ticks = [2**power for power in range(32) if low <= 2**power <= high]
+    chart.update_xaxes(type="log", tickvals=ticks[:: len(ticks) // 10 + 1], tickformat=",d")
+    charts.rule(chart, size, f"L = {size:,}")

@@ -1,0 +1,71 @@
+"""The part of a corpus that the page keeps in memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import streamlit as st
+
+from tokenloupe.chunking.waste import Lengths
+from tokenloupe.documents.document import Document, batched, utf8_size
+from tokenloupe.engines.bulk import BulkEncoder
+from tokenloupe.ui import messages
+from tokenloupe.ui.corpus import Corpus
+from tokenloupe.ui.tokenizers import Chosen
+from tokenloupe.wording import counted
+
+MOST_BYTES = 10_000_000
+MOST_DOCUMENTS = 20_000
+_MOST_LISTED = 1_000
+_BATCH_BYTES = 500_000
+
+
+@dataclass
+class Sample:
+    documents: list[Document] = field(default_factory=list)
+    size: int = 0
+    caveat: str = ""  # empty when this is the whole corpus
+    _lengths: dict[tuple[Chosen, bool], Lengths] = field(default_factory=dict)
+
+    @classmethod
+    def take(cls, documents: Iterator[Document]) -> "Sample":
+        sample = cls()
+        for document in documents:
+            size = utf8_size(document.text)
+            if not sample.documents and size > MOST_BYTES:
+                start = document.text[:MOST_BYTES].encode()[:MOST_BYTES].decode(errors="ignore")
+                caveat = f"the first {MOST_BYTES / 1e6:g} MB of the first document"
+                return cls([replace(document, text=start)], utf8_size(start), caveat)
+            if sample.size + size > MOST_BYTES or len(sample.documents) == MOST_DOCUMENTS:
+                sample.caveat = f"the first {counted(len(sample.documents), 'document')} ({sample.size / 1e6:.1f} MB)"
+                break
+            sample.documents.append(document)
+            sample.size += size
+        return sample
+
+    def lengths(self, each: Chosen, parse_special: bool) -> Lengths:
+        """Each document's tokens, with none added."""
+        if (each, parse_special) not in self._lengths:
+            encoder, bar = BulkEncoder(each.tokenizer, parse_special=parse_special), st.empty()
+            counts: list[int] = []
+            for batch in batched(self.documents, _BATCH_BYTES):
+                if self.size > _BATCH_BYTES:
+                    bar.progress(len(counts) / len(self.documents), f"Counting with {messages.literal(each.spec)}")
+                counts += encoder.encode_documents(batch).lengths.tolist()
+            bar.empty()
+            self._lengths[each, parse_special] = np.array(counts, np.int64)
+        return self._lengths[each, parse_special]
+
+    def name(self, number: int, corpus: Corpus) -> str:
+        document = self.documents[number]
+        name = corpus.label(document.source)
+        if document.id != f"{document.source}:{document.line}":
+            return f"{document.id[:60]} · {name}"
+        return name if document.line == 1 else f"{name}, line {document.line:,}"
+
+    def pick(self, corpus: Corpus) -> Document:
+        count, key = len(self.documents), f"document-{hash(corpus.key)}"
+        if count > _MOST_LISTED:
+            return self.documents[st.number_input(f"Document, 1 to {count:,}", 1, count, key=key, width=180) - 1]
+        names = [f"{number + 1}. {self.name(number, corpus)}" for number in range(count)]
+        return self.documents[st.selectbox("Show", range(count), format_func=names.__getitem__, key=key, width=200)]

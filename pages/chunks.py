@@ -1,0 +1,37 @@
+"""What a size limit does to documents: their chunks, and what training rows drop or pad."""
+
+import streamlit as st
+
+from tokenloupe.errors import InputError
+from tokenloupe.ui import corpus, messages, shell, tokenizers
+from tokenloupe.ui.chunks import download, drawing, figures, settings
+from tokenloupe.ui.chunks.sample import Sample
+
+shell.require()
+
+with (heading := st.container(horizontal=True, vertical_alignment="center")):
+    st.title("Chunks", anchor=False, width="content")
+    mode = settings.mode_switch()
+    messages.note(settings.MODE_MEANINGS[mode])
+if not (chosen := tokenizers.chosen()):
+    st.info("Choose a tokenizer in the sidebar.")
+    st.stop()
+
+toolbar = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+documents = corpus.choose(default="samples", row=toolbar)
+sample = documents and documents.compute("sample", (), Sample.take)
+if not documents or not sample or not sample.documents:
+    st.stop()
+try:
+    with toolbar:
+        document = sample.pick(documents)
+        cutting = settings.form(mode, chosen)
+except InputError as error:
+    messages.error(str(error))
+    st.stop()
+
+with heading, st.container(width="content"):
+    download.menu(documents, cutting, large=bool(sample.caveat))
+drawing.show(document, cutting)
+figures.show(sample, documents, cutting)
+messages.command_line(["chunk", *cutting.arguments(cutting.groups[0]), *documents.arguments])

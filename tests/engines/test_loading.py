@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 
+import numpy as np
 import pytest
 from huggingface_hub import hf_hub_download
 
@@ -134,6 +135,34 @@ def test_bad_specs(spec, message):
         load(spec)
 
 
+@pytest.mark.parametrize(
+    ("pasted", "spec"),
+    [
+        (" bytes ", "bytes"),
+        ("GPT-2", "gpt2"),
+        ("https://huggingface.co/google-bert/bert-base-uncased/tree/main", "bert"),
+        ("https://huggingface.co/google-t5/t5-small/blob/main/spiece.model?download=true", "t5"),
+    ],
+)
+def test_specs_as_people_paste_them(pasted, spec, tokenizer):
+    assert load(pasted).encode("Hello world") == tokenizer(spec).encode("Hello world")
+
+
+def test_values_of_the_wrong_shape_are_named(tokenizer):
+    with pytest.raises(InputError, match=r"shape \(1, 2\)"):
+        tokenizer("bytes").decode(np.array([[104, 105]]))
+    with pytest.raises(TypeError, match="one str, not list"):
+        tokenizer("bytes").encode(["a", "b"])
+
+
+def test_uneven_commas_that_cannot_be_thousands_marks():
+    assert parse_ids("[15496,995, 11]") == [15496, 995, 11]
+
+
+def test_a_missing_file_of_ids(cli):
+    assert "no file ids.txt" in cli("decode", "-t", "bytes", "ids.txt").err
+
+
 def test_catalog_engines_are_true(tokenizer):
     engines = {name: tokenizer(name).engine for name in ("gpt2", "t5", "bert", "bytes", "sample-unigram")}
     assert engines == {name: catalog.entries()[name].engine for name in engines}
@@ -160,7 +189,7 @@ def host():
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url, server.seen = f"http://127.0.0.1:{server.server_port}", []
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
 
@@ -217,6 +246,10 @@ def test_openai_downloads_are_checked_reported_and_cached(host, tokenizer, tmp_p
         "15496\r\n995\r\n",
         "[15496, 995]",
         "ids = [15496, 995]",
+        "Token IDs: 15496 995",
+        "Out[3]: [15496, 995]",
+        '["15496", "995"]',
+        "```json\n[15496, 995]\n```",
         "array([15496,   995], shape=(2,), dtype=int32)",
         "[np.int64(15496), np.int64(995)]",
         "tensor([[15496,   995]], device='cuda:0', dtype=torch.int32)",

@@ -1,5 +1,6 @@
 """Our ids against those of each engine's own library, of llama.cpp and of Mistral."""
 
+import functools
 import pickle
 import random
 from pathlib import Path
@@ -18,6 +19,11 @@ from tokenloupe.paths import SAMPLE_FOLDER
 LLAMA2 = "shared/tokenizers/tokenizer.llama2"
 LLAMA3 = "shared/tokenizers/llama3/tokenizer.model"
 SAMPLES = [path.read_text() for path in sorted(SAMPLE_FOLDER.rglob("*.*"))]
+
+
+@functools.lru_cache(1)
+def library_tokenizer(repository):
+    return tokenizers.Tokenizer.from_file(hf_hub_download(repository, "tokenizer.json"))
 
 
 def plain_samples(subject):
@@ -82,7 +88,7 @@ def test_equals_tiktoken(name, tokenizer):
 )
 def test_equals_tokenizers(spec, tokenizer):
     subject = tokenizer(spec)
-    reference = tokenizers.Tokenizer.from_file(hf_hub_download(spec.split(":")[0], "tokenizer.json"))
+    reference = library_tokenizer(spec.split(":")[0])
     assert_equal_ids(subject, lambda text: reference.encode(text).ids, add_special=True)
     text = " a ".join(token.content for token in reference.get_added_tokens_decoder().values())
     assert subject.encode(text, parse_special=True) == reference.encode(text, add_special_tokens=False).ids

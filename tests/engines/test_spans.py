@@ -1,4 +1,5 @@
 import unicodedata
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -74,6 +75,15 @@ def test_lossless_tokenizers_tile_the_input(spec, tokenizer, text):
             split.data[start:end],
             b" " * (not start) + split.data[start:end],
         )
+
+
+@pytest.mark.parametrize("spec", ["bert", "mbert"])
+@given(parts=st.lists(texts, max_size=4))
+def test_encoding_each_word_once_changes_nothing(spec, tokenizer, parts):
+    text = " ".join(parts + parts[::-1]) + "\n" + "".join(parts)
+    whole = tokenizer(spec).split(text).to_json()
+    with patch("tokenloupe.engines.huggingface_engine._BY_WORD_BYTES", -1):
+        assert tokenizer(spec).split(text).to_json() == whole
 
 
 def test_a_character_of_three_tokens(tokenizer):

@@ -1,6 +1,7 @@
 """`tokenloupe decode`"""
 
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -19,12 +20,15 @@ def run(
     from tokenloupe.cli.output import harmless, load_all, print_bytes, print_json
     from tokenloupe.documents.encoding import decode_text
     from tokenloupe.engines.id_lists import parse_ids
+    from tokenloupe.errors import InputError
 
     given = " ".join(ids)
     if given == "-":
         given = decode_text(sys.stdin.buffer.read(), "standard input").text
     elif not given.isdigit() and os.path.isfile(given):  # noqa: PTH113 - Path raises on a long list of ids
         given = decode_text(Path(given).read_bytes(), given).text
+    elif re.fullmatch(r"[\w./~-]+\.[a-z]+", given):
+        raise InputError(f"There is no file {given}. Check the path, or give the ids themselves.")
     numbers = parse_ids(given)
     text = load_all([spec])[0].decode(numbers)
     if as_json:

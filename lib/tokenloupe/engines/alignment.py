@@ -22,11 +22,11 @@ _FOLDED = np.frombuffer(bytes(range(256)).lower().translate(bytes.maketrans(b"\t
 
 def merged_ranges(ranges: Sequence[Range] | Offsets = ()) -> Offsets:
     """An (n, 2) array in order, with touching ranges joined and empty ones gone."""
-    array = np.array(ranges, np.int64).reshape(-1, 2)
-    array = array[array[:, 0] < array[:, 1]]
+    array = np.asarray(ranges, np.int64).reshape(-1, 2)
+    array = array.compress(array[:, 0] < array[:, 1], axis=0)
     if not len(array):
         return array
-    array = array[np.argsort(array[:, 0], kind="stable")]
+    array = array.take(np.argsort(array[:, 0], kind="stable"), axis=0)
     reach = np.maximum.accumulate(array[:, 1])
     opens = np.append(True, array[1:, 0] > reach[:-1])
     return np.column_stack([array[opens, 0], reach[np.append(opens[1:], True)]])
@@ -63,7 +63,8 @@ def as_spans(pairs: Sequence[Range]) -> Offsets:
 def align(data: bytes, pieces: Sequence[bytes], spans: Offsets, normalize: Callable[[str], str]) -> Alignment:
     """Correct the engine's byte `spans`. `pieces` are the tokens' bytes, empty for an unknown one."""
     settled, found = _settle_plain_tokens(data, pieces, spans)
-    starts, ends = found.starts.tolist(), found.ends.tolist()
+    # These read and write plain ints in place, much faster than indexing the arrays.
+    starts, ends = found.starts.data, found.ends.data
     unknown: list[Range] = []
     dropped: list[Range] = []
     changed: list[Range] = []
@@ -98,7 +99,8 @@ def align(data: bytes, pieces: Sequence[bytes], spans: Offsets, normalize: Calla
         if len(cluster) > 1 and cluster[0] == b" ":
             shared_start = end - len(source.decode().lstrip().encode() or source)
             starts[first], ends[first], rest = start, shared_start, first + 1
-        starts[rest:last], ends[rest:last] = [shared_start] * (last - rest), [end] * (last - rest)
+        for index in range(rest, last):
+            starts[index], ends[index] = shared_start, end
         if all(cluster):
             for is_dropped, left, right in differences(source, output):
                 (dropped if is_dropped else changed).append((start + left, start + right))
@@ -107,36 +109,42 @@ def align(data: bytes, pieces: Sequence[bytes], spans: Offsets, normalize: Calla
             if data[start:shared_start].strip(b" "):
                 changed.append((start, shared_start))
 
-    starts, ends = np.array(starts, np.int64), np.array(ends, np.int64)
-    gaps = np.column_stack([np.append(0, ends), np.append(starts, len(data))])
+    gaps = np.column_stack([np.append(0, found.ends), np.append(found.starts, len(data))])
     return Alignment(
-        starts,
-        ends,
-        merged_ranges(unknown),
+        found.starts,
+        found.ends,
+        merged_ranges(np.concatenate([found.unknown, as_spans(unknown)])),
         merged_ranges(np.concatenate([gaps, as_spans(dropped)])),
         merged_ranges(np.concatenate([found.changed, as_spans(changed)])),
     )
 
 
 def _settle_plain_tokens(data: bytes, pieces: Sequence[bytes], spans: Offsets) -> tuple[NDArray[np.bool_], Alignment]:
-    """A shortcut in array operations for most tokens: those that stand alone and spell their input, but for
-    ASCII case and the kind of whitespace."""
-    starts, ends = spans.T
+    """A shortcut in array operations for most tokens: those that stand alone, and are unknown or spell their input
+    but for ASCII case and the kind of whitespace."""
+    starts, ends = spans.T.copy()
     raw = np.frombuffer(data + b" ", np.uint8)
     lengths = np.fromiter(map(len, pieces), np.int64, len(pieces))
     output = np.frombuffer(b"".join(pieces), np.uint8)
     owner = np.repeat(np.arange(len(pieces)), lengths)
     places = np.clip(np.arange(len(output)) + (ends - np.cumsum(lengths))[owner], 0, len(data))
 
-    wanted = ends - lengths
+    wanted = np.where(lengths > 0, ends - lengths, starts)
     covered = np.append(0, np.maximum.accumulate(ends))[:-1]
     following = np.append(starts, len(data))[1:]
-    settled = (lengths > 0) & (starts < ends) & np.append(True, starts < ends)[:-1] & (wanted >= covered)
+    settled = (starts < ends) & np.append(True, starts < ends)[:-1] & (wanted >= covered)
     settled &= (wanted == starts) | ((wanted == starts - 1) & (_FOLDED[raw[np.maximum(wanted, 0)]] == ord(" ")))
     settled &= (ends == following) | ((ends < following) & (raw[ends] < 0x80))
+    differing = np.flatnonzero(raw[places] != output)
+    places, owner, output = places[differing], owner[differing], output[differing]
     settled[owner[_FOLDED[raw[places]] != _FOLDED[output]]] = False
-    changed = places[(raw[places] != output) & settled[owner]]
-    return settled, Alignment(np.where(settled, wanted, starts), ends, changed=np.column_stack([changed, changed + 1]))
+    changed = places[settled[owner]]
+    return settled, Alignment(
+        np.where(settled, wanted, starts),
+        ends,
+        unknown=spans[settled & (lengths == 0)],
+        changed=np.column_stack([changed, changed + 1]),
+    )
 
 
 def _trailing_space(gap: bytes) -> int:
@@ -183,4 +191,6 @@ def _differences(source: bytes, output: bytes, vanishes: Callable[[str], bool]) 
 
 
 def _common_start(one: str, other: str) -> int:
+    if one[:1] != other[:1]:
+        return 0
     return next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))

@@ -14,6 +14,10 @@ from tokenloupe.engines.source import CONFIG_FILES
 from tokenloupe.errors import InputError
 
 _HUB_ID = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>[\w./-]+))?(?::(?P<file>[^\\:]+))?", re.ASCII)
+_HUB_PAGE = re.compile(
+    r"https://huggingface\.co/(?P<repo>[\w.-]+/[\w.-]+)"
+    r"(?:/(?:tree|blob|resolve)/(?P<revision>[\w.-]+)(?:/(?P<file>[^?]+))?)?/?(?:\?.*)?"
+)
 _WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".onnx", ".h5", ".msgpack", ".gguf")
 
 
@@ -23,7 +27,7 @@ def endpoint() -> str:
 
 @dataclass(frozen=True)
 class HubId:
-    """`owner/name[@revision][:file]`."""
+    """`owner/name[@revision][:file]`, or the address of that repository's or file's page."""
 
     repo: str
     revision: str = "main"
@@ -31,6 +35,8 @@ class HubId:
 
     @classmethod
     def parse(cls, spec: str) -> "HubId | None":
+        if page := _HUB_PAGE.fullmatch(spec):
+            spec = f"{page['repo']}@{page['revision'] or 'main'}" + (f":{page['file']}" if page["file"] else "")
         match = _HUB_ID.fullmatch(spec)
         if not match:
             return None

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import msgspec
@@ -10,6 +10,7 @@ import numpy as np
 import tokenizers
 
 from tokenloupe.engines.alignment import Alignment, align, as_spans, character_offsets, tile
+from tokenloupe.engines.distinct_words import Located, locate_by_word
 from tokenloupe.engines.source import Source
 from tokenloupe.engines.spelling import WORD_MARK, from_byte_level, from_byte_piece
 from tokenloupe.engines.tokenizer import Tokenizer, engine_errors
@@ -21,6 +22,7 @@ from tokenloupe.errors import InputError
 _DISGUISE = secrets.token_hex(12)
 # Scores keep their digits as written, so that the copy breaks ties exactly as the original does.
 _EXACT_JSON = msgspec.json.Decoder(float_hook=msgspec.Raw)
+_BY_WORD_BYTES = 20_000  # in a shorter text too few words recur
 _ALGORITHMS = {"BPE": "BPE", "Unigram": "unigram", "WordPiece": "WordPiece", "WordLevel": "word-level"}
 
 
@@ -83,6 +85,10 @@ class HuggingFaceTokenizer(Tokenizer):
         whole_words = not unigram and "merges" not in model and not (self.byte_level or marks)
         # Here a space in a token's bytes says where in a word it stands, and is not part of the text.
         self._implies_word_start = bool(self._inner_prefix) or whole_words
+        cutting = [step.get("type") for step in self.stages["normalizer"] + self.stages["pre_tokenizer"]]
+        self._sees_words_alone = cutting == ["BertNormalizer", "BertPreTokenizer"] and all(
+            token["special"] for token in layout.get("added_tokens") or []
+        )
 
     def _build(self, definition: bytes) -> Any:
         with engine_errors(f"{self.name} is not a valid tokenizer.json"):
@@ -167,13 +173,14 @@ class HuggingFaceTokenizer(Tokenizer):
                 return ids, tile(self.vocabulary.lengths[ids], kept)
 
         library = self.library(parse_special)
-        encoding = library.encode_batch([text])[0]
-        ids = encoding.ids
-        spans = character_offsets(data)[as_spans(encoding.offsets)]
+        locate = partial(_library_spans, library)
+        by_word = self._sees_words_alone and not parse_special and len(data) > _BY_WORD_BYTES
+        found, spans = locate_by_word(data, locate) if by_word else locate(data)
+        ids = found.tolist()
         surfaces, unknown_id = self._surfaces, self.unknown_id
         pieces = [b"" if token_id == unknown_id else surfaces[token_id] for token_id in ids]
         if parse_special:
-            for place in self._spelled_unknowns(data, np.array(ids), *spans.T):
+            for place in self._spelled_unknowns(data, found, *spans.T):
                 pieces[place] = surfaces[ids[place]]
         normalize: Callable[[str], str] = library.normalizer.normalize_str if library.normalizer else str
         return ids, align(data, pieces, spans, normalize)
@@ -181,6 +188,11 @@ class HuggingFaceTokenizer(Tokenizer):
     def _decode(self, ids: list[int]) -> str:
         text: str = self._plain.decode(ids, skip_special_tokens=False)
         return text.replace(_DISGUISE, "")
+
+
+def _library_spans(library: Any, data: bytes) -> Located:
+    encoding = library.encode_batch([data.decode()])[0]
+    return np.array(encoding.ids, np.int64), character_offsets(data)[as_spans(encoding.offsets)]
 
 
 def _disguise(layout: dict[str, Any], special: set[str]) -> None:

@@ -11,14 +11,14 @@ _WRAPPING = re.compile(
       \b(?:shape|size)\s*=\s*\([^()]{0,100}\)
     | \b(?:dtype|device|requires_grad)\s*=\s*(?:'[^']{0,100}'|"[^"]{0,100}"|[\w.]{1,100})
     | <?\btf\.Tensor:? | \bnumpy\s*= | \b[A-Za-z_][\w.]{0,100}(?=\()
-    | \A\s*[A-Za-z_][\w.]{0,100}\s*[=:]
+    | \A\s*[A-Za-z_][\w.]{0,100}(?:[ ][A-Za-z]{1,20}){0,3}(?:\[\d+\])?\s*[=:] | ```[a-z]*
     """,
     re.VERBOSE,
 )
 # In a tokenizer's whole printed output, the ids are one member.
 _MEMBER = re.compile(r"""["'](?:input_ids|ids|tokens)["']\s*:[^\[]{0,200}(\[[^a-zA-Z"'}]*\])""")
-_WORD = re.compile(r"[^\s,;\[\](){}>\ufeff]+")
-_THOUSANDS = re.compile(r"\d,\d{3}\b")
+_WORD = re.compile(r"""[^\s,;\[\](){}>"'`\ufeff]+""")
+_THOUSANDS = re.compile(r"\b\d{1,3},\d{3}\b")
 
 
 def parse_ids(text: str) -> list[int]:

@@ -64,12 +64,13 @@ def _find(target: str, progress: Progress, guard: Guard) -> Source:
         return read_source(target, Path(path), guard)
     if target in saved_names():
         return read_source(target, paths.saved_tokenizers() / target, guard)
-    if entry := catalog.entries().get(target.lower()) or _openai_model(target):
+    pasted = target.strip()
+    if entry := catalog.entries().get(pasted.lower()) or _openai_model(pasted.lower()):
         return _from_catalog(entry, progress)
-    if hub_id := HubId.parse(target):
+    if hub_id := HubId.parse(pasted):
         return read_source(target, hub_id.fetch(progress), _ignore)
 
-    known = [*catalog.entries(), *saved_names(), *MODEL_TO_ENCODING]
+    known = {*catalog.entries(), *saved_names(), *MODEL_TO_ENCODING}
     by_repository = [entry.name for entry in catalog.entries().values() if f"/{target}".lower() in entry.hub.lower()]
     close = difflib.get_close_matches(target, known) or (by_repository if target else [])
     raise InputError(

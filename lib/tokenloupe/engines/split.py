@@ -110,7 +110,7 @@ class Split:
         if skipped := _size(self.dropped) + _size(self.unknown) - self.lost_bytes:
             found.append(f"It skipped {counted(skipped, 'byte')} of whitespace.")
         added = self.tokenizer.added_before + self.tokenizer.added_after
-        if added and Kind.ADDED not in self.kinds:
+        if added and not (self.kinds == Kind.ADDED).any():
             names = " ".join(map(self.tokenizer.vocabulary.spelling, added))
             found.append(f"The count leaves out {counted(len(added), 'token')} that the model adds: {names}")
         return found

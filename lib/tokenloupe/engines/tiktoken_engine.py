@@ -67,7 +67,7 @@ class TiktokenTokenizer(Tokenizer):
 
     def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[list[int], Alignment]:
         ids = self._encode(text, parse_special)
-        lengths = self.vocabulary.lengths[ids]
+        lengths = self.vocabulary.lengths[np.fromiter(ids, np.int32, len(ids))]
         if lengths.sum() == len(data):
             return ids, tile(lengths)
 

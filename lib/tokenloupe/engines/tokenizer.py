@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import chain
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -32,6 +33,12 @@ def engine_errors(context: str) -> Iterator[None]:
         if isinstance(error, InputError) or not (native or isinstance(error, ValueError | RuntimeError)):
             raise
         raise InputError(f"{context}: {error}") from None
+
+
+def _clean(text: str) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"The text must be one str, not {type(text).__name__}.")
+    return replace_surrogates(text)[0]
 
 
 class Tokenizer(ABC):
@@ -70,19 +77,20 @@ class Tokenizer(ABC):
     def encode(self, text: str, *, parse_special: bool = False, add_special: bool = False) -> list[int]:
         """The ids of a whole text."""
         with engine_errors(f"{self.name} cannot encode this text"):
-            ids = self._encode(replace_surrogates(text)[0], parse_special)
+            ids = self._encode(_clean(text), parse_special)
         return [*self.added_before, *ids, *self.added_after] if add_special else ids
 
     def split(self, text: str, *, parse_special: bool = False, add_special: bool = False) -> Split:
         """The same ids as `encode`, with the bytes of `text` that each comes from and what was lost."""
-        text = replace_surrogates(text)[0]
+        text = _clean(text)
         data = text.encode()
         with engine_errors(f"{self.name} cannot encode this text"):
             own_ids, found = self._locate(text, data, parse_special)
         before, after = (self.added_before, self.added_after) if add_special else ((), ())
-        margins = (len(before), len(after))
-        ids = np.array([*before, *own_ids, *after], np.int32)
-        starts, ends = (np.pad(edge, margins, constant_values=(0, len(data))) for edge in (found.starts, found.ends))
+        ids, starts, ends = np.fromiter(chain(before, own_ids, after), np.int32), found.starts, found.ends
+        if before or after:
+            margins = (len(before), len(after))
+            starts, ends = (np.pad(edge, margins, constant_values=(0, len(data))) for edge in (starts, ends))
         kinds = self.vocabulary.kinds[ids]
         if parse_special:
             kinds[self._spelled_unknowns(data, ids, starts, ends)] = Kind.SPECIAL
@@ -128,7 +136,9 @@ class Tokenizer(ABC):
     def _decode(self, ids: list[int]) -> str: ...
 
     def _checked(self, ids: Iterable[SupportsIndex]) -> list[int]:
-        numbers: list[int] = ids.tolist() if isinstance(ids, np.ndarray) else [operator.index(i) for i in ids]
+        if isinstance(ids, np.ndarray) and ids.size and (ids.ndim != 1 or ids.dtype.kind not in "iuO"):
+            raise InputError(f"Ids must be one row of whole numbers; this array is {ids.dtype} of shape {ids.shape}.")
+        numbers: list[int] = ids.ravel().tolist() if isinstance(ids, np.ndarray) else [operator.index(i) for i in ids]
         if strays := {number for number in set(numbers) if number not in self.vocabulary}:
             place, stray = next((place, number) for place, number in enumerate(numbers, 1) if number in strays)
             highest = self.vocabulary.highest_id

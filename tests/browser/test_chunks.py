@@ -35,23 +35,25 @@ def test_it_opens_on_an_example_and_the_download_is_what_the_command_prints(app,
 
 
 def test_trim_shows_what_goes_a_lost_eos_and_a_cut_character(app, page):
-    app.open("chunks", t="bytes", text="abcé and more")
+    # GPT-2's tokens: one, two, three, then two for the emoji, then more.
+    app.open("chunks", t="r50k_base", text="one two three😀 more")
     choose_documents(page, "The text from Splits")
-    app.wait_for_text(14)
+    app.wait_for_text(22)
     page.get_by_role("radio", name="Trim", exact=True).click()
-    expect(page.locator(".chunk-finding")).to_contain_text("fits")
+    finding = page.locator(".chunk-finding")
+    expect(finding).to_contain_text("fits")
     fill(page, "Size, L", 4)
     expect(page.locator(".cell[data-tag]")).to_have_attribute("data-tag", "1 ✂")
-    assert "".join(page.locator(".line .struck").all_text_contents()) == "é and more"
+    assert "".join(page.locator(".line .struck").all_text_contents()) == "😀 more"
     app.press("Options")
     page.get_by_text("Add EOS").click()
-    expect(page.locator(".chunk-finding")).to_contain_text("keeps 4 of 15 tokens ⚠ EOS lost")
+    expect(finding).to_contain_text("keeps 4 of 7 tokens ⚠ EOS lost")
     expect(page.locator(".empty.struck")).to_have_count(1)
     page.keyboard.press("Escape")
     page.get_by_role("radio", name="Window", exact=True).click()
     expect(page.locator(".loupe-error")).to_contain_text("The overlap is 8")
     fill(page, "Overlap", 1)
-    expect(page.locator(".chunk-finding")).to_contain_text("5 chunks")
+    expect(finding).to_contain_text("2 chunks")
 
 
 def test_an_upload_is_asked_about_and_follows_the_user(app, page):

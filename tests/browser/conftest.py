@@ -20,14 +20,28 @@ def browser():
         yield browser
 
 
+@pytest.fixture(scope="session")
+def tab(browser):
+    """One tab for all tests: a new one would fetch and compile Streamlit's scripts again."""
+    return browser.new_page()
+
+
 @pytest.fixture
-def page(browser):
-    """A fresh tab. An uncaught error in our scripts fails the test."""
-    context = browser.new_context(viewport={"width": 1280, "height": 800})
-    page, errors = context.new_page(), []
-    page.on("pageerror", lambda error: errors.append(error.stack))
-    yield page
-    context.close()
+def page(tab):
+    """The tab, as good as new; each `goto` starts a new session. An uncaught error in our scripts fails the test."""
+    errors = []
+
+    def record(error):
+        errors.append(error.stack)
+
+    tab.set_viewport_size({"width": 1280, "height": 800})
+    tab.emulate_media(color_scheme="light", reduced_motion="reduce")
+    tab.context.set_offline(False)
+    tab.mouse.move(0, 0)
+    tab.on("pageerror", record)
+    yield tab
+    tab.remove_listener("pageerror", record)
+    tab.evaluate("location.protocol == 'http:' && localStorage.clear()")
     assert not errors
 
 

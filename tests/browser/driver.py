@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,11 +19,13 @@ expect.set_options(timeout=20_000)
 
 
 @contextmanager
-def running_server(home, **environment):
-    """`streamlit run app.py`, offline, from outside the checkout. Yields its URL."""
+def running_server(home, *, by_command=False, **environment):
+    """`streamlit run app.py`, or `tokenloupe app`: offline, from outside the checkout. Yields its URL."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "streamlit", "run", APP, f"--server.port={port}", "--server.headless=true"]
+    if by_command:
+        command = [sys.executable, "-m", "tokenloupe", "app", f"--port={port}", "--no-browser"]
     environment = {**os.environ, "HF_HUB_OFFLINE": "1", "TOKENLOUPE_HOME": str(home), **environment}
     log = home / "server.log"
     with (
@@ -57,6 +60,7 @@ class App:
         self.editor = page.locator("textarea")
         self.view = page.locator(".view")
         self.counts = page.locator(".card .count")
+        self._uploads = tempfile.TemporaryDirectory()
 
     def open(self, path="", **query):
         self.page.goto(f"{self.url}/{path}?{urlencode(query, doseq=True)}")
@@ -74,7 +78,9 @@ class App:
         expect(self.view).to_have_attribute("data-bytes", str(size))
 
     def upload(self, name, data):
-        file = {"name": name, "mimeType": "text/plain", "buffer": data}
+        # From a real file, as a user's is: bytes handed to Playwright are decoded slowly inside the page.
+        file = Path(self._uploads.name, name)
+        file.write_bytes(data)
         self.page.locator(".st-key-text-upload input[type=file]").set_input_files(file)
 
     def download(self, label):

@@ -106,6 +106,23 @@ def test_a_text_past_the_limit_with_no_newline_scrolls_to_its_end(app, page):
     page.locator(".scroller").evaluate("node => node.scrollIntoView()")  # the warning pushes its foot off the page
     expect(app.cells().last).to_be_in_viewport()
     assert page.locator(".row").count() < 40
+    page.get_by_role("heading", name="Splits").scroll_into_view_if_needed()
+    app.cells().nth(30).click()
+    expect(page.locator(".details")).to_be_in_viewport(ratio=0.95)
+
+
+def test_a_paste_too_long_to_edit_is_counted_whole(app, page):
+    app.open(t="gpt2", text="x")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    app.editor.press("End")
+    page.evaluate("navigator.clipboard.writeText(' word'.repeat(50_000))")
+    page.keyboard.press("Control+V")
+    expect(app.counts).to_have_text("50,001")
+    expect(app.editor).not_to_be_editable()
+    app.press("Clear the text")
+    expect(app.editor).to_have_value("")
+    app.editor.press("a")
+    app.wait_for_text(1)
 
 
 def test_an_uploaded_rank_file_asks_for_its_pattern(app, page):
@@ -116,20 +133,22 @@ def test_an_uploaded_rank_file_asks_for_its_pattern(app, page):
     file = {"name": "mine.tiktoken", "mimeType": "text/plain", "buffer": ranks}
     page.get_by_test_id("stSidebar").locator("input[type=file]").set_input_files(file)
     app.press("Add tokenizer")
-    page.get_by_role("combobox", name="Split pattern").press_sequentially("cl100k", delay=30)
-    page.keyboard.press("Enter")
+    page.get_by_role("combobox", name="Split pattern").click()
+    page.get_by_role("option", name="cl100k").click()
+    expect(page.get_by_role("listbox")).to_have_count(0)
     app.press("Add tokenizer")
     expect(app.counts).to_have_text(["2", "1"])
 
 
 def test_a_cold_server_with_no_network_opened_on_a_sub_page(page, tmp_path):
-    with running_server(tmp_path, HF_HUB_CACHE=str(tmp_path), TIKTOKEN_CACHE_DIR=str(tmp_path)) as url:
+    with running_server(tmp_path, by_command=True, HF_HUB_CACHE=str(tmp_path), TIKTOKEN_CACHE_DIR=str(tmp_path)) as url:
         app = App(page, url).open("splits")
         expect(app.counts).to_have_count(4)
         expect(page.get_by_test_id("stSidebar")).to_contain_text("built-in tokenizers, because HF_HUB_OFFLINE is set")
         expect(page.get_by_role("dialog")).to_have_count(0)
         app.editor.fill("live")
         app.wait_for_text(4)
+        page.goto("about:blank")
 
 
 @pytest.fixture

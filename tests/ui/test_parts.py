@@ -1,12 +1,14 @@
 import csv
 import gc
 import io
+import socket
 import tomllib
 import weakref
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from streamlit.testing.v1 import AppTest
 
 from tokenloupe import paths
 from tokenloupe.engines.spec import saved_names
@@ -80,6 +82,21 @@ def test_off_loopback_a_path_outside_the_workspace_is_refused(address, exposed, 
     (tmp_path / "vocab.txt").write_bytes(VOCABULARY)
     error = loading.start(str(tmp_path / "vocab.txt")).future.exception()
     assert "outside the workspace" in str(error) if exposed else error is None
+
+
+@pytest.mark.parametrize("exposed", [False, True])
+def test_the_page_warns_off_loopback(exposed, monkeypatch):
+    monkeypatch.setattr(exposure, "exposed", lambda: exposed)
+    app = AppTest.from_file(str(paths.APP_FOLDER / "app.py"), default_timeout=60)
+    app.query_params["t"] = "bytes"
+    assert not app.run().exception
+    assert any("no login" in element.proto.body for element in app.get("html")) == exposed
+
+
+def test_a_port_in_use_is_named(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = cli("app", "--no-browser", "--port", taken.getsockname()[1])
+    assert (done.status, "in use" in done.err) == (2, True)
 
 
 def test_the_defaults_are_private():

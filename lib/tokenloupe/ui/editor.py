@@ -17,7 +17,7 @@ _PREVIEW = 2_000
 _component = st.components.v2.component(
     "tokenloupe_editor",
     html='<textarea spellcheck="false" autocapitalize="off" autocomplete="off"></textarea>\n'
-    '<div class="status" role="status"></div>',
+    '<div class="foot"><div class="status" role="status"></div><button hidden>Clear the text</button></div>',
     js=assets.read("editor.js"),
     css=assets.read("editor.css"),
 )
@@ -76,5 +76,3 @@ def editor(
         },
         on_edit_change=lambda: draft.accept(st.session_state[key]["edit"]),
     )
-    if too_long:
-        st.button("Clear the text", key=f"{key}-clear", on_click=draft.replace, args=("",), type="tertiary")

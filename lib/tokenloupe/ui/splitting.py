@@ -17,6 +17,8 @@ from tokenloupe.ui.tokenizers import MOST, Chosen
 MOST_BYTES = 5_000_000
 _SLOW_BYTES = 100_000
 _pool = ThreadPoolExecutor(MOST, thread_name_prefix="split")
+# On a short text, threads lose more to taking turns at the interpreter than they gain.
+_in_turn = ThreadPoolExecutor(1, thread_name_prefix="split-short")
 
 
 def drawable(text: str) -> str:
@@ -69,7 +71,8 @@ class Latest:
     ) -> list[Panel]:
         # Kept before the wait, so that a rerun in the middle picks up the work instead of starting it again.
         known = self._futures if request == self._request else {}
-        futures = {each.tokenizer: known.get(each.tokenizer) or _pool.submit(work, each.tokenizer) for each in chosen}
+        pool = _pool if slow else _in_turn
+        futures = {each.tokenizer: known.get(each.tokenizer) or pool.submit(work, each.tokenizer) for each in chosen}
         self._request, self._futures = request, futures
         if slow and not all(future.done() for future in futures.values()):
             bar = st.progress(0.0, "Splitting…")

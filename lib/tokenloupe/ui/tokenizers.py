@@ -89,7 +89,7 @@ def _write_address() -> None:
 
 
 def _wait_for(loads: dict[str, loading.Loading]) -> None:
-    place = st.sidebar.empty()
+    place = st.empty()  # where the page will be, which is blank until then
     while waiting := wait([load.future for load in loads.values()], timeout=0.2).not_done:
         with place.container():
             for spec, load in loads.items():

@@ -18,6 +18,17 @@ function element(tag, className, ...children) {
   return node;
 }
 
+/** Leaves equal nodes alone, which spares their styling, layout and painting. Only for nodes with no handlers. */
+function replaceIfChanged(parent, fresh) {
+  const old = [...parent.childNodes];
+  if (old.length !== fresh.length) return parent.replaceChildren(...fresh);
+  fresh.forEach((node, i) => {
+    if (old[i].isEqualNode(node)) return;
+    if (node.hasChildNodes() && old[i].cloneNode().isEqualNode(node.cloneNode())) replaceIfChanged(old[i], [...node.childNodes]);
+    else old[i].replaceWith(node);
+  });
+}
+
 /** The first index below `count` that passes a test which stays true from there on; else `count`. */
 function firstWhere(count, test) {
   let low = 0;
@@ -33,9 +44,16 @@ function unpack(payload) {
   // Typed arrays must be aligned, and a slice of a network message may not be.
   const bytes = payload.byteOffset % 4 ? new Uint8Array(payload) : payload;
   const size = new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
-  const types = { uint8: Uint8Array, int32: Int32Array };
+  const types = { uint8: Uint8Array, uint16: Uint16Array, int32: Int32Array };
   const base = bytes.byteOffset + 4 + size;
-  const open = (value) => (value?.column ? new types[value.column](bytes.buffer, base + value.offset, value.length) : value);
+  const open = (value) => {
+    if (!value?.column) return value;
+    const stored = new types[value.column](bytes.buffer, base + value.offset, value.length);
+    if (!value.steps) return stored;
+    const sums = new Int32Array(stored);
+    for (let i = 1; i < sums.length; i++) sums[i] += sums[i - 1];
+    return sums;
+  };
   const model = JSON.parse(utf8.decode(bytes.subarray(4, 4 + size)));
   model.texts = model.texts.map(open);
   for (const panel of model.panels) {

@@ -10,7 +10,7 @@ function writeAddress({ tokenizers, text }) {
   for (const spec of tokenizers) address.searchParams.append("t", spec);
   if (text !== null) address.searchParams.set("text", text);
   // Replacing, so that Back does not step through every keystroke.
-  history.replaceState(history.state, "", address);
+  if (address.href !== location.href) history.replaceState(history.state, "", address);
 }
 
 export default function ({ data, parentElement, setStateValue }) {
@@ -30,7 +30,7 @@ export default function ({ data, parentElement, setStateValue }) {
     }
   }
   box.readOnly = data.readOnly;
-  box.placeholder = data.placeholder;
+  if (box.placeholder !== data.placeholder) box.placeholder = data.placeholder;
   box.setAttribute("aria-label", data.label);
   parentElement.querySelector(".status").textContent = data.status;
 
@@ -38,6 +38,12 @@ export default function ({ data, parentElement, setStateValue }) {
     send(box.value, box.pastedReturns);
     box.pastedReturns = false;
     tellCaret(new TextEncoder().encode(box.value.slice(0, box.selectionEnd)).length);
+  };
+  const clear = parentElement.querySelector("button");
+  clear.hidden = !data.readOnly;
+  clear.onclick = () => {
+    send((box.value = ""));
+    box.focus();
   };
   box.onblur = () => tellCaret(null);
   box.onpaste = (event) => {
@@ -52,6 +58,6 @@ export default function ({ data, parentElement, setStateValue }) {
   };
 
   clearTimeout(box.timer);
-  if (data.address) box.timer = setTimeout(() => writeAddress(JSON.parse(data.address)), 250);
+  if (data.address) box.timer = setTimeout(() => writeAddress(JSON.parse(data.address)), 500);
   return () => clearTimeout(box.timer);
 }

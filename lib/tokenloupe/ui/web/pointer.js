@@ -65,12 +65,13 @@ class Pointer {
     this.selected = token;
     this.details.replaceChildren(...(token ? drawDetails(model.panels, token.panel, token.index, () => this.select(null)) : []));
     this.markSelected();
+    if (token) this.details.scrollIntoView({ block: "nearest" });
     if (changed && model.reportClicks) onSelect(token && { panel: model.panels.indexOf(token.panel), token: token.index, digest: model.digest });
   }
 
   markSelected() {
     const { panel, index } = this.selected ?? {};
-    for (const node of this.view.body.querySelectorAll(".cell")) {
+    for (const node of this.view.body.querySelectorAll(panel ? ".cell" : ".selected")) {
       node.classList.toggle("selected", node.cell.panel === panel && node.cell.tokens.includes(index));
     }
   }

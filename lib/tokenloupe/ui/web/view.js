@@ -65,34 +65,36 @@ class TokenView {
     const model = unpack(payload);
     const old = this.model;
     if (model.mode !== old?.mode) this.mode = model.mode;
-    this.root.style.setProperty("--height", model.height);
     if (model.digest === old?.digest) return;
+    if (model.height !== old?.height) this.root.style.setProperty("--height", model.height);
     this.model = model;
-    this.remarks.replaceChildren(...drawRemarks(model.panels));
     this.pointer.select(null);
     // Typing keeps the place, and follows the caret. Another text starts from its top.
     const typed = this.caret != null;
     const sameLength = model.texts[0].length === old?.texts[0].length;
     this.draw(typed || sameLength ? undefined : 0);
     if (typed) this.reveal(this.tablePanel, this.caret);
+    replaceIfChanged(this.remarks, drawRemarks(model.panels));
     this.root.dataset.bytes = model.texts[0].length;
   }
 
   draw(share = this.banks[0]?.scroller.share ?? 0) {
-    if (!this.model || !this.body.clientWidth) return;
+    const fullWidth = this.body.clientWidth;
+    if (!this.model || !fullWidth) return;
     const { panels, texts } = this.model;
     if (this.mode === "aligned" && texts.length > 1) this.mode = "side";
     for (const [mode, node] of this.modeButtons) {
-      node.setAttribute("aria-pressed", mode === this.mode);
+      if (node.ariaPressed !== String(mode === this.mode)) node.ariaPressed = mode === this.mode;
       node.disabled = mode === "aligned" && texts.length > 1;
     }
-    this.root.dataset.mode = this.mode;
-    this.hint.textContent = {
+    if (this.root.dataset.mode !== this.mode) this.root.dataset.mode = this.mode;
+    const hint = {
       side: "Hover to compare, click for details",
       aligned: "Grey: all cut alike. Coloured: they differ",
       table: "Click a tokenizer to list its tokens",
     }[this.mode];
-    const fitting = Math.max(1, Math.floor(this.body.clientWidth / NARROWEST_PANEL));
+    if (this.hint.textContent !== hint) this.hint.textContent = hint;
+    const fitting = Math.max(1, Math.floor(fullWidth / NARROWEST_PANEL));
     const columns = Math.ceil(panels.length / Math.ceil(panels.length / fitting));
     const perBank = this.mode === "side" ? columns : panels.length;
     this.root.style.setProperty("--columns", columns);
@@ -131,8 +133,8 @@ class TokenView {
 
   drawHead(bank, panels) {
     const cards = panels.map((panel) => drawCard(panel, this.model.panels[0]));
+    if (this.mode !== "table") return replaceIfChanged(bank.head, [element("div", "cards", ...cards)]);
     bank.head.replaceChildren(element("div", "cards", ...cards));
-    if (this.mode !== "table") return;
     bank.head.append(element("div", "record headings", ...TABLE_HEADINGS.map((text) => element("span", "", text))));
     cards.forEach((card, i) => {
       Object.assign(card, { tabIndex: 0, role: "button", ariaPressed: String(card.panel === this.tablePanel) });

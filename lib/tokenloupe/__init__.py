@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tokenloupe.engines.tokenizer import Tokenizer
     from tokenloupe.engines.vocabulary import Kind
     from tokenloupe.errors import InputError
+    from tokenloupe.shards.export.run import export
 
 __all__ = [
     "Chunker",
@@ -27,6 +28,7 @@ __all__ = [
     "TokenizeAndChunk",
     "TokenizeAndTrim",
     "Tokenizer",
+    "export",
     "load",
     "pack",
     "read_documents",
@@ -42,6 +44,7 @@ _HOMES = {
     "TokenizeAndChunk": "chunking.transforms",
     "TokenizeAndTrim": "chunking.transforms",
     "Tokenizer": "engines.tokenizer",
+    "export": "shards.export.run",
     "load": "engines.spec",
     "pack": "chunking.packing",
     "read_documents": "documents.reader",

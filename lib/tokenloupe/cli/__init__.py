@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tokenloupe.cli import app, chunk, count, decode, listing, split
+from tokenloupe.cli import app, chunk, count, decode, export, listing, shards, split
 from tokenloupe.errors import InputError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -15,6 +15,8 @@ cli.command("split")(split.run)
 cli.command("decode")(decode.run)
 cli.command("count")(count.run)
 cli.command("chunk")(chunk.run)
+cli.command("export")(export.run)
+cli.command("shards")(shards.run)
 
 
 @cli.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

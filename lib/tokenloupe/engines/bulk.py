@@ -85,7 +85,7 @@ class BulkEncoder:
         return self._fast is not None
 
     def encode_documents(self, documents: Sequence[Document]) -> Encoded:
-        return self.encode([document.text for document in documents], lambda index: _place(documents[index]))
+        return self.encode([document.text for document in documents], lambda index: place_of(documents[index]))
 
     def encode(self, texts: Sequence[str], place: Callable[[int], str] | None = None) -> Encoded:
         """`place(index)` says where a text is from, for errors."""
@@ -166,5 +166,5 @@ class BulkEncoder:
                 )
 
 
-def _place(document: Document) -> str:
+def place_of(document: Document) -> str:
     return f"{document.source}, line {document.line} (id {quoted(document.id)})"

@@ -1,0 +1,1 @@
+"""Token shards: their formats, exporting to them, and looking inside them."""

@@ -1,0 +1,207 @@
+"""A shard, or a folder of them, from us or from another tool, as one run of documents and tokens."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenloupe.engines.tokenizer import Tokenizer
+from tokenloupe.errors import InputError
+from tokenloupe.shards.formats import FORMATS, named_format
+from tokenloupe.shards.manifest import Manifest, ShardRecord, inside, read_manifest
+from tokenloupe.shards.origins import Origin
+from tokenloupe.shards.shard import Ids, Shard
+
+DTYPES = ("uint8", "uint16", "uint32", "uint64", "int32", "int64")
+MAX_EXCERPT_TOKENS = 1_000_000
+_QUICK_SCAN_TOKENS = 200_000_000
+_DATA_FOR_INDEX = {".idx": ".bin", ".csv.gz": ".npy", ".ds.index": ".ds", ".ds.metadata": ".ds"}
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    shard: Path
+    document: int | None  # from 0, across all the shards
+    offset: int  # of its first token, across all the shards
+    ids: Ids
+    length: int  # of the whole document, which `ids` may only begin
+    origin: Origin | None
+
+
+class Dataset:
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        tokenizer: Tokenizer | None = None,
+        format: str | None = None,
+        dtype: str | None = None,
+        eos_id: int | None = None,
+        guard: Callable[[Path], object] = lambda path: None,
+    ) -> None:
+        """The options are for shards with no manifest, and override one. `guard` sees each path, and may raise."""
+        self.path, self.problems, self._given_tokenizer = _data_file(Path(path).expanduser()), list[str](), tokenizer
+        guard(self.path)
+        if dtype not in (None, *DTYPES):
+            raise InputError(f"There is no dtype {dtype!r} for ids. Choose from: {', '.join(DTYPES)}.")
+        if not self.path.exists():
+            raise InputError(f"{path} does not exist.")
+        self.manifest: Manifest | None = None
+        self.folder = self.path.absolute() if self.path.is_dir() else self.path.absolute().parent
+        self.records = self._find_manifest(guard)
+        if self.manifest:
+            format, dtype = format or self.manifest.format, dtype or self.manifest.dtype
+            if dtype not in DTYPES:
+                raise InputError(f"The manifest in {self.folder} has the dtype {dtype!r}, which is not one for ids.")
+        elif tokenizer and tokenizer.vocabulary.highest_id < 256 and self.path.suffix != ".bin":
+            dtype = dtype or "uint8"
+
+        own_eos = tokenizer.eos_id if tokenizer else None
+        marks = [*self.manifest.after, *self.manifest.before] if self.manifest else [own_eos]
+        self.eos_id: int | None = eos_id if eos_id is not None else next(iter(marks), None)
+        self.shards: list[Shard] = []
+        for file in list(self.records) or _shard_files(self.path):
+            for each in (file, *(file.with_suffix(suffix) for suffix in _DATA_FOR_INDEX), file.parent / "sources"):
+                guard(each)
+            self._add(file, format, dtype)
+        if not (self.shards or self.problems):
+            unfinished = " An export here is unfinished; run it again." * (self.path / ".partial").exists()
+            raise InputError(f"{path} holds no shards (.npy, .bin, .ds or .parquet).{unfinished}")
+
+    def _find_manifest(self, guard: Callable[[Path], object]) -> dict[Path, ShardRecord]:
+        """A manifest counts if it lists this shard, or shards in this folder."""
+        own = self.path.absolute()
+        for folder in [own, own.parent] if own.is_dir() else [own.parent, own.parent.parent]:
+            if (folder / "manifest.json").is_file():
+                guard(folder / "manifest.json")
+            if manifest := read_manifest(folder):
+                listed = {inside(folder, record.path): record for record in manifest.shards}
+                if records := {path: record for path, record in listed.items() if path.is_relative_to(own)}:
+                    self.folder, self.manifest = folder, manifest
+                    return records
+        return {}
+
+    def _add(self, file: Path, format: str | None, dtype: str | None) -> None:
+        if not file.is_file():
+            self.problems.append(f"{self.name_of(file)}: it is in the manifest, but missing")
+            return
+        found = named_format(format) if format else next((f for f in FORMATS.values() if f.recognises(file)), None)
+        if found is None:
+            raise InputError(f"{file} is not a .npy, .bin, .ds or .parquet shard. Name its format, and its dtype.")
+        try:
+            shard = found.reader(file, dtype)
+        except InputError as error:
+            self.problems.append(str(error))
+            return
+        shard.separator = self.eos_id
+        self.shards.append(shard)
+
+    def name_of(self, path: Path) -> str:
+        return path.absolute().relative_to(self.folder).as_posix()
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer | None:
+        """The one given, else the manifest's."""
+        return self._given_tokenizer or (self.manifest.tokenizer.load(self.folder) if self.manifest else None)
+
+    @property
+    def tokens(self) -> int:
+        return sum(shard.tokens for shard in self.shards)
+
+    @property
+    def documents(self) -> int | None:
+        """How many there are to browse; each window or packed row may be one. None if that needs a long scan."""
+        if self.manifest and self.manifest.documents == self.manifest.sequences:
+            return sum(record.documents for record in self.records.values())
+        if sum(shard.tokens for shard in self.shards if not shard.has_index) > _QUICK_SCAN_TOKENS:
+            return None
+        counts = [self._count(shard) for shard in self.shards]
+        return None if None in counts else sum(filter(None, counts))
+
+    def _continues(self, shard: Shard) -> bool:
+        """Whether it starts inside the last document of the shard before, as llmc's do."""
+        leads = shard.separator_leads and shard.separator is not None and shard is not self.shards[0]
+        return bool(leads and shard.tokens and shard.read(0, 1)[0] != shard.separator)
+
+    def _count(self, shard: Shard) -> int | None:
+        return None if shard.ends is None else len(shard.ends) - self._continues(shard)
+
+    def lengths(self) -> NDArray[np.int64]:
+        """Each document's number of tokens."""
+        ends, start = [np.zeros(1, np.int64)], 0
+        for shard in self.shards:
+            own = self._ends(shard)
+            ends[-1] = ends[-1][: len(ends[-1]) - self._continues(shard)]
+            ends.append(own + start)
+            start += shard.tokens
+        return np.diff(np.concatenate(ends)).astype(np.int64)
+
+    def document(self, number: int) -> Excerpt:
+        seen = start = 0
+        for shard in self.shards:
+            ends, continues = self._ends(shard), self._continues(shard)
+            if 0 <= number - seen < len(ends) - continues:
+                own = number - seen + continues
+                first = int(ends[own - 1]) if own else 0
+                length = int(ends[own]) - first
+                for later in self.shards[self.shards.index(shard) + 1 :] if own == len(ends) - 1 else []:
+                    if not self._continues(later):
+                        break
+                    length += int(self._ends(later)[0])
+                    if len(self._ends(later)) > 1:
+                        break
+                ids = self.read(start + first, min(length, MAX_EXCERPT_TOKENS))
+                return Excerpt(shard.path, number, start + first, ids, length, shard.origin(first))
+            seen, start = seen + len(ends) - continues, start + shard.tokens
+        raise InputError(f"There is no document {number}: they are numbered from 0 to {seen - 1}.")
+
+    def at(self, offset: int, count: int = 512, *, locate: bool = True) -> Excerpt:
+        """Tokens from an offset on. `locate` also finds their document, which reads the indexes so far."""
+        seen = start = 0
+        for shard in self.shards:
+            locate = locate and (shard.has_index or shard.tokens <= _QUICK_SCAN_TOKENS) and shard.ends is not None
+            if 0 <= offset - start < shard.tokens:
+                ids = self.read(offset, count)
+                if not locate:
+                    return Excerpt(shard.path, None, offset, ids, len(ids), None)
+                own = int(self._ends(shard).searchsorted(offset - start, "right")) - self._continues(shard)
+                return Excerpt(shard.path, seen + own, offset, ids, len(ids), shard.origin(offset - start))
+            seen, start = seen + ((self._count(shard) or 0) if locate else 0), start + shard.tokens
+        raise InputError(f"There is no token at offset {offset}: they run from 0 to {self.tokens - 1}.")
+
+    def read(self, offset: int, count: int) -> NDArray[np.int64]:
+        parts = [np.empty(0, np.int64)]
+        for shard in self.shards:
+            if offset < shard.tokens and offset + count > 0:
+                parts.append(shard.read(max(offset, 0), offset + count).astype(np.int64))
+            offset -= shard.tokens
+        return np.concatenate(parts)
+
+    def _ends(self, shard: Shard) -> NDArray[np.int64]:
+        if shard.ends is None:
+            raise InputError(
+                f"{shard.path} has no usable index. Give its tokenizer or its EOS id, or browse by offset."
+            )
+        return shard.ends
+
+
+def _data_file(path: Path) -> Path:
+    """People also point at an index, at the manifest, or at Megatron's prefix."""
+    for index, data in _DATA_FOR_INDEX.items():
+        if path.name.endswith(index):
+            return path.with_name(path.name.removesuffix(index) + data)
+    if path.name == "manifest.json":
+        return path.parent
+    return Path(f"{path}.bin") if not path.exists() and Path(f"{path}.idx").is_file() else path
+
+
+def _shard_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    suffixes = {each.writer.suffix for each in FORMATS.values()}
+    found = [file for pattern in ("[!.]*", "[!.]*/[!.]*") for file in path.glob(pattern)]
+    return sorted(file for file in found if file.suffix in suffixes and file.is_file())

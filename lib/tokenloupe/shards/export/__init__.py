@@ -1,0 +1,1 @@
+"""Documents in, shards out: plan the tasks, run them anywhere, then publish their shards together."""

@@ -1,0 +1,90 @@
+"""An export as independent tasks. The plan depends on the inputs and options alone, never on the workers."""
+
+import hashlib
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from tokenloupe.documents.formats import named_format as input_format
+from tokenloupe.documents.inputs import InputFile
+from tokenloupe.documents.options import ReadOptions
+from tokenloupe.shards.export.options import ExportOptions, Layout
+from tokenloupe.shards.formats import named_format
+from tokenloupe.shards.manifest import TokenizerRecord
+
+_RECORD_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet")
+_SMALL_FILE_BYTES = 16_000_000
+_BUNDLE_BYTES = 256_000_000
+_FAST_FROM_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Task:
+    """One split of one group of files. It writes its own run of shards."""
+
+    work: Path  # the export's folder for unfinished files
+    group: int
+    split: str
+    files: Sequence[InputFile]
+    reading: ReadOptions
+    options: ExportOptions
+    layout: Layout
+    tokenizer: TokenizerRecord
+    fast: bool
+
+    @cached_property
+    def folder(self) -> Path:
+        """Named after all that decides its bytes, so that finished work is only ever reused for the same task."""
+        files = [(file.name, file.fingerprint) for file in self.files]
+        facts = (self.group, self.split, files, self.reading, self.options, self.tokenizer, self.fast)
+        return self.work / hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:24]
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files)
+
+
+def make_tasks(
+    work: Path,
+    files: Sequence[InputFile],
+    reading: ReadOptions,
+    options: ExportOptions,
+    layout: Layout,
+    tokenizer: TokenizerRecord,
+) -> list[Task]:
+    fast = sum(file.size for file in files) >= _FAST_FROM_BYTES
+    splits = ["val", "train"] if options.validation else ["train"]
+    groups = group_files(files, reading, options)
+    return [
+        Task(work, number, split, group, reading, options, layout, tokenizer, fast)
+        for split in splits
+        for number, group in enumerate(groups)
+    ]
+
+
+def group_files(files: Sequence[InputFile], reading: ReadOptions, options: ExportOptions) -> list[list[InputFile]]:
+    files = list(files)
+    if options.shuffle:
+        random.Random(options.seed).shuffle(files)
+    # A cap, or a single output file, needs all the documents in one order.
+    if options.max_documents or options.max_tokens or not named_format(options.format).rolls_over:
+        return [files]
+
+    units: list[list[InputFile]] = []
+    bundle: list[InputFile] = []
+    bundled_bytes = _BUNDLE_BYTES
+    for file in files:
+        if (reading.format or input_format(file.name)) in _RECORD_FORMATS or file.size > _SMALL_FILE_BYTES:
+            units.append([file])
+            continue
+        if bundled_bytes >= _BUNDLE_BYTES:  # small files of plain text count together as one file
+            units.append(bundle := [])
+            bundled_bytes = 0
+        bundle.append(file)
+        bundled_bytes += file.size
+    step = options.files_per_process
+    return [[file for unit in units[start : start + step] for file in unit] for start in range(0, len(units), step)]

@@ -1,0 +1,170 @@
+"""An export from start to finish."""
+
+import os
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from tokenloupe.atomic import write_atomically
+from tokenloupe.documents.inputs import InputFile, find_inputs
+from tokenloupe.documents.options import ReadOptions
+from tokenloupe.engines.spec import load
+from tokenloupe.engines.tokenizer import Tokenizer
+from tokenloupe.errors import InputError
+from tokenloupe.shards import manifest
+from tokenloupe.shards.export import folder
+from tokenloupe.shards.export.options import ExportOptions, resolve
+from tokenloupe.shards.export.plan import Task, make_tasks
+from tokenloupe.shards.export.sequences import PLACES_KEPT
+from tokenloupe.shards.export.task import Checkpoint, read_checkpoint, read_progress
+from tokenloupe.shards.export.workers import run_tasks
+from tokenloupe.shards.manifest import InputRecord, Manifest, ShardRecord, Skipped, TokenizerRecord
+from tokenloupe.sizes import parse_size
+from tokenloupe.wording import counted
+
+PathLike = str | os.PathLike[str]
+
+
+class ExportProgress(NamedTuple):
+    bytes_read: int
+    bytes_in_all: int
+    tokens: int
+
+
+def export(
+    tokenizer: Tokenizer | PathLike,
+    inputs: PathLike | Sequence[PathLike],
+    out: PathLike,
+    *,
+    processes: int = 1,
+    scheduler: str | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Write token shards to the folder `out`, and give its manifest. Called again, it resumes.
+
+        export("gpt2", "corpus/*.jsonl", "shards", format="megatron", max_size="500MB")
+
+    `options` are those of `tokenloupe export` and `read_documents`, with `input_format` for the latter's `format`.
+    """
+    read_names = {name: name for name in ReadOptions.__struct_fields__ if name != "format"} | {"input_format": "format"}
+    reading = ReadOptions(**{own: options.pop(name) for name, own in read_names.items() if name in options})
+    if options.get("max_size") is not None:
+        options["max_size"] = parse_size(options["max_size"])
+    try:
+        checked = msgspec.convert(options, ExportOptions)
+    except msgspec.ValidationError as error:
+        raise InputError(f"Bad export option: {error}") from None
+    files = find_inputs([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
+    loaded = tokenizer if isinstance(tokenizer, Tokenizer) else load(tokenizer)
+    result: dict[str, Any] = msgspec.to_builtins(
+        run_export(loaded, files, out, reading, checked, processes=processes, scheduler=scheduler)
+    )
+    return result
+
+
+def run_export(
+    tokenizer: Tokenizer,
+    files: Sequence[InputFile],
+    destination: PathLike,
+    reading: ReadOptions,
+    options: ExportOptions,
+    *,
+    processes: int = 1,
+    scheduler: str | None = None,
+    progress: Callable[[ExportProgress], object] | None = None,
+) -> Manifest:
+    if "://" in os.fspath(destination):
+        raise InputError(f"{destination} is remote. Export to a local folder, and copy that there when it is done.")
+    if processes < 1:
+        raise InputError(f"--processes is {processes}; it must be at least 1.")
+    out, layout = Path(destination).expanduser().absolute(), resolve(options, tokenizer)
+    # An export that lies inside its own input folder must not read itself when it resumes.
+    files = [file for file in files if not (file.listed and Path(file.location).is_relative_to(out))]
+    try:
+        with folder.claimed(out) as work:
+            files = [folder.spooled(file, work, number) for number, file in enumerate(files)]
+            tasks = make_tasks(work, files, reading, options, layout, TokenizerRecord.of(tokenizer))
+            folder.agree_on_plan(out, tasks)
+            if finished := manifest.read_manifest(out):
+                return _still_whole(finished, out)
+            folder.copy_tokenizer(tokenizer.source.files, work)
+            try:
+                run_tasks(tasks, processes, scheduler, _reporter(tasks, progress))
+                results = [(task, read_checkpoint(task)) for task in tasks]
+                _require_shards(results, options)
+            except InputError:
+                folder.release_plan(out)
+                raise
+            folder.copy_tokenizer(tokenizer.source.files, out)
+            written = _describe(results, folder.move_into_place(out, results), files)
+            write_atomically(out / manifest.NAME, msgspec.json.format(msgspec.json.encode(written)) + b"\n")
+            return written
+    except OSError as error:
+        raise InputError(
+            f"The export to {out} stopped: {error}. Put that right, then run the same command again to resume."
+        ) from None
+
+
+def _reporter(tasks: Sequence[Task], progress: Callable[[ExportProgress], object] | None) -> Callable[[], None]:
+    total, seen = sum(task.size for task in tasks), [(0, 0)] * len(tasks)
+
+    def tick() -> None:
+        if progress:
+            for number, task in enumerate(tasks):
+                seen[number] = max(seen[number], read_progress(task))
+            progress(ExportProgress(sum(done for done, _ in seen), total, sum(tokens for _, tokens in seen)))
+
+    return tick
+
+
+def _still_whole(finished: Manifest, out: Path) -> Manifest:
+    for shard in finished.shards:
+        if not (path := manifest.inside(out, shard.path)).is_file() or path.stat().st_size != shard.bytes:
+            raise InputError(
+                f"{out} holds this export, but {shard.path} is gone or changed. Delete the folder to redo it."
+            )
+    return finished
+
+
+def _require_shards(results: Sequence[tuple[Task, Checkpoint]], options: ExportOptions) -> None:
+    if not any(result.shards for _, result in results):
+        cap = f", or the first is over --max-tokens {options.max_tokens:,}" if options.max_tokens else ""
+        raise InputError(f"There is nothing to export: every document is empty or was skipped{cap}.")
+
+
+def _describe(
+    results: Sequence[tuple[Task, Checkpoint]], shards: list[ShardRecord], files: Sequence[InputFile]
+) -> Manifest:
+    task, tokens = results[0][0], sum(shard.tokens for shard in shards)
+    counts = [name for name in Skipped.__struct_fields__ if name != "places"]
+    skipped = Skipped(places=[place for _, result in results for place in result.skipped.places][:PLACES_KEPT])
+    for name in counts:
+        setattr(skipped, name, sum(getattr(result.skipped, name) for _, result in results))
+    notes = [note for _, result in results for note in result.notes][:PLACES_KEPT]
+    if unknown := sum(shard.unknown_tokens for shard in shards):
+        notes.append(
+            f"{counted(unknown, 'token')} ({unknown / tokens:.1%}) stand for text that the tokenizer does not know."
+        )
+    for split in {task.split for task, _ in results} - {shard.split for shard in shards}:
+        notes.append(f"No document fell to the {split} split, so it has no shard.")
+    return Manifest(
+        written_by=f"tokenloupe {version('tokenloupe')}",
+        format=task.options.format,
+        dtype=task.layout.dtype,
+        documents=sum(shard.documents for shard in shards),
+        sequences=sum(shard.sequences for shard in shards),
+        tokens=tokens,
+        before=list(task.layout.before),
+        after=list(task.layout.after),
+        engine=" and ".join(sorted({result.engine for _, result in results})),
+        tokenizer=task.tokenizer,
+        inputs=[InputRecord(file.name, file.size) for file in files],
+        reading=msgspec.json.decode(msgspec.json.encode(task.reading)),
+        options=msgspec.to_builtins(task.options),
+        skipped=skipped,
+        notes=notes,
+        shards=shards,
+    )

@@ -1,0 +1,118 @@
+"""From documents to the sequences that shards store."""
+
+import re
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from tokenloupe.chunking.packing import plan
+from tokenloupe.chunking.windows import windows
+from tokenloupe.documents.document import Document
+from tokenloupe.engines.bulk import BulkEncoder, Encoded, Ids, place_of
+from tokenloupe.errors import InputError
+from tokenloupe.shards.export.options import ExportOptions, Layout
+from tokenloupe.shards.export.ordering import runs
+from tokenloupe.shards.formats import named_format
+from tokenloupe.shards.manifest import Skipped
+from tokenloupe.shards.writer import Sequence
+
+PLACES_KEPT = 10
+_BATCH_CHARACTERS, _BATCH_DOCUMENTS = 2_000_000, 20_000
+_PARAGRAPH = re.compile(r"\n*[^\n]+|\n+")
+
+
+def sequences(
+    documents: Iterable[Document],
+    encoder: BulkEncoder,
+    options: ExportOptions,
+    layout: Layout,
+    skipped: Skipped,
+    first: int = 0,
+) -> Iterator[Sequence]:
+    """`skipped` counts a document only once all its sequences were taken, so that it can be saved between any two.
+
+    `first` is the number of the first document.
+    """
+    pieces = _pieces(_encoded(documents, encoder, options, layout), options, layout, skipped, first)
+    return _packed(pieces, options, layout) if options.pack else pieces
+
+
+def _encoded(
+    documents: Iterable[Document], encoder: BulkEncoder, options: ExportOptions, layout: Layout
+) -> Iterator[tuple[Document, Ids | None]]:
+    """Each batch is encoded in a thread, while the next is read and the last is written."""
+
+    def encode(batch: list[Document]) -> list[tuple[Document, Ids | None]]:
+        texts = [document.text.strip() if options.strip else document.text for document in batch]
+        if options.by_paragraph:
+            paragraphs = [_PARAGRAPH.findall(text) for text in texts]
+            owners = np.repeat(np.arange(len(batch)), [len(each) for each in paragraphs])
+            parts = encoder.encode([text for each in paragraphs for text in each], lambda i: place_of(batch[owners[i]]))
+            plain = Encoded(parts.ids, np.bincount(owners, parts.lengths, len(batch)).astype(np.int64))
+        else:
+            plain = encoder.encode(texts, lambda index: place_of(batch[index]))
+        rows = plain.framed(layout.before, layout.after).rows()
+        margin = len(layout.before) + len(layout.after)
+        if options.parse_special:
+            rows = [_without_doubles(row, layout) if len(row) > margin else row[:0] for row in rows]
+            margin = 0
+        # Only its place is needed from here on, and shards hold on to many.
+        return [
+            (replace(each, text=""), row if len(row) > margin else None) for each, row in zip(batch, rows, strict=True)
+        ]
+
+    with ThreadPoolExecutor(1) as pool:
+        running = None
+        for batch in runs(documents, _BATCH_CHARACTERS, _BATCH_DOCUMENTS):
+            finished, running = running, pool.submit(encode, batch)
+            yield from finished.result() if finished else ()
+        yield from running.result() if running else ()
+
+
+def _without_doubles(ids: Ids, layout: Layout) -> Ids:
+    """A text that spells out its own BOS or EOS does not get a second one."""
+    start = len(layout.before) == 1 and ids[1] == ids[0]
+    end = len(layout.after) == 1 and ids[-2] == ids[-1]
+    return ids[int(start) : len(ids) - int(end)]
+
+
+def _pieces(
+    encoded: Iterable[tuple[Document, Ids | None]], options: ExportOptions, layout: Layout, skipped: Skipped, first: int
+) -> Iterator[Sequence]:
+    shard_format, length = named_format(options.format), options.sequence_length
+    keeps_whole = shard_format.whole_documents and shard_format.rolls_over and not options.pack
+    for number, (document, whole) in enumerate(encoded, first):
+        if whole is None:
+            skipped.empty_documents += 1
+            continue
+        ids = whole[:length] if options.cut == "trim" else whole
+        step = len(ids) if length is None or options.pack == "concatenate" else min(length, len(ids))
+        if keeps_whole and step > layout.capacity:
+            room = f"a shard of {layout.max_size:,} bytes holds {layout.capacity:,}"
+            problem = f"{place_of(document)} has {step:,} tokens, and {room}."
+            if options.oversize == "error":
+                raise InputError(f"{problem} Raise --max-size, or add --oversize split or --oversize skip.")
+            if options.oversize == "skip":
+                skipped.oversize_documents += 1
+                skipped.places = [*skipped.places, problem][:PLACES_KEPT]
+                continue
+            step = layout.capacity
+        if step == len(ids):
+            yield Sequence(ids, [(document, step, True)], number)
+        else:
+            for start, end in windows(len(ids), step, min(options.overlap, step - 1)):
+                yield Sequence(ids[start:end], [(document, end - start, not start)], number)
+        skipped.trimmed_tokens += len(whole) - len(ids)
+
+
+def _packed(pieces: Iterable[Sequence], options: ExportOptions, layout: Layout) -> Iterator[Sequence]:
+    length = options.sequence_length or 0
+    for segments in plan(pieces, lambda piece: len(piece.ids), length, options.pack or "pad"):
+        own = np.concatenate([piece.ids[start:end] for piece, start, end in segments])
+        row = np.full(length, layout.pad_id, np.uint32)
+        row[: len(own)] = own
+        yield Sequence(
+            row, [(piece.parts[0][0], end - start, piece.parts[0][2] and not start) for piece, start, end in segments]
+        )

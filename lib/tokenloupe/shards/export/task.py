@@ -1,0 +1,160 @@
+"""Running one task, in any process that sees the export's folder. It can be killed at any moment and run again."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+import msgspec
+from filelock import FileLock
+
+from tokenloupe.atomic import write_atomically
+from tokenloupe.documents.report import ReadReport
+from tokenloupe.engines.bulk import BulkEncoder
+from tokenloupe.errors import InputError
+from tokenloupe.shards.export.ordering import task_documents
+from tokenloupe.shards.export.plan import Task
+from tokenloupe.shards.export.sequences import PLACES_KEPT, sequences
+from tokenloupe.shards.formats import named_format
+from tokenloupe.shards.manifest import Skipped
+from tokenloupe.shards.writer import Sequence, Written
+
+_PROGRESS_SECONDS = 0.25
+# An encoder takes a second to start, so a worker keeps its last one from task to task.
+_kept = threading.local()
+
+
+class Checkpoint(msgspec.Struct):
+    """Saved after each shard. The next one starts `tokens_done` tokens into the sequences of `next_document`."""
+
+    shards: list[Written] = []
+    next_document: int = 0
+    tokens_done: int = 0
+    skipped: Skipped = msgspec.field(default_factory=Skipped)
+    done: bool = False
+    engine: str = ""
+    notes: list[str] = []
+
+
+def read_checkpoint(task: Task) -> Checkpoint:
+    path = task.folder / "checkpoint"
+    return msgspec.json.decode(path.read_bytes(), type=Checkpoint) if path.is_file() else Checkpoint()
+
+
+def read_progress(task: Task) -> tuple[int, int]:
+    """Bytes read and tokens written so far."""
+    try:
+        return msgspec.json.decode((task.folder / "progress").read_bytes(), type=tuple[int, int])
+    except (OSError, ValueError):  # not started, or just being written
+        return 0, 0
+
+
+def run_task(task: Task, threads: int | None = None, on_progress: Callable[[], object] = lambda: None) -> None:
+    task.folder.mkdir(exist_ok=True)
+    # A cluster may start a task again while the worker that it gave up on is still writing.
+    with FileLock(task.folder / "lock"):
+        state = read_checkpoint(task)
+        if not state.done:
+            _run(task, state, _encoder(task, threads), on_progress)
+
+
+def forget_encoder() -> None:
+    vars(_kept).clear()
+
+
+def _encoder(task: Task, threads: int | None) -> BulkEncoder:
+    key = (task.tokenizer, task.options.parse_special, task.fast, threads)
+    if getattr(_kept, "key", None) != key:
+        tokenizer = task.tokenizer.load(task.work)
+        _kept.encoder = BulkEncoder(
+            tokenizer, parse_special=task.options.parse_special, fast=task.fast, threads=threads
+        )
+        _kept.key = key
+    encoder: BulkEncoder = _kept.encoder
+    return encoder
+
+
+def _run(task: Task, state: Checkpoint, encoder: BulkEncoder, on_progress: Callable[[], object]) -> None:
+    options, report = task.options, ReadReport()
+    # Open rows and a token cap are state that a checkpoint does not hold, so such a task starts over.
+    resumable = not (options.pack or options.max_tokens)
+    state.engine = "gigatoken" if encoder.start_fast_engine() else encoder.tokenizer.engine
+    documents = islice(task_documents(task, report), state.next_document, None)
+    stream = sequences(documents, encoder, options, task.layout, state.skipped, state.next_document)
+    if options.max_tokens:
+        held_out = round(options.max_tokens * options.validation)
+        stream = _within(stream, held_out if task.split == "val" else options.max_tokens - held_out)
+
+    def publish_progress(tokens: int) -> None:
+        (task.folder / "progress").write_bytes(msgspec.json.encode((report.bytes_read, tokens)))
+        on_progress()
+
+    def watched(stream: Iterable[Sequence]) -> Iterator[Sequence]:
+        tokens, due = sum(shard.tokens for shard in state.shards) - state.tokens_done, 0.0
+        for sequence in stream:
+            tokens += len(sequence.ids)
+            if (now := time.monotonic()) > due:
+                publish_progress(tokens)
+                due = now + _PROGRESS_SECONDS
+            yield sequence
+        publish_progress(tokens)
+
+    for _ in _write_shards(task, state, watched(stream), encoder):
+        if resumable:
+            write_atomically(task.folder / "checkpoint", msgspec.json.encode(state))
+    if task.split == "train":  # both splits read the same records
+        state.skipped.bad_records, state.notes = report.skipped, report.notes
+        state.skipped.places = [*state.skipped.places, *report.skipped_places][:PLACES_KEPT]
+    state.done = True
+    write_atomically(task.folder / "checkpoint", msgspec.json.encode(state))
+
+
+def _within(stream: Iterable[Sequence], tokens: int) -> Iterator[Sequence]:
+    for sequence in stream:
+        if (tokens := tokens - len(sequence.ids)) < 0:
+            return
+        yield sequence
+
+
+def _write_shards(task: Task, state: Checkpoint, stream: Iterator[Sequence], encoder: BulkEncoder) -> Iterator[None]:
+    """Yields after each shard that has a successor, with `state` saying where that one starts."""
+    shard_format, packed = named_format(task.options.format), bool(task.options.pack)
+    keeps_whole, layout, tokenizer = shard_format.whole_documents or packed, task.layout, encoder.tokenizer
+
+    sequence, written_before = next(stream, None), state.tokens_done
+    while sequence and written_before >= len(sequence.ids):
+        written_before -= len(sequence.ids)
+        sequence = next(stream, None)
+    if sequence and written_before:
+        sequence = _divided(sequence, written_before)[1]
+
+    while sequence:
+        stem = task.folder / str(len(state.shards))
+        facts = (stem, layout.dtype, layout.max_size)
+        with shard_format.writer(*facts, tokenizer_name=tokenizer.name, unknown_id=tokenizer.unknown_id) as writer:
+            while sequence:
+                if sequence.number != state.next_document:
+                    state.next_document, state.tokens_done = sequence.number, 0
+                if len(sequence.ids) <= (room := writer.room(packed=packed)):
+                    taken, sequence = sequence, None
+                elif keeps_whole or room < 1:
+                    break
+                else:
+                    taken, sequence = _divided(sequence, room)
+                writer.add(taken, packed=packed)
+                state.tokens_done += len(taken.ids)
+                sequence = sequence or next(stream, None)
+            if sequence and not shard_format.rolls_over:
+                raise InputError(
+                    f"{shard_format.name} is one file, and this export needs more than {layout.max_size:,} bytes. "
+                    "Leave out --max-size, or choose a format that has shards."
+                )
+            state.shards.append(writer.finish(packed=packed))
+        if sequence:
+            yield
+
+
+def _divided(sequence: Sequence, place: int) -> tuple[Sequence, Sequence]:
+    [(document, count, starts_here)] = sequence.parts
+    head = Sequence(sequence.ids[:place], [(document, place, starts_here)], sequence.number)
+    return head, Sequence(sequence.ids[place:], [(document, count - place, False)], sequence.number)

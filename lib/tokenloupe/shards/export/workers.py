@@ -1,0 +1,97 @@
+"""Where tasks run: in this process, in a pool of processes, or on a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any
+
+from tokenloupe.engines.bulk import cores
+from tokenloupe.errors import InputError
+from tokenloupe.shards.export.plan import Task
+from tokenloupe.shards.export.task import forget_encoder, run_task
+
+_POLL_SECONDS = 0.25
+_CONNECT_SECONDS = 10
+_RESUME = "Run the same command again to resume."
+
+Tick = Callable[[], object]
+
+
+def run_tasks(tasks: Sequence[Task], processes: int, scheduler: str | None, tick: Tick) -> None:
+    """`tick` is called a few times a second."""
+    if scheduler:
+        _on_cluster(tasks, scheduler, tick)
+    elif (processes := min(processes, len(tasks))) > 1:
+        _in_pool(tasks, processes, tick)
+    else:
+        try:
+            for task in tasks:
+                run_task(task, on_progress=tick)
+        finally:
+            forget_encoder()
+
+
+def _watch(futures: Sequence[Future[None]], tick: Tick) -> None:
+    waiting = set(futures)
+    while waiting:
+        finished, waiting = wait(waiting, _POLL_SECONDS, FIRST_EXCEPTION)
+        for future in finished:
+            future.result()
+        tick()
+
+
+def _in_pool(tasks: Sequence[Task], processes: int, tick: Tick) -> None:
+    context = multiprocessing.get_context("spawn")  # the engines' thread pools do not survive a fork
+    lifeline, held = context.Pipe(duplex=False)
+    with ProcessPoolExecutor(processes, context, _end_with, (lifeline,)) as pool:
+        try:
+            largest_first = sorted(tasks, key=lambda task: -task.size)
+            _watch([pool.submit(run_task, task, max(1, cores() // processes)) for task in largest_first], tick)
+        except BrokenProcessPool:
+            raise InputError(
+                f"A worker process died, perhaps for lack of memory. {_RESUME} "
+                'A script that exports with several processes needs `if __name__ == "__main__":` around the call.'
+            ) from None
+        finally:
+            held.close()
+
+
+def _end_with(lifeline: Any) -> None:
+    """End this worker as soon as the parent lets go of the pipe, which it also does by being killed."""
+
+    def wait_for_the_end() -> None:
+        lifeline.poll(None)
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait_for_the_end, daemon=True).start()
+
+
+def _on_cluster(tasks: Sequence[Task], address: str, tick: Tick) -> None:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("--scheduler needs Dask. Install tokenloupe with its `cluster` extra.") from None
+    dask: Any = distributed
+    try:
+        client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+    with client:
+        try:
+            executor = client.get_executor(pure=False)
+            _watch([executor.submit(_on_worker, task) for task in tasks], tick)
+        except (dask.KilledWorker, dask.CancelledError) as error:
+            raise InputError(f"The cluster gave up on a task: {error} {_RESUME}") from None
+
+
+def _on_worker(task: Task) -> None:
+    if not task.work.is_dir():
+        raise InputError(
+            f"A worker cannot see {task.work.parent}. The cluster needs a file system shared with this machine."
+        )
+    run_task(task, threads=1)

@@ -1,0 +1,24 @@
+"""The description of a shard format."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tokenloupe.shards.shard import Shard
+from tokenloupe.shards.writer import ShardWriter
+
+
+@dataclass(frozen=True)
+class ShardFormat:
+    name: str
+    writer: type[ShardWriter]
+    reader: type[Shard]
+    recognises: Callable[[Path], bool]
+    dtypes: dict[str, int]  # each with the highest id for which it is the default, smallest first
+    loading_code: str  # for the user; {path} is a shard's path as a Python string, {stem} that without its suffix
+    # From `split`, `group`, `number` in the group and `serial` in the export.
+    stem: str = "part-{group}-{number:05d}"
+    whole_documents: bool = True
+    rolls_over: bool = True
+    eos_leads: bool = False
+    origins_beside: bool = False  # the index of origins is part of the format

@@ -1,0 +1,143 @@
+"""Parquet, as MaxText reads it: a list<int32> column, one row a sequence."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenloupe.errors import InputError
+from tokenloupe.shards.formats.base import ShardFormat
+from tokenloupe.shards.shard import Ids, Shard
+from tokenloupe.shards.writer import Sequence, ShardWriter
+
+COLUMN = "input_ids"
+# A compressed size is known only afterwards, so rows still to be written count at these bounds, for each column.
+_TOKEN_BYTES, _ROW_BYTES, _GROUP_BYTES, _FOOTER_BYTES = 4.25, 8, 256, 384
+
+
+def _tokens_that_fit(size: int, rows: int, groups: int, packed: bool) -> int:
+    each_column = size / (3 if packed else 1) - _FOOTER_BYTES - groups * _GROUP_BYTES - rows * _ROW_BYTES
+    return int(each_column / _TOKEN_BYTES)
+
+
+class ParquetWriter(ShardWriter):
+    suffix = ".parquet"
+    _writer: Any = None
+    _groups = _written_rows = _written_tokens = 0
+
+    def __exit__(self, *error: object) -> None:
+        if self._writer:
+            with suppress(OSError):  # only when the shard is being abandoned
+                self._writer.close()
+        super().__exit__(*error)
+
+    @classmethod
+    def capacity(cls, max_size: int, dtype: str, *, packed: bool) -> int:
+        return _tokens_that_fit(max_size, 1, 1, packed)
+
+    def room(self, *, packed: bool) -> int:
+        rows = len(self.lengths) - self._written_rows + 1
+        fit = _tokens_that_fit(self.max_size - self.file.tell(), rows, self._groups + 1, packed)
+        return fit - (self.tokens - self._written_tokens)
+
+    def _write(self, ids: NDArray[Any], sequences: list[Sequence], packed: bool) -> None:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        columns = {COLUMN: ids}
+        if packed:
+            segments, positions = np.zeros((2, len(ids)), np.int32)
+            for row, sequence in enumerate(sequences):
+                start = row * len(sequence.ids)
+                for number, (_, count, _) in enumerate(sequence.parts, 1):
+                    segments[start : start + count], positions[start : start + count] = number, np.arange(count)
+                    start += count
+            columns |= {"segment_ids": segments, "positions": positions}
+        offsets = np.cumsum([0, *(len(sequence.ids) for sequence in sequences)], dtype=np.int32)
+        table = pa.table({name: pa.ListArray.from_arrays(offsets, values) for name, values in columns.items()})
+        settings = {"compression": "zstd", "use_dictionary": False, "write_statistics": False, "store_schema": False}
+        self._writer = self._writer or pq.ParquetWriter(self.file, table.schema, **settings)
+        self._writer.write_table(table)
+        self._groups, self._written_rows, self._written_tokens = self._groups + 1, len(self.lengths), self.tokens
+
+    def _finish(self) -> None:
+        self._writer.close()
+
+
+class ParquetShard(Shard):
+    """Compressed, so read a row group at a time instead of mapped."""
+
+    format = "parquet"
+    has_index = True
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        import pyarrow as pa
+
+        try:
+            yield
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(f"{self.path} is truncated or is not Parquet: {error}") from None
+
+    def _open(self, dtype: str | None) -> None:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        with self._errors():
+            self._file = pq.ParquetFile(self.path, memory_map=True)
+        lists = {
+            field.name: field.type.value_type
+            for field in self._file.schema_arrow
+            if hasattr(field.type, "value_field") and pa.types.is_integer(field.type.value_type)
+        }
+        self._column = next((name for name in (COLUMN, "ids", "tokens", *lists) if name in lists), None)
+        if self._column is None:
+            raise InputError(f"{self.path} has no column that holds lists of integers, so it is not a token shard.")
+        self.dtype = np.dtype(str(lists[self._column]))
+        schema, metadata = self._file.schema, self._file.metadata
+        leaf = next(i for i in range(len(schema)) if schema.column(i).path.startswith(f"{self._column}."))
+        # An empty row counts as one value here; `_read_index` corrects that.
+        counts = [metadata.row_group(group).column(leaf).num_values for group in range(metadata.num_row_groups)]
+        self._set_groups(counts)
+
+    def _set_groups(self, counts: list[int]) -> None:
+        self._group_starts = np.cumsum([0, *counts])
+        self.tokens = int(self._group_starts[-1])
+
+    def _group(self, group: int) -> Any:
+        with self._errors():
+            return self._file.read_row_group(group, [self._column]).column(0).combine_chunks()
+
+    def _group_ids(self, group: int) -> Ids:
+        ids: Ids = self._group(group).flatten().fill_null(0).to_numpy()
+        return ids
+
+    def read(self, start: int, end: int) -> Ids:
+        first = int(self._group_starts.searchsorted(start, "right")) - 1
+        last = min(int(self._group_starts.searchsorted(end)), len(self._group_starts) - 1)
+        ids = np.concatenate([np.empty(0, self.dtype), *map(self._group_ids, range(first, last))])
+        return ids[start - self._group_starts[first] : end - self._group_starts[first]]
+
+    def blocks(self) -> Iterator[tuple[int, Ids]]:
+        for group, start in enumerate(self._group_starts[:-1].tolist()):
+            yield start, self._group_ids(group)
+
+    def _read_index(self) -> NDArray[np.int64]:
+        import pyarrow.compute as pc
+
+        groups = map(self._group, range(len(self._group_starts) - 1))
+        lengths = [pc.list_value_length(rows).fill_null(0).to_numpy() for rows in groups]
+        self._set_groups([int(each.sum()) for each in lengths])
+        return np.cumsum(np.concatenate([np.empty(0, np.int64), *lengths]))
+
+
+FORMAT = ShardFormat(
+    "parquet",
+    ParquetWriter,
+    ParquetShard,
+    lambda path: path.suffix == ".parquet",
+    {"int32": 2**31 - 1},
+    'import pyarrow.parquet as pq\n\nids = pq.read_table({path})["input_ids"][0].as_py()',
+)

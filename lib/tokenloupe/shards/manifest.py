@@ -1,0 +1,117 @@
+"""manifest.json: what an export holds. It is written last, so it marks the export as finished."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tokenloupe.engines.formats import build
+from tokenloupe.engines.source import Source
+from tokenloupe.engines.tokenizer import Tokenizer
+from tokenloupe.errors import InputError
+from tokenloupe.wording import quoted
+
+FORMAT_VERSION = 1
+NAME = "manifest.json"
+TOKENIZER_FOLDER = "tokenizer"
+
+
+class TokenizerRecord(msgspec.Struct, frozen=True):
+    """With its files, which are copied into the export, this rebuilds the tokenizer with no network."""
+
+    name: str
+    main: str
+    files: dict[str, str]  # name and SHA-256
+    settings: dict[str, Any]
+
+    @classmethod
+    def of(cls, tokenizer: Tokenizer) -> "TokenizerRecord":
+        source = tokenizer.source
+        hashes = {name: hashlib.sha256(data).hexdigest() for name, data in sorted(source.files.items())}
+        return cls(source.name, source.main, hashes, dict(source.settings))
+
+    def load(self, export: Path) -> Tokenizer:
+        files = {}
+        for name, digest in self.files.items():
+            path = inside(export, f"{TOKENIZER_FOLDER}/{name}")
+            if not path.is_file() or file_hash(path) != digest:
+                raise InputError(f"The export's copy of its tokenizer, {path}, is missing or has changed.")
+            files[name] = path.read_bytes()
+        if self.main not in files:
+            raise InputError(f"The manifest in {export} lists no tokenizer file {quoted(self.main)}.")
+        return build(Source(self.name, self.main, files, self.settings))
+
+
+class ShardRecord(msgspec.Struct):
+    path: str
+    bytes: int
+    tokens: int
+    sha256: str
+    split: str
+    documents: int  # that start in it
+    sequences: int
+    unknown_tokens: int
+    companions: dict[str, str]  # its index files: path and SHA-256
+
+
+class Skipped(msgspec.Struct):
+    empty_documents: int = 0
+    oversize_documents: int = 0
+    trimmed_tokens: int = 0
+    bad_records: int = 0
+    places: list[str] = []  # the first few oversize documents and bad records
+
+
+class InputRecord(msgspec.Struct):
+    name: str
+    bytes: int
+
+
+class Manifest(msgspec.Struct, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    written_by: str
+    format: str
+    dtype: str
+    documents: int
+    sequences: int
+    tokens: int
+    before: list[int]  # the ids put before each document
+    after: list[int]
+    engine: str
+    tokenizer: TokenizerRecord
+    inputs: list[InputRecord]
+    reading: dict[str, Any]
+    options: dict[str, Any]
+    skipped: Skipped
+    notes: list[str]
+    shards: list[ShardRecord]
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """None if there is none, or if it is another tool's."""
+    path = folder / NAME
+    if not path.is_file() or b'"tokenloupe ' not in (data := inside(folder, NAME).read_bytes())[:200]:
+        return None
+    try:
+        version = msgspec.json.decode(data, type=dict[str, Any]).get("format_version")
+        manifest = msgspec.json.decode(data, type=Manifest) if version == FORMAT_VERSION else None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+    if manifest is None:
+        raise InputError(f"{path} has format version {version}, and this reads {FORMAT_VERSION}. Upgrade tokenloupe.")
+    return manifest
+
+
+def inside(folder: Path, relative: str) -> Path:
+    """A path that a manifest names. It may not lead out of the export, by `..` or by a link."""
+    path = folder / relative
+    if "\0" in relative or not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
+        raise InputError(f"The manifest in {folder} names {quoted(relative)}, which is outside that folder.")
+    return path
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

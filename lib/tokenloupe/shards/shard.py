@@ -1,0 +1,136 @@
+"""What reading a shard has in common across formats. Opening one reads almost nothing."""
+
+import io
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenloupe.errors import InputError
+from tokenloupe.shards import origins
+
+BLOCK_TOKENS = 1 << 22
+_NUMPY_MAGIC = b"\x93NUMPY"
+
+Ids = NDArray[Any]
+
+
+class Shard:
+    """Raw ids, by memory map. Damage that does not prevent reading is collected in `problems`."""
+
+    format: str
+    separator: int | None = None  # where there is no index, documents are found by this id
+    separator_leads = False
+
+    def __init__(self, path: Path, dtype: str | None = None) -> None:
+        """`dtype` is what the user or a manifest says."""
+        self.path, self.problems = path, list[str]()
+        self.size = path.stat().st_size
+        self._open(dtype)
+
+    def _open(self, dtype: str | None) -> None:
+        self._map(dtype)
+
+    def _map(self, dtype: str | None, header: int = 0) -> None:
+        with self.path.open("rb") as stream:
+            head = stream.read(1 << 16)
+        if not header and head.startswith(_NUMPY_MAGIC):
+            header, dtype = _numpy_header(head, self.path)
+            self.problems.append(f"it starts with a NumPy header of {header} bytes, which a trainer would read as ids")
+        width = apparent_width(head[header:])
+        self.dtype = np.dtype(dtype or ("uint32" if width == 4 else "uint16")).newbyteorder("<")
+        if width and {width, self.dtype.itemsize} == {2, 4}:
+            self.problems.append(f"wrong dtype: it is read as {self.dtype.name}, but its ids look {width} bytes wide")
+        self.tokens, spare = divmod(max(self.size - header, 0), self.dtype.itemsize)
+        if spare:
+            self.problems.append(
+                f"it is truncated: its {self.size:,} bytes are not a whole number of {self.dtype.name} ids"
+            )
+        self._ids = (
+            np.memmap(self.path, self.dtype, "r", header, self.tokens) if self.tokens else np.empty(0, self.dtype)
+        )
+
+    def read(self, start: int, end: int) -> Ids:
+        return np.asarray(self._ids[start:end])
+
+    def blocks(self) -> Iterator[tuple[int, Ids]]:
+        for start in range(0, self.tokens, BLOCK_TOKENS):
+            yield start, self.read(start, start + BLOCK_TOKENS)
+
+    @property
+    def origins_path(self) -> Path:
+        return self.path.parent / "sources" / (self.path.stem + origins.SUFFIX)
+
+    @property
+    def has_index(self) -> bool:
+        return self.origins_path.is_file()
+
+    @cached_property
+    def ends(self) -> NDArray[np.int64] | None:
+        """Where each document ends, in tokens. None if nothing tells. May read a whole index, or the whole shard."""
+        try:
+            ends = self._read_index()
+        except InputError as error:
+            self.problems.append(f"its index is damaged: {error}")
+            ends = None
+        if ends is None:
+            return self._scan()
+        if len(ends) and (ends[0] < 0 or (np.diff(ends) < 0).any()):
+            self.problems.append("its index does not add up: its offsets go backwards")
+        elif (last := int(ends[-1]) if len(ends) else 0) != self.tokens:
+            fault = "it is truncated" if last > self.tokens else "its index does not add up"
+            self.problems.append(f"{fault}: the index has {last:,} tokens, and the file {self.tokens:,}")
+        return np.maximum.accumulate(np.clip(ends, 0, self.tokens))
+
+    def origin(self, offset: int) -> origins.Origin | None:
+        """The document that the token at `offset` came from."""
+        if not self.origins_path.is_file():
+            return None
+        return origins.read_row(self.origins_path, int(self._origin_spans[:, 1].searchsorted(offset, "right")))
+
+    @cached_property
+    def _origin_spans(self) -> NDArray[np.int64]:
+        return origins.read_spans(self.origins_path)
+
+    def _read_index(self) -> NDArray[np.int64] | None:
+        if not self.origins_path.is_file():
+            return None
+        starts, ends = self._origin_spans[:, 0], self._origin_spans[:, 1]
+        if len(wrong := np.flatnonzero(starts != np.append(0, ends)[:-1])):
+            self.problems.append(f"its index does not add up: row {wrong[0] + 1:,} does not start where the last ended")
+        return ends
+
+    def _scan(self) -> NDArray[np.int64] | None:
+        if self.separator is None:
+            return None
+        found = [
+            np.flatnonzero(ids == self.separator) + start + (not self.separator_leads) for start, ids in self.blocks()
+        ]
+        ends = np.unique(np.concatenate([*found, [self.tokens]]))
+        return ends[ends > 0]
+
+
+def apparent_width(data: bytes) -> int | None:
+    """Whether raw ids look 2 or 4 bytes wide. In 4-byte ids, every second 16-bit half is tiny."""
+    halves = np.frombuffer(data[: len(data) // 4 * 4], "<u2").reshape(-1, 2)
+    halves = halves[halves.any(axis=1)]
+    if len(halves) < 4:
+        return None
+    if (halves[:, 1] >= 256).mean() > 0.05:
+        return 2
+    return 4 if (halves[:, 1] < 8).all() and (halves[:, 0] >= 8).mean() > 0.5 else None
+
+
+def _numpy_header(head: bytes, path: Path) -> tuple[int, str]:
+    stream = io.BytesIO(head)
+    try:
+        modern = np.lib.format.read_magic(stream) > (1, 0)
+        dtype = (np.lib.format.read_array_header_2_0 if modern else np.lib.format.read_array_header_1_0)(stream)[2]
+    except Exception as error:  # NumPy evaluates the header as Python, which fails in many ways
+        raise InputError(f"{path} starts with a NumPy header that cannot be read: {error}") from None
+    if dtype.kind not in "iu":
+        raise InputError(f"{path} is a NumPy array of {dtype}, not of token ids.")
+    return stream.tell(), dtype.name

@@ -1,0 +1,25 @@
+"""Sizes as people write them. MB is 10^6 bytes, and MiB 2^20."""
+
+import re
+from decimal import Decimal
+
+from tokenloupe.errors import InputError
+from tokenloupe.wording import quoted
+
+_SIZE = re.compile(r"\s*(\d[\d_]{0,20}(?:\.\d{1,9})?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE | re.ASCII)
+
+
+def parse_size(size: str | int) -> int:
+    if isinstance(size, int):
+        return size
+    if not (match := _SIZE.fullmatch(size)):
+        raise InputError(f"{quoted(size)} is not a size. Write bytes, or a number with a unit, such as 500MB or 1GiB.")
+    power = "kmgt".index(match[2].lower()) + 1 if match[2] else 0
+    return int(Decimal(match[1].replace("_", "")) * (1024 if match[3] else 1000) ** power)
+
+
+def show_size(size: float) -> str:
+    for unit, scale in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if size >= scale:
+            return f"{size / scale:,.1f} {unit}"
+    return f"{size:.0f} B"

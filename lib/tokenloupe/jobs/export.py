@@ -1,0 +1,47 @@
+"""The export job."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from tokenloupe.documents.inputs import find_inputs
+from tokenloupe.documents.options import ReadOptions
+from tokenloupe.engines.spec import load
+from tokenloupe.jobs.record import Progress
+from tokenloupe.shards.export.options import ExportOptions
+from tokenloupe.shards.export.run import run_export
+from tokenloupe.shards.export.summary import summary, warnings
+from tokenloupe.wording import counted
+
+
+class Request(msgspec.Struct, frozen=True):
+    tokenizer: str
+    inputs: list[str]
+    reading: ReadOptions
+    options: ExportOptions
+    out: str | None = None  # in the job's own folder by default
+    processes: int = 1
+
+
+class Result(msgspec.Struct):
+    out: str  # from the job's folder, so that a workspace can be moved
+    summary: str
+
+
+def run(request: Request, folder: Path, report: Callable[[Progress], object]) -> Result:
+    out = str(Path(request.out).expanduser().absolute()) if request.out else "shards"
+    report(Progress("Loading the tokenizer"))
+    tokenizer, files = load(request.tokenizer), find_inputs(request.inputs)
+    print(f"Exporting {counted(len(files), 'file')} with {tokenizer.name} to {folder / out}")
+    manifest = run_export(
+        tokenizer,
+        files,
+        folder / out,
+        request.reading,
+        request.options,
+        processes=request.processes,
+        progress=lambda now: report(Progress(counted(now.tokens, "token"), now.bytes_read, now.bytes_in_all)),
+    )
+    print(*warnings(manifest), f"{summary(manifest)}, encoded by {manifest.engine}", sep="\n")
+    return Result(out, summary(manifest))

@@ -10,5 +10,7 @@ shell.run(
         # Streamlit serves the default page only at /, so /splits needs an entry of its own.
         st.Page("pages/splits.py", title="Splits", visibility="hidden"),
         st.Page("pages/chunks.py", title="Chunks", icon=":material/view_agenda:"),
+        st.Page("pages/export.py", title="Export", icon=":material/output:"),
+        st.Page("pages/shards.py", title="Shards", icon=":material/database:"),
     ]
 )

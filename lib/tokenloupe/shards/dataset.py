@@ -97,6 +97,8 @@ class Dataset:
         except InputError as error:
             self.problems.append(str(error))
             return
+        except OSError as error:
+            raise InputError(f"{file} cannot be opened: {error.strerror}.") from None
         shard.separator = self.eos_id
         self.shards.append(shard)
 
@@ -139,6 +141,33 @@ class Dataset:
             ends.append(own + start)
             start += shard.tokens
         return np.diff(np.concatenate(ends)).astype(np.int64)
+
+    def find_documents(self, progress: Callable[[int, int], object]) -> bool:
+        """Read every index, or the ids where there is none, and say whether that told where documents end.
+
+        `progress` gets the tokens covered and the tokens in all.
+        """
+        done, total = 0, self.tokens
+        for shard in self.shards:
+            if not shard.has_index and shard.separator is not None:  # as `ends` would, but with progress
+                found = [np.array([shard.tokens])]
+                for start, ids in shard.blocks():
+                    found.append(np.flatnonzero(ids == shard.separator) + start + (not shard.separator_leads))
+                    progress(done + start, total)
+                shard.ends = np.setdiff1d(np.concatenate(found), [0])
+            if shard.ends is None:
+                return False
+            progress(done := done + shard.tokens, total)
+        return True
+
+    def shard_at(self, offset: int) -> tuple[Shard, int]:
+        """The shard that holds a token, and the token's offset in it."""
+        own = offset
+        for shard in self.shards:
+            if 0 <= own < shard.tokens:
+                return shard, own
+            own -= shard.tokens
+        raise InputError(f"There is no token at offset {offset}: they run from 0 to {self.tokens - 1}.")
 
     def document(self, number: int) -> Excerpt:
         seen = start = 0

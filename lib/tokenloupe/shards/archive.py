@@ -1,0 +1,49 @@
+"""An export as one zip file, there and back."""
+
+import io
+import shutil
+import zipfile
+import zlib
+from pathlib import Path
+
+from tokenloupe.errors import InputError
+from tokenloupe.shards.export.summary import loading_code
+from tokenloupe.shards.manifest import NAME, TOKENIZER_FOLDER, Manifest, inside
+from tokenloupe.sizes import show_size
+
+MOST_BYTES = 500_000_000  # a download is held in memory
+_MOST_UNPACKED_BYTES = 4_000_000_000
+_FOLDER = "shards"
+
+
+def files_of(manifest: Manifest, folder: Path) -> dict[str, Path]:
+    names = [NAME, *(f"{TOKENIZER_FOLDER}/{name}" for name in manifest.tokenizer.files)]
+    names += [name for shard in manifest.shards for name in (shard.path, *shard.companions)]
+    return {name: inside(folder, name) for name in names}
+
+
+def zipped(manifest: Manifest, folder: Path) -> bytes:
+    """The export in `shards/`, and a `load.py` beside it."""
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", strict_timestamps=False) as archive:
+        archive.writestr("load.py", loading_code(manifest, _FOLDER) + "\n")
+        for name, path in files_of(manifest, folder).items():
+            archive.write(path, f"{_FOLDER}/{name}")
+    return out.getvalue()
+
+
+def unzip(path: Path) -> Path:
+    """Put a zip's content in its place, and give the folder that has the shards."""
+    folder = path.with_suffix("")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+            if size > (room := min(_MOST_UNPACKED_BYTES, shutil.disk_usage(path).free)):
+                raise InputError(f"it holds {show_size(size)}, and there is room for {show_size(room)}")
+            archive.extractall(folder)  # keeps every name inside the folder, and makes no links
+    except (InputError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as error:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise InputError(f"{path.name} cannot be unpacked: {error}. Unpack it yourself, and give its path.") from None
+    finally:
+        path.unlink()
+    return next((found.parent for found in folder.glob(f"*/{NAME}")), folder)

@@ -1,0 +1,76 @@
+"""What an export will come to, and how it will begin."""
+
+from pathlib import Path
+
+import numpy as np
+import streamlit as st
+
+from tokenloupe import paths
+from tokenloupe.engines.bulk import place_of
+from tokenloupe.errors import InputError
+from tokenloupe.shards.export.estimate import Estimate, estimate, free_bytes, take_sample
+from tokenloupe.sizes import show_size
+from tokenloupe.ui import facts, id_view, messages
+from tokenloupe.ui.corpus import Corpus
+from tokenloupe.ui.export.settings import Settings
+from tokenloupe.ui.tokenizers import Chosen
+from tokenloupe.wording import counted
+
+
+def expect(documents: Corpus, each: Chosen, settings: Settings) -> Estimate | None:
+    """Draw the figures. None if the documents cannot be read, with the reason shown."""
+    sample = documents.compute("export-sample", (), lambda _: take_sample(documents.files, documents.options))
+    if sample is None:
+        return None
+    key = (documents.key, each, settings.options)
+    if st.session_state.get("export_estimate", [None])[0] != key:
+        with st.spinner("Estimating…"):
+            st.session_state.export_estimate = key, estimate(each.tokenizer, sample, settings.options)
+    expected: Estimate = st.session_state.export_estimate[1]
+    if expected.exact and not expected.tokens:
+        raise InputError("There is nothing to export: every document is empty, skipped, or over the cap on tokens.")
+
+    def figure(number: int) -> str:
+        return f"{number:,}" if expected.exact else f"≈ {float(f'{number:.3g}'):,.0f}"
+
+    free, compressed = free_bytes(Path(settings.out or paths.workspace())), settings.options.format == "parquet"
+    about = "≈ " * (not expected.exact or compressed)
+    facts.show(
+        {
+            "tokens": figure(expected.tokens),
+            "documents": figure(expected.documents),
+            f"{expected.dtype} shard{'s' * (expected.shards != 1)}": f"{about}{expected.shards:,}",
+            "before compression" if compressed else "on disk": f"≈ {show_size(expected.bytes)}",
+            "free": show_size(free),
+        }
+    )
+    if expected.bytes > free:
+        messages.warning(
+            f"The disk lacks room: this needs about {show_size(expected.bytes)}, and {show_size(free)} is free. "
+            "Make room, or choose an output folder on another disk under Options."
+        )
+    for note in sample.report.notes:
+        messages.note(note)
+    if sample.report.skipped_summary:
+        messages.warning(sample.report.skipped_summary)
+    return expected
+
+
+def first_sequences(expected: Estimate, each: Chosen, settings: Settings) -> None:
+    if not expected.first:
+        return
+    options, stretches, start = settings.options, [], 0
+    noun = "row" if options.pack else "sequence" if options.sequence_length else "document"
+    for number, sequence in enumerate(expected.first):
+        more = f" and {len(sequence.parts) - 1} more" * (len(sequence.parts) > 1)
+        label = f"{noun.capitalize()} {number} · {place_of(sequence.parts[0][0])}{more}"
+        stretches.append(id_view.Stretch(start, start := start + len(sequence.ids), str(number), label))
+    words = f"The first {noun}s as they will be written, numbered from 0"
+    words += f", up to {counted(id_view.MOST_TOKENS, 'token')}." if start > id_view.MOST_TOKENS else "."
+    if not expected.exact:
+        words += " The figures come from a sample."
+        words += " Later documents may join these rows." * (options.pack is not None and options.pack != "pad")
+    with st.container(gap="xsmall"):
+        messages.note(words)
+        ids = np.concatenate([sequence.ids for sequence in expected.first])
+        id_view.show(each.tokenizer, ids, stretches, key="export-preview", height=350)

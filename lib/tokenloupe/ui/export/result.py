@@ -1,0 +1,47 @@
+"""A finished export in the list of jobs."""
+
+from pathlib import Path
+
+import msgspec
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from tokenloupe.errors import InputError
+from tokenloupe.jobs.export import Result
+from tokenloupe.jobs.queue import Job
+from tokenloupe.shards import archive
+from tokenloupe.shards.export.summary import loading_code, warnings
+from tokenloupe.shards.manifest import read_manifest
+from tokenloupe.sizes import show_size
+from tokenloupe.ui import exposure, messages
+
+
+def folder_of(job: Job) -> Path:
+    return job.folder / str(job.record.result.get("out", ""))
+
+
+def draw(job: Job, buttons: DeltaGenerator) -> None:
+    result, folder, name = msgspec.convert(job.record.result, Result), folder_of(job), job.folder.name
+    exposure.guard(folder)
+    if not (manifest := read_manifest(folder)):
+        raise InputError(f"{folder} no longer holds this export.")
+    size = sum(path.stat().st_size for path in archive.files_of(manifest, folder).values())
+    messages.note(f"{result.summary} in {folder}")
+    if found := warnings(manifest):
+        messages.warning("\n".join(found))
+    if size > archive.MOST_BYTES:
+        messages.note(f"That is too large for a zip, which takes {show_size(archive.MOST_BYTES)}. Use the folder.")
+    if buttons.button("Open in Shards", key=f"open-{name}", icon=":material/search:"):
+        st.session_state.shards_wanted = str(folder)
+        st.switch_page("pages/shards.py")
+    if size <= archive.MOST_BYTES:
+        buttons.download_button(
+            "Download zip",
+            lambda: archive.zipped(manifest, folder),
+            f"{manifest.format}-shards.zip",
+            key=f"zip-{name}",
+            on_click="ignore",
+            icon=":material/download:",
+        )
+    with buttons.popover("Loading code", key=f"code-{name}"):
+        st.code(loading_code(manifest, str(folder)), language="python", wrap_lines=True)

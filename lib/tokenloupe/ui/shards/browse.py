@@ -1,0 +1,79 @@
+"""Looking at a dataset's tokens, by document or by offset."""
+
+import numpy as np
+import streamlit as st
+
+from tokenloupe.errors import InputError
+from tokenloupe.ui import id_view, messages
+from tokenloupe.ui.shards.opened import Opened
+from tokenloupe.wording import counted
+
+_PAGE_TOKENS = 2_000
+_QUICK_ORIGINS_BYTES = 1_000_000
+
+
+@st.fragment
+def show(opened: Opened) -> None:
+    dataset, ends, noun = opened.dataset, opened.ends, opened.noun
+    key = f"{dataset.path}-{dataset.tokens}"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        ways = [noun.capitalize(), "Offset"] if ends is not None and len(ends) else ["Offset"]
+        way = st.segmented_control("Browse by", ways, default=ways[0], required=True)
+        if ends is not None and way != "Offset":
+            number = st.number_input(f"{way}, 0 to {len(ends) - 1:,}", 0, len(ends) - 1, key=f"number-{key}", width=220)
+            offset = int(ends[number - 1]) if number else 0
+            count = int(ends[number]) - offset
+            about = counted(count, "token") + f", the first {id_view.MOST_TOKENS:,} drawn" * (
+                count > id_view.MOST_TOKENS
+            )
+        else:
+            label, last = f"Offset, 0 to {dataset.tokens - 1:,}", dataset.tokens - 1
+            offset = st.number_input(label, 0, last, step=_PAGE_TOKENS, key=f"offset-{key}", width=220)
+            count = min(_PAGE_TOKENS, dataset.tokens - offset)
+            about = counted(count, "token")
+        place = st.container(gap=None)
+    if not count:
+        messages.note(f"This {noun} is empty.")
+        return
+    try:
+        ids = dataset.read(offset, min(count, id_view.MOST_TOKENS))
+        with place:
+            _whereabouts(opened, offset, about)
+    except InputError as error:
+        messages.error(str(error))
+        return
+    if opened.tokenizer:
+        stretches = _documents(opened, offset, count) if way == "Offset" else []
+        id_view.show(opened.tokenizer, ids, stretches, key="shards-view", height=360, offset=offset)
+    else:
+        st.code(" ".join(map(str, ids.tolist())), language=None, wrap_lines=True, height=360)
+
+
+def _whereabouts(opened: Opened, offset: int, about: str) -> None:
+    shard, own = opened.dataset.shard_at(offset)
+    messages.note(f"{about}, from offset {own:,} of {opened.dataset.name_of(shard.path)}")
+    if not shard.origins_path.is_file():
+        messages.note("These shards do not record their sources.")
+    elif shard.origins_path.stat().st_size <= _QUICK_ORIGINS_BYTES or st.button(
+        "Find its source line", type="tertiary"
+    ):
+        try:
+            with st.spinner("Reading the index…", show_time=True):
+                origin = shard.origin(own)
+        except InputError as error:
+            messages.note(f"Its source is not known: {error}")
+            return
+        if origin:
+            name = f" · id {origin.id}" * (origin.id != f"{origin.source}:{origin.line}")
+            messages.note(f"Source: {origin.source}, line {origin.line:,}{name}")
+
+
+def _documents(opened: Opened, offset: int, count: int) -> list[id_view.Stretch]:
+    if opened.ends is None:
+        return []
+    first, last = opened.ends.searchsorted([offset, offset + count - 1], "right").tolist()
+    ends = (opened.ends[first : last + 1] - offset).tolist()
+    return [
+        id_view.Stretch(start, end, str(number), f"{opened.noun.capitalize()} {number:,}")
+        for number, (start, end) in enumerate(zip(np.append(0, ends).astype(int).tolist(), ends, strict=False), first)
+    ]

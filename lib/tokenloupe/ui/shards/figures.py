@@ -1,0 +1,84 @@
+"""What reading a whole dataset shows: its faults, its lengths and its tokens' frequencies."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import streamlit as st
+from numpy.typing import NDArray
+
+from tokenloupe.engines.tokenizer import Tokenizer
+from tokenloupe.shards.verify import visible_problems
+from tokenloupe.ui import charts, downloads, messages
+from tokenloupe.ui.shards.opened import Opened
+from tokenloupe.ui.tokenizers import COLOURS
+from tokenloupe.wording import counted
+
+_PROBLEMS_SHOWN = 12
+_TOKENS_LISTED = 200
+_BINS = 24
+
+
+def verdict(opened: Opened) -> None:
+    problems = list(dict.fromkeys(opened.verdict.problems if opened.verdict else visible_problems(opened.dataset)))
+    if problems:
+        more = [f"and {len(problems) - _PROBLEMS_SHOWN:,} more"] * (len(problems) > _PROBLEMS_SHOWN)
+        messages.error("\n".join([f"{counted(len(problems), 'problem')}:", *problems[:_PROBLEMS_SHOWN], *more]))
+    if not opened.verdict:
+        messages.note("Not verified yet. Verify reads every token, and also counts their frequencies.")
+        return
+    passed = [] if problems else ["✓ Verified: no problem found."]
+    if words := passed + [f"Not checked: {what}" for what in opened.verdict.not_checked]:
+        messages.note(" ".join(words))
+    if opened.ends is None:
+        messages.note(
+            "There is no index. To browse by document, choose the tokenizer, or give an EOS id under Read as."
+        )
+
+
+def show(opened: Opened) -> None:
+    left, right = st.columns(2, gap="medium")
+    if opened.ends is not None and len(opened.ends):
+        with left:
+            _lengths(np.diff(opened.ends, prepend=0), opened.noun)
+    if opened.verdict and opened.verdict.frequencies.any():
+        with right, st.container(gap="xxsmall"):
+            _frequencies(opened.verdict.frequencies, opened.tokenizer)
+
+
+def _lengths(lengths: NDArray[np.int64], noun: str) -> None:
+    low, high = int(lengths.min()), int(lengths.max())
+    edges = np.unique(np.append(np.geomspace(max(low, 1), high + 1, _BINS).round(), [low, high + 1]).astype(int))
+    names = [f"{start:,}" + f"–{end - 1:,}" * (end - start > 1) for start, end in pairwise(edges.tolist())]
+    chart = charts.figure(x="tokens", y=f"{noun}s", height=300)
+    chart.add_bar(x=names, y=np.histogram(lengths, edges)[0], marker={"color": COLOURS[0], "cornerradius": 2}, name="")
+    ticks = names[:: 1 + len(names) // 8]
+    chart.update_xaxes(type="category", tickvals=ticks, ticktext=[name.partition("–")[0] for name in ticks])
+    about = f"From {low:,} to {high:,}; median {np.median(lengths):,.0f}, mean {lengths.mean():,.0f}. Logarithmic bins."
+    charts.show(chart, key="shard-lengths", title=f"{noun.capitalize()} lengths", about=about)
+
+
+def _frequencies(counts: NDArray[np.int64], tokenizer: Tokenizer | None) -> None:
+    used, total = np.flatnonzero(counts), int(counts.sum())
+    ranked = used[np.argsort(-counts[used], kind="stable")]
+    header = ["id", "token", "count", "share"]
+
+    def rows(ids: NDArray[np.intp]) -> Iterator[tuple[int, str, int, float]]:
+        for each in ids.tolist():
+            spelling = tokenizer.vocabulary.spelling(each) if tokenizer and each in tokenizer.vocabulary else ""
+            yield each, spelling, int(counts[each]), int(counts[each]) / total
+
+    st.html("<b>Token frequencies</b>")
+    vocabulary = f" of the tokenizer's {len(tokenizer.vocabulary):,}" if tokenizer else ""
+    messages.note(f"Ids that occur: {len(used):,}{vocabulary}. The most frequent:")
+    # In quotes, or a token of whitespace would be an empty cell.
+    table = [
+        dict(zip(header, (each, repr(text) if text else "", *rest), strict=True))
+        for each, text, *rest in rows(ranked[:_TOKENS_LISTED])
+    ]
+    formats = {
+        "count": st.column_config.NumberColumn(format="localized"),
+        "share": st.column_config.NumberColumn(format="percent"),
+    }
+    st.dataframe(table, height=250, hide_index=True, column_config=formats)
+    downloads.button("All frequencies as CSV", "frequencies.csv", lambda: downloads.safe_csv(header, rows(ranked)))

@@ -1,0 +1,131 @@
+"""The open dataset, and what has been learnt about it. The session keeps it until a file or an option changes."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import streamlit as st
+from numpy.typing import NDArray
+from streamlit.delta_generator import DeltaGenerator
+
+from tokenloupe.engines.tokenizer import Tokenizer
+from tokenloupe.errors import InputError
+from tokenloupe.shards.dataset import DTYPES, Dataset
+from tokenloupe.shards.formats import FORMATS
+from tokenloupe.shards.verify import Verdict, verify
+from tokenloupe.sizes import show_size
+from tokenloupe.ui import exposure, facts, messages, tokenizers
+
+SMALL_TOKENS = 5_000_000  # up to here, reading everything needs no click
+_NO_TOKENIZER = "None: ids only"
+
+
+@dataclass
+class Opened:
+    dataset: Dataset
+    tokenizer: Tokenizer | None
+    arguments: list[str]  # for `tokenloupe shards`
+    stamp: object
+    searched: bool = False  # for documents
+    ends: NDArray[np.int64] | None = None  # of the documents, if the search found them
+    verdict: Verdict | None = None
+
+    def find_documents(self) -> None:
+        if not self.searched:
+            with _progress("Finding the documents") as advance:
+                self.ends = np.cumsum(self.dataset.lengths()) if self.dataset.find_documents(advance) else None
+            self.searched = True
+
+    def verify(self) -> None:
+        self.find_documents()
+        with _progress("Reading every token") as advance:
+            self.verdict = verify(self.dataset, advance)
+
+    def show_facts(self) -> None:
+        dataset, shards = self.dataset, self.dataset.shards
+        kinds = ", ".join(dict.fromkeys(f"{shard.format} {shard.dtype.name}" for shard in shards))
+        known = len(self.ends) if self.ends is not None else sum(each.sequences for each in dataset.records.values())
+        facts.show(
+            {
+                "tokens": f"{dataset.tokens:,}",
+                f"{self.noun}s": f"{known:,}" if known else "?",
+                "shard" + "s" * (len(shards) != 1): f"{len(shards):,}",
+                "on disk": show_size(sum(shard.size for shard in shards)),
+                "by its manifest" if dataset.manifest else "no manifest": kinds or "?",
+            }
+        )
+
+    @property
+    def noun(self) -> str:
+        manifest = self.dataset.manifest
+        return "sequence" if manifest and manifest.options.get("sequence_length") else "document"
+
+
+def open_shards(path: Path, row: DeltaGenerator) -> Opened:
+    """Draws the choice of tokenizer and the options in `row`."""
+    chosen = {each.spec: each.tokenizer for each in tokenizers.chosen()}
+    place = row.container(width=200)
+    with row.popover("Read as"):
+        messages.note("For shards with no manifest, when the guess is wrong.")
+        given: dict[str, Any] = {
+            "format": st.selectbox("Format", list(FORMATS), None, placeholder="found out", key=f"format-{path}"),
+            "dtype": st.selectbox("dtype", DTYPES, None, placeholder="found out", key=f"dtype-{path}"),
+            "eos_id": st.number_input("EOS id", 0, 2**32, None, placeholder="the tokenizer's", key=f"eos-{path}"),
+        }
+    plain = _kept("shards_plain", path, None, given)
+    own = [f"Its own: {plain.tokenizer.name}"] if plain.tokenizer else []
+    spec = place.selectbox("Tokenizer", [*own, *chosen] if own else [*chosen, _NO_TOKENIZER], key=f"tokenizer-{path}")
+    opened = _kept("shards_chosen", path, (spec, chosen[spec]), given) if spec in chosen else plain
+    if opened.dataset.tokens <= SMALL_TOKENS and not opened.verdict:
+        opened.verify()
+    return opened
+
+
+def _kept(slot: str, path: Path, chosen: tuple[str, Tokenizer] | None, given: dict[str, Any]) -> Opened:
+    key, kept = (path, chosen, given), st.session_state.get(slot)
+    if kept and kept[0] == key and kept[1].stamp == _stamp(kept[1].dataset):
+        opened: Opened = kept[1]
+        return opened
+    try:
+        dataset = Dataset(path, tokenizer=chosen[1] if chosen else None, guard=exposure.guard, **given)
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened: {error.strerror}.") from None
+    try:
+        tokenizer = dataset.tokenizer
+    except InputError as error:  # the sidebar's tokenizers can stand in
+        tokenizer = None
+        dataset.problems.append(str(error))
+    arguments = [str(path.absolute()), *(["-t", chosen[0]] if chosen else [])]
+    for name, value in given.items():
+        arguments += [] if value is None else [f"--{name.replace('_', '-')}", str(value)]
+    opened = Opened(dataset, tokenizer, arguments, _stamp(dataset))
+    st.session_state[slot] = key, opened
+    return opened
+
+
+def _stamp(dataset: Dataset) -> object:
+    """Reading the map of a file that has since shrunk would crash the server."""
+    stamps = []
+    for path in (dataset.folder, *(shard.path for shard in dataset.shards)):
+        with suppress(OSError):
+            stamps.append(((status := path.stat()).st_size, status.st_mtime_ns))
+    return stamps
+
+
+@contextmanager
+def _progress(words: str) -> Iterator[Callable[[int, int], None]]:
+    place, shown = st.empty(), time.monotonic()
+
+    def advance(done: int, total: int) -> None:
+        nonlocal shown
+        if time.monotonic() - shown > 0.2:
+            shown = time.monotonic()
+            place.progress(min(1.0, done / max(total, 1)), f"{done:,} of {total:,} tokens")
+
+    with st.spinner(f"{words}…", show_time=True):
+        yield advance
+    place.empty()

@@ -1,0 +1,93 @@
+"""Which shards the page shows: an export made here, the example, a path or an upload."""
+
+import hashlib
+import threading
+from importlib.metadata import version
+from pathlib import Path
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from tokenloupe import paths
+from tokenloupe.documents.inputs import find_inputs
+from tokenloupe.documents.options import ReadOptions
+from tokenloupe.engines.spec import load
+from tokenloupe.errors import InputError
+from tokenloupe.jobs import workspace
+from tokenloupe.shards import archive, manifest
+from tokenloupe.shards.export.options import ExportOptions
+from tokenloupe.shards.export.run import run_export
+from tokenloupe.ui import jobs, messages
+from tokenloupe.ui.export.result import folder_of
+
+_OTHERS = {"example": "An example: the samples", "path": "A path", "upload": "Uploaded files"}
+_making_example = threading.Lock()
+
+
+def choose(row: DeltaGenerator) -> Path | None:
+    state = st.session_state
+    done = [job for job in jobs.listed("export") if job.record.state == "done"]
+    exports = {
+        str(folder_of(job)): f"Export {len(done) - number}: {job.record.title}"
+        for number, job in enumerate(done)
+        if (folder_of(job) / manifest.NAME).is_file()
+    }
+    labels = exports | _OTHERS
+    state["shards-source"] = state.get("shards_wanted") if state.get("shards_wanted") in labels else next(iter(labels))
+    source = row.selectbox(
+        "Shards",
+        list(labels),
+        format_func=labels.__getitem__,
+        key="shards-source",
+        on_change=lambda: state.update(shards_wanted=state["shards-source"]),
+        width=400,
+    )
+    if source == "example":
+        return _example()
+    if source == "upload":
+        return _upload()
+    if source != "path":
+        return Path(source)
+    hint = "shards/part-0-00000.npy"
+    typed = st.text_input("Shard or folder", key="shards-path", placeholder=hint, persist_state="session")
+    if not (typed := typed.strip().strip('"')):
+        messages.note("dolma .npy, Megatron .bin, datatrove .ds, llm.c or nanoGPT .bin, or Parquet; from any tool.")
+        return None
+    try:
+        return Path(typed).expanduser()
+    except RuntimeError:
+        raise InputError(f"{typed} starts with a home folder that does not exist.") from None
+
+
+def _example() -> Path:
+    files = find_inputs(paths.SAMPLE_FOLDER / name for name in ("prose.md", "code.py", "numbers.txt", "languages"))
+    facts = repr([version("tokenloupe"), *((file.name, file.fingerprint) for file in files)])
+    folder = paths.workspace() / "examples" / hashlib.sha256(facts.encode()).hexdigest()[:8]
+    with _making_example:
+        if not (folder / manifest.NAME).is_file():
+            run_export(load("sample-bpe"), files, folder, ReadOptions(), ExportOptions())
+    return folder
+
+
+def _upload() -> Path | None:
+    state = st.session_state
+    key = f"shards-files-{state.setdefault('shards_batches', 0)}"  # a new key empties the uploader
+
+    def save() -> None:
+        if not (files := [(file.name, file.getvalue()) for file in state[key]]):
+            return
+        state.shards_batches += 1
+        try:
+            folder = workspace.save_files(paths.workspace() / "uploads", "shards", files)
+            first = folder / workspace.safe_name(files[0][0])
+            alone = archive.unzip(first) if len(files) == 1 and first.suffix.lower() == ".zip" else first
+            state.shards_upload = alone if len(files) == 1 else folder
+        except InputError as error:
+            state.shards_problem = str(error)
+
+    st.file_uploader("Files", accept_multiple_files=True, key=key, on_change=save, label_visibility="collapsed")
+    if problem := state.pop("shards_problem", None):
+        messages.error(problem)
+    saved: Path | None = state.get("shards_upload")
+    messages.note(f"In use: {saved}" if saved else "Shards together with their index files, or one zip.")
+    return saved

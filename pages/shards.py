@@ -1,0 +1,37 @@
+"""Inside any token shard: its documents, where they came from, and whether it is sound."""
+
+import streamlit as st
+
+from tokenloupe.errors import InputError
+from tokenloupe.ui import messages, shell
+from tokenloupe.ui.shards import browse, figures, source
+from tokenloupe.ui.shards.opened import open_shards
+
+shell.require()
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Shards", anchor=False, width="content")
+    messages.note("Look inside token shards, from this tool or another, and check that they are sound.")
+
+toolbar = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+try:
+    if not (path := source.choose(toolbar)):
+        st.stop()
+    with st.container(gap="xsmall"):
+        opened = open_shards(path, toolbar)
+        if toolbar.button("Verify", icon=":material/fact_check:", type="secondary" if opened.verdict else "primary"):
+            opened.verify()
+        offer = st.empty()
+        if not opened.searched and offer.button("Find the documents, and their lengths", icon=":material/list:"):
+            offer.empty()
+            opened.find_documents()
+        opened.show_facts()
+        figures.verdict(opened)
+except InputError as error:
+    messages.error(str(error))
+    st.stop()
+
+if opened.dataset.tokens:
+    browse.show(opened)
+    figures.show(opened)
+messages.command_line(["shards", *opened.arguments, "--verify"])

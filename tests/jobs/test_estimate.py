@@ -1,0 +1,53 @@
+"""The estimate against the export that it describes."""
+
+import gzip
+import json
+import random
+
+import numpy as np
+import pytest
+
+from tokenloupe.documents.inputs import find_inputs
+from tokenloupe.documents.options import ReadOptions
+from tokenloupe.paths import SAMPLE_FOLDER
+from tokenloupe.shards.dataset import Dataset
+from tokenloupe.shards.export.estimate import estimate, take_sample
+from tokenloupe.shards.export.options import ExportOptions
+from tokenloupe.shards.export.run import run_export
+
+
+def both(tokenizer, path, out, options):
+    files, options = find_inputs([path]), ExportOptions(**options)
+    expected = estimate(tokenizer, take_sample(files, ReadOptions()), options)
+    manifest = run_export(tokenizer, files, out, ReadOptions(), options)
+    first = np.concatenate([sequence.ids for sequence in expected.first])
+    assert Dataset(out / "train" if options.validation else out).read(0, len(first)).tolist() == first.tolist()
+    return expected, manifest
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"max_size": 30_000},
+        {"format": "llmc", "max_size": 9_000},
+        {"validation": 0.3, "shuffle": True, "max_tokens": 30_000},
+        {"format": "megatron", "sequence_length": 512, "pack": "best-fit", "max_size": 20_000},
+    ],
+)
+def test_a_small_export_is_counted_exactly(tokenizer, tmp_path, options):
+    expected, manifest = both(tokenizer("sample-bpe"), SAMPLE_FOLDER / "languages", tmp_path, options)
+    assert expected[:4] == (True, manifest.documents, manifest.tokens, len(manifest.shards))
+
+
+@pytest.mark.parametrize("options", [{}, {"sequence_length": 256, "overlap": 64, "pack": "pad"}])
+def test_a_large_export_is_estimated_within_a_tenth(tokenizer, tmp_path, monkeypatch, options):
+    monkeypatch.setattr("tokenloupe.shards.export.estimate._READ_CHARACTERS", 500_000)
+    rng, lines = random.Random(0), (SAMPLE_FOLDER / "prose.md").read_text().splitlines()
+    data = "".join(json.dumps({"text": " ".join(rng.choices(lines, k=rng.randint(5, 30)))}) + "\n" for _ in range(2500))
+    (corpus := tmp_path / "in").mkdir()
+    (corpus / "a.jsonl").write_text(data)
+    (corpus / "b.jsonl.gz").write_bytes(gzip.compress(data.encode(), 1))
+    expected, manifest = both(tokenizer("bytes"), corpus, tmp_path / "out", {"eos_id": 1, **options})
+    on_disk = sum(path.stat().st_size for path in (tmp_path / "out").rglob("*") if path.is_file())
+    assert not expected.exact
+    assert expected[1:5] == pytest.approx((manifest.documents, manifest.tokens, 2, on_disk), rel=0.1)

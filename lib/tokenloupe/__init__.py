@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tokenloupe.engines.vocabulary import Kind
     from tokenloupe.errors import InputError
     from tokenloupe.shards.export.run import export
+    from tokenloupe.training.run import train
 
 __all__ = [
     "Chunker",
@@ -32,6 +33,7 @@ __all__ = [
     "load",
     "pack",
     "read_documents",
+    "train",
 ]
 
 # Imported on first use, so that `tokenloupe --help` does not wait for NumPy.
@@ -48,6 +50,7 @@ _HOMES = {
     "load": "engines.spec",
     "pack": "chunking.packing",
     "read_documents": "documents.reader",
+    "train": "training.run",
 }
 
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tokenloupe.cli import app, chunk, count, decode, export, listing, shards, split
+from tokenloupe.cli import app, chunk, count, decode, export, listing, shards, split, tokens, train
 from tokenloupe.errors import InputError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -17,14 +17,18 @@ cli.command("count")(count.run)
 cli.command("chunk")(chunk.run)
 cli.command("export")(export.run)
 cli.command("shards")(shards.run)
+cli.command("tokens", context_settings=tokens.PASS_THROUGH)(tokens.run)
+cli.command("train")(train.run)
 
 
 @cli.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
-def _start(context: typer.Context) -> None:
+def _start(context: typer.Context, config: tokens.Config = None) -> None:
     """A tokenizer workbench. With no command, opens the app.
 
     Exit status: 0 done, 1 a check found a difference or damage, 2 bad input.
     """
+    if config is not None and context.invoked_subcommand != "tokens":
+        raise InputError("Only `tokens` takes a config file: tokenloupe -c FILE tokens")
     if context.invoked_subcommand is None:
         app.run()
 

@@ -58,6 +58,17 @@ class Reading:
             raise InputError("Give a file, a folder, a glob, - or --text.")
         return find_inputs(self.inputs or ()) if self.text is None else [text_input(self.text)]
 
+    def adopt(self, inputs: list[str], options: "ReadOptions") -> None:
+        """Read as an earlier run did. Inputs given now win, since files get moved."""
+        if not self.inputs and self.text is None:
+            self.inputs = inputs
+        for name in ("text_field", "id_field", "per", "encoding", "skip_bad"):
+            setattr(self, name, getattr(options, name))
+        self.separator, self.input_format = (
+            options.separator and options.separator.replace("\\", "\\\\"),
+            options.format,
+        )
+
     def options(self, *keep_fields: str) -> "ReadOptions":
         from tokenloupe.documents.options import ReadOptions
 

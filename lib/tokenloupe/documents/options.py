@@ -1,7 +1,7 @@
 """How to read."""
 
 import io
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import msgspec
 
@@ -37,3 +37,9 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
                 io.TextIOWrapper(io.BytesIO(), self.encoding)  # unlike codecs.lookup, it refuses `zip` and `hex`
             except LookupError:
                 raise InputError(f"{self.encoding!r} is not an encoding. Try utf-8, utf-16 or cp1252.") from None
+
+
+def take_read_options(keywords: dict[str, Any]) -> ReadOptions:
+    """Remove the reader's options from a call's keywords, where its `format` is called `input_format`."""
+    names = {name: name for name in ReadOptions.__struct_fields__ if name != "format"} | {"input_format": "format"}
+    return ReadOptions(**{own: keywords.pop(name) for name, own in names.items() if name in keywords})

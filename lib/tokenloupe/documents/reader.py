@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from tokenloupe.documents import formats
 from tokenloupe.documents.document import Document, batched
 from tokenloupe.documents.encoding import NotTextError
+from tokenloupe.documents.fields import UnclearTextFieldError
 from tokenloupe.documents.inputs import InputFile, find_inputs
 from tokenloupe.documents.options import Format, Per, ReadOptions
 from tokenloupe.documents.report import ReadReport
@@ -21,6 +22,8 @@ def read_inputs(
 ) -> Iterator[Document]:
     """The documents of `files`, in order, as a stream."""
     report = report or ReadReport()
+    unclear: UnclearTextFieldError | None = None
+    any_read = False
     for file in files:
         try:
             source = Source(file, options, report)
@@ -28,13 +31,25 @@ def read_inputs(
             if (first := next(documents, None)) is None:
                 source.note("it holds no documents.")
             else:
+                any_read = True
                 yield first
                 yield from documents
         except NotTextError:
             if not file.listed or formats.named_format(file.name):
                 raise
-            report.note(file.name, "passed over, because it is not text.")
+            nested = file.name.lower().endswith(".zip")
+            cause = "it is a zip inside a zip. Unpack the outer one" if nested else "it is not text"
+            report.note(file.name, f"passed over, because {cause}.")
+        except UnclearTextFieldError as error:  # such as a manifest.json among the documents
+            if not file.listed or options.text_field:
+                raise
+            if not options.skip_bad:
+                raise UnclearTextFieldError(f"{error} --skip-bad leaves the file out.", error.candidates) from None
+            unclear = unclear or error
+            report.skip(f"{file.name}: the whole file, because it has no clear text field.")
         source.progress(1)
+    if unclear and not any_read:
+        raise unclear
 
 
 def read_documents(
@@ -67,10 +82,11 @@ def read_documents(
         format=format,
         keep_fields=(keep_fields,) if isinstance(keep_fields, str) else tuple(keep_fields),
     )
-    return _logged(find_inputs(inputs), options)
+    return read_logged(find_inputs(inputs), options)
 
 
-def _logged(files: list[InputFile], options: ReadOptions) -> Iterator[Document]:
+def read_logged(files: list[InputFile], options: ReadOptions) -> Iterator[Document]:
+    """For library calls, where there is no report to show: its lines are logged as warnings."""
     report = ReadReport()
     try:
         yield from read_inputs(files, options, report)

@@ -17,7 +17,7 @@ CONFIG_FILES = (
     "chat_template.jinja",
 )
 # For files that come without a config. Earlier names win.
-_USUAL_NAMES = {
+USUAL_NAMES = {
     "bos": ("<|begin_of_text|>", "<s>", "<bos>", "<|startoftext|>", "[CLS]", "[BOS]"),
     "eos": ("<|end_of_text|>", "</s>", "<eos>", "<|endoftext|>", "[SEP]", "[EOS]"),
 }
@@ -64,7 +64,7 @@ class Source:
             return special_tokens[configured]
         if isinstance(number := self.model_config.get(f"{role}_token_id"), int) and number in special_tokens.values():
             return number
-        return next((special_tokens[text] for text in _USUAL_NAMES[role] if text in special_tokens), None)
+        return next((special_tokens[text] for text in USUAL_NAMES[role] if text in special_tokens), None)
 
     def added_ids(self, role: str, token_id: int | None, *, default: bool) -> tuple[int, ...]:
         """The `bos` or `eos` id, if the model has one and adds it."""

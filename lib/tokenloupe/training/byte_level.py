@@ -1,0 +1,105 @@
+"""Byte-level BPE: byte b is id b, then come the merges, then the special tokens."""
+
+import base64
+import re
+from itertools import chain
+from typing import Any
+
+from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
+
+from tokenloupe.engines.formats import build
+from tokenloupe.engines.formats.merge_list import MergeList
+from tokenloupe.engines.hard_cases import HARD_CASES
+from tokenloupe.engines.patterns import PATTERNS, named_pattern
+from tokenloupe.engines.source import Source
+from tokenloupe.engines.spelling import from_byte_level, to_byte_level
+from tokenloupe.engines.tokenizer import engine_errors
+from tokenloupe.errors import InputError
+from tokenloupe.training import huggingface
+from tokenloupe.training.boundaries import RULES, hold_when_encoding
+from tokenloupe.training.corpus import Trained, TrainingText
+from tokenloupe.training.options import TrainOptions, too_small
+from tokenloupe.wording import quoted
+
+MERGE_LIST, RANK_FILE = "merges.model", "ranks.tiktoken"
+_ALPHABET = [to_byte_level(bytes([byte])) for byte in range(256)]
+
+
+def split_pattern(options: TrainOptions) -> str:
+    pattern = options.pattern or "gpt2"
+    return named_pattern(pattern) if re.fullmatch(r"[\w-]+", pattern) else pattern
+
+
+def train(text: TrainingText, options: TrainOptions) -> Trained:
+    special = ["<|endoftext|>"] if options.special_tokens is None else list(options.special_tokens)
+    if options.vocab_size < 256 + len(special):
+        raise too_small(options, 256 + len(special), "the 256 bytes and the special tokens")
+    tokenizer: Any = Tokenizer(models.BPE())
+    tokenizer.normalizer, tokenizer.pre_tokenizer = huggingface.normalizer(options), _pre_tokenizer(options)
+    trainer = trainers.BpeTrainer(
+        vocab_size=options.vocab_size - len(special),
+        initial_alphabet=_ALPHABET,
+        min_frequency=options.min_frequency or 0,
+        max_token_length=options.max_token_length and options.max_token_length + 1,  # the library's is exclusive
+        show_progress=False,
+    )
+    learned = huggingface.train_on(tokenizer, chain.from_iterable(text.pieces(special)), trainer)
+
+    vocab, merges = {spelling: byte for byte, spelling in enumerate(_ALPHABET)}, []
+    for left, right in learned["merges"]:
+        if left in vocab and right in vocab and left + right not in vocab and left + right not in special:
+            vocab[left + right] = len(vocab)
+            merges.append((left, right))
+    special_ids = {token: token_id for token_id, token in enumerate(special, len(vocab))}
+    tokenizer.model, tokenizer.decoder = models.BPE(vocab, merges), decoders.ByteLevel()
+    result = Trained(huggingface.standard_files(tokenizer, special))
+
+    merge_list = MergeList(split_pattern(options), special_ids, [(vocab[left], vocab[right]) for left, right in merges])
+    if why := _why_no_merge_list(merge_list, tokenizer, text, options):
+        result.notes.append(f"No rank file or merge list was written, because {why}.")
+        return result
+    result.files[MERGE_LIST] = merge_list.to_bytes()
+    reachable: Any = build(Source("", MERGE_LIST, result.files))
+    if len(reachable.ranks) < len(vocab):
+        result.notes.append(
+            "No rank file was written, because tiktoken would take whole some words that merges do not."
+        )
+    else:
+        lines = (b"%s %d\n" % (base64.b64encode(from_byte_level(token)), rank) for token, rank in vocab.items())
+        result.files[RANK_FILE] = b"".join(lines)
+    return result
+
+
+def _pre_tokenizer(options: TrainOptions) -> Any:
+    pattern = split_pattern(options)
+    steps: list[Any] = [pre_tokenizers.Digits(individual_digits=True)] if options.split_digits else []
+    if hold_when_encoding(options):
+        steps += [pre_tokenizers.Split(Regex(RULES[name]), "isolated") for name in options.rules]
+    if pattern != PATTERNS["gpt2"]:
+        with engine_errors(f"The split pattern {quoted(pattern)} cannot be used"):
+            steps.append(pre_tokenizers.Split(Regex(_for_tokenizers(pattern)), "isolated"))
+    steps.append(pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=pattern == PATTERNS["gpt2"]))
+    return pre_tokenizers.Sequence(steps) if len(steps) > 1 else steps[0]
+
+
+def _for_tokenizers(pattern: str) -> str:
+    r"""There `{1,3}+` repeats instead of being possessive, and `$` ends a line instead of the text."""
+    parts = re.findall(r"\\[pP]\{[^}]*\}|\\.|\[(?:\\.|[^\]])*\]|\{\d+,?\d*\}\+|.", pattern, re.DOTALL)
+    return "".join(r"\z" if part == "$" else part[:-1] if part.endswith("}+") else part for part in parts)
+
+
+def _why_no_merge_list(merge_list: MergeList, tokenizer: Any, text: TrainingText, options: TrainOptions) -> str | None:
+    if tokenizer.normalizer:
+        return "they cannot normalize text"
+    if options.split_digits or hold_when_encoding(options):
+        return "they hold one split pattern, and this tokenizer cuts in further places"
+    if "\n" in merge_list.pattern or any(len(token.split()) > 1 for token in merge_list.special_tokens):
+        return "they cannot hold a line end in the pattern, or whitespace in a special token"
+    try:
+        other = build(Source("tiktoken", MERGE_LIST, {MERGE_LIST: merge_list.to_bytes()}))
+        for case in [*HARD_CASES.values(), *(each[:500] for each in text.texts[:100])]:
+            if other.encode(case, parse_special=True) != tokenizer.encode(case).ids:
+                return f"tiktoken reads the split pattern differently, for instance on {quoted(case)}"
+    except InputError as error:
+        return str(error).rstrip(".")
+    return None

@@ -1,0 +1,48 @@
+"""training.json: how a tokenizer was made, so that the run can be repeated. Equal runs write equal records."""
+
+from pathlib import Path
+
+import msgspec
+
+from tokenloupe.documents.options import ReadOptions
+from tokenloupe.errors import InputError
+from tokenloupe.sizes import show_size
+from tokenloupe.training.options import TrainOptions
+from tokenloupe.wording import counted
+
+FORMAT_VERSION = 1
+NAME = "training.json"
+
+
+class Record(msgspec.Struct, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    vocab_size: int  # reached
+    options: TrainOptions
+    pattern: str | None  # of a byte-level BPE, as tiktoken takes it
+    inputs: list[str]
+    reading: ReadOptions
+    corpus_sha256: str
+    corpus_documents: int
+    corpus_bytes: int
+    used_bytes: int
+    held_out_bytes: int
+    versions: dict[str, str]
+    files: dict[str, str]  # name and SHA-256
+    notes: list[str]
+
+    @property
+    def summary(self) -> str:
+        used = "all" if self.used_bytes == self.corpus_bytes else show_size(self.used_bytes)
+        corpus = f"{show_size(self.corpus_bytes)} in {counted(self.corpus_documents, 'document')}"
+        return f"{counted(self.vocab_size, 'token')} of {self.options.model}, trained on {used} of {corpus}"
+
+
+def read_record(folder: Path) -> Record:
+    path = folder if folder.name == NAME else folder / NAME
+    try:
+        fields = msgspec.json.decode(path.read_bytes(), type=dict[str, object])
+        if fields.get("format_version") == FORMAT_VERSION:
+            return msgspec.convert(fields, Record)
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not the record of a training run: {error}") from None
+    raise InputError(f"{path} has format version {fields.get('format_version')}; this reads {FORMAT_VERSION}. Upgrade.")

@@ -21,8 +21,8 @@ try:
         opened = open_shards(path, toolbar)
         if toolbar.button("Verify", icon=":material/fact_check:", type="secondary" if opened.verdict else "primary"):
             opened.verify()
-        offer = st.empty()
-        if not opened.searched and offer.button("Find the documents, and their lengths", icon=":material/list:"):
+        offer = toolbar.container(width="content").empty()
+        if not opened.searched and offer.button("Find the documents"):
             offer.empty()
             opened.find_documents()
         opened.show_facts()

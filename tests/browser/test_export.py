@@ -37,6 +37,7 @@ def test_an_export_downloads_as_the_command_writes_it_and_opens_in_shards(app, p
     assert runpy.run_path("load.py")["ids"].tobytes() == next(tmp_path.glob("shards/*.npy")).read_bytes()
     app.press("Open in Shards")
     expect(page.get_by_text("Verified: no problem found")).to_be_visible()
+    expect(page.locator("[data-testid=stSidebar] .loupe-legend b")).to_have_text(["gpt2"])
     fill(page, "Document, 0 to 2", 1)
     expect(page.get_by_text("code.py, line 1")).to_be_visible()
 

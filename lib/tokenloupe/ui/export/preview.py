@@ -9,6 +9,7 @@ from tokenloupe import paths
 from tokenloupe.engines.bulk import place_of
 from tokenloupe.errors import InputError
 from tokenloupe.shards.export.estimate import Estimate, estimate, free_bytes, take_sample
+from tokenloupe.shards.formats import FORMATS
 from tokenloupe.sizes import show_size
 from tokenloupe.ui import facts, id_view, messages
 from tokenloupe.ui.corpus import Corpus
@@ -33,7 +34,8 @@ def expect(documents: Corpus, each: Chosen, settings: Settings) -> Estimate | No
     def figure(number: int) -> str:
         return f"{number:,}" if expected.exact else f"≈ {float(f'{number:.3g}'):,.0f}"
 
-    free, compressed = free_bytes(Path(settings.out or paths.workspace())), settings.options.format == "parquet"
+    options = settings.options
+    free, compressed = free_bytes(Path(settings.out or paths.workspace())), options.format == "parquet"
     about = "≈ " * (not expected.exact or compressed)
     facts.show(
         {
@@ -44,6 +46,8 @@ def expect(documents: Corpus, each: Chosen, settings: Settings) -> Estimate | No
             "free": show_size(free),
         }
     )
+    if not FORMATS[options.format].rolls_over and expected.shards > 1 + bool(options.validation):
+        messages.warning(f"{options.format} is one file, and this will not fit. Under Options, empty Largest shard.")
     if expected.bytes > free:
         messages.warning(
             f"The disk lacks room: this needs about {show_size(expected.bytes)}, and {show_size(free)} is free. "

@@ -33,7 +33,8 @@ def draw(job: Job, buttons: DeltaGenerator) -> None:
         messages.note(f"That is too large for a zip, which takes {show_size(archive.MOST_BYTES)}. Use the folder.")
     if buttons.button("Open in Shards", key=f"open-{name}", icon=":material/search:"):
         st.session_state.shards_wanted = str(folder)
-        st.switch_page("pages/shards.py")
+        # Switching pages empties the sidebar's picker, which then fills itself from the address.
+        st.switch_page("pages/shards.py", query_params={"t": st.session_state.specs})
     if size <= archive.MOST_BYTES:
         buttons.download_button(
             "Download zip",

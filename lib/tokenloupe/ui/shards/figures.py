@@ -71,9 +71,9 @@ def _frequencies(counts: NDArray[np.int64], tokenizer: Tokenizer | None) -> None
     st.html("<b>Token frequencies</b>")
     vocabulary = f" of the tokenizer's {len(tokenizer.vocabulary):,}" if tokenizer else ""
     messages.note(f"Ids that occur: {len(used):,}{vocabulary}. The most frequent:")
-    # In quotes, or a token of whitespace would be an empty cell.
+    # Escaped, or a token of whitespace would be an empty cell.
     table = [
-        dict(zip(header, (each, repr(text) if text else "", *rest), strict=True))
+        dict(zip(header, (each, repr(text)[1:-1].replace(" ", "␣"), *rest), strict=True))
         for each, text, *rest in rows(ranked[:_TOKENS_LISTED])
     ]
     formats = {

@@ -68,7 +68,7 @@ class Opened:
 def open_shards(path: Path, row: DeltaGenerator) -> Opened:
     """Draws the choice of tokenizer and the options in `row`."""
     chosen = {each.spec: each.tokenizer for each in tokenizers.chosen()}
-    place = row.container(width=200)
+    place = row.container(width=180)
     with row.popover("Read as"):
         messages.note("For shards with no manifest, when the guess is wrong.")
         given: dict[str, Any] = {
@@ -77,6 +77,9 @@ def open_shards(path: Path, row: DeltaGenerator) -> Opened:
             "eos_id": st.number_input("EOS id", 0, 2**32, None, placeholder="the tokenizer's", key=f"eos-{path}"),
         }
     plain = _kept("shards_plain", path, None, given)
+    # The first is the default, so one with more ids than the dtype can hold goes last.
+    top = max((np.iinfo(shard.dtype).max for shard in plain.dataset.shards), default=0)
+    chosen = dict(sorted(chosen.items(), key=lambda each: each[1].vocabulary.highest_id > top))
     own = [f"Its own: {plain.tokenizer.name}"] if plain.tokenizer else []
     spec = place.selectbox("Tokenizer", [*own, *chosen] if own else [*chosen, _NO_TOKENIZER], key=f"tokenizer-{path}")
     opened = _kept("shards_chosen", path, (spec, chosen[spec]), given) if spec in chosen else plain

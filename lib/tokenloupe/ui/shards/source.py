@@ -40,7 +40,7 @@ def choose(row: DeltaGenerator) -> Path | None:
         format_func=labels.__getitem__,
         key="shards-source",
         on_change=lambda: state.update(shards_wanted=state["shards-source"]),
-        width=400,
+        width=360,
     )
     if source == "example":
         return _example()

@@ -45,10 +45,11 @@ def main(corpus):
         count, splitters = contenders(spec)
         print(f"{spec}, {shape}, {sum(len(text.encode()) for text in texts) / 1e6:.1f} MB")
         for name, split in splitters.items():
-            began = time.perf_counter()
+            began = time.process_time()
             chunks = [chunk for text in texts for chunk in split(text)]
-            seconds = time.perf_counter() - began
-            print(f"  {name:11}{seconds:6.2f} s  {len(chunks):6} chunks, {sum(count(c) > SIZE for c in chunks)} over")
+            seconds = time.process_time() - began
+            over = sum(count(chunk) > SIZE for chunk in chunks)
+            print(f"  {name:11}{seconds:6.2f} s of CPU  {len(chunks):6} chunks, {over} over")
 
 
 if __name__ == "__main__":

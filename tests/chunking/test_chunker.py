@@ -1,12 +1,15 @@
+import random
 from itertools import pairwise
 
 import pytest
 import regex
+import tiktoken
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tokenloupe import Chunker, Document, InputError
 from tokenloupe.chunking.fit import model_length
+from tokenloupe.chunking.outline import Outline
 from tokenloupe.paths import SAMPLE_FOLDER
 
 FAMILY = "👨\u200d👩\u200d👧\u200d👦"
@@ -137,3 +140,41 @@ def test_the_text_is_encoded_a_bounded_number_of_times(unit, tokenizer, monkeypa
 def test_sample_prose_is_cut_at_its_structure(tokenizer):
     chunks = Chunker(tokenizer("gpt2"), 256).chunks((SAMPLE_FOLDER / "prose.md").read_text())
     assert {chunk.boundary for chunk in chunks} <= {"heading", "paragraph", "sentence", "end"}
+
+
+@pytest.mark.parametrize("name", ["r50k_base", "cl100k_base", "o200k_base"])
+def test_ids_taken_from_between_seams_are_tiktokens_own(name, tokenizer):
+    parts = [*PARTS, "it's", "'", "A", "  ", "\t", "123", "/", "é", "x y", "'LL "]
+    text = "".join(random.Random(0).choices(parts, k=20_000))  # longer than one block
+    subject, reference = tokenizer(name), tiktoken.get_encoding(name)
+    for size, overlap, prefix in ((24, 0, ""), (100, 30, "passage: ")):
+        for chunk in Chunker(subject, size, overlap=overlap, prefix=prefix).chunks(text):
+            assert chunk.ids == reference.encode_ordinary(prefix + chunk.text) and len(chunk.ids) <= size
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "titles"),
+    [
+        ("a.md", "```x``` is inline.\n\n# A\nx\n", ["A"]),
+        ("a.md", "```\n```sh\n# no\n```\n# A\n", ["A"]),
+        ("a.md", "1. Run:\n\n    ```sh\n  # no\n    ```\n\n # A\n", ["A"]),
+        ("a.md", "---\r\nx: 1\r\n# no\r\n\r\ny: 2\r\n---\r\n# A\r\nx\r\n\r\nB\r\n---\r\n", ["A", "B"]),
+        ("a.md", "~~~~sh\n# no\n~~~~\n# A\n", ["A"]),
+        ("a.py.gz", "# no\n", []),
+        ("src/Makefile", "# no\n", []),
+    ],
+)
+def test_only_real_markdown_headings_count(source, text, titles):
+    outline = Outline(Document(id="", text=text, source=source, line=1))
+    assert [outline.path_at(start)[-1] for start in outline.starts] == titles
+
+
+def test_a_section_keeps_its_headings_and_is_cited_under_them_despite_overlap(tokenizer):
+    first, second = "# A\n\nsome words go here\n\n", "# B\n\n## C\n\nmore words go here"
+    chunks = Chunker(tokenizer("bytes"), 40, overlap=12).chunks(first + second)
+    assert [(chunk.text, chunk.headings) for chunk in chunks] == [(first, ("A",)), (second, ("B", "C"))]
+
+
+def test_a_prefix_that_leaves_no_room_is_refused_before_any_document(tokenizer):
+    with pytest.raises(InputError, match=r"^A size of 4 leaves no room"):
+        Chunker(tokenizer("bytes"), 4, prefix="passage: ")

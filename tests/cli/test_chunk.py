@@ -26,3 +26,10 @@ def test_trim_says_what_it_threw_away(cli):
 
 def test_an_overlap_as_large_as_the_size_is_refused(cli):
     assert cli("chunk", "-t", "bytes", "--text", "a", "--size", 2, "--overlap", 2).status == 2
+
+
+def test_an_error_midway_says_that_the_output_is_incomplete(cli, tmp_path):
+    (tmp_path / "d.jsonl").write_text('{"text": "a"}\n{"text": "b"}\n{bad\n{"text": "c"}\n')
+    done = cli("chunk", "-t", "bytes", tmp_path / "d.jsonl", "--size", 9)
+    assert done.status == 2 and len(rows(done)) == 2
+    assert "incomplete: it stops after 2 chunks" in " ".join(done.err.split())

@@ -9,7 +9,8 @@ import numpy as np
 
 from tokenloupe.chunking.fit import model_length
 from tokenloupe.chunking.outline import Outline
-from tokenloupe.chunking.text import Limit, cut_text
+from tokenloupe.chunking.seams import has_seams
+from tokenloupe.chunking.text import Limit, check_room, cut_text
 from tokenloupe.chunking.windows import check_size, margins, windows
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import replace_surrogates
@@ -77,7 +78,8 @@ class Chunker:
             own_size = min(sizes or map(model_length, fitted))
             check_size(own_size, overlap)
             added = margins(tokenizer, add_special=add_special or tokenizer in fitted, add_bos=add_bos, add_eos=add_eos)
-            self._limits.append(Limit(BulkEncoder(tokenizer, parse_special=parse_special), own_size, *added, prefix))
+            encoder = BulkEncoder(tokenizer, parse_special=parse_special)
+            self._limits.append(Limit(encoder, own_size, *added, prefix, has_seams(tokenizer) and not parse_special))
 
         if mode not in MODES:
             raise InputError(f"There is no mode {mode!r}. Choose from: {', '.join(MODES)}.")
@@ -85,6 +87,8 @@ class Chunker:
             raise InputError("Give a tokenizer. Only text mode takes more than one, or a prefix.")
         if mode == "trim" and overlap:
             raise InputError("trim gives one chunk for each document, so it takes no overlap.")
+        if mode == "text":
+            check_room(self._limits, overlap)
 
     def chunks(self, document: Document | str) -> Iterator[Chunk]:
         if isinstance(document, str):

@@ -1,7 +1,7 @@
 """Chunks for retrieval: exact slices, cut at good places, never over the limit when encoded alone.
 
 One pass over the text estimates how far the limit reaches. A slice can tokenize differently from the same
-characters in context, so each proposed chunk is then encoded alone, and that is what decides.
+characters in context, so each proposed chunk is then encoded alone (but see `seams`), and that decides.
 """
 
 from bisect import bisect_left, bisect_right
@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from tokenloupe.chunking import boundaries
+from tokenloupe.chunking import boundaries, seams
 from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.errors import InputError
 from tokenloupe.wording import counted, quoted
 
 _BLOCK = 32_768  # characters estimated at a time, so that memory does not grow with the document
+_LONG_TEXT = 1_000_000  # characters that repay starting the fast engine at once
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Limit:
     before: tuple[int, ...] = ()
     after: tuple[int, ...] = ()
     prefix: str = ""
+    seamed: bool = False  # whether `seams` holds for it
 
     def ids(self, text: str) -> list[int]:
         return [*self.before, *self.encoder.encode_one(self.prefix + text), *self.after]
@@ -54,9 +56,11 @@ class _Gauge:
 
     def __init__(self, text: str, limit: Limit) -> None:
         self.text, self.limit, self.room = text, limit, limit.room
-        self._ends: list[int] = []
+        self._ends: Sequence[int] = []
         self._block = (0, 0)
         self._block_ids: list[int] = []
+        if len(text) >= _LONG_TEXT:
+            limit.encoder.start_fast_engine()
 
     def reach(self, start: int) -> int:
         """About the furthest end for a chunk from `start`."""
@@ -76,21 +80,31 @@ class _Gauge:
         return self._ends[place] if place >= 0 else self._block[0]
 
     def ids(self, start: int, end: int) -> list[int]:
-        if (start, end) == self._block and not self.limit.prefix:  # a short document is encoded only once
-            return [*self.limit.before, *self._block_ids, *self.limit.after]
-        return self.limit.ids(self.text[start:end])
+        """The ids of a slice when it is encoded alone."""
+        text, limit, (low, high) = self.text, self.limit, self._block
+        if (start, end) == self._block and not limit.prefix:  # a short document is encoded only once
+            return [*limit.before, *self._block_ids, *limit.after]
+        if limit.seamed and (inner := seams.outer_seams(text, max(start, low), min(end, high))):
+            first, last = inner
+            head = limit.encoder.encode_one(limit.prefix + text[start:first])
+            middle = self._block_ids[bisect_right(self._ends, first) : bisect_right(self._ends, last)]
+            return [*limit.before, *head, *middle, *limit.encoder.encode_one(text[last:end]), *limit.after]
+        return limit.ids(text[start:end])
 
     def _measure(self, start: int, end: int) -> None:
         self._block = (start, end)
         self._block_ids, ends = self.limit.encoder.encode_with_ends(self.text[start:end])
-        self._ends = (ends + start).tolist()
+        self._ends = (ends + start).data  # searched faster than an array, and made faster than a list
+
+
+def check_room(limits: Sequence[Limit], overlap: int) -> None:
+    if overlap >= (room := min(limit.room for limit in limits)):
+        raise InputError(f"The overlap is {overlap}; it must be less than the {room} tokens that are left for text.")
 
 
 def cut_text(text: str, limits: Sequence[Limit], overlap: int, headings: Sequence[int]) -> Iterator[Piece]:
     """Pieces that cover `text` in order. Each repeats at most `overlap` tokens of the one before."""
     gauges = [_Gauge(text, limit) for limit in limits]
-    if overlap >= (room := min(gauge.room for gauge in gauges)):
-        raise InputError(f"The overlap is {overlap}; it must be less than the {room} tokens that are left for text.")
     start = covered = 0
     while covered < len(text):
         piece = _next_piece(text, gauges, start, covered, headings)
@@ -99,7 +113,8 @@ def cut_text(text: str, limits: Sequence[Limit], overlap: int, headings: Sequenc
             continue
         yield piece
         covered = piece.end
-        repeats = overlap and covered < len(text) and piece.boundary != "code point"
+        # A section starts afresh, or its first chunk would be cited under the heading before.
+        repeats = overlap and covered < len(text) and piece.boundary not in ("heading", "code point")
         start = _overlap_start(text, gauges[0], piece, overlap, headings) if repeats else covered
 
 

@@ -29,6 +29,7 @@ def run(
     """Cut documents into chunks, as JSON Lines."""
     from tokenloupe.chunking.chunker import Chunker
     from tokenloupe.cli.output import load_all, print_json, say
+    from tokenloupe.errors import InputError
     from tokenloupe.wording import counted
 
     names = list(dict.fromkeys([*(specs or []), *(fit or [])]))
@@ -45,13 +46,19 @@ def run(
         add_bos=add_bos,
         add_eos=add_eos,
     )
-    broken = trimmed = 0
-    with reading.documents() as documents:
-        for document in documents:
-            for chunk in chunker.chunks(document):
-                print_json(chunk)
-                broken += chunk.boundary in ("byte", "code point")
-                trimmed += chunk.trimmed
+    written = broken = trimmed = 0
+    try:
+        with reading.documents() as documents:
+            for document in documents:
+                for chunk in chunker.chunks(document):
+                    print_json(chunk)
+                    written += 1
+                    broken += chunk.boundary in ("byte", "code point")
+                    trimmed += chunk.trimmed
+    except InputError as error:
+        if not written:
+            raise
+        raise InputError(f"{error} The output is incomplete: it stops after {counted(written, 'chunk')}.") from None
     if broken:
         say(f"{counted(broken, 'chunk')} had to end inside a character; see the boundary field.", style="yellow")
     if trimmed:

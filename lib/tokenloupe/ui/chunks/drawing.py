@@ -40,8 +40,7 @@ Drawing = tuple[list[Panel], list[tuple[str, str]], list[str]]  # panels, a colo
 def show(document: Document, settings: Settings) -> None:
     if len(document.text) > MOST_CHARACTERS:
         messages.warning(
-            f"Drawn as if the document ended after {MOST_CHARACTERS:,} of its {len(document.text):,} characters. "
-            "The download covers all of it."
+            f"Drawn as if the document ended after {MOST_CHARACTERS:,} characters. The download covers all of it."
         )
         document = replace(document, text=document.text[:MOST_CHARACTERS])
     if st.session_state.get("chunk_drawing", [None])[0] != (document, settings):

@@ -179,7 +179,7 @@ def rows(
 
 
 def _shares(chart: Any, size: int) -> Any:
-    chart.update_yaxes(tickformat=".0%", hoverformat=".1%", range=[-0.03, 1.03])
+    chart.update_yaxes(tickformat=".0%", hoverformat=".1%", range=[-0.03, 1.12])  # room for the label of L
     chart.update_layout(hovermode="x unified", showlegend=True)
     _size_axis(chart, size, min(_SIZES[0], size), max(_SIZES[-1], size))
     return chart

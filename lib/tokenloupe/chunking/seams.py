@@ -1,0 +1,25 @@
+"""Places where a text can be cut without changing its ids, so that a slice need not be encoded again in full.
+
+OpenAI's split patterns never look back, and always end a piece between a letter and a space. Between two such
+seams, a slice therefore has the same ids as the text around it.
+"""
+
+import re
+
+from tokenloupe.engines.patterns import PATTERNS
+from tokenloupe.engines.tokenizer import Tokenizer
+
+_SEAMED_PATTERNS = {PATTERNS[name] for name in ("gpt2", "cl100k", "o200k")}
+_FIRST = re.compile("[A-Za-z](?= )")
+_LAST = re.compile(".*[A-Za-z](?= )", re.DOTALL)
+
+
+def has_seams(tokenizer: Tokenizer) -> bool:
+    return tokenizer.engine == "tiktoken" and getattr(tokenizer, "pattern", None) in _SEAMED_PATTERNS
+
+
+def outer_seams(text: str, start: int, end: int) -> tuple[int, int] | None:
+    """The first and the last seam inside a range."""
+    if (first := _FIRST.search(text, start, end)) and (last := _LAST.match(text, first.start(), end)):
+        return first.end(), last.end()
+    return None

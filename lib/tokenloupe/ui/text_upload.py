@@ -1,5 +1,7 @@
 """Any file that the reader knows, as one text."""
 
+import re
+
 from tokenloupe.documents.document import utf8_size
 from tokenloupe.documents.fields import UnclearTextFieldError
 from tokenloupe.documents.formats import named_format
@@ -11,10 +13,21 @@ from tokenloupe.errors import InputError
 from tokenloupe.ui.splitting import MOST_BYTES
 from tokenloupe.wording import counted, quoted
 
+# The reader's advice names options, and this upload has none.
+_ADVICE = re.compile(r"(?<=\. )(?:If it is text after all|Name it with|Repair it, or name|--skip-bad|--input-format).*")
+
 
 def as_one_text(data: bytes, name: str) -> tuple[str, str]:
     """The text, and a note on how it was read."""
-    files = bytes_inputs(data, name)
+    try:
+        text, note = _read(bytes_inputs(data, name), name)
+    except InputError as error:
+        advice = "Upload it as UTF-8 text, or use the Chunks page, which has reading options."
+        raise InputError(_ADVICE.sub(advice, str(error))) from None
+    return text, re.sub(r" (?:If that is wrong, give --encoding|--(?:text-field|input-format) [^.]*)\.", "", note)
+
+
+def _read(files: list[InputFile], name: str) -> tuple[str, str]:
     try:
         return _joined(files, ReadOptions())
     except InputError as error:

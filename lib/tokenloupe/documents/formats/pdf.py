@@ -10,7 +10,6 @@ import pypdfium2
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.limits import check_document_size
 from tokenloupe.documents.source import Source
-from tokenloupe.errors import InputError
 from tokenloupe.wording import counted
 
 _PDFIUM = threading.Lock()  # it is not safe across threads, even on different files
@@ -27,7 +26,8 @@ def read(source: Source) -> Iterator[Document]:
         cause = (
             "needs a password. Save a copy without one" if locked else "is damaged or is not a PDF. Get a whole copy"
         )
-        raise InputError(f"{source.name} {cause}.") from None
+        source.bad(1, f"the file {cause}.", "page")
+        return
     blank = sum(not page.strip() for page in pages)
     if blank == len(pages):
         source.bad(1, "no page has any text, so it is probably a scan. Run it through OCR first.", "page")

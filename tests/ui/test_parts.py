@@ -13,7 +13,8 @@ from streamlit.testing.v1 import AppTest
 from tokenloupe import paths
 from tokenloupe.engines.spec import saved_names
 from tokenloupe.errors import InputError
-from tokenloupe.ui import downloads, exposure, loading, memory, splitting, tokenizer_upload, tokenizers
+from tokenloupe.spreadsheets import safe_csv
+from tokenloupe.ui import exposure, loading, memory, splitting, tokenizer_upload, tokenizers
 from tokenloupe.ui.editor import Draft
 
 VOCABULARY = b"[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\nhi\n##s\n"
@@ -25,12 +26,12 @@ def read_csv(data):
 
 @pytest.mark.parametrize("piece", ["=SUM(", "-1", "+", "@a", " =1", "\t1", "\r"])
 def test_a_formula_stays_text_and_a_number_a_number(piece):
-    assert read_csv(downloads.safe_csv(["a", "b"], [[piece, -1]]))[1] == [f"'{piece}", "-1"]
+    assert read_csv(safe_csv(["a", "b"], [[piece, -1]]))[1] == [f"'{piece}", "-1"]
 
 
 @given(st.text())
 def test_the_formula_guard_can_be_undone(text):
-    assert read_csv(downloads.safe_csv(["a"], [[text]]))[1][0].removeprefix("'") == text
+    assert read_csv(safe_csv(["a"], [[text]]))[1][0].removeprefix("'") == text
 
 
 def test_an_edit_to_a_replaced_text_is_ignored():

@@ -1,11 +1,12 @@
 """The command line. Commands import the library inside their bodies, so that --help answers at once."""
 
+import gc
 import os
 import sys
 
 import typer
 
-from tokenloupe.cli import app, chunk, count, decode, export, listing, shards, split, tokens, train
+from tokenloupe.cli import app, chunk, compare, count, decode, export, listing, shards, split, tokens, train, vocab
 from tokenloupe.errors import InputError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -19,6 +20,8 @@ cli.command("export")(export.run)
 cli.command("shards")(shards.run)
 cli.command("tokens", context_settings=tokens.PASS_THROUGH)(tokens.run)
 cli.command("train")(train.run)
+cli.command("vocab")(vocab.run)
+cli.command("compare")(compare.run)
 
 
 @cli.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -36,6 +39,9 @@ def _start(context: typer.Context, config: tokens.Config = None) -> None:
 def main() -> None:
     # The Hub client's advice about tokens and symlinks would drown our own messages.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    # Idle linear algebra threads, and collecting after every 700 objects, each cost tenths of a second.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)
     try:
         cli(prog_name="tokenloupe")
     except (InputError, OSError) as error:

@@ -12,6 +12,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_type_hints
 
 from typer import Argument, Option
@@ -57,6 +58,15 @@ class Reading:
         if self.text is None and not self.inputs:
             raise InputError("Give a file, a folder, a glob, - or --text.")
         return find_inputs(self.inputs or ()) if self.text is None else [text_input(self.text)]
+
+    def include(self, path: str) -> None:
+        """Read this file too, unless it is among the inputs already."""
+        from tokenloupe.documents.inputs import find_inputs
+
+        if not any(
+            file.kind == "path" and not file.archive and Path(file.location).samefile(path) for file in self.files
+        ):
+            self.files[:0] = find_inputs([path])
 
     def adopt(self, inputs: list[str], options: "ReadOptions") -> None:
         """Read as an earlier run did. Inputs given now win, since files get moved."""

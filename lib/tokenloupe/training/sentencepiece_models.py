@@ -23,6 +23,8 @@ def train(text: TrainingText, options: TrainOptions) -> Trained:
     marker = text.unused_character(_MARKERS)
     # SentencePiece's own callback would show it normalized text with ▁ for spaces, so cuts go in as a delimiter.
     marked = [marker.join(pieces) for pieces in text.pieces([*_OWN_SPECIAL_TOKENS, *special])]
+    if options.split_digits and options.model != "sp-char":  # the trainer's own option knows only 0 to 9
+        marked = [re.sub(r"[^\D0-9]", rf"{marker}\g<0>{marker}", each) for each in marked]
     # A word's end is a boundary anyway, and a marker there hides the word's last piece from the unigram trainer.
     marked = [re.sub(rf"{marker}(?<=\S{marker})(?=[ \n])", "", each) for each in marked]
     lines = [part for each in marked for line in each.split("\n") for part in passages(line, _LONGEST_LINE)]

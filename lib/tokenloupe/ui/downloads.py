@@ -1,34 +1,17 @@
 """Files to download. Each is made only when its button is clicked."""
 
 import base64
-import csv
-import io
 import json
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from string import Template
 
 import streamlit as st
 
 from tokenloupe.engines.vocabulary import Kind
+from tokenloupe.spreadsheets import safe_csv
 from tokenloupe.ui import assets
 from tokenloupe.ui.payload import Panel, pack
-
-
-def safe_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
-    """CSV that a spreadsheet reads as UTF-8 and never runs. To undo the guard, drop one leading apostrophe."""
-    out = io.StringIO()
-    writer = csv.writer(out)
-    writer.writerow(map(_inert, header))
-    writer.writerows(map(_inert, row) for row in rows)
-    return out.getvalue().encode("utf-8-sig")
-
-
-def _inert(value: object) -> object:
-    # Spreadsheets may trim a cell before they look for a formula.
-    if isinstance(value, str) and (value.startswith(("'", "\t", "\r")) or value.lstrip().startswith(tuple("=+-@"))):
-        return f"'{value}"
-    return value
 
 
 def splits_json(panels: Sequence[Panel]) -> bytes:

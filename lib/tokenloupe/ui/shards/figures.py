@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.shards.verify import visible_problems
+from tokenloupe.spreadsheets import safe_csv
 from tokenloupe.ui import charts, downloads, messages
 from tokenloupe.ui.shards.opened import Opened
 from tokenloupe.ui.tokenizers import COLOURS
@@ -81,4 +82,4 @@ def _frequencies(counts: NDArray[np.int64], tokenizer: Tokenizer | None) -> None
         "share": st.column_config.NumberColumn(format="percent"),
     }
     st.dataframe(table, height=250, hide_index=True, column_config=formats)
-    downloads.button("All frequencies as CSV", "frequencies.csv", lambda: downloads.safe_csv(header, rows(ranked)))
+    downloads.button("All frequencies as CSV", "frequencies.csv", lambda: safe_csv(header, rows(ranked)))

@@ -1,0 +1,82 @@
+"""Unicode properties of whole arrays of code points."""
+
+import enum
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+SCRIPTS = [
+    "None",
+    *[
+        "Latin",
+        "Cyrillic",
+        "Greek",
+        "Armenian",
+        "Georgian",
+        "Hebrew",
+        "Arabic",
+        "Devanagari",
+        "Bengali",
+        "Gurmukhi",
+        "Gujarati",
+        "Oriya",
+        "Tamil",
+    ],
+    *[
+        "Telugu",
+        "Kannada",
+        "Malayalam",
+        "Sinhala",
+        "Thai",
+        "Lao",
+        "Tibetan",
+        "Myanmar",
+        "Khmer",
+        "Ethiopic",
+        "Hangul",
+        "Han",
+        "Hiragana",
+        "Katakana",
+    ],
+    "Other",
+    "Mixed",
+]
+_WITHOUT_SPACES = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar", "Tibetan")
+_SCRIPT = regex.compile("|".join(rf"(\p{{{name}}})" for name in SCRIPTS[1:-2]) + r"|([^\p{Common}\p{Inherited}])")
+_CLASS = regex.compile(r"([\p{L}\p{M}])|(\p{N})")
+
+
+class Trait(enum.IntFlag):
+    LETTER = 1
+    DIGIT = 2
+    SPACE = 4
+    SYMBOL = 8  # punctuation, and everything else
+    UNSPACED = 16  # of a script that puts no spaces between words
+
+
+# Filled in as characters are met. Every character has a trait, so 0 means not yet.
+_traits, _scripts = np.zeros((2, 0x110000), np.uint8)
+
+
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
+
+
+def traits_of(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
+    found = _traits.take(codes)
+    if found.all():
+        return found
+    for code in np.unique(codes[found == 0]).tolist():
+        char = chr(code)
+        kind, script = _CLASS.match(char), _SCRIPT.match(char)
+        trait = (Trait.LETTER if kind[1] else Trait.DIGIT) if kind else Trait.SPACE if char.isspace() else Trait.SYMBOL
+        _scripts[code] = (script.lastindex or 0) if script and trait == Trait.LETTER else 0
+        _traits[code] = trait | (Trait.UNSPACED if SCRIPTS[_scripts[code]] in _WITHOUT_SPACES else 0)
+    return _traits.take(codes)
+
+
+def scripts_of(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
+    """Indexes into SCRIPTS, for letters; 0 for the rest."""
+    traits_of(codes)
+    return _scripts.take(codes)

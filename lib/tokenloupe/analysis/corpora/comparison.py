@@ -1,0 +1,186 @@
+"""Several tokenizers on one corpus, in a single streaming pass."""
+
+import heapq
+import os
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tokenloupe.analysis.corpora.batch import Batch, tokenize
+from tokenloupe.analysis.corpora.metrics import LOSS_LIMIT, METRICS, Usage, figures, gini
+from tokenloupe.analysis.counts import MAX_FIELD_VALUES
+from tokenloupe.documents.document import Document, batched, utf8_size
+from tokenloupe.documents.records import as_text
+from tokenloupe.engines.bulk import BulkEncoder
+from tokenloupe.engines.tokenizer import Tokenizer
+from tokenloupe.errors import InputError
+from tokenloupe.wording import quoted
+
+NO_VALUE = "(none)"
+CONTESTED_KEPT, CONTESTED_CHARACTERS = 20, 20_000
+_BATCH_BYTES = 2_000_000
+_SPEED_CHARACTERS = 100_000
+_SMOOTHING = 20  # tokens; keeps "2 against 1" from counting as the largest difference
+
+Row = dict[str, Any]
+
+
+class Contested(NamedTuple):
+    """A document on which the tokenizers differ much. Its text is cut at CONTESTED_CHARACTERS."""
+
+    spread: float
+    document: Document
+    tokens: list[int]
+
+
+@dataclass
+class Comparison:
+    tokenizers: Sequence[Tokenizer]
+    groups: dict[str, list[Usage]] = field(default_factory=dict)  # each with a usage for each tokenizer
+    speeds: list[float | None] = field(default_factory=list)  # MB/s of `encode` on one thread
+    contested: list[Contested] = field(default_factory=list)
+
+    @cached_property
+    def totals(self) -> list[Usage]:
+        return [
+            Usage.merged([usages[place] for usages in self.groups.values()]) for place in range(len(self.tokenizers))
+        ]
+
+    def find_group(self, name: str) -> str:
+        """By its name, by another path to its file, or by that file's own name."""
+        for matches in (
+            lambda group: group == name,
+            lambda group: os.path.realpath(group.replace("\0", "")) == os.path.realpath(name),
+            lambda group: name in (PurePath(group).name, PurePath(group).stem),
+        ):
+            if len(found := list(filter(matches, self.groups))) == 1:
+                return found[0]
+        raise InputError(f"The baseline {quoted(name)} is not one of the groups: {', '.join(list(self.groups)[:8])}.")
+
+    def rows(self, *, baseline: str | None = None, window: int | None = None, price: float | None = None) -> list[Row]:
+        """One for each tokenizer and group."""
+        base = self.groups[self.find_group(baseline)] if baseline else None
+        by_group = [self._rows(group, usages, base, window, price) for group, usages in self.groups.items()]
+        return [rows[place] for place in range(len(self.tokenizers)) for rows in by_group]
+
+    def total_rows(self, *, window: int | None = None, price: float | None = None) -> list[Row]:
+        return self._rows("All", self.totals, None, window, price)
+
+    def ginis(self) -> list[float | None]:
+        """For parallel text: how unequal the groups' token counts are, for each tokenizer."""
+        return [
+            gini([usages[place]["tokens"] for usages in self.groups.values()]) for place in range(len(self.tokenizers))
+        ]
+
+    def most_frequent(self, place: int, count: int) -> list[tuple[int, int]]:
+        """Ids, each with how often it occurs."""
+        usage = self.totals[place]
+        order = np.argsort(-usage.counts, kind="stable")[:count]
+        return list(zip(usage.ids[order].tolist(), usage.counts[order].tolist(), strict=True))
+
+    def unused(self, place: int) -> list[int]:
+        ids: list[int] = np.setdiff1d(self.tokenizers[place].vocabulary.ordinary_ids, self.totals[place].ids).tolist()
+        return ids
+
+    def _rows(
+        self, group: str, usages: list[Usage], base: list[Usage] | None, window: int | None, price: float | None
+    ) -> list[Row]:
+        rows: list[Row] = []
+        for place, (tokenizer, usage) in enumerate(zip(self.tokenizers, usages, strict=True)):
+            baseline = base[place] if base else None
+            own = figures(usage, len(tokenizer.vocabulary), baseline=baseline, window=window, price=price)
+            flagged = any(each["lost"] > LOSS_LIMIT * each["bytes"] for each in (usage, baseline or usage))
+            extra: Row = {"encode_mb_per_second": self.speeds[place], "flagged": flagged, "best": []}
+            rows.append({"tokenizer": tokenizer.name, "source": group, **own, **extra})
+        for name, metric in METRICS.items():
+            rivals = [row for row in rows if not row["flagged"] and row[name] is not None]
+            values = {row[name] for row in rivals}
+            if metric.better and (len(values) > 1 or len(rivals) < len(rows)):
+                for row in rivals:
+                    row["best"] += [name] * (row[name] == (max if metric.better == "higher" else min)(values))
+        return rows
+
+
+def compare(
+    documents: Iterable[Document],
+    tokenizers: Sequence[Tokenizer],
+    *,
+    by: str | None = None,
+    parse_special: bool = False,
+) -> Comparison:
+    """Grouped by file, or by the kept field `by`."""
+    result = Comparison(tokenizers)
+    encoders = [BulkEncoder(tokenizer, parse_special=parse_special) for tokenizer in tokenizers]
+    for batch in map(Batch, batched(documents, _BATCH_BYTES)):
+        if len(batch.data) > _BATCH_BYTES / 2:
+            for encoder in encoders:
+                encoder.start_fast_engine()
+        names = [_group_of(document, by) for document in batch.documents]
+        lengths = _add(result, batch, names, encoders, parse_special)
+        _keep_contested(result, batch, lengths)
+        result.speeds = result.speeds or [_speed(tokenizer, batch) for tokenizer in tokenizers]
+        if len(result.groups) > MAX_FIELD_VALUES:
+            raise InputError(f"There are over {MAX_FIELD_VALUES:,} groups. Group by a field that has fewer values.")
+    if not result.groups:
+        raise InputError("There are no documents to compare on.")
+    if by and list(result.groups) == [NO_VALUE]:
+        raise InputError(f"No document has a value for {by!r}. Check its spelling; dots reach nested fields.")
+    return result
+
+
+def _group_of(document: Document, by: str | None) -> str:
+    value = document.source if by is None else document.fields.get(by)
+    return NO_VALUE if value is None or value == "" else as_text(value)
+
+
+def _add(result: Comparison, batch: Batch, names: list[str], encoders: list[BulkEncoder], parse_special: bool) -> Any:
+    """Gives each document's number of tokens, a row for each tokenizer."""
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+    owner, lengths = np.array([numbers[name] for name in names]), []
+    for name in numbers:
+        result.groups.setdefault(name, [Usage() for _ in encoders])
+    for place, encoder in enumerate(encoders):
+        encoded, *counted = tokenize(batch, encoder, parse_special=parse_special)
+        columns = [
+            np.ones_like(owner),
+            batch.bytes,
+            batch.characters,
+            batch.words,
+            batch.unspaced,
+            encoded.lengths,
+            *counted,
+        ]
+        totals = np.zeros((len(numbers), len(columns)), np.int64)
+        np.add.at(totals, owner, np.column_stack(columns))
+        keys, counts = np.unique(np.repeat(owner << 32, encoded.lengths) | encoded.ids, return_counts=True)
+        edges = keys.searchsorted(np.arange(len(numbers) + 1) << 32)
+        for name, number in numbers.items():
+            own = slice(edges[number], edges[number + 1])
+            new = Usage(totals[number], keys[own] & 0xFFFFFFFF, counts[own])
+            result.groups[name][place] = Usage.merged([result.groups[name][place], new])
+        lengths.append(encoded.lengths)
+    return np.array(lengths)
+
+
+def _keep_contested(result: Comparison, batch: Batch, lengths: Any) -> None:
+    spreads = (lengths.max(axis=0) + _SMOOTHING) / (lengths.min(axis=0) + _SMOOTHING)
+    for index in np.argsort(-spreads, kind="stable")[:CONTESTED_KEPT].tolist():
+        if spreads[index] > 1:
+            document = replace(batch.documents[index], text=batch.documents[index].text[:CONTESTED_CHARACTERS])
+            result.contested.append(Contested(float(spreads[index]), document, lengths[:, index].tolist()))
+    result.contested = heapq.nlargest(CONTESTED_KEPT, result.contested, key=lambda each: each.spread)
+
+
+def _speed(tokenizer: Tokenizer, batch: Batch) -> float | None:
+    """On the start of some documents from across the batch, with the tokenizer's own library."""
+    chosen = batch.documents[:: max(1, len(batch.data) // _SPEED_CHARACTERS)][:2000]
+    texts = [document.text[: _SPEED_CHARACTERS // len(chosen) * 2] for document in chosen]
+    began = time.perf_counter()
+    for text in texts:
+        tokenizer.encode(text)
+    return sum(map(utf8_size, texts)) / 1e6 / (time.perf_counter() - began) or None

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tokenloupe.analysis.agreement.check import agree
     from tokenloupe.chunking.chunker import Chunker
     from tokenloupe.chunking.packing import pack
     from tokenloupe.chunking.transforms import TokenizeAndChunk, TokenizeAndTrim
@@ -29,6 +30,7 @@ __all__ = [
     "TokenizeAndChunk",
     "TokenizeAndTrim",
     "Tokenizer",
+    "agree",
     "export",
     "load",
     "pack",
@@ -46,6 +48,7 @@ _HOMES = {
     "TokenizeAndChunk": "chunking.transforms",
     "TokenizeAndTrim": "chunking.transforms",
     "Tokenizer": "engines.tokenizer",
+    "agree": "analysis.agreement.check",
     "export": "shards.export.run",
     "load": "engines.spec",
     "pack": "chunking.packing",

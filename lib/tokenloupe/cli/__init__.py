@@ -6,7 +6,21 @@ import sys
 
 import typer
 
-from tokenloupe.cli import app, chunk, compare, count, decode, export, listing, shards, split, tokens, train, vocab
+from tokenloupe.cli import (
+    agree,
+    app,
+    chunk,
+    compare,
+    count,
+    decode,
+    export,
+    listing,
+    shards,
+    split,
+    tokens,
+    train,
+    vocab,
+)
 from tokenloupe.errors import InputError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -22,6 +36,7 @@ cli.command("tokens", context_settings=tokens.PASS_THROUGH)(tokens.run)
 cli.command("train")(train.run)
 cli.command("vocab")(vocab.run)
 cli.command("compare")(compare.run)
+cli.command("agree")(agree.run)
 
 
 @cli.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

@@ -53,7 +53,7 @@ def read_source(name: str, path: Path, guard: Guard) -> Source:
             raise InputError(f"{name} holds merges without their vocabulary. Give vocab.json with it.")
         files[vocab.name], main = read(vocab), vocab
     files |= {config: read(main.parent / config) for config in CONFIG_FILES if (main.parent / config).is_file()}
-    return Source(name, main.name, files)
+    return Source(name, main.name, files, path=main.absolute())
 
 
 def _candidates(folder: Path) -> list[Path]:

@@ -56,7 +56,7 @@ class SentencePieceTokenizer(Tokenizer):
 
     def _encode(self, text: str, parse_special: bool) -> list[int]:
         ids: list[int] = []
-        for stretch, special_id in self._stretches(text, parse_special):
+        for stretch, special_id in self.stretches(text, parse_special):
             ids += self.processor.encode(stretch) if special_id is None else [special_id]
         return ids
 
@@ -65,7 +65,7 @@ class SentencePieceTokenizer(Tokenizer):
         ids: list[int] = []
         pieces: list[bytes] = []
         spans, position = [], 0
-        for stretch, special_id in self._stretches(text, parse_special):
+        for stretch, special_id in self.stretches(text, parse_special):
             raw = stretch.encode()
             if special_id is None:
                 found = self.processor.encode(raw, return_type="offset_mapping", return_bytes=True)

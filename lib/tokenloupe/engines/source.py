@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -31,6 +32,7 @@ class Source:
     # What the SPEC or the catalog says on top of the files, in the keys of tokenizer_config.json,
     # and also `pattern` and `encoding`.
     settings: Mapping[str, Any] = field(default_factory=dict)
+    path: Path | None = None  # where the main file was read from, if it was
 
     @property
     def data(self) -> bytes:

@@ -60,7 +60,7 @@ class TiktokenTokenizer(Tokenizer):
 
     def _encode(self, text: str, parse_special: bool) -> list[int]:
         ids: list[int] = []
-        for stretch, special_id in self._stretches(text, parse_special):
+        for stretch, special_id in self.stretches(text, parse_special):
             # Where the pattern overflows its stack, `encode` raises and `encode_ordinary` panics.
             ids += self._encoding.encode(stretch, disallowed_special=()) if special_id is None else [special_id]
         return ids
@@ -73,7 +73,7 @@ class TiktokenTokenizer(Tokenizer):
 
         # tiktoken skips whatever a split pattern does not match.
         matched, position = np.zeros(len(text), bool), 0
-        for stretch, special_id in self._stretches(text, parse_special):
+        for stretch, special_id in self.stretches(text, parse_special):
             for match in regex.finditer(self.pattern if special_id is None else r"(?s).+", stretch):
                 matched[position + match.start() : position + match.end()] = True
             position += len(stretch)

@@ -151,7 +151,7 @@ class Tokenizer(ABC):
         longest_first = sorted(self.special_tokens, key=len, reverse=True)
         return re.compile("|".join(map(re.escape, longest_first)))
 
-    def _stretches(self, text: str, parse_special: bool) -> Iterator[tuple[str, int | None]]:
+    def stretches(self, text: str, parse_special: bool) -> Iterator[tuple[str, int | None]]:
         """`text` in order: plain stretches with None, and special tokens with their ids."""
         position = 0
         if parse_special and self.special_tokens:

@@ -54,7 +54,8 @@ def train(text: TrainingText, options: TrainOptions) -> Trained:
     tokenizer.model, tokenizer.decoder = models.BPE(vocab, merges), decoders.ByteLevel()
     result = Trained(huggingface.standard_files(tokenizer, special))
 
-    merge_list = MergeList(split_pattern(options), special_ids, [(vocab[left], vocab[right]) for left, right in merges])
+    pattern = "" if split_pattern(options) == PATTERNS["none"] else split_pattern(options)
+    merge_list = MergeList(pattern, special_ids, [(vocab[left], vocab[right]) for left, right in merges])
     if why := _why_no_merge_list(merge_list, tokenizer, text, options):
         result.notes.append(f"No rank file or merge list was written, because {why}.")
         return result

@@ -1,0 +1,1 @@
+"""Where two encoders differ, why, and the smallest text that shows it."""

@@ -1,0 +1,144 @@
+"""Checking a tokenizer against another side, document by document."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Literal, SupportsIndex
+
+from tokenloupe.analysis.agreement.inputs import hard_cases
+from tokenloupe.analysis.agreement.shrink import shrink
+from tokenloupe.analysis.agreement.sides import FunctionSide, Ids, Side, TokenizerSide, VectorizedSide
+from tokenloupe.analysis.agreement.stages import Diagnosis, diagnose
+from tokenloupe.documents.document import Document, batched
+from tokenloupe.documents.encoding import replace_surrogates
+from tokenloupe.engines.tokenizer import Tokenizer
+from tokenloupe.errors import InputError
+
+EXAMPLES_KEPT = 3  # of each cause
+SHRINK_SECONDS = 5  # for each example
+_BATCH_BYTES = 2_000_000
+
+
+@dataclass
+class Difference:
+    id: str
+    source: str
+    line: int
+    offset: int  # in UTF-8 bytes of the document: where the first differing token starts
+    stage: str
+    text: str = field(repr=False)
+    minimal: str | None  # None where the other side cannot encode another text
+    is_minimal: bool  # False if shrinking ran out of time
+    ours: Ids  # of the minimal text if there is one, else of the document
+    theirs: Ids | None
+
+
+@dataclass
+class Cause:
+    stage: str
+    documents: int = 0
+    examples: list[Difference] = field(default_factory=list)
+
+
+@dataclass
+class Agreement:
+    documents: int = 0
+    causes: list[Cause] = field(default_factory=list)  # in order of first appearance
+
+    @property
+    def differing(self) -> int:
+        return sum(cause.documents for cause in self.causes)
+
+    @property
+    def agree(self) -> bool:
+        return not self.causes
+
+    @property
+    def first(self) -> Difference | None:
+        return self.causes[0].examples[0] if self.causes else None
+
+
+def agree(
+    tokenizer: Tokenizer,
+    other: Tokenizer | Callable[[str], Iterable[SupportsIndex]] | Literal["vectorized"],
+    texts: str | Iterable[str | Document] | None = None,
+    *,
+    parse_special: bool = False,
+    add_special: bool = False,
+) -> Agreement:
+    """Check that `other` gives the same ids: a tokenizer, a function from text to ids, or "vectorized".
+
+    With no `texts`, a built-in set of hard cases is used. The result has `agree`, `documents`, `differing`, `causes`
+    and `first`, which has `id`, `offset`, `stage` and `minimal`.
+    """
+    switches = {"parse_special": parse_special, "add_special": add_special}
+    side: Side
+    if isinstance(other, Tokenizer):
+        side = TokenizerSide(other, **switches)
+    elif callable(other):
+        side = FunctionSide(other)
+    elif other == "vectorized":
+        side = VectorizedSide(tokenizer, **switches)
+    else:
+        raise InputError(f'The other side is {other!r}. Give a loaded tokenizer, a function, or "vectorized".')
+    given = hard_cases() if texts is None else [texts] if isinstance(texts, str) else texts
+    documents = (
+        each if isinstance(each, Document) else Document(str(number), replace_surrogates(each)[0], "texts", number + 1)
+        for number, each in enumerate(given)
+    )
+    return Checker(tokenizer, side, **switches).check(documents)
+
+
+class Checker:
+    def __init__(
+        self, tokenizer: Tokenizer, other: Side, *, parse_special: bool = False, add_special: bool = False
+    ) -> None:
+        self._switches = {"parse_special": parse_special, "add_special": add_special}
+        self._own, self._other = TokenizerSide(tokenizer, **self._switches), other
+
+    def check(self, documents: Iterable[Document]) -> Agreement:
+        result = Agreement()
+        causes: dict[str, Cause] = {}
+        for batch in batched(documents, _BATCH_BYTES):
+            result.documents += len(batch)
+            own = self._own.ids(batch)
+            for document, ours, theirs in zip(batch, own, self._other.ids(batch, own), strict=True):
+                if ours != theirs:
+                    found = self._diagnose(document.text, ours, theirs)
+                    cause = causes.setdefault(found.stage, Cause(found.stage))
+                    cause.documents += 1
+                    if cause.documents <= EXAMPLES_KEPT:
+                        example = self._example(document, found, ours, theirs)
+                        if example.minimal is None or example.minimal not in [each.minimal for each in cause.examples]:
+                            cause.examples.append(example)
+        if not result.documents:
+            raise InputError("There are no documents to check, so nothing would be proved.")
+        result.causes = list(causes.values())
+        return result
+
+    def _diagnose(self, text: str, ours: Ids, theirs: Ids | None) -> Diagnosis:
+        parse_special = self._switches["parse_special"]
+        return diagnose(text, self._own.tokenizer, ours, self._other.tokenizer, theirs, parse_special=parse_special)
+
+    def _example(self, document: Document, found: Diagnosis, ours: Ids, theirs: Ids | None) -> Difference:
+        split = self._own.tokenizer.split(document.text, **self._switches)
+        offset = int(split.starts[found.place]) if found.place < len(split) else len(split.data)
+        whole = Difference(
+            document.id, document.source, document.line, offset, found.stage, document.text, None, False, ours, theirs
+        )
+        if not self._other.takes_any_text:
+            return whole
+
+        def still_shows(text: str) -> bool:
+            candidate = [replace(document, text=text)]
+            try:
+                [ours] = self._own.ids(candidate)
+                [theirs] = self._other.ids(candidate, [ours])
+            except InputError:  # a program may refuse a text that we made up, such as an empty one
+                return False
+            if shows := ours != theirs and self._diagnose(text, ours, theirs).stage == found.stage:
+                whole.ours, whole.theirs = ours, theirs
+            return shows
+
+        around = len(split.data[:offset].decode(errors="ignore"))
+        whole.minimal, whole.is_minimal = shrink(document.text, around, still_shows, SHRINK_SECONDS)
+        return whole

@@ -1,0 +1,31 @@
+"""Texts to check on, other than documents as they are read."""
+
+from tokenloupe.documents.document import Document
+from tokenloupe.documents.inputs import InputFile
+from tokenloupe.documents.options import ReadOptions
+from tokenloupe.documents.report import ReadReport
+from tokenloupe.documents.source import Source
+from tokenloupe.engines.hard_cases import HARD_CASES
+from tokenloupe.errors import InputError
+
+DEFAULT_SEPARATOR = "<|endoftext|>"
+
+
+def hard_cases() -> list[Document]:
+    return [Document(name, text, "hard cases", line) for line, (name, text) in enumerate(HARD_CASES.items(), 1)]
+
+
+def first_block(file: InputFile, size: int, options: ReadOptions) -> Document:
+    """At most `size` bytes from the file's start, cut before their last separator and never inside a character."""
+    data = bytearray()
+    for block in Source(file, options, ReadReport()).utf8_blocks():
+        data += block
+        if len(data) > size:
+            break
+    while size < len(data) and data[size] & 0xC0 == 0x80 and size:
+        size -= 1
+    end = data.rfind((options.separator or DEFAULT_SEPARATOR).encode(), 0, size)
+    try:
+        return Document(file.name, data[: end if end > 0 else size].decode(), file.name)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{file.name} is not UTF-8 at byte {error.start:,}. Name its --encoding.") from None

@@ -1,0 +1,100 @@
+"""Which stage of tokenizing made two lists of ids differ."""
+
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import regex
+
+from tokenloupe.analysis.agreement.sides import Ids
+from tokenloupe.engines.tokenizer import Tokenizer
+from tokenloupe.engines.vocabulary import Kind
+
+STAGES = {
+    "normalization": "They change the text differently before cutting it.",
+    "pre-tokenization": "One joins across a place where the other's split pattern cuts.",
+    "merges or scores": "They cut the same word into different pieces.",
+    "special tokens": "One adds or parses a special token where the other does not.",
+    "other ids": "The pieces are the same, under other ids.",
+    "unknown": "The other side says only that the ids differ.",
+}
+
+
+class Diagnosis(NamedTuple):
+    stage: str
+    place: int  # in our ids
+
+
+def diagnose(
+    text: str, a: Tokenizer, ours: Ids, b: Tokenizer | None, theirs: Ids | None, *, parse_special: bool
+) -> Diagnosis:
+    """The ids must differ. With no `b`, theirs are read in `a`'s vocabulary."""
+    if theirs is None:
+        return Diagnosis("unknown", 0)
+    if any(token_id not in (b or a).vocabulary for token_id in set(theirs)) or (
+        b is None and _is_shifted(ours, theirs)
+    ):
+        return Diagnosis("other ids", first_difference(ours, theirs))
+    one, other = _pieces(a, ours), _pieces(b or a, theirs)
+    if one == other:
+        return Diagnosis("other ids", first_difference(ours, theirs))
+    place = first_difference(one, other)
+    controls = [[piece for piece in pieces if isinstance(piece, str) and piece] for pieces in (one, other)]
+    if controls[0] != controls[1]:
+        return Diagnosis("special tokens", place)
+    if "" in (*one[place : place + 1], *other[place : place + 1]):  # only one has a piece for this text
+        known = b"".join(
+            piece for piece in one[place : place + 1] + other[place : place + 1] if isinstance(piece, bytes)
+        )
+        return Diagnosis(
+            "merges or scores" if known.strip() and known.strip() in text.encode() else "normalization", place
+        )
+
+    # From the first difference, take pieces until both sides are at a cut again.
+    rests, ahead, taken = [one, other], [b"", b""], [place, place]
+    while not ahead[0] or ahead[0] != ahead[1]:
+        side = len(ahead[1]) < len(ahead[0])
+        piece = rests[side][taken[side]] if taken[side] < len(rests[side]) else ""
+        if isinstance(piece, str) or not piece.startswith(ahead[not side][len(ahead[side]) :][: len(piece)]):
+            return Diagnosis("normalization", place)
+        ahead[side] += piece
+        taken[side] += 1
+    for tokenizer, pieces, end in ((a, one, taken[0]), (b, other, taken[1])):
+        if tokenizer and _word_ends(tokenizer, text, pieces, parse_special) & set(range(place + 1, end)):
+            return Diagnosis("pre-tokenization", place)
+    return Diagnosis("merges or scores", place)
+
+
+def _pieces(tokenizer: Tokenizer, ids: Ids) -> list[bytes | str]:
+    """Bytes for an ordinary token, text for a special one, and "" for the unknown one."""
+    vocabulary = tokenizer.vocabulary
+    distinct: dict[int, bytes | str] = {
+        token_id: piece if kind <= Kind.PARTIAL else "" if kind == Kind.UNKNOWN else piece.decode()
+        for token_id in set(ids)
+        for piece, kind in [(vocabulary.token_bytes[token_id], vocabulary.kinds[token_id])]
+    }
+    return [distinct[token_id] for token_id in ids]
+
+
+def first_difference(one: list[Any], other: list[Any]) -> int:
+    return next((i for i, (x, y) in enumerate(zip(one, other, strict=False)) if x != y), min(len(one), len(other)))
+
+
+def _is_shifted(ours: Ids, theirs: Ids) -> bool:
+    enough = len(ours) == len(theirs) and len(set(ours)) > 2  # fewer could differ alike by chance
+    return enough and len({x - y for x, y in zip(ours, theirs, strict=True)}) == 1
+
+
+def _word_ends(tokenizer: Any, text: str, pieces: list[bytes | str], parse_special: bool) -> set[int]:
+    """The numbers of pieces after which the tokenizer's pre-tokenizer ends a word."""
+    if tokenizer.engine == "sentencepiece":
+        return set()
+    if tokenizer.engine == "tokenizers":
+        words = tokenizer.library(parse_special).encode(text).word_ids
+        added = len(tokenizer.added_before) * (len(pieces) > len(words))
+        return {added + place for place in range(1, len(words)) if words[place] != words[place - 1]}
+    stretches = [stretch for stretch, special_id in tokenizer.stretches(text, parse_special) if special_id is None]
+    cuts = set(
+        accumulate(len(match[0].encode()) for each in stretches for match in regex.finditer(tokenizer.pattern, each))
+    )
+    ends = accumulate(len(piece) if isinstance(piece, bytes) else 0 for piece in pieces)
+    return {count for count, end in enumerate(ends, 1) if end in cuts}

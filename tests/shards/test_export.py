@@ -3,14 +3,18 @@ import gzip
 import json
 import os
 import random
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 from tokenloupe import InputError, export, pack
+from tokenloupe.documents.inputs import find_inputs
+from tokenloupe.documents.options import ReadOptions
 from tokenloupe.shards.dataset import Dataset
-from tokenloupe.shards.export import folder
+from tokenloupe.shards.export import folder, run
+from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.shards.verify import verify
 
@@ -116,6 +120,20 @@ def test_groups_follow_the_files_and_small_texts_share_one(corpus, tmp_path):
     for _ in range(2):  # the second time, its own output lies among the inputs
         manifest = export(SPEC, tmp_path / "notes", tmp_path / "notes/out")
         assert (manifest["documents"], len(manifest["shards"])) == (30, 1)
+
+
+def test_many_groups_sort_in_order_and_report_their_progress_cheaply(tmp_path, tokenizer, monkeypatch):
+    sources = [write(tmp_path, f"text {number}", name=f"{number}.jsonl") for number in range(100)]
+    reads, reports, real = [], [], run.read_progress
+    monkeypatch.setattr(run, "read_progress", lambda task: reads.append(task) or real(task))
+    monkeypatch.setattr(run, "time", SimpleNamespace(monotonic=lambda: len(reads)))  # only reading takes time
+    files = find_inputs(sources)
+    done = run.run_export(
+        tokenizer(SPEC), files, tmp_path / "out", ReadOptions(), ExportOptions(), progress=reports.append
+    )
+    assert sorted(path.name for path in tmp_path.glob("out/*.npy")) == [shard.path for shard in done.shards]
+    size = sum(file.size for file in files)
+    assert reports[-1] == (size, size, done.tokens) and len(reads) < 1000
 
 
 def test_text_is_kept_as_it_is_and_ids_stay_on_one_line(tmp_path, tokenizer):

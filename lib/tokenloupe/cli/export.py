@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from tokenloupe.engines.tokenizer import Tokenizer
     from tokenloupe.shards.export.options import ExportOptions
 
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+
 
 def _number(text: str, *names: str) -> Any:
     return Option(*names, metavar="N", help=text)
@@ -54,7 +56,7 @@ def run(
     ] = None,
     pad_id: Annotated[int | None, _number("Fills packed rows. Default: EOS, or 0 in parquet.")] = None,
     processes: Annotated[int, _number("Worker processes. One already uses every core for encoding.")] = 1,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Write token shards for a trainer."""
@@ -84,17 +86,21 @@ def export_and_report(
     from tokenloupe.shards.export.run import run_export
     from tokenloupe.shards.export.summary import summary, warnings
 
-    with progress_bar() as show:
-        manifest = run_export(
-            tokenizer,
-            files,
-            out,
-            reading,
-            options,
-            processes=processes,
-            scheduler=scheduler,
-            progress=lambda now: show(f"{now.tokens:,} tokens", now.bytes_read, now.bytes_in_all),
-        )
+    try:
+        with progress_bar() as show:
+            manifest = run_export(
+                tokenizer,
+                files,
+                out,
+                reading,
+                options,
+                processes=processes,
+                scheduler=scheduler,
+                progress=lambda now: show(f"{now.tokens:,} tokens", now.bytes_read, now.bytes_in_all),
+            )
+    except KeyboardInterrupt:
+        say("Stopped. Run the same command again to resume.", style="yellow")
+        raise
     for warning in warnings(manifest):
         say(warning, style="yellow")
     if as_json:

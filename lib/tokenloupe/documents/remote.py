@@ -33,10 +33,14 @@ def list_url(url: str) -> list[Listed]:
     system, path = _file_system(url)
     scheme = url.partition("://")[0]
     with driver_errors(url):
+        system.invalidate_cache()  # a driver keeps its listings for the life of the process
         if "*" not in path and system.isfile(path):
             return [_listed(url, system.info(path), "")]
         if wildcards := [path.index(sign) for sign in "*?[" if sign in path]:
             base, found = path[: min(wildcards)].rpartition("/")[0], system.glob(path, detail=True)
+            # As on disk, a folder that matches brings its files. `**` has listed them already.
+            for folder in [name for name, info in found.items() if info["type"] == "directory" and "**" not in path]:
+                found |= system.find(folder, detail=True)
         else:
             base, found = path, system.find(path, detail=True)
         if not found:

@@ -91,11 +91,13 @@ def copy_tokenizer(files: Mapping[str, bytes], export: Path) -> None:
 def move_into_place(out: Path, results: Sequence[tuple[Task, Checkpoint]]) -> list[ShardRecord]:
     """Can be repeated after an interruption."""
     records: list[ShardRecord] = []
+    digits = len(str(1 + max(task.group for task, _ in results)))  # as in dolma, so that names sort in order
     for task, result in results:
         shard_format = named_format(task.options.format)
         folder = PurePosixPath(task.split if task.options.validation and "{split}" not in shard_format.stem else "")
+        group = str(task.group).zfill(digits)
         for number, shard in enumerate(result.shards):
-            stem = shard_format.stem.format(split=task.split, group=task.group, number=number, serial=len(records))
+            stem = shard_format.stem.format(split=task.split, group=group, number=number, serial=len(records))
             paths = {}
             # The ids go last, so that they never stand there without their index.
             for suffix in sorted(shard.hashes, key=lambda suffix: suffix == shard_format.writer.suffix):

@@ -42,6 +42,7 @@ class ExportOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fi
     pad_id: int | None = None
     # dolma's own ways with text and files
     strip: bool = False
+    no_doubles: bool = False  # of BOS and EOS, where the text has its own; parse_special implies it
     by_paragraph: bool = False
     ring_size: int = 1  # files read in turn
     ring_by_size: bool = False

@@ -1,6 +1,7 @@
 """An export from start to finish."""
 
 import os
+import time
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -92,7 +93,9 @@ def run_export(
                 return _still_whole(finished, out)
             folder.copy_tokenizer(tokenizer.source.files, work)
             try:
-                run_tasks(tasks, processes, scheduler, _reporter(tasks, progress))
+                reporter = _Reporter(tasks, progress)
+                run_tasks(tasks, tokenizer, processes, scheduler, reporter.tick)
+                reporter.report()
                 results = [(task, read_checkpoint(task)) for task in tasks]
                 _require_shards(results, options)
             except InputError:
@@ -108,16 +111,22 @@ def run_export(
         ) from None
 
 
-def _reporter(tasks: Sequence[Task], progress: Callable[[ExportProgress], object] | None) -> Callable[[], None]:
-    total, seen = sum(task.size for task in tasks), [(0, 0)] * len(tasks)
+class _Reporter:
+    def __init__(self, tasks: Sequence[Task], progress: Callable[[ExportProgress], object] | None) -> None:
+        self._tasks, self._progress = tasks, progress
+        self._total, self._seen, self._due = sum(task.size for task in tasks), [(0, 0)] * len(tasks), 0.0
 
-    def tick() -> None:
-        if progress:
-            for number, task in enumerate(tasks):
-                seen[number] = max(seen[number], read_progress(task))
-            progress(ExportProgress(sum(done for done, _ in seen), total, sum(tokens for _, tokens in seen)))
+    def tick(self) -> None:
+        """A report reads a file for each task, so with thousands of tasks it must be rare."""
+        if (began := time.monotonic()) >= self._due:
+            self.report()
+            self._due = began + 30 * (time.monotonic() - began)
 
-    return tick
+    def report(self) -> None:
+        if self._progress:
+            self._seen = [max(seen, read_progress(task)) for seen, task in zip(self._seen, self._tasks, strict=True)]
+            done, tokens = sum(each[0] for each in self._seen), sum(each[1] for each in self._seen)
+            self._progress(ExportProgress(done, self._total, tokens))
 
 
 def _still_whole(finished: Manifest, out: Path) -> Manifest:

@@ -1,26 +1,25 @@
 """From documents to the sequences that shards store."""
 
-import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from tokenloupe.chunking.packing import plan
 from tokenloupe.chunking.windows import windows
 from tokenloupe.documents.document import Document
-from tokenloupe.engines.bulk import BulkEncoder, Encoded, Ids, place_of
+from tokenloupe.engines.bulk import BulkEncoder, Ids, place_of
 from tokenloupe.errors import InputError
 from tokenloupe.shards.export.options import ExportOptions, Layout
 from tokenloupe.shards.export.ordering import runs
+from tokenloupe.shards.export.paragraphs import encode_by_paragraph
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import Skipped
 from tokenloupe.shards.writer import Sequence
 
 PLACES_KEPT = 10
-_BATCH_CHARACTERS, _BATCH_DOCUMENTS = 2_000_000, 20_000
-_PARAGRAPH = re.compile(r"\n*[^\n]+|\n+")
+_BATCH_CHARACTERS, _BATCH_DOCUMENTS = 4_000_000, 20_000
 
 
 def sequences(
@@ -46,21 +45,17 @@ def _encoded(
 
     def encode(batch: list[Document]) -> list[tuple[Document, Ids | None]]:
         texts = [document.text.strip() if options.strip else document.text for document in batch]
-        if options.by_paragraph:
-            paragraphs = [_PARAGRAPH.findall(text) for text in texts]
-            owners = np.repeat(np.arange(len(batch)), [len(each) for each in paragraphs])
-            parts = encoder.encode([text for each in paragraphs for text in each], lambda i: place_of(batch[owners[i]]))
-            plain = Encoded(parts.ids, np.bincount(owners, parts.lengths, len(batch)).astype(np.int64))
-        else:
-            plain = encoder.encode(texts, lambda index: place_of(batch[index]))
+        encode_texts = partial(encode_by_paragraph, encoder) if options.by_paragraph else encoder.encode
+        plain = encode_texts(texts, lambda index: place_of(batch[index]))
         rows = plain.framed(layout.before, layout.after).rows()
         margin = len(layout.before) + len(layout.after)
-        if options.parse_special:
+        if options.parse_special or options.no_doubles:
             rows = [_without_doubles(row, layout) if len(row) > margin else row[:0] for row in rows]
             margin = 0
         # Only its place is needed from here on, and shards hold on to many.
         return [
-            (replace(each, text=""), row if len(row) > margin else None) for each, row in zip(batch, rows, strict=True)
+            (Document(each.id, "", each.source, each.line), row if len(row) > margin else None)
+            for each, row in zip(batch, rows, strict=True)
         ]
 
     with ThreadPoolExecutor(1) as pool:

@@ -11,6 +11,7 @@ from filelock import FileLock
 from tokenloupe.atomic import write_atomically
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.engines.bulk import BulkEncoder
+from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
 from tokenloupe.shards.export.ordering import task_documents
 from tokenloupe.shards.export.plan import Task
@@ -49,23 +50,29 @@ def read_progress(task: Task) -> tuple[int, int]:
         return 0, 0
 
 
-def run_task(task: Task, threads: int | None = None, on_progress: Callable[[], object] = lambda: None) -> None:
+def run_task(
+    task: Task,
+    threads: int | None = None,
+    on_progress: Callable[[], object] = lambda: None,
+    tokenizer: Tokenizer | None = None,
+) -> None:
+    """`tokenizer` saves loading the task's own, where the caller has it."""
     task.folder.mkdir(exist_ok=True)
     # A cluster may start a task again while the worker that it gave up on is still writing.
     with FileLock(task.folder / "lock"):
         state = read_checkpoint(task)
         if not state.done:
-            _run(task, state, _encoder(task, threads), on_progress)
+            _run(task, state, _encoder(task, threads, tokenizer), on_progress)
 
 
 def forget_encoder() -> None:
     vars(_kept).clear()
 
 
-def _encoder(task: Task, threads: int | None) -> BulkEncoder:
+def _encoder(task: Task, threads: int | None, tokenizer: Tokenizer | None) -> BulkEncoder:
     key = (task.tokenizer, task.options.parse_special, task.fast, threads)
     if getattr(_kept, "key", None) != key:
-        tokenizer = task.tokenizer.load(task.work)
+        tokenizer = tokenizer or task.tokenizer.load(task.work)
         _kept.encoder = BulkEncoder(
             tokenizer, parse_special=task.options.parse_special, fast=task.fast, threads=threads
         )

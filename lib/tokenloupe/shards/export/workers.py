@@ -4,12 +4,14 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from typing import Any
 
 from tokenloupe.engines.bulk import cores
+from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
 from tokenloupe.shards.export.plan import Task
 from tokenloupe.shards.export.task import forget_encoder, run_task
@@ -21,7 +23,7 @@ _RESUME = "Run the same command again to resume."
 Tick = Callable[[], object]
 
 
-def run_tasks(tasks: Sequence[Task], processes: int, scheduler: str | None, tick: Tick) -> None:
+def run_tasks(tasks: Sequence[Task], tokenizer: Tokenizer, processes: int, scheduler: str | None, tick: Tick) -> None:
     """`tick` is called a few times a second."""
     if scheduler:
         _on_cluster(tasks, scheduler, tick)
@@ -30,7 +32,7 @@ def run_tasks(tasks: Sequence[Task], processes: int, scheduler: str | None, tick
     else:
         try:
             for task in tasks:
-                run_task(task, on_progress=tick)
+                run_task(task, on_progress=tick, tokenizer=tokenizer)
         finally:
             forget_encoder()
 
@@ -50,7 +52,9 @@ def _in_pool(tasks: Sequence[Task], processes: int, tick: Tick) -> None:
     with ProcessPoolExecutor(processes, context, _end_with, (lifeline,)) as pool:
         try:
             largest_first = sorted(tasks, key=lambda task: -task.size)
-            _watch([pool.submit(run_task, task, max(1, cores() // processes)) for task in largest_first], tick)
+            with _interrupts_held():
+                futures = [pool.submit(run_task, task, max(1, cores() // processes)) for task in largest_first]
+            _watch(futures, tick)
         except BrokenProcessPool:
             raise InputError(
                 f"A worker process died, perhaps for lack of memory. {_RESUME} "
@@ -58,6 +62,18 @@ def _in_pool(tasks: Sequence[Task], processes: int, tick: Tick) -> None:
             ) from None
         finally:
             held.close()
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Workers inherit this, so that Ctrl-C while they start brings no traceback from each."""
+    mask = getattr(signal, "pthread_sigmask", None)  # Windows has none
+    before = mask(signal.SIG_BLOCK, {signal.SIGINT}) if mask else None
+    try:
+        yield
+    finally:
+        if mask:
+            mask(signal.SIG_SETMASK, before)
 
 
 def _end_with(lifeline: Any) -> None:

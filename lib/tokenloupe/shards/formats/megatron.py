@@ -67,5 +67,6 @@ FORMAT = ShardFormat(
     MegatronShard,
     lambda path: path.suffix == ".bin" and path.with_suffix(".idx").is_file(),
     {"uint16": 65_498, "int32": 2**31 - 1},  # Megatron uses uint16 below a vocabulary of 65,500
-    "from megatron.core.datasets.indexed_dataset import IndexedDataset\n\nids = IndexedDataset({stem})[0]",
+    "from megatron.core.datasets.indexed_dataset import IndexedDataset\n\n"
+    "dataset = IndexedDataset({stem})  # keep it: its rows are views of its memory map\nids = dataset[0]",
 )

@@ -1,0 +1,1 @@
+"""`dolma tokens`: its flags and config files, as an export."""

@@ -1,0 +1,128 @@
+"""Real processes, really killed."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import distributed
+import psutil
+import pytest
+
+from tokenloupe import InputError, export
+
+SPEC, MAX_SIZE = "sample-bpe", 6000
+
+
+@pytest.fixture
+def inputs(corpus):
+    """Enough for a few hundred shards, so that there is a midway."""
+    for path in corpus[0].iterdir():
+        path.write_bytes(path.read_bytes() * 90)
+    return corpus[0]
+
+
+@pytest.fixture
+def expected(inputs, tmp_path, contents):
+    export(SPEC, inputs, tmp_path / "whole", max_size=MAX_SIZE)
+    return contents(tmp_path / "whole")
+
+
+@pytest.fixture
+def start():
+    """Starts Python in a process group of its own, which ends with the test."""
+    started = []
+
+    def run(*arguments, **options):
+        started.append(subprocess.Popen([sys.executable, *map(str, arguments)], start_new_session=True, **options))
+        return started[-1]
+
+    yield run
+    for process in started:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+
+
+def until(condition):
+    deadline = time.monotonic() + 90
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.005)
+    return result
+
+
+def start_export(start, inputs, out, *flags):
+    command = ("export", "-t", SPEC, inputs, "--out", out, "--max-size", MAX_SIZE, *flags)
+    return start("-c", "from tokenloupe.cli import main; main()", *command, stderr=subprocess.PIPE)
+
+
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+@pytest.mark.parametrize("way", ["kill -9", "Ctrl-C", "kill -9 a worker"])
+def test_an_interrupted_export_leaves_no_worker_and_resumes(way, start, inputs, expected, tmp_path, contents):
+    out = tmp_path / "out"
+    command = start_export(start, inputs, out, "--processes", 2)
+    until(lambda: any(out.glob(".partial/*/3.npy.partial")))
+    children = psutil.Process(command.pid).children(recursive=True)
+    workers = [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+    assert len(workers) == 2
+    if way == "Ctrl-C":
+        os.killpg(command.pid, signal.SIGINT)  # as a terminal does
+    else:
+        (command if way == "kill -9" else workers[0]).kill()
+    errors = command.communicate(timeout=90)[1].decode()
+    until(lambda: all(map(has_ended, children)))
+    assert command.returncode == {"kill -9": -9, "Ctrl-C": 130, "kill -9 a worker": 2}[way] and contents(out) == {}
+    assert "Traceback" not in errors and (way == "kill -9" or "to resume" in errors)
+
+    # A shard is finished once the next has begun. Writing it again would change its time stamp.
+    folders = [path.parent for path in out.glob(".partial/*/3.npy.partial")]
+    stamps = {(folder / f"{number}.npy.partial").stat().st_mtime_ns for folder in folders for number in range(3)}
+    export(SPEC, inputs, out, max_size=MAX_SIZE)
+    assert contents(out) == expected and not (out / ".partial").exists()
+    assert stamps <= {path.stat().st_mtime_ns for path in out.glob("*.npy")}
+
+
+def test_ctrl_c_while_the_workers_start_is_quiet(start, inputs, tmp_path):
+    command = start_export(start, inputs, tmp_path / "out", "--processes", 2)
+
+    def a_worker_is_importing():
+        children = psutil.Process(command.pid).children()
+        workers = [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+        return any("msgspec" in area.path for worker in workers for area in worker.memory_maps())
+
+    until(a_worker_is_importing)
+    os.killpg(command.pid, signal.SIGINT)
+    assert command.communicate(timeout=90)[1] == b"Stopped. Run the same command again to resume.\n"
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(start, inputs, expected, tmp_path, contents):
+    out, loopback = tmp_path / "out", {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(
+        0, dashboard_address="127.0.0.1:0", host="127.0.0.1", scheduler_kwargs={"dashboard": False}
+    ) as cluster:
+        flags = [cluster.scheduler_address, "--nthreads=1", "--no-nanny", "--no-dashboard"]
+        flags += [f"--{name.replace('_', '-')}={value}" for name, value in loopback.items()]
+        workers = [start("-m", "distributed.cli.dask_worker", *flags, "--local-directory", tmp_path) for _ in range(2)]
+        until(lambda: len(cluster.scheduler.workers) == 2)
+        processes = [psutil.Process(), *(psutil.Process(worker.pid) for worker in workers)]
+        listeners = {each.laddr.ip for one in processes for each in one.net_connections() if each.status == "LISTEN"}
+        assert listeners == {"127.0.0.1"}
+
+        command = start_export(start, inputs, out, "--scheduler", cluster.scheduler_address)
+        until(lambda: any(file.path.endswith(".npy.partial") for file in processes[1].open_files()))
+        workers[0].kill()
+        assert not (out / "manifest.json").exists()
+        assert command.wait(90) == 0 and contents(out) == expected
+
+        # Bad input met on a worker reaches the user as it is.
+        (tmp_path / "bad.jsonl").write_text('{"text": "a"}\nbroken\n')
+        with pytest.raises(InputError, match=r"bad\.jsonl, line 2"):
+            export(SPEC, tmp_path / "bad.jsonl", tmp_path / "bad", scheduler=cluster.scheduler_address)

@@ -1,18 +1,29 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INTEROP_VENV ?= .venv-interop
 
 # Where the outside test data is present, OpenAI's files come from it.
 ifneq ($(wildcard ../shared/data/tiktoken-cache),)
 export TIKTOKEN_CACHE_DIR ?= $(abspath ../shared/data/tiktoken-cache)
 endif
 
-.PHONY: run test lint
+.PHONY: run test test-interop lint
 
 run: .venv/.run
 	$(BIN)/tokenloupe app
 
 test: .venv/.dev
 	$(BIN)/pytest -n 2 --dist loadfile
+
+test-interop: $(INTEROP_VENV)/.readers
+	TOKENLOUPE_NO_SKIPS=1 $(INTEROP_VENV)/bin/python -m pytest tests/interop
+
+$(INTEROP_VENV)/.readers: pyproject.toml constraints.txt tests/interop/requirements.txt tests/interop/readers.txt
+	test -x $(INTEROP_VENV)/bin/python || $(PYTHON) -m venv $(INTEROP_VENV)
+	$(INTEROP_VENV)/bin/python -m pip install -q torch==2.13.0
+	$(INTEROP_VENV)/bin/python -m pip install -q -c constraints.txt -e . -r tests/interop/requirements.txt
+	$(INTEROP_VENV)/bin/python -m pip install -q --no-deps -r tests/interop/readers.txt
+	@touch $@
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

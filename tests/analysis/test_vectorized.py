@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tokenloupe import InputError, load
-from tokenloupe.analysis.vectorized import merging
+from tokenloupe.analysis.vectorized import merging, words
 from tokenloupe.analysis.vectorized.encoder import VectorizedEncoder
 from tokenloupe.engines.formats.merge_list import MergeList
 from tokenloupe.engines.hard_cases import HARD_CASES
+from tokenloupe.engines.patterns import PATTERNS
 from tokenloupe.paths import SAMPLE_FOLDER
 
 LLAMA3 = "shared/tokenizers/llama3/tokenizer.model"
@@ -29,17 +30,17 @@ def greedy(ids, merges):
 
 
 @pytest.mark.parametrize("share", [0, 1], ids=["arrays only", "heap only"])
-@given(seed=st.integers(), words=st.lists(st.lists(st.integers(0, 1), min_size=1, max_size=40), max_size=8))
-def test_merging_is_greedy_in_any_order_of_ranks(share, seed, words):
+@given(seed=st.integers(), texts=st.lists(st.lists(st.integers(0, 1), min_size=1, max_size=40), max_size=8))
+def test_merging_is_greedy_in_any_order_of_ranks(share, seed, texts):
     rng = random.Random(seed)
     merges = {
         (rng.randrange(min(new, 5)), rng.randrange(min(new, 7))): (rng.randrange(12), new) for new in range(2, 30)
     }
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(merging, "_WORTHWHILE_SHARE", share)
-        owners = np.array([number for number, word in enumerate(words) for _ in word], np.int64)
-        ids, owners = merging.Merger(merges).merge(np.array([i for word in words for i in word], np.int64), owners)
-    assert [ids[owners == number].tolist() for number in range(len(words))] == [greedy(word, merges) for word in words]
+        owners = np.array([number for number, word in enumerate(texts) for _ in word], np.int64)
+        ids, owners = merging.Merger(merges).merge(np.array([i for word in texts for i in word], np.int64), owners)
+    assert [ids[owners == number].tolist() for number in range(len(texts))] == [greedy(word, merges) for word in texts]
 
 
 def test_runs_and_the_whole_token_rule(tmp_path):
@@ -63,6 +64,12 @@ def test_equals_the_engines(spec, tokenizer):
     switches = dict.fromkeys(["parse_special", "add_special"], spec in (LLAMA3, "roberta"))
     for text, row in zip(texts, VectorizedEncoder(tokenizer(spec), **switches).encode(texts).rows(), strict=True):
         assert row.tolist() == tokenizer(spec).encode(text, **switches), text
+
+
+@pytest.mark.parametrize("name", PATTERNS)
+@given(text=st.text(" \n\r\t\x0b\x1c'sSlLaZ09./_", max_size=20))
+def test_the_ascii_shortcut_splits_alike(name, text):
+    assert words._matches(PATTERNS[name])(text) == words._compiled(PATTERNS[name]).findall(text)
 
 
 def test_a_very_long_word_takes_few_rounds(tokenizer, monkeypatch):

@@ -1,5 +1,6 @@
 """From text to the words that are merged one by one, with Python's regex module wherever it reads a pattern alike."""
 
+import re
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
@@ -11,6 +12,7 @@ from tokenloupe.errors import InputError
 
 Splitter = Callable[[str], list[str]]
 
+_IN_ASCII = {"L": "a-zA-Z", "Lu": "A-Z", "Ll": "a-z", "N": "0-9"}
 _READ_DIFFERENTLY = regex.compile(r"\d\}\+|\$|\\z")  # by tokenizers' regex engine
 
 
@@ -72,8 +74,21 @@ def _compiled(pattern: str) -> Any:
         raise InputError(f"The vectorized encoder cannot read the split pattern: {error}") from None
 
 
+def _for_ascii(pattern: str) -> re.Pattern[str]:
+    """One of our own patterns for the standard library, which is three times as fast but lacks Unicode properties."""
+
+    def spelled_out(part: re.Match[str]) -> str:
+        members = re.sub(r"\\p\{(\w+)\}", lambda name: _IN_ASCII.get(name[1], ""), part[0])
+        return members if members.startswith("[") else f"[{members}]"
+
+    return re.compile(re.sub(r"\[[^\]]*\]|\\p\{\w+\}", spelled_out, pattern), re.ASCII)
+
+
 def _matches(pattern: str) -> Splitter:
     compiled = _compiled(pattern)
+    if pattern in PATTERNS.values():
+        for_ascii = _for_ascii(compiled.pattern)
+        return lambda text: (for_ascii if text.isascii() else compiled).findall(text)
     return (lambda text: [match[0] for match in compiled.finditer(text)]) if compiled.groups else compiled.findall
 
 

@@ -4,11 +4,14 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from functools import partial
+from itertools import compress, groupby
 
+from tokenloupe.analysis.chat.conversation import Conversation
+from tokenloupe.analysis.chat.cost import Chat
 from tokenloupe.documents.document import Document, batched, utf8_size
 from tokenloupe.documents.records import as_text
-from tokenloupe.engines.bulk import BulkEncoder
+from tokenloupe.engines.bulk import BulkEncoder, place_of
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
 
@@ -21,6 +24,7 @@ class Tally:
     """Documents by their length in tokens. N tokens make at most √(2N) different lengths, so it is small and exact."""
 
     bytes: int = 0
+    conversations: int = 0  # among the documents
     lengths: Counter[int] = field(default_factory=Counter)
 
     @property
@@ -44,8 +48,15 @@ def total(tallies: Iterable[Tally]) -> Tally:
     together = Tally()
     for tally in tallies:
         together.bytes += tally.bytes
+        together.conversations += tally.conversations
         together.lengths.update(tally.lengths)
     return together
+
+
+def group_of(document: Document, by: str | None) -> str | None:
+    """Its file, or its value of the kept field `by`."""
+    value = document.source if by is None else document.fields.get(by)
+    return None if value is None or value == "" else as_text(value)
 
 
 def count_tokens(
@@ -55,24 +66,24 @@ def count_tokens(
     by: str | None = None,
     parse_special: bool = False,
     add_special: bool = False,
+    template: str | None = None,
 ) -> list[dict[str | None, Tally]]:
     """For each tokenizer, a tally for each file, or for each value of the kept field `by` (None where it is absent)."""
-
-    def group_of(document: Document) -> str | None:
-        value = document.source if by is None else document.fields.get(by)
-        return None if value is None or value == "" else as_text(value)
-
     encoders = [BulkEncoder(each, parse_special=parse_special, add_special=add_special) for each in tokenizers]
     results: list[dict[str | None, Tally]] = [{} for _ in tokenizers]
     for batch in batched(documents, _BATCH_BYTES):
-        texts = [document.text for document in batch]
-        sizes = list(map(utf8_size, texts))
-        runs = [(group, len(list(run))) for group, run in groupby(batch, group_of)]
+        is_chat = ["tools" in document.fields and "messages" in document.fields for document in batch]
+        texts = ["" if chat else document.text for document, chat in zip(batch, is_chat, strict=True)]
+        sizes = [utf8_size(document.text) for document in batch]
+        runs = [(group, len(list(run))) for group, run in groupby(batch, lambda document: group_of(document, by))]
         for encoder, tallies in zip(encoders, results, strict=True):
-            lengths, start = encoder.encode(texts).lengths.tolist(), 0
+            lengths, start = encoder.encode(texts, partial(_place_in, batch)).lengths.tolist(), 0
+            for index in compress(range(len(batch)), is_chat):
+                lengths[index] = _chat_tokens(batch[index], Chat(encoder.tokenizer, template))
             for group, count in runs:
                 tally = tallies.get(group) or tallies.setdefault(group, Tally())
                 tally.bytes += sum(sizes[start : start + count])
+                tally.conversations += sum(is_chat[start : start + count])
                 tally.lengths.update(lengths[start : start + count])
                 start += count
             if by and len(tallies) > MAX_FIELD_VALUES:
@@ -80,3 +91,14 @@ def count_tokens(
     if by and any(list(tallies) == [None] for tallies in results):
         raise InputError(f"No document has a value for {by!r}. Check its spelling; dots reach nested fields.")
     return results
+
+
+def _place_in(batch: list[Document], index: int) -> str:
+    return place_of(batch[index])
+
+
+def _chat_tokens(document: Document, chat: Chat) -> int:
+    try:
+        return chat.count(Conversation(document.fields["messages"], document.fields["tools"]))
+    except InputError as error:
+        raise InputError(f"{place_of(document)}: {error}") from None

@@ -9,10 +9,12 @@ import typer
 from tokenloupe.cli import (
     agree,
     app,
+    chat,
     chunk,
     compare,
     count,
     decode,
+    explain,
     export,
     listing,
     shards,
@@ -37,6 +39,8 @@ cli.command("train")(train.run)
 cli.command("vocab")(vocab.run)
 cli.command("compare")(compare.run)
 cli.command("agree")(agree.run)
+cli.command("chat")(chat.run)
+cli.command("explain")(explain.run)
 
 
 @cli.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

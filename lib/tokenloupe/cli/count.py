@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from tokenloupe.cli.options import AddSpecial, Json, ParseSpecial, Specs
+from tokenloupe.cli.options import AddSpecial, Json, ParseSpecial, Specs, Template
 from tokenloupe.cli.reading import Reading, reads_documents
 
 if TYPE_CHECKING:
@@ -22,16 +22,25 @@ def run(
     ] = None,
     parse_special: ParseSpecial = False,
     add_special: AddSpecial = False,
+    template: Template = None,
     as_json: Json = False,
 ) -> None:
-    """Count documents, bytes and tokens, with percentiles of length."""
+    """Count documents, bytes and tokens, with percentiles of length. Records of messages count as chats."""
+    from tokenloupe.analysis.chat.cost import ESTIMATE, Chat
     from tokenloupe.analysis.counts import Tally, count_tokens, total
-    from tokenloupe.cli.output import load_all, print_json, print_table, say
+    from tokenloupe.cli.output import load_all, print_json, print_table, read_text, say
     from tokenloupe.wording import counted
 
     tokenizers = load_all(specs)
-    with reading.documents(*filter(None, [by])) as documents:
-        results = count_tokens(documents, tokenizers, by=by, parse_special=parse_special, add_special=add_special)
+    with reading.documents(*filter(None, [by]), conversations=True) as documents:
+        results = count_tokens(
+            documents,
+            tokenizers,
+            by=by,
+            parse_special=parse_special,
+            add_special=add_special,
+            template=template and read_text(template),
+        )
     rows: list[dict[str, object]] = []
     for tokenizer, tallies in zip(tokenizers, results, strict=True):
         if not by:  # a file without documents still gets its row
@@ -39,11 +48,13 @@ def run(
             tallies = {name: tallies.get(name) or Tally() for name in names}
         added = 0 if add_special else len(tokenizer.added_before) + len(tokenizer.added_after)
         whole = total(tallies.values())
+        estimated = bool(whole.conversations) and Chat(tokenizer, template).is_estimate
         if as_json:
             rows += [
                 {"tokenizer": tokenizer.name, **({"source": None, "group": group} if by else {"source": group})}
                 | _figures(tally)
-                | {"added_left_out": added * tally.documents}
+                | {"added_left_out": added * (tally.documents - tally.conversations)}
+                | ({"estimate": estimated} if tally.conversations else {})
                 for group, tally in tallies.items()
             ]
         else:
@@ -54,9 +65,12 @@ def run(
                 [(label, *_figures(tally).values()) for label, tally in labelled],
                 title=tokenizer.name,
             )
-        if added:
+        if whole.conversations:
+            how = ESTIMATE if estimated else "Each went through the chat template."
+            say(f"{tokenizer.name}: {counted(whole.conversations, 'conversation')}. {how}")
+        if added and (plain := whole.documents - whole.conversations):
             say(
-                f"{tokenizer.name} adds {counted(added, 'token')} to each document, {added * whole.documents:,} in "
+                f"{tokenizer.name} adds {counted(added, 'token')} to each document, {added * plain:,} in "
                 "all, which this count leaves out. --add-special includes them."
             )
     if as_json:

@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
@@ -17,16 +16,13 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Turn ids back into text."""
-    from tokenloupe.cli.output import harmless, load_all, print_bytes, print_json
-    from tokenloupe.documents.encoding import decode_text
+    from tokenloupe.cli.output import harmless, load_all, print_bytes, print_json, read_text
     from tokenloupe.engines.id_lists import parse_ids
     from tokenloupe.errors import InputError
 
     given = " ".join(ids)
-    if given == "-":
-        given = decode_text(sys.stdin.buffer.read(), "standard input").text
-    elif not given.isdigit() and os.path.isfile(given):  # noqa: PTH113 - Path raises on a long list of ids
-        given = decode_text(Path(given).read_bytes(), given).text
+    if given == "-" or (not given.isdigit() and os.path.isfile(given)):  # noqa: PTH113 - Path raises on a long list
+        given = read_text(given)
     elif re.fullmatch(r"[\w./~-]+\.[a-z]+", given):
         raise InputError(f"There is no file {given}. Check the path, or give the ids themselves.")
     numbers = parse_ids(given)

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -75,6 +76,15 @@ def progress_bar() -> Iterator["ProgressCallback"]:
         yield lambda label, done, total: bar.update(
             task, description=harmless(label), completed=done, total=total or None, visible=True
         )
+
+
+def read_text(path: str | Path) -> str:
+    """A small file that is not a corpus, or standard input for `-`."""
+    from tokenloupe.documents.encoding import decode_text
+
+    if path == "-":
+        return decode_text(sys.stdin.buffer.read(), "standard input").text
+    return decode_text(Path(path).read_bytes(), str(path)).text
 
 
 def load_all(specs: Sequence[str]) -> list["Tokenizer"]:

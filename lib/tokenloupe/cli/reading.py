@@ -79,7 +79,7 @@ class Reading:
             options.format,
         )
 
-    def options(self, *keep_fields: str) -> "ReadOptions":
+    def options(self, *keep_fields: str, conversations: bool = False) -> "ReadOptions":
         from tokenloupe.documents.options import ReadOptions
 
         escapes = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "0": "\0", "\\": "\\"}
@@ -93,16 +93,21 @@ class Reading:
             skip_bad=self.skip_bad,
             format=input_format,
             keep_fields=keep_fields,
+            conversations=conversations,
         )
 
     @contextmanager
-    def documents(self, *keep_fields: str) -> Iterator[Iterator["Document"]]:
+    def documents(self, *keep_fields: str, conversations: bool = False) -> Iterator[Iterator["Document"]]:
         """The documents, under a progress bar. Notes and skipped records are printed at the end."""
         from tokenloupe.cli.output import progress_bar
         from tokenloupe.documents.reader import read_inputs
         from tokenloupe.documents.report import ReadReport
 
-        report, options, total = ReadReport(), self.options(*keep_fields), sum(file.size for file in self.files)
+        report, options, total = (
+            ReadReport(),
+            self.options(*keep_fields, conversations=conversations),
+            sum(file.size for file in self.files),
+        )
 
         def watched(show: Callable[[str, int, int], object]) -> Iterator["Document"]:
             shown = -1

@@ -1,5 +1,6 @@
 """`tokenloupe split`"""
 
+from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,7 +31,7 @@ def run(
     """Show how each tokenizer cuts a text."""
     from tokenloupe.cli.output import load_all, print_json
 
-    text = _one_text(reading, number)
+    text = one_text(reading, number)
     splits = [each.split(text, parse_special=parse_special, add_special=add_special) for each in load_all(specs)]
     if as_json:
         print_json([split.to_json() for split in splits])
@@ -39,7 +40,7 @@ def run(
             print_split(split, show_ids=show_ids)
 
 
-def _one_text(reading: Reading, number: int | None) -> str:
+def one_text(reading: Reading, number: int | None) -> str:
     from tokenloupe.cli.output import say
 
     with reading.documents() as documents:
@@ -56,24 +57,36 @@ def _one_text(reading: Reading, number: int | None) -> str:
     return chosen.text
 
 
-def print_split(split: "Split", *, show_ids: bool = False) -> None:
-    """Coloured in a terminal. Without colour, a bar stands between tokens."""
+def print_tokens(split: "Split", turns: Sequence[tuple[str, int, int]] = ()) -> None:
+    """Coloured in a terminal: token by token, or by the role whose turn it is. Without colour, bars part the tokens."""
     from rich.text import Text as Styled
 
     from tokenloupe.cli.output import console, harmless
     from tokenloupe.engines.display import runs
+
+    out, body, position = console(), Styled(), 0
+    coloured = out.color_system is not None and not out.no_color
+    roles = list(dict.fromkeys(role for role, _, _ in turns))
+    for place, (text, ids, lost) in enumerate(runs(split)):
+        style = _STYLES[place % len(_STYLES)] if ids else ""
+        if turns:
+            position += len(text.encode()) * split.data.startswith(text.encode(), position)
+            role = next((role for role, start, end in turns if start < position <= end), None)
+            style = (_STYLES[roles.index(role) % len(_STYLES)] if role else "dim") + " underline" * (place % 2)
+        shown = harmless(text).replace("\n", "↵\n") + (f"⁽×{len(ids)}⁾" if len(ids) > 1 else "")
+        style = "white on red underline" if lost else style
+        body.append("│" * (place > 0 and not coloured) + shown, style if coloured else None)
+    out.print(body, soft_wrap=True)
+
+
+def print_split(split: "Split", *, show_ids: bool = False) -> None:
+    from tokenloupe.cli.output import console, harmless
     from tokenloupe.wording import counted
 
     out = console()
-    coloured = out.color_system is not None and not out.no_color
     heading = f"{split.tokenizer.name}: {counted(len(split), 'token')}, {split.bytes_per_token:.2f} bytes per token"
     out.print(harmless(heading), style="bold", soft_wrap=True)
-    body = Styled()
-    for place, (text, ids, lost) in enumerate(runs(split)):
-        style = "white on red underline" if lost else _STYLES[place % len(_STYLES)] if ids else ""
-        shown = harmless(text).replace("\n", "↵\n") + (f"⁽×{len(ids)}⁾" if len(ids) > 1 else "")
-        body.append("│" * (place > 0 and not coloured) + shown, style if coloured else None)
-    out.print(body, soft_wrap=True)
+    print_tokens(split)
     if show_ids:
         out.print(" ".join(map(str, split.ids.tolist())), soft_wrap=True)
     for warning in split.warnings:

@@ -22,6 +22,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     skip_bad: bool = False
     format: Format | None = None
     keep_fields: tuple[str, ...] = ()
+    conversations: bool = False  # records of `messages` are documents too, with `messages` and `tools` in their fields
 
     def __post_init__(self) -> None:
         if self.per not in get_args(Per):

@@ -35,6 +35,9 @@ def choose_fields(sample: list[dict[str, Any]], source: Source) -> tuple[str, st
     """The text field and the id field."""
     options = source.options
     id_field = options.id_field or next((key for record in sample for key in record if folded(key) == "id"), "id")
+    is_chat = options.conversations and isinstance(sample[0].get("messages"), list)
+    if is_chat and (options.text_field == "messages" or not (options.text_field or "text" in sample[0])):
+        return "messages", id_field
     text_field = choose_text_field(sample, options.text_field, id_field, source.name)
     if not options.text_field and folded(text_field) != "text":
         source.note(f"the text was taken from {quoted(text_field)}. --text-field chooses another field.")
@@ -63,6 +66,9 @@ def to_documents(
                 given_id = lookup(record, id_field)
         else:
             text = record
+        chat = None
+        if type(text) is list and source.options.conversations and type(record) is dict:
+            chat, text = {"messages": text, "tools": record.get("tools") or None}, as_text(text)
         if type(text) is not str:
             source.bad(line, _fault(record, text, chosen), unit)
             continue
@@ -75,7 +81,13 @@ def to_documents(
             repeats, previous_line = (repeats + 1 if line == previous_line else 1), line
             given_id = f"{name}:{line}" if repeats == 1 else f"{name}:{line}#{repeats}"
         fields = {path: lookup(record, path) for path in keep} if keep else {}
-        yield Document(given_id if type(given_id) is str else as_text(given_id), text, name, line, fields)
+        yield Document(
+            given_id if type(given_id) is str else as_text(given_id),
+            text,
+            name,
+            line,
+            fields | chat if chat else fields,
+        )
 
 
 def _take_sample(records: Records) -> tuple[list[dict[str, Any]], Records]:

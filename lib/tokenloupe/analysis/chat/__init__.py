@@ -1,0 +1,1 @@
+"""What a conversation costs, through each model's real chat template."""

@@ -1,0 +1,1 @@
+"""Why this token: how a tokenizer came to it."""

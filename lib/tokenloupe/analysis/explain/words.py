@@ -1,0 +1,58 @@
+"""The words around a token, as the tokenizer's normalizer and pre-tokenizer made them."""
+
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import regex
+
+from tokenloupe.engines.alignment import character_offsets
+from tokenloupe.engines.split import Split
+from tokenloupe.engines.vocabulary import Kind
+
+_REACH = 200  # tokens on each side that are looked at
+_NEIGHBOURS = 3  # words on each side that are shown
+
+
+class Context(NamedTuple):
+    text: str
+    normalized: str
+    words: list[range]  # each as the indexes of its tokens
+
+
+def context_of(split: Split, index: int) -> Context:
+    """`index` is an ordinary or unknown token. Special tokens end the context."""
+    first = last = index
+    while first > max(index - _REACH, 0) and split.kinds[first - 1] not in (Kind.SPECIAL, Kind.ADDED):
+        first -= 1
+    while last + 1 < min(index + _REACH, len(split)) and split.kinds[last + 1] not in (Kind.SPECIAL, Kind.ADDED):
+        last += 1
+    words = [range(*pair) for pair in pairwise([first, *_word_starts(split, first, last), last + 1])]
+    own = next(place for place, word in enumerate(words) if index in word)
+    words = words[max(own - _NEIGHBOURS, 0) : own + _NEIGHBOURS + 1]
+    text = split.data[split.starts[words[0][0]] : split.ends[words[-1][-1]]].decode(errors="ignore")
+    return Context(text, _normalized(split.tokenizer, text), words)
+
+
+def _normalized(tokenizer: Any, text: str) -> str:
+    if tokenizer.engine == "sentencepiece":
+        return str(tokenizer.processor.normalize(text))
+    normalizer = tokenizer.library(False).normalizer if tokenizer.engine == "tokenizers" else None
+    return str(normalizer.normalize_str(text)) if normalizer else text
+
+
+def _word_starts(split: Split, first: int, last: int) -> list[int]:
+    tokenizer: Any = split.tokenizer
+    inner = range(first + 1, last + 1)
+    if tokenizer.engine == "sentencepiece":  # it has no pre-tokenizer, but its pieces start at spaces
+        return [index for index in inner if tokenizer.vocabulary.token_bytes[split.ids[index]].startswith(b" ")]
+    start = int(split.starts[first])
+    while start and start < len(split.data) and split.data[start] & 0xC0 == 0x80:
+        start -= 1
+    text = split.data[start : split.ends[last]].decode(errors="ignore")
+    if tokenizer.engine == "tiktoken":
+        ends = [match.end() for match in regex.finditer(tokenizer.pattern, text)]
+    else:
+        encoding = tokenizer.library(False).encode(text)
+        ends = list({word: end for word, (_, end) in zip(encoding.word_ids, encoding.offsets, strict=True)}.values())
+    cuts = set((character_offsets(text.encode())[ends] + start).tolist())
+    return [index for index in inner if split.ends[index - 1] in cuts and split.starts[index] >= split.ends[index - 1]]

@@ -1,0 +1,69 @@
+"""`tokenloupe explain`"""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from tokenloupe.cli.options import AddSpecial, Json, ParseSpecial, Spec
+from tokenloupe.cli.reading import Reading, reads_documents
+
+if TYPE_CHECKING:
+    from rich.tree import Tree
+
+    from tokenloupe.analysis.explain.methods import Merge
+    from tokenloupe.analysis.explain.token import Explanation
+
+
+@reads_documents
+def run(
+    spec: Spec,
+    reading: Reading,
+    token: Annotated[int, Option(metavar="N", help="Which token, counting from 0.")] = 0,
+    document: Annotated[int | None, Option(min=1, metavar="N", help="Which document, if there are several.")] = None,
+    parse_special: ParseSpecial = False,
+    add_special: AddSpecial = False,
+    as_json: Json = False,
+) -> None:
+    """Show how a token came about: its merges, its rivals or its matches."""
+    from tokenloupe.analysis.explain.token import explain
+    from tokenloupe.cli.output import load_all, print_json
+    from tokenloupe.cli.split import one_text
+
+    split = load_all([spec])[0].split(one_text(reading, document), parse_special=parse_special, add_special=add_special)
+    (print_json if as_json else _print)(explain(split, token))
+
+
+def _print(found: "Explanation") -> None:
+    from rich.tree import Tree
+
+    from tokenloupe.cli.output import console, print_table
+
+    print(f"Token {found.index} is {found.piece!r}, id {found.id}. {found.reason}\n")
+    if found.words:
+        words = " ".join(f"[{word!r}]" if place == found.word else repr(word) for place, word in enumerate(found.words))
+        print(f"Text        {found.text!r}\nNormalized  {found.normalized!r}\nWords       {words}\n")
+    for place, merge in enumerate(found.merges):
+        console().print(_grown(Tree(_label(merge) + "  ← this token" * (place == found.place)), merge))
+    if rivals := found.segmentations:
+        rows = [
+            (
+                "chosen" * each.chosen,
+                each.total,
+                "  ".join(f"{piece!r} {score:.2f}" for piece, score in zip(each.pieces, each.scores, strict=True)),
+            )
+            for each in rivals
+        ]
+        print_table(["", "Total", "Pieces and scores"], rows)
+    if found.matches:
+        steps = [(each.rest, len(each.too_long), each.piece, " ".join(each.shorter)) for each in found.matches]
+        print_table(["Rest of the word", "Longer ones missing", "Taken", "Shorter ones passed over"], steps)
+
+
+def _label(merge: "Merge") -> str:
+    return repr(merge.piece) + ("" if merge.rank is None else f"  rank {merge.rank}")
+
+
+def _grown(tree: "Tree", merge: "Merge") -> "Tree":
+    for part in merge.parts:
+        _grown(tree.add(_label(part)), part)
+    return tree

@@ -3,6 +3,7 @@ import random
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import sentencepiece
@@ -85,7 +86,10 @@ def test_byte_level_numbering_and_its_three_files_agree(pattern, tmp_path, monke
     assert all(subject.encode(text) == peer.encode(text) == merge_list.encode(text) for text in TEXTS)
 
 
-@pytest.mark.parametrize(("options", "why"), [({"lowercase": True}, "normalize"), ({"pattern": r"\w+"}, "differently")])
+@pytest.mark.parametrize(
+    ("options", "why"),
+    [({"lowercase": True}, "normalize"), ({"pattern": r"\w+"}, "differently"), ({"pattern": "a*"}, "empty text")],
+)
 def test_files_that_would_give_other_ids_are_left_out_with_the_reason(options, why, tmp_path):
     train(FILES, tmp_path, vocab_size=400, **options)
     assert not (tmp_path / "ranks.tiktoken").exists() and why in (tmp_path / "training.json").read_text()
@@ -152,6 +156,10 @@ def test_rules_hold_when_a_byte_level_model_encodes(on_text):
         ({"model": "sp-word", "vocab_size": 2}, "minimum here is"),
         ({"model": "wordpiece", "vocab_size": 6}, "minimum here is 13"),
         ({"model": "sp-bpe", "min_frequency": 2}, "no use for min frequency"),
+        ({"model": "sp-bpe", "normalization": "nfc"}, "no nfc normalization"),
+        ({"model": "sp-bpe", "normalization": "none", "lowercase": True}, "part of NFKC"),
+        ({"model": "sp-bpe", "delimiter": "a cat sat"}, "only delimiters"),
+        ({"pretokenizer": "my_cuts:cut"}, "the function itself"),
         ({"regex": "("}, "not valid"),
         ({"pattern": "("}, "cannot be used"),
     ],
@@ -216,6 +224,22 @@ def test_the_command_repeats_a_run_and_keeps_other_folders(cli, tmp_path, monkey
     assert cli("train", "--repeat", "first", "--name", "second").status == 2
     assert cli("train", "--repeat", "first", "--name", "second", *cut).status == 0
     assert load("second").source.data == load("first").source.data
+    assert "Leave out the seed" in cli("train", "--repeat", "first", "--out", "other", "--seed", 1, *cut).err
     assert "already holds" in cli("train", "a.txt", "--out", "first").err
     (tmp_path / "a.txt").write_text("other")
     assert "hash differs" in cli("train", "--repeat", "first", "--out", "third", *cut).err
+
+
+def test_a_bad_place_for_the_result_is_refused_before_reading(cli, tmp_path):
+    (bad := tmp_path / "bad.jsonl").write_text("{")
+    assert "would hide" in cli("train", bad, "--name", "gpt2").err
+    assert "cannot be a name" in cli("train", bad, "--name", "a/b").err
+    assert "not a folder that you can write to" in cli("train", bad, "--out", bad / "out").err
+
+
+def test_the_working_folder_can_take_the_result_and_idle_options_are_reported(cli, tmp_path, monkeypatch):
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    done = cli("train", *FILES, "--out", ".", "--delimiter", "@@@", "--held-out", 0.3, "--sweep", 9, "--sweep", 300)
+    assert "'@@@' is nowhere" in done.err and "Not scored: 9." in done.err
+    assert Path("tokenizer.json").is_file()

@@ -1,13 +1,22 @@
 """`tokenloupe train`"""
 
+import os
+import sys
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
 from tokenloupe.cli.options import Json
 from tokenloupe.cli.reading import Reading, reads_documents
 from tokenloupe.errors import InputError
+from tokenloupe.wording import quoted
+
+if TYPE_CHECKING:
+    from tokenloupe.training.options import TrainOptions
+    from tokenloupe.training.quality import Score
+    from tokenloupe.training.record import Record
 
 _Model = Literal["bpe", "wordpiece", "wordlevel", "sp-unigram", "sp-bpe", "sp-word", "sp-char"]
 _RULE_HELP = "Cut at: digits, scripts, camelcase or punctuation. Repeat for more."
@@ -52,59 +61,123 @@ def run(
 ) -> None:
     """Train a tokenizer. The same documents, options and seed give the same bytes."""
     given = dict(locals())
-    from tokenloupe import paths
-    from tokenloupe.cli.output import print_json, print_table, say
-    from tokenloupe.jobs.workspace import safe_name
     from tokenloupe.sizes import parse_size
-    from tokenloupe.training import quality
-    from tokenloupe.training.boundaries import import_pretokenizer
     from tokenloupe.training.options import TrainOptions
-    from tokenloupe.training.record import read_record
-    from tokenloupe.training.run import run_training
 
-    if (out is None) == (name is None):
-        raise InputError("Give either --out DIR or --name NAME.")
-    out = out or paths.saved_tokenizers() / safe_name(name or "")
     given |= {
         "sample_size": parse_size(sample_size),
         "rules": tuple(rules or ()),
         "special_tokens": tuple(special_tokens or ()) or None,
     }
-    options, corpus = TrainOptions(**{each: given[each] for each in TrainOptions.__struct_fields__}), None
+    options, earlier = TrainOptions(**{each: given[each] for each in TrainOptions.__struct_fields__}), None
+    folder = _folder(out, name)
     if repeat:
-        earlier = read_record(repeat)
-        if bool(earlier.options.pretokenizer) != bool(pretokenizer):  # a record never gets to name code to run
-            raise InputError(f"Give --pretokenizer as the recorded run did: {earlier.options.pretokenizer or 'none'}.")
-        options, corpus = earlier.options, earlier.corpus_sha256
+        earlier = _recorded(repeat, options)
+        options = earlier.options
         reading.adopt(earlier.inputs, earlier.reading)
     options.check()
     if sweep and not options.held_out:
         raise InputError("--sweep needs text to judge by. Add --held-out 0.05.")
-    callback = import_pretokenizer(pretokenizer) if pretokenizer else None
+    record, scores = _train(reading, folder, options, pretokenizer, sweep or [], earlier)
+    _print_notes(record, earlier, sorted(set(sweep or ()) - {each.vocab_size for each in scores}))
+    _print_result(folder, record, scores, as_json)
 
-    with reading.documents() as documents:
-        names = [file.name for file in reading.files]
-        result = run_training(documents, out, options, names, reading.options(), callback, expected_corpus=corpus)
-    record = result.record
-    scores = quality.sweep(result, sweep or []) if result.sample.held_out else []
-    for note in [
-        *record.notes,
-        *["The corpus is too small to hold any of it out."] * bool(options.held_out and not scores),
-    ]:
-        say(note)
-    if as_json:
-        used = {"used_bytes": record.used_bytes, "corpus_bytes": record.corpus_bytes, "files": list(record.files)}
-        print_json(
-            {
-                "path": str(out),
-                "vocab_size": record.vocab_size,
-                **used,
-                "notes": record.notes,
-                "held_out": [each._asdict() for each in scores],
-            }
+
+def _folder(out: Path | None, name: str | None) -> Path:
+    from tokenloupe import paths
+    from tokenloupe.engines import catalog
+    from tokenloupe.jobs.workspace import safe_name
+
+    if out and name is None:
+        return out
+    if out or not name:
+        raise InputError("Give either --out DIR or --name NAME.")
+    if name != safe_name(name):
+        raise InputError(f"{quoted(name)} cannot be a name. Use letters, digits, - and _, or give a path after --out.")
+    if name.lower() in catalog.entries():
+        raise InputError(f"The name {name} would hide the catalog's tokenizer. Choose another.")
+    return paths.saved_tokenizers() / name
+
+
+def _recorded(folder: Path, given: "TrainOptions") -> "Record":
+    from tokenloupe.training.options import TrainOptions
+    from tokenloupe.training.record import read_record
+
+    earlier, defaults = read_record(folder), TrainOptions(pretokenizer=given.pretokenizer)
+    if bool(earlier.options.pretokenizer) != bool(given.pretokenizer):  # a record never gets to name code to run
+        raise InputError(f"Give --pretokenizer as the recorded run did: {earlier.options.pretokenizer or 'none'}.")
+    for name in TrainOptions.__struct_fields__:
+        if getattr(given, name) not in (getattr(defaults, name), getattr(earlier.options, name)):
+            raise InputError(f"--repeat takes every option from the record. Leave out the {name.replace('_', ' ')}.")
+    return earlier
+
+
+def _train(
+    reading: Reading,
+    out: Path,
+    options: "TrainOptions",
+    pretokenizer: str | None,
+    sizes: list[int],
+    earlier: "Record | None",
+) -> tuple["Record", list["Score"]]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    from tokenloupe.cli.output import console
+    from tokenloupe.training import quality
+    from tokenloupe.training.boundaries import import_pretokenizer
+    from tokenloupe.training.run import run_training
+
+    callback = import_pretokenizer(pretokenizer) if pretokenizer else None
+    # The trainers do not say how far they are, so this shows the stage and the time.
+    columns = SpinnerColumn(), TextColumn("{task.description}"), TimeElapsedColumn()
+    status = Progress(
+        *columns, console=console(stderr=True), transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
+    )
+    task, display = status.add_task(""), ExitStack()
+
+    def show(stage: str) -> None:
+        display.close()  # the reader's bar, or the stage before
+        status.update(task, description=stage)
+        display.enter_context(status)
+
+    def work() -> tuple["Record", list["Score"]]:
+        documents, names = display.enter_context(reading.documents()), [file.name for file in reading.files]
+        corpus = earlier.corpus_sha256 if earlier else None
+        result = run_training(
+            documents, out, options, names, reading.options(), callback, expected_corpus=corpus, on_stage=show
         )
+        return result.record, quality.sweep(result, sizes, show) if result.sample.held_out else []
+
+    try:
+        with display:  # in a thread, or Ctrl-C would wait for the native trainer to end
+            return ThreadPoolExecutor(1).submit(work).result()
+    except KeyboardInterrupt:
+        os._exit(130)
+
+
+def _print_notes(record: "Record", earlier: "Record | None", unscored: list[int]) -> None:
+    from tokenloupe.cli.output import say
+
+    for note in record.notes:
+        say(note)
+    if unscored:
+        say(f"Not scored: {', '.join(map(str, unscored))}. A sweep goes from the model's minimum to the size reached.")
+    if earlier and earlier.files != record.files:
+        versions = ", ".join(f"{name} {version}" for name, version in earlier.versions.items())
+        say(f"The files differ from those of the recorded run, which used {versions}.", style="yellow")
+
+
+def _print_result(out: Path, record: "Record", scores: list["Score"], as_json: bool) -> None:
+    from tokenloupe.cli.output import harmless, print_json, print_table
+
+    if as_json:
+        facts = {name: getattr(record, name) for name in ("vocab_size", "used_bytes", "corpus_bytes", "notes")}
+        held_out = [each._asdict() for each in scores]
+        print_json({"path": str(out), **facts, "files": list(record.files), "held_out": held_out})
         return
-    print(f"{record.summary}, saved in {out}")
+    print(harmless(f"{record.summary}, saved in {out}"))
     if scores:
         rows = [(each.vocab_size, each.bytes_per_token, 100 * each.lost_share) for each in scores]
         print_table(["Vocabulary", "Bytes per token", "Lost %"], rows, title="On held-out text")

@@ -2,9 +2,11 @@
 
 import base64
 import re
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
+import regex
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 
 from tokenloupe.engines.formats import build
@@ -27,7 +29,11 @@ _ALPHABET = [to_byte_level(bytes([byte])) for byte in range(256)]
 
 def split_pattern(options: TrainOptions) -> str:
     pattern = options.pattern or "gpt2"
-    return named_pattern(pattern) if re.fullmatch(r"[\w-]+", pattern) else pattern
+    if re.fullmatch(r"[\w-]+", pattern):
+        return named_pattern(pattern)
+    with engine_errors(f"The split pattern {quoted(pattern)} cannot be used"):
+        Regex(_for_tokenizers(pattern))
+    return pattern
 
 
 def train(text: TrainingText, options: TrainOptions) -> Trained:
@@ -56,12 +62,13 @@ def train(text: TrainingText, options: TrainOptions) -> Trained:
 
     pattern = "" if split_pattern(options) == PATTERNS["none"] else split_pattern(options)
     merge_list = MergeList(pattern, special_ids, [(vocab[left], vocab[right]) for left, right in merges])
-    if why := _why_no_merge_list(merge_list, tokenizer, text, options):
-        result.notes.append(f"No rank file or merge list was written, because {why}.")
+    try:
+        twin = _tiktoken_twin(merge_list, tokenizer, text, options)
+    except InputError as why:
+        result.notes.append(f"No rank file or merge list was written, because {str(why).rstrip('.')}.")
         return result
-    result.files[MERGE_LIST] = merge_list.to_bytes()
-    reachable: Any = build(Source("", MERGE_LIST, result.files))
-    if len(reachable.ranks) < len(vocab):
+    result.files[MERGE_LIST] = twin.source.data
+    if len(twin.ranks) < len(vocab):
         result.notes.append(
             "No rank file was written, because tiktoken would take whole some words that merges do not."
         )
@@ -77,8 +84,7 @@ def _pre_tokenizer(options: TrainOptions) -> Any:
     if hold_when_encoding(options):
         steps += [pre_tokenizers.Split(Regex(RULES[name]), "isolated") for name in options.rules]
     if pattern != PATTERNS["gpt2"]:
-        with engine_errors(f"The split pattern {quoted(pattern)} cannot be used"):
-            steps.append(pre_tokenizers.Split(Regex(_for_tokenizers(pattern)), "isolated"))
+        steps.append(pre_tokenizers.Split(Regex(_for_tokenizers(pattern)), "isolated"))
     steps.append(pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=pattern == PATTERNS["gpt2"]))
     return pre_tokenizers.Sequence(steps) if len(steps) > 1 else steps[0]
 
@@ -89,18 +95,19 @@ def _for_tokenizers(pattern: str) -> str:
     return "".join(r"\z" if part == "$" else part[:-1] if part.endswith("}+") else part for part in parts)
 
 
-def _why_no_merge_list(merge_list: MergeList, tokenizer: Any, text: TrainingText, options: TrainOptions) -> str | None:
+def _tiktoken_twin(merge_list: MergeList, tokenizer: Any, text: TrainingText, options: TrainOptions) -> Any:
+    """The merge list, loaded. The error says why it would not give the tokenizer's ids."""
     if tokenizer.normalizer:
-        return "they cannot normalize text"
+        raise InputError("they cannot normalize text")
     if options.split_digits or hold_when_encoding(options):
-        return "they hold one split pattern, and this tokenizer cuts in further places"
-    if "\n" in merge_list.pattern or any(len(token.split()) > 1 for token in merge_list.special_tokens):
-        return "they cannot hold a line end in the pattern, or whitespace in a special token"
-    try:
-        other = build(Source("tiktoken", MERGE_LIST, {MERGE_LIST: merge_list.to_bytes()}))
-        for case in [*HARD_CASES.values(), *(each[:500] for each in text.texts[:100])]:
-            if other.encode(case, parse_special=True) != tokenizer.encode(case).ids:
-                return f"tiktoken reads the split pattern differently, for instance on {quoted(case)}"
-    except InputError as error:
-        return str(error).rstrip(".")
-    return None
+        raise InputError("they hold one split pattern, and this tokenizer cuts in further places")
+    if "\n" in merge_list.pattern or any(token.split() != [token] for token in merge_list.special_tokens):
+        raise InputError("they cannot hold a line end in the pattern, or whitespace in a special token")
+    with suppress(regex.error):  # then tiktoken is the judge
+        if merge_list.pattern and regex.match(merge_list.pattern, ""):
+            raise InputError("tiktoken fails on a split pattern that can match empty text")
+    twin = build(Source("tiktoken", MERGE_LIST, {MERGE_LIST: merge_list.to_bytes()}))
+    for case in [*HARD_CASES.values(), *(each[:500] for each in text.texts[:100])]:
+        if twin.encode(case, parse_special=True) != tokenizer.encode(case).ids:
+            raise InputError(f"tiktoken reads the split pattern differently, for instance on {quoted(case)}")
+    return twin

@@ -22,9 +22,14 @@ class TrainingText:
     def pieces(self, special_tokens: Sequence[str]) -> Iterator[list[str]]:
         """Each stretch of text as its pieces. Special tokens' spellings are left out: they are not text to learn."""
         special = re.compile("|".join(map(re.escape, sorted(special_tokens, key=len, reverse=True))))
+        blank = True
         for text in self.texts:
             spelled = any(token in text for token in special_tokens)
-            yield from map(self.cut, filter(None, special.split(text) if spelled else [text]))
+            for pieces in map(self.cut, filter(None, special.split(text) if spelled else [text])):
+                blank = blank and not any(map(str.strip, pieces))
+                yield pieces
+        if blank:
+            raise InputError("There is no text to train on: the documents hold only delimiters and special tokens.")
 
     def unused_character(self, codes: Iterable[int]) -> str:
         """One that the sample lacks, to mark cuts with."""

@@ -29,6 +29,10 @@ APPLIES_TO = {
 }
 
 
+def normalizations(model: Model) -> tuple[str, ...]:
+    return ("none", "nfkc") if model in _SENTENCEPIECE else ("none", "nfc", "nfkc")
+
+
 class TrainOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """With the documents, these decide every byte of the result. None means the model's convention."""
 
@@ -57,6 +61,10 @@ class TrainOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
                 raise InputError(
                     f"{self.model} has no use for {name.replace('_', ' ')}; it is for {', '.join(models)}."
                 )
+        if self.normalization and self.normalization not in normalizations(self.model):
+            raise InputError(f"SentencePiece has no {self.normalization} normalization. Choose nfkc or none.")
+        if self.lowercase and self.normalization == "none" and self.model in _SENTENCEPIECE:
+            raise InputError("SentencePiece lower-cases only as part of NFKC. Choose that normalization.")
         if self.delimiter is not None and (self.pretokenizer or self.rules or self.regex):
             raise InputError(
                 "A delimiter and a pretokenizer (a function, rules or a regex) both mark cuts. Give only one."

@@ -34,16 +34,17 @@ def score(tokenizer: Tokenizer, texts: Sequence[str]) -> Score:
     return Score(len(tokenizer.vocabulary), size / max(tokens, 1), lost / size)
 
 
-def sweep(result: Result, sizes: Sequence[int], progress: Callable[[int], object] = lambda size: None) -> list[Score]:
+def sweep(result: Result, sizes: Sequence[int], on_stage: Callable[[str], object] = lambda stage: None) -> list[Score]:
     """Scores at smaller sizes and at the one reached. Sizes under the model's minimum are left out."""
     texts, options = held_out_texts(result), result.record.options
+    on_stage("Scoring the held-out text")
     own = score(result.tokenizer, texts)
     smaller = sorted({size for size in sizes if size < own.vocab_size})
     if options.model == "bpe":
         return [*_undoing_merges(result.tokenizer, texts, smaller, own), own]
     scores = []
     for size in smaller:
-        progress(size)
+        on_stage(f"Training again, for {size:,} tokens")
         try:
             _, tokenizer = train_sample(result.sample, msgspec.structs.replace(options, vocab_size=size), result.cut)
         except TooSmallError:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -21,13 +21,14 @@ from tokenloupe.engines.formats import build
 from tokenloupe.engines.source import Source
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
-from tokenloupe.sizes import parse_size
+from tokenloupe.sizes import parse_size, show_size
 from tokenloupe.training import byte_level, record, sentencepiece_models, words
 from tokenloupe.training.boundaries import Cutter, Pretokenizer, cutter, describe_encoding
 from tokenloupe.training.corpus import Trained, TrainingText
 from tokenloupe.training.options import TrainOptions
 from tokenloupe.training.record import Record
 from tokenloupe.training.sample import Sample, take_sample
+from tokenloupe.wording import quoted
 
 PathLike = str | os.PathLike[str]
 
@@ -61,6 +62,8 @@ def train(
     if "sample_size" in options:
         options["sample_size"] = parse_size(options["sample_size"])
     if pretokenizer is not None:
+        if not callable(pretokenizer):
+            raise InputError(f"pretokenizer is {pretokenizer!r}. Give the function itself.")
         options["pretokenizer"] = (
             f"{getattr(pretokenizer, '__module__', '')}:{getattr(pretokenizer, '__name__', 'function')}"
         )
@@ -83,24 +86,23 @@ def run_training(
     pretokenizer: Pretokenizer | None = None,
     *,
     expected_corpus: str | None = None,
-    on_sampled: Callable[[Sample], object] = lambda sample: None,
+    on_stage: Callable[[str], object] = lambda stage: None,
 ) -> Result:
     """`inputs` and `reading` are only recorded. Whatever can be refused is, before a document is read."""
     options.check()
     cut = cutter(options, pretokenizer)
     pattern = byte_level.split_pattern(options) if options.model == "bpe" else None
     out = out.expanduser()
-    taken = out.exists() and (not out.is_dir() or any(out.iterdir()))
-    if taken and not ((out / record.NAME).is_file() and record.read_record(out).options == options):
-        raise InputError(f"{out} already holds something else. Give a new or empty folder.")
+    earlier = _same_run_in(out, options)
 
     sample = take_sample(documents, options)
     if expected_corpus not in (None, sample.corpus_sha256):
         raise InputError("These documents are not those of the recorded run: the corpus hash differs.")
-    on_sampled(sample)
+    if earlier and earlier.corpus_sha256 != sample.corpus_sha256:
+        raise InputError(f"{out} already holds a tokenizer trained on other text. Give a new or empty folder.")
+    on_stage(f"Training on {show_size(sample.bytes)}")
     trained, tokenizer = train_sample(sample, options, cut, name=os.fspath(out))
     size = len(tokenizer.vocabulary)
-    short = f"The vocabulary reached {size:,} of the {options.vocab_size:,} tokens asked for, for lack of text."
     described = Record(
         vocab_size=size,
         options=options,
@@ -114,12 +116,12 @@ def run_training(
         held_out_bytes=sum(map(utf8_size, sample.held_out)),
         versions={name: version(name) for name in _LIBRARIES},
         files={name: hashlib.sha256(data).hexdigest() for name, data in trained.files.items()},
-        notes=[*[short] * (size < options.vocab_size), *filter(None, [describe_encoding(options)]), *trained.notes],
+        notes=[*_notes(size, sample, options), *trained.notes],
     )
-    if not taken:
+    if not earlier:
         _save(out, trained.files | {record.NAME: msgspec.json.format(msgspec.json.encode(described)) + b"\n"})
-    elif record.read_record(out).files != described.files:
-        raise InputError(f"{out} already holds a tokenizer trained on other text. Give a new or empty folder.")
+    elif earlier.files != described.files:
+        raise InputError(f"{out} already holds a different tokenizer. Give a new or empty folder.")
     return Result(described, tokenizer, sample, cut)
 
 
@@ -128,18 +130,43 @@ def train_sample(sample: Sample, options: TrainOptions, cut: Cutter, name: str =
     return trained, build(Source(name, next(iter(trained.files)), trained.files))
 
 
+def _same_run_in(out: Path, options: TrainOptions) -> Record | None:
+    """None if the folder is free. A place that cannot take the result is refused now, not after the training."""
+    if (out / record.NAME).is_file() and (earlier := record.read_record(out)).options == options:
+        return earlier
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out} already holds something else. Give a new or empty folder.")
+    nearest = next(place for place in (out, *out.absolute().parents) if place.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"Cannot save the tokenizer in {out}: {nearest} is not a folder that you can write to.")
+    return None
+
+
+def _notes(size: int, sample: Sample, options: TrainOptions) -> Iterator[str]:
+    if size < options.vocab_size:
+        yield f"The vocabulary reached {size:,} of the {options.vocab_size:,} tokens asked for, for lack of text."
+    if options.delimiter and not any(options.delimiter in text for text in sample.texts):
+        yield f"The delimiter {quoted(options.delimiter)} is nowhere in the text used, so nothing was cut."
+    elif cuts := describe_encoding(options):
+        yield cuts
+    if options.held_out and not sample.held_out:
+        yield "The corpus is too small to hold any of it out."
+
+
 def _save(out: Path, files: dict[str, bytes]) -> None:
-    """The folder appears whole, or not at all."""
+    """A new folder appears whole, or not at all. An empty one is kept: it may be a mount, or the working folder."""
     out = out.resolve()
     try:
+        if out.is_dir() and not any(out.iterdir()):
+            for name, data in files.items():
+                write_atomically(out / name, data)
+            return
         out.parent.mkdir(parents=True, exist_ok=True)
         holder = Path(tempfile.mkdtemp(prefix=".training-", dir=out.parent))
         try:
             (holder / out.name).mkdir()
             for name, data in files.items():
                 write_atomically(holder / out.name / name, data)
-            if out.is_dir():
-                out.rmdir()  # empty; Windows will not rename onto it
             (holder / out.name).rename(out)
         finally:
             shutil.rmtree(holder, ignore_errors=True)

@@ -15,7 +15,7 @@ _OWN_SPECIAL_TOKENS = ("<unk>", "<s>", "</s>")
 _THREADS = 16  # unigram scores depend on the number of threads, though not on the number of cores
 _LONGEST_LINE = 1_000  # characters, so within the 4,192 bytes past which the trainer skips a line silently
 _MARKERS = range(0xF0000, 0xF1000)
-_RULES = {None: "nmt_nfkc", "nfkc": "nfkc", "nfc": "nfc", "none": "identity"}
+_RULES = {None: "nmt_nfkc", "nfkc": "nfkc", "none": "identity"}
 
 
 def train(text: TrainingText, options: TrainOptions) -> Trained:
@@ -29,15 +29,12 @@ def train(text: TrainingText, options: TrainOptions) -> Trained:
     marked = [re.sub(rf"{marker}(?<=\S{marker})(?=[ \n])", "", each) for each in marked]
     lines = [part for each in marked for line in each.split("\n") for part in passages(line, _LONGEST_LINE)]
 
-    rule = _RULES[options.normalization]
-    if options.lowercase and "nfkc" not in rule:
-        raise InputError("SentencePiece lower-cases only as part of NFKC. Choose that normalization, or leave it out.")
     keeps_whitespace = options.normalization is not None and options.model != "sp-word"
     settings: dict[str, Any] = {
         "model_type": options.model.removeprefix("sp-"),
         "vocab_size": options.vocab_size,
         "hard_vocab_limit": False,
-        "normalization_rule_name": rule + "_cf" * options.lowercase,
+        "normalization_rule_name": _RULES[options.normalization] + "_cf" * options.lowercase,
         "remove_extra_whitespaces": not keeps_whitespace,
         "allow_whitespace_only_pieces": keeps_whitespace,
         # It never learns these, and without bytes to fall back on they would be unknown.

@@ -7,4 +7,5 @@ raises `InputError` to fail, and may keep files in `folder`, which go when the j
 
 KINDS = {
     "export": "tokenloupe.jobs.export",
+    "train": "tokenloupe.jobs.train",
 }

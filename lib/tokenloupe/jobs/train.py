@@ -1,0 +1,61 @@
+"""The training job."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from tokenloupe import paths
+from tokenloupe.atomic import write_atomically
+from tokenloupe.documents.document import Document
+from tokenloupe.documents.inputs import find_inputs
+from tokenloupe.documents.options import ReadOptions
+from tokenloupe.documents.reader import read_inputs
+from tokenloupe.documents.report import ReadReport
+from tokenloupe.jobs.record import Progress
+from tokenloupe.training import quality
+from tokenloupe.training.options import TrainOptions
+from tokenloupe.training.quality import Score
+from tokenloupe.training.run import run_training
+
+_HELD_OUT = "held-out.json"  # in the job's folder, so that a tokenizer that is shared carries none of the corpus
+
+
+class Request(msgspec.Struct, frozen=True):
+    name: str  # of its folder among the saved tokenizers
+    inputs: list[str]
+    reading: ReadOptions
+    options: TrainOptions
+    sweep: list[int]
+
+
+class Result(msgspec.Struct):
+    name: str
+    files: dict[str, str]  # with their hashes, which tell it from a later tokenizer of that name
+    scores: list[Score]  # by size, so its own is the last; none without held-out text
+    reading_notes: list[str]
+
+
+def run(request: Request, folder: Path, report: Callable[[Progress], object]) -> Result:
+    files, read = find_inputs(request.inputs), ReadReport()
+
+    def documents() -> Iterator[Document]:
+        total = sum(file.size for file in files)
+        for document in read_inputs(files, request.reading, read):
+            report(Progress("Reading", read.bytes_read, total))
+            yield document
+
+    def on_stage(stage: str) -> None:
+        print(stage)
+        report(Progress(stage))
+
+    out, names = paths.saved_tokenizers() / request.name, [file.name for file in files]
+    result = run_training(documents(), out, request.options, names, request.reading, on_stage=on_stage)
+    print(f"{result.record.summary}, saved in {out}")
+    write_atomically(folder / _HELD_OUT, msgspec.json.encode(quality.held_out_texts(result)))
+    scores = quality.sweep(result, request.sweep, on_stage) if result.sample.held_out else []
+    return Result(request.name, result.record.files, scores, list(filter(None, [*read.notes, read.skipped_summary])))
+
+
+def held_out_texts(folder: Path) -> list[str]:
+    return msgspec.json.decode((folder / _HELD_OUT).read_bytes(), type=list[str])

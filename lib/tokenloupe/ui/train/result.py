@@ -1,0 +1,108 @@
+"""A finished training run in the list of jobs."""
+
+import io
+import zipfile
+from pathlib import Path
+
+import msgspec
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from tokenloupe import paths
+from tokenloupe.engines.tokenizer import Tokenizer
+from tokenloupe.errors import InputError
+from tokenloupe.jobs.queue import Job
+from tokenloupe.jobs.train import Result, held_out_texts
+from tokenloupe.sizes import show_size
+from tokenloupe.training import quality, record
+from tokenloupe.training.quality import Score
+from tokenloupe.ui import charts, messages, tokenizers
+
+_HEADERS = ("Tokenizer", "Vocabulary", "Bytes per token", "Lost text")
+_CELL = "padding: 0.3rem 0.5rem; border-bottom: 1px solid #8a93a833"
+
+
+def draw(job: Job, buttons: DeltaGenerator) -> None:
+    result, key = msgspec.convert(job.record.result, Result), job.folder.name
+    folder = paths.saved_tokenizers() / result.name
+    if not folder.is_dir() or (made := record.read_record(folder)).files != result.files:
+        raise InputError(f"{folder} no longer holds this tokenizer.")
+    messages.note("\n".join([f"{made.summary}, saved in {folder}", *made.notes, *result.reading_notes]))
+
+    # Switching pages empties the sidebar's picker, which then fills itself from the address.
+    if buttons.button(
+        "See it on Splits",
+        key=f"open-{key}",
+        icon=":material/content_cut:",
+        on_click=tokenizers.add,
+        args=(result.name,),
+    ):
+        st.switch_page("pages/splits.py", query_params={"t": st.session_state.specs})
+    buttons.download_button(
+        "Download zip",
+        lambda: _zipped(folder, {*made.files, record.NAME}),
+        f"{result.name}.zip",
+        key=f"zip-{key}",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+    if not result.scores:
+        return
+    table, curve = st.columns(2, gap="medium")
+    with table, st.container(gap="xxsmall"):
+        st.html(f"<b>On {show_size(made.held_out_bytes)} of held-out text</b>")
+        messages.note("It was kept out of this run. More bytes per token means fewer tokens.")
+        _table(job, result)
+    with curve:
+        _curve(result, key)
+
+
+def _zipped(folder: Path, names: set[str]) -> bytes:
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in sorted(folder.iterdir()):
+            if file.name in names:
+                archive.write(file, file.name)
+    return data.getvalue()
+
+
+@st.cache_data(max_entries=200, show_spinner="Scoring the held-out text…")
+def _score(job_folder: Path, identity: tuple[str, int], _tokenizer: Tokenizer) -> Score:
+    return quality.score(_tokenizer, held_out_texts(job_folder))
+
+
+def _table(job: Job, result: Result) -> None:
+    others = {each.spec: each for each in tokenizers.chosen()}
+    own = others.pop(result.name, None)
+    rows = [_row(result.name, own.colour if own else charts.NEUTRAL, result.scores[-1], weight=700)]
+    for spec, tokenizer, colour in others.values():
+        try:
+            rows.append(_row(spec, colour, _score(job.folder, (spec, id(tokenizer)), tokenizer)))
+        except InputError as error:
+            messages.error(f"{spec} cannot be scored. {error}")
+    head = "".join(
+        f'<th style="{_CELL}; font-weight: 400; opacity: 0.72; text-align: {"right" if place else "left"}">{name}</th>'
+        for place, name in enumerate(_HEADERS)
+    )
+    style = "width: 100%; border-collapse: collapse; font-size: 0.9rem; font-variant-numeric: tabular-nums"
+    st.html(f'<table class="loupe-scores" style="{style}"><tr>{head}</tr>{"".join(rows)}</table>')
+
+
+def _row(name: str, colour: str, score: Score, weight: int = 400) -> str:
+    lost = f"{max(score.lost_share, 0.0001):.2%}" if score.lost_share else "none"
+    figures = f"{score.vocab_size:,}", f"{score.bytes_per_token:.2f}", lost
+    cells = "".join(f'<td style="{_CELL}; text-align: right">{figure}</td>' for figure in figures)
+    label = f'<span style="color: {colour}">●</span> {messages.escaped(name)}'
+    return f'<tr style="font-weight: {weight}"><td style="{_CELL}; overflow-wrap: anywhere">{label}</td>{cells}</tr>'
+
+
+def _curve(result: Result, key: str) -> None:
+    if len(result.scores) < 2:
+        return
+    chart = charts.figure(x="Vocabulary size", y="Bytes per token", height=220)
+    colour = next((each.colour for each in tokenizers.chosen() if each.spec == result.name), charts.NEUTRAL)
+    sizes, compression, _ = zip(*result.scores, strict=True)
+    tip = "%{x:,} tokens: %{y:.2f} bytes per token<extra></extra>"
+    charts.line(chart, result.name, colour, sizes, compression, hovertemplate=tip)
+    chart.update_layout(margin_t=8)
+    about = "Where the curve flattens, more tokens buy little."
+    charts.show(chart, key=f"sweep-{key}", title="Compression against size", about=about)

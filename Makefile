@@ -7,7 +7,7 @@ ifneq ($(wildcard ../shared/data/tiktoken-cache),)
 export TIKTOKEN_CACHE_DIR ?= $(abspath ../shared/data/tiktoken-cache)
 endif
 
-.PHONY: run test test-interop lint
+.PHONY: builtins run test test-interop lint
 
 run: .venv/.run
 	$(BIN)/tokenloupe app
@@ -29,6 +29,19 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+BUILTIN := lib/tokenloupe/engines/builtin
+TRAIN_ON_SAMPLES := $(BIN)/tokenloupe train --vocab-size 4000 \
+	$(addprefix sample_data/,prose.md code.py numbers.txt welcome.txt languages)
+
+builtins: .venv/.run
+	out=$$(mktemp -d) && trap 'rm -r "$$out"' EXIT && \
+	$(TRAIN_ON_SAMPLES) --out "$$out/bpe" --model bpe --pattern gpt2 && \
+	$(TRAIN_ON_SAMPLES) --out "$$out/unigram" --model sp-unigram --normalization none --byte-fallback && \
+	$(TRAIN_ON_SAMPLES) --out "$$out/wordpiece" --model wordpiece && \
+	cp "$$out/bpe/merges.model" $(BUILTIN)/sample-bpe.model && \
+	cp "$$out/unigram/tokenizer.model" $(BUILTIN)/sample-unigram.model && \
+	cp "$$out/wordpiece/tokenizer.json" $(BUILTIN)/sample-wordpiece.json
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'

@@ -1,3 +1,6 @@
+import os
+import random
+import select
 import shlex
 import shutil
 import subprocess
@@ -7,11 +10,15 @@ import unicodedata
 import pytest
 
 from tokenloupe import agree, load, train
+from tokenloupe.analysis.agreement.excerpts import excerpt
 from tokenloupe.analysis.agreement.inputs import first_block
 from tokenloupe.analysis.agreement.programs import ProgramSide
+from tokenloupe.analysis.agreement.sides import ListedSide
 from tokenloupe.analysis.vectorized.encoder import VectorizedEncoder
 from tokenloupe.documents.inputs import bytes_inputs
 from tokenloupe.documents.options import ReadOptions
+from tokenloupe.engines.hard_cases import HARD_CASES
+from tokenloupe.errors import InputError
 from tokenloupe.paths import APP_FOLDER, SAMPLE_FOLDER
 
 LLAMA3 = "shared/tokenizers/llama3/tokenizer.model"
@@ -21,7 +28,7 @@ XLMR = "FacebookAI/xlm-roberta-base"
 def test_equal_encoders_agree_on_the_hard_cases(tokenizer):
     for other in (tokenizer("openai-community/gpt2"), "vectorized"):
         result = agree(tokenizer("gpt2"), other)
-        assert (result.agree, result.first, result.documents) == (True, None, 20)
+        assert (result.agree, result.first, result.documents) == (True, None, 21)
 
 
 def test_a_wrong_split_pattern(tokenizer):
@@ -68,6 +75,76 @@ def test_each_stage_is_named(wrong, stage, minimal, tokenizer):
     gpt2 = tokenizer("gpt2")
     first = agree(gpt2, lambda text: wrong(gpt2, text), "Hello World<|endoftext|>").first
     assert first.stage == stage and minimal in (None, first.minimal)
+
+
+def test_the_hard_cases_expose_t5s_ties(tokenizer):
+    result = agree(tokenizer("t5"), tokenizer("google-t5/t5-small"))
+    assert {cause.stage: cause.examples[0].minimal for cause in result.causes}["merges or scores"] == "-------"
+
+
+def spans(split):
+    return [split.data[start:end].decode() for start, end in zip(split.starts, split.ends, strict=True)]
+
+
+def test_an_excerpt_lays_listed_ids_over_the_text(tokenizer):
+    gpt2, filler = tokenizer("gpt2"), " é word" * 500
+    text = f"{filler} Hello World{filler}"
+    theirs = [*gpt2.encode(f"{filler} Hel"), 2**40, *gpt2.encode("lo"), 50256, *gpt2.encode(f" world{filler}")]
+    one, other = excerpt(text, len(filler.encode()), gpt2, None, theirs)
+    assert one.text == other.text == "".join(spans(other)) and len(one.text) < 400
+    place = spans(one).index(" Hello")
+    assert spans(other)[place : place + 5] == [" Hel", "lo", "", " World", " é"]
+    assert [other.data[start:end] for start, end in other.changed] == [b"W"]
+
+
+@pytest.mark.parametrize("spec", ["gpt2", "t5", "bert"])
+def test_any_ids_give_an_excerpt_with_ordered_spans(spec, tokenizer):
+    own, rng = tokenizer(spec), random.Random(0)
+    for text in ["", *HARD_CASES.values(), " ".join(HARD_CASES.values())]:
+        theirs = own.encode(text)
+        theirs[(place := rng.randint(0, len(theirs))) : place + rng.randrange(9)] = rng.sample(range(60_000), 3)
+        one, other = excerpt(text, int([*own.split(text).starts, len(text.encode())][place]), own, None, theirs)
+        assert one.text == other.text and one.text in text
+        for split in (one, other):
+            edges = [0, *split.starts.tolist(), len(split.data)]
+            assert edges == sorted(edges) and (split.starts <= split.ends).all()
+
+
+@pytest.mark.parametrize(
+    "listing", ["97 98\r\n\r\n99\r\n\r\n", "[[97, 98], [], [99]]", "[\n[97,\n98],\n[],\n[99]\n]\n"]
+)
+def test_ids_for_several_documents(listing):
+    assert ListedSide(listing, "ids", 3).ids([None] * 3, []) == [[97, 98], [], [99]]
+
+
+def test_a_check_that_would_prove_nothing_is_refused(cli, tmp_path):
+    (tmp_path / "ids").write_text("97\n" * len(HARD_CASES))
+    assert "needs the text" in cli("agree", "-t", "bytes", "--ids", tmp_path / "ids").err
+    assert cli("agree", "-t", "bytes", "-t", "bytes", "--text", "é", "--bytes", 1).status == 2
+
+
+def test_what_a_program_leaves_running_is_ended(cli, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    command = shlex.join(["sh", "-c", f"exec 3>{pipe}; sleep 20 & echo 97"])
+    assert cli("agree", "-t", "bytes", "--command", command, "--text", "a").status == 0
+    assert select.select([reader], [], [], 10)[0] and os.read(reader, 1) == b""  # no writer is left
+    os.close(reader)
+
+
+@pytest.mark.parametrize("given", [[97.5], [[97]], {"input_ids": [97]}, None])
+def test_a_function_must_return_ids(given, tokenizer):
+    with pytest.raises(InputError, match="one flat list"):
+        agree(tokenizer("bytes"), lambda text: given, "a")
+
+
+def test_ids_from_standard_input(cli):
+    assert cli("agree", "-t", "bytes", "--ids", "-", "--text", "ab", stdin=b"97\n98\n").status == 0
+
+
+def test_what_a_checker_says_is_passed_on(cli):
+    done = cli("agree", "-t", "bytes", "--command", "sh -c 'echo oops >&2; exit 3'", "--env-prefix", "X", "--text", "a")
+    assert (done.status, "status 3. It said: oops" in done.err) == (1, True)
 
 
 def test_saved_ids(cli, tmp_path):

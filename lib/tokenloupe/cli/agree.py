@@ -1,9 +1,10 @@
 """`tokenloupe agree`"""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
@@ -12,7 +13,7 @@ from tokenloupe.cli.reading import Reading, reads_documents
 from tokenloupe.errors import InputError
 
 if TYPE_CHECKING:
-    from tokenloupe.analysis.agreement.check import Agreement, Difference
+    from tokenloupe.analysis.agreement.check import Agreement
     from tokenloupe.analysis.agreement.sides import Side
     from tokenloupe.documents.document import Document
     from tokenloupe.engines.tokenizer import Tokenizer
@@ -32,7 +33,8 @@ def run(
         str | None, Option(metavar="CMD", help="Check against a program that reads text and prints ids.")
     ] = None,
     ids: Annotated[
-        Path | None, Option(metavar="FILE", help="Check against saved ids: a line for each document.")
+        Path | None,
+        Option(metavar="FILE", help="Check against saved ids (- for standard input): a line for each document."),
     ] = None,
     env_prefix: Annotated[str | None, Option(metavar="PREFIX", help=_PREFIX_HELP)] = None,
     timeout: Annotated[float, Option(min=0.001, metavar="SECONDS", help="For each run of the command.")] = 60,
@@ -46,20 +48,21 @@ def run(
     """Find, shrink and explain where two encoders differ. With no input, it uses built-in hard cases."""
     from tokenloupe.analysis.agreement import programs, sides
     from tokenloupe.analysis.agreement.check import Checker
-    from tokenloupe.cli.output import load_all, print_json
-    from tokenloupe.documents.encoding import decode_text
+    from tokenloupe.cli.output import load_all, print_json, say
 
     if len(specs) - 1 + vectorized + (command is not None) + (ids is not None) != 1:
         raise InputError("Give one other side: a second -t, --vectorized, --command or --ids.")
     if env_prefix is not None and command is None:
         raise InputError("--env-prefix goes with --command.")
+    if ids is not None and not reading.inputs and reading.text is None:
+        raise InputError("--ids needs the text that the ids came from. Give a file or --text.")
     tokenizer, *second = load_all(specs)
     switches = {"parse_special": parse_special, "add_special": add_special}
     with _documents(reading, size) as documents:
         other: Side
         if ids:
             documents = list(documents)
-            other = sides.ListedSide(decode_text(ids.read_bytes(), str(ids)).text, str(ids), len(documents))
+            other = sides.ListedSide(_listing(ids), str(ids), len(documents))
         elif command is None:
             other = (
                 sides.TokenizerSide(second[0], **switches) if second else sides.VectorizedSide(tokenizer, **switches)
@@ -70,14 +73,11 @@ def run(
             other = programs.CheckerSide(command, timeout, env_prefix, tokenizer)
         result = Checker(tokenizer, other, **switches).check(documents)
     if as_json:
-        causes = [
-            {"stage": each.stage, "documents": each.documents, "examples": list(map(_as_json, each.examples))}
-            for each in result.causes
-        ]
-        totals = {"agree": result.agree, "documents": result.documents, "differing": result.differing}
-        print_json(totals | {"first": result.first and _as_json(result.first), "causes": causes})
+        print_json(result.to_json())
     else:
         _print(result, tokenizer, other)
+    if other.complaint:
+        say(other.complaint)
     if not result.agree:
         raise Exit(1)
 
@@ -95,8 +95,13 @@ def _documents(reading: Reading, size: int | None) -> Iterator[Iterable["Documen
         yield hard_cases()
 
 
-def _as_json(difference: "Difference") -> dict[str, Any]:
-    return {name: value for name, value in vars(difference).items() if name != "text"}
+def _listing(path: Path) -> str:
+    from tokenloupe.documents.encoding import decode_text
+
+    try:
+        return decode_text(sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes(), str(path)).text
+    except OSError as error:
+        raise InputError(f"--ids {path} cannot be read: {error.strerror}.") from None
 
 
 def _print(result: "Agreement", tokenizer: "Tokenizer", other: "Side") -> None:
@@ -105,14 +110,13 @@ def _print(result: "Agreement", tokenizer: "Tokenizer", other: "Side") -> None:
     from tokenloupe.engines.vocabulary import show_bytes
     from tokenloupe.wording import counted, quoted
 
-    verdict = "agree on all" if result.agree else f"differ on {result.differing:,}"
-    print(harmless(f"{tokenizer.name} and {other.name} {verdict} of {counted(result.documents, 'document')}."))
+    print(harmless(result.verdict(tokenizer.name, other.name)))
     for cause in result.causes:
         print(f"\n{cause.stage.capitalize()}: {counted(cause.documents, 'document')}. {STAGES[cause.stage]}")
         for each in cause.examples:
             label = "Minimal input" if each.is_minimal else "Shrunk, until time ran out, to"
             shrunk = "" if each.minimal is None else f" {label}: {quoted(each.minimal, 200)}"
-            print(harmless(f"\n{each.source}, line {each.line} (id {each.id}), byte {each.offset:,}.{shrunk}"))
+            print(harmless(f"\n{each.place}.{shrunk}"))
             start, rows = max(first_difference(each.ours, each.theirs or []) - 2, 0), []
             for name, reader, ids in (
                 (tokenizer.name, tokenizer, each.ours),
@@ -120,5 +124,5 @@ def _print(result: "Agreement", tokenizer: "Tokenizer", other: "Side") -> None:
             ):
                 shown, vocabulary = (ids or [])[start : start + _TOKENS_SHOWN], reader.vocabulary
                 pieces = [repr(show_bytes(vocabulary.token_bytes[i])) if i in vocabulary else "?" for i in shown]
-                rows += [] if ids is None else [(name, " ".join(pieces), " ".join(map(str, shown)))]
+                rows += [] if ids is None else [(name, " ".join(pieces), " ".join(map(str, shown)) or "none")]
             print_table(["", f"Tokens from number {start + 1:,}" if start else "Tokens", "Ids"], rows)

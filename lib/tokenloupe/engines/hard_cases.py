@@ -4,6 +4,7 @@ HARD_CASES = {
     "prose": "The quick brown fox doesn't jump; it's TIRED, and THEY'LL wait.",
     "mixed case": "iPhone XMLHttpRequest camelCase snake_case",
     "numbers": "1 22 333 1234567 3.14159 1,000,000 ½ ٣٤٥ 2026-12-25",
+    "dashes": "Title\n-------\ntext",
     "leading spaces": "   a",
     "trailing spaces": "a   ",
     "inner whitespace": "a  b\t\tc \n d\n\n\ne\r\nf",

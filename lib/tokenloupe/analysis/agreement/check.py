@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Literal, SupportsIndex
+from typing import Any, Literal, SupportsIndex
 
 from tokenloupe.analysis.agreement.inputs import hard_cases
 from tokenloupe.analysis.agreement.shrink import shrink
@@ -12,6 +12,7 @@ from tokenloupe.documents.document import Document, batched
 from tokenloupe.documents.encoding import replace_surrogates
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
+from tokenloupe.wording import counted
 
 EXAMPLES_KEPT = 3  # of each cause
 SHRINK_SECONDS = 5  # for each example
@@ -30,6 +31,15 @@ class Difference:
     is_minimal: bool  # False if shrinking ran out of time
     ours: Ids  # of the minimal text if there is one, else of the document
     theirs: Ids | None
+    document_ids: tuple[Ids, Ids | None] = field(repr=False)  # ours and theirs, before shrinking
+
+    @property
+    def place(self) -> str:
+        named = f" (id {self.id})" * (self.id != f"{self.source}:{self.line}")
+        return f"{self.source}, line {self.line:,}{named}, byte {self.offset:,}"
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("text", "document_ids")}
 
 
 @dataclass
@@ -56,6 +66,24 @@ class Agreement:
     def first(self) -> Difference | None:
         return self.causes[0].examples[0] if self.causes else None
 
+    def to_json(self) -> dict[str, Any]:
+        """What `tokenloupe agree --json` prints."""
+        return {
+            "agree": self.agree,
+            "documents": self.documents,
+            "differing": self.differing,
+            "first": self.first and self.first.to_json(),
+            "causes": [
+                vars(cause) | {"examples": [each.to_json() for each in cause.examples]} for cause in self.causes
+            ],
+        }
+
+    def verdict(self, one: str, other: str) -> str:
+        outcome = (
+            f"differ on {self.differing:,} of" if self.causes else "agree on all" if self.documents > 1 else "agree on"
+        )
+        return f"{one} and {other} {outcome} {counted(self.documents, 'document')}."
+
 
 def agree(
     tokenizer: Tokenizer,
@@ -70,6 +98,8 @@ def agree(
     With no `texts`, a built-in set of hard cases is used. The result has `agree`, `documents`, `differing`, `causes`
     and `first`, which has `id`, `offset`, `stage` and `minimal`.
     """
+    if not isinstance(tokenizer, Tokenizer):
+        raise InputError(f"The first side is {tokenizer!r}. Give a tokenizer from tokenloupe.load.")
     switches = {"parse_special": parse_special, "add_special": add_special}
     side: Side
     if isinstance(other, Tokenizer):
@@ -122,9 +152,8 @@ class Checker:
     def _example(self, document: Document, found: Diagnosis, ours: Ids, theirs: Ids | None) -> Difference:
         split = self._own.tokenizer.split(document.text, **self._switches)
         offset = int(split.starts[found.place]) if found.place < len(split) else len(split.data)
-        whole = Difference(
-            document.id, document.source, document.line, offset, found.stage, document.text, None, False, ours, theirs
-        )
+        place = (document.id, document.source, document.line, offset)
+        whole = Difference(*place, found.stage, document.text, None, False, ours, theirs, (ours, theirs))
         if not self._other.takes_any_text:
             return whole
 

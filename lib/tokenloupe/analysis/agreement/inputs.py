@@ -25,6 +25,8 @@ def first_block(file: InputFile, size: int, options: ReadOptions) -> Document:
     while size < len(data) and data[size] & 0xC0 == 0x80 and size:
         size -= 1
     end = data.rfind((options.separator or DEFAULT_SEPARATOR).encode(), 0, size)
+    if not size or not data:
+        raise InputError(f"No whole character of {file.name} lies within --bytes, so nothing would be proved.")
     try:
         return Document(file.name, data[: end if end > 0 else size].decode(), file.name)
     except UnicodeDecodeError as error:

@@ -78,9 +78,10 @@ class ProgramSide(Side):
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(0.05)
         finally:
-            if process.poll() is None:
+            # Also after a normal exit: what it left running would pile up over the hundreds of runs of a shrink.
+            with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
-                process.wait()
+            process.wait()
         if process.returncode < 0:
             raise InputError(f"it crashed ({signal.strsignal(-process.returncode)}).{_complaint(folder)}")
         return process.returncode
@@ -112,7 +113,10 @@ class CheckerSide(ProgramSide):
             (model := folder / self._source.main).write_bytes(self._source.data)
         paths = {"MODEL": model, "TEXT": folder / "text", "IDS": folder / "ids"}
         variables = {f"{self._prefix}_{name}": str(path.absolute()) for name, path in paths.items()}
-        return None if self._run(folder, self._folder, variables) else ours
+        if not (status := self._run(folder, self._folder, variables)):
+            return ours
+        self.complaint = self.complaint or f"The checker first exited with status {status}.{_complaint(folder)}"
+        return None
 
 
 def _complaint(folder: Path) -> str:

@@ -1,5 +1,7 @@
 """What a tokenizer can be checked against."""
 
+import operator
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import SupportsIndex
 
@@ -9,7 +11,7 @@ from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.engines.id_lists import parse_ids
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
-from tokenloupe.wording import counted
+from tokenloupe.wording import counted, quoted
 
 Ids = list[int]
 
@@ -17,6 +19,7 @@ Ids = list[int]
 class Side:
     name: str
     tokenizer: Tokenizer | None = None  # None where its ids are taken to be the first tokenizer's
+    complaint = ""  # what it said of the first difference
     takes_any_text = True  # and so a difference can be shrunk
 
     def ids(self, documents: Sequence[Document], ours: Sequence[Ids]) -> Sequence[Ids | None]:
@@ -51,20 +54,31 @@ class FunctionSide(Side):
         self.name, self._encode = getattr(encode, "__name__", "the function"), encode
 
     def ids(self, documents: Sequence[Document], ours: Sequence[Ids]) -> list[Ids]:
-        return [[int(each) for each in self._encode(document.text)] for document in documents]
+        rows = []
+        for document in documents:
+            given = self._encode(document.text)
+            try:
+                rows.append(list(map(operator.index, given)))
+            except TypeError:
+                shown = quoted(repr(given))
+                raise InputError(f"{self.name} returned {shown}. It must return one flat list of ids.") from None
+        return rows
 
 
 class ListedSide(Side):
-    """Ids that were saved or pasted: any list for one document, or a line for each of several."""
+    """Ids that were saved or pasted: any list for one document, or a line or an inner list for each of several."""
 
     takes_any_text = False
 
     def __init__(self, listing: str, name: str, documents: int) -> None:
         self.name = name
-        lines = [listing] if documents == 1 else listing.removesuffix("\n").split("\n")
+        lines = [listing] if documents == 1 else _rows(listing)
+        if not any(line.strip() for line in lines[documents:]):
+            del lines[documents:]
         if len(lines) != documents:
             raise InputError(
-                f"{name} has {counted(len(lines), 'line')} for {counted(documents, 'document')}. Give one for each."
+                f"{name} has {counted(len(lines), 'list')} of ids for {counted(documents, 'document')}. "
+                "Give a line for each."
             )
         self._lines = enumerate(lines, 1)
 
@@ -76,3 +90,9 @@ class ListedSide(Side):
             except InputError as error:
                 raise InputError(f"{self.name}, list {number}: {error}") from None
         return rows
+
+
+def _rows(listing: str) -> list[str]:
+    if re.fullmatch(r"\s*\[(?:\s*\[[^\[\]]*\]\s*+,?)+\s*\]\s*", listing):
+        return re.findall(r"\[[^\[\]]*\]", listing)
+    return listing.removesuffix("\n").split("\n")

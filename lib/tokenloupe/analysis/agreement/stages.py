@@ -10,9 +10,10 @@ from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.engines.vocabulary import Kind
 
 STAGES = {
-    "normalization": "They change the text differently before cutting it.",
+    "normalization": "They change or drop text differently before cutting it.",
     "pre-tokenization": "One joins across a place where the other's split pattern cuts.",
-    "merges or scores": "They cut the same word into different pieces.",
+    "merges or scores": "They cut the same word into different pieces. The same pieces in another order usually mean "
+    "a tie between unigram scores.",
     "special tokens": "One adds or parses a special token where the other does not.",
     "other ids": "The pieces are the same, under other ids.",
     "unknown": "The other side says only that the ids differ.",

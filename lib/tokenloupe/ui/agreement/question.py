@@ -1,0 +1,150 @@
+"""What is checked against what, and on which documents."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import streamlit as st
+
+from tokenloupe.analysis.agreement import sides
+from tokenloupe.analysis.agreement.check import Agreement, Checker
+from tokenloupe.analysis.agreement.inputs import hard_cases
+from tokenloupe.documents.document import Document
+from tokenloupe.documents.encoding import decode_text
+from tokenloupe.errors import InputError
+from tokenloupe.ui import corpus, messages, shared_text
+from tokenloupe.ui.editor import Draft, editor
+from tokenloupe.ui.tokenizers import Chosen
+
+IDS_FILE = "ids.txt"
+_VECTORIZED, _LISTED = "The vectorized encoder", "Ids, pasted or uploaded"
+
+
+@dataclass(frozen=True)
+class Question:
+    """The other side is `second`, or else `listing`, or else the vectorized encoder."""
+
+    first: Chosen
+    second: Chosen | None
+    listing: str | None
+    parse_special: bool
+    add_special: bool
+
+    @property
+    def switches(self) -> dict[str, bool]:
+        return {"parse_special": self.parse_special, "add_special": self.add_special}
+
+    @property
+    def specs(self) -> list[str]:
+        return [each.spec for each in (self.first, self.second) if each]
+
+    @property
+    def other_name(self) -> str:
+        return self.second.spec if self.second else sides.VectorizedSide.name if self.listing is None else "the list"
+
+    @property
+    def arguments(self) -> list[str]:
+        listed = ["--vectorized"] if self.listing is None else ["--ids", IDS_FILE]
+        other = ["-t", self.second.spec] if self.second else listed
+        switches = ["--parse-special"] * self.parse_special + ["--add-special"] * self.add_special
+        return ["agree", "-t", self.first.spec, *other, *switches]
+
+    def check(self, documents: Iterable[Document]) -> Agreement:
+        other: sides.Side
+        if self.second:
+            other = sides.TokenizerSide(self.second.tokenizer, **self.switches)
+        elif self.listing is None:
+            other = sides.VectorizedSide(self.first.tokenizer, **self.switches)
+        else:
+            documents = list(documents)
+            other = sides.ListedSide(self.listing, "The other side", len(documents))
+        return Checker(self.first.tokenizer, other, **self.switches).check(documents)
+
+    def answer(self, documents: corpus.Corpus | None) -> Agreement | None:
+        """On the hard cases if there are no `documents`. None after an error, which is shown."""
+        with st.spinner("Checking, and shrinking what differs…"):
+            if documents:
+                return documents.compute("agreement", self, self.check)
+            try:
+                return _on_hard_cases(self)
+            except InputError as error:
+                messages.error(str(error))
+                return None
+
+
+@lru_cache(maxsize=4)
+def _on_hard_cases(question: Question) -> Agreement:
+    return question.check(hard_cases())
+
+
+def form(chosen: list[Chosen]) -> tuple[Question, corpus.Corpus | None]:
+    """Draw the choices. No corpus means the hard cases. The page stops here while something is missing."""
+    by_spec = {each.spec: each for each in chosen}
+    # A new key starts a choice afresh: after a real case is taken, or when its options change.
+    fresh = f"{st.session_state.get('agreement_cases')}-{list(by_spec)}"
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        first = by_spec[st.selectbox("Check", list(by_spec), key=f"agreement-first-{fresh}", width=220)]
+        others = [spec for spec in by_spec if spec != first.spec]
+        others += [_VECTORIZED] * (first.tokenizer.algorithm == "byte-level BPE") + [_LISTED]
+        other = st.selectbox("Against", others, key=f"agreement-other-{fresh}-{first.spec}", width=240)
+        texts = ["Hard cases", "Other documents"]
+        own_documents = other == _LISTED or texts[1] == st.segmented_control(
+            "On",
+            texts,
+            label_visibility="collapsed",
+            default=texts[0],
+            required=True,
+            key="agreement-texts",
+            persist_state="session",
+        )
+        with st.popover("Special tokens"):
+            parse_special = st.toggle("Parse special", help="Text such as `<|endoftext|>` becomes its control id.")
+            add_special = st.toggle("Add special", help="Add the model's own BOS, EOS, `[CLS]` and `[SEP]`.")
+    documents = None
+    if own_documents and not (documents := corpus.choose(default="text" if other == _LISTED else "samples")):
+        st.stop()
+    listing = None
+    if documents and other == _LISTED:
+        left, right = st.columns(2) if documents.origin == "text" else (None, st.container())
+        if left:
+            with left:
+                shared_text.edit()
+        with right:
+            listing = _listing(first)
+    return Question(first, by_spec.get(other), listing, parse_special, add_special), documents
+
+
+def _listing(first: Chosen) -> str:
+    state = st.session_state
+    if "agreement_ids" not in state:
+        example = first.tokenizer.encode(" ".join(shared_text.draft().text[:2_000].split()))
+        state.agreement_example = str(example)
+        state.agreement_ids = Draft(state.agreement_example)
+    draft: Draft = state.agreement_ids
+    hint = "Paste ids: a list, an array or a tensor. For several documents, a line for each."
+    editor(draft, key="agreement-ids", label="Ids", placeholder=hint)
+    key = f"agreement-file-{state.setdefault('agreement_uploads', 0)}"  # a new key empties the uploader
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(key="text-upload", width="content"):
+            st.file_uploader(
+                "A file of ids", key=key, on_change=_take_upload, args=(key,), label_visibility="collapsed", width=90
+            )
+        if not draft.text.strip():
+            messages.note("Paste or upload the ids to check.")
+        elif draft.text == state.agreement_example:
+            messages.note("An example, from an encoder that squeezes whitespace.")
+    if problem := state.pop("agreement_problem", None):
+        messages.error(problem)
+    if not draft.text.strip():
+        st.stop()
+    return draft.text
+
+
+def _take_upload(key: str) -> None:
+    state = st.session_state
+    if file := state[key]:
+        state.agreement_uploads += 1
+        try:
+            state.agreement_ids.replace(decode_text(file.getvalue(), file.name).text, file_name=file.name)
+        except InputError as error:
+            state.agreement_problem = str(error)

@@ -1,0 +1,35 @@
+"""The answer in one line, and the ways to take it along."""
+
+import json
+import shlex
+
+import streamlit as st
+
+from tokenloupe.analysis.agreement.check import Agreement
+from tokenloupe.ui import downloads, messages
+from tokenloupe.ui.agreement.question import IDS_FILE, Question
+from tokenloupe.ui.corpus import Corpus
+
+
+def show(result: Agreement, question: Question) -> None:
+    mark, colour = ("✓", "#1fae7f") if result.agree else ("≠", "#f7b32b")
+    st.html(
+        f'<div class="loupe-message agreement-verdict" role="status" style="font-size: 1.15rem; font-weight: 600; '
+        f'background: {colour}22; box-shadow: inset 3px 0 {colour}">'
+        f"{mark} {messages.escaped(result.verdict(question.first.spec, question.other_name))}</div>"
+    )
+
+
+def take_along(result: Agreement, question: Question, documents: Corpus | None) -> None:
+    with st.container(gap="xsmall"):
+        messages.note("Check it in CI: the command exits with 1 on a difference.")
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="agreement-command"):
+            command = ["tokenloupe", *question.arguments, *(documents.arguments if documents else [])]
+            lines = shlex.join(command)
+            st.code(lines, language="bash", wrap_lines=True, height=110 if lines.count("\n") > 2 else "content")
+            with st.container(width=150):
+                downloads.button(
+                    "Download JSON", "agreement.json", lambda: json.dumps(result.to_json(), ensure_ascii=False).encode()
+                )
+                if listing := question.listing:
+                    downloads.button(f"Download {IDS_FILE}", IDS_FILE, listing.encode)

@@ -61,6 +61,7 @@ def main() -> None:
     # Idle linear algebra threads, and collecting after every 700 objects, each cost tenths of a second.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)
+    sys.setswitchinterval(0.0005)  # or the thread that feeds an engine waits 5 ms behind the one that reads
     try:
         cli(prog_name="tokenloupe")
     except (InputError, OSError) as error:

@@ -74,7 +74,11 @@ class BulkEncoder:
         fast = fast and os.environ.get("TOKENLOUPE_FAST") != "0"
         self._characters_until_fast = _FAST_FROM_CHARACTERS if fast else float("inf")
         self._check_budget = 0.0
-        self._words = WordCache(tokenizer) if fast and not parse_special and WordCache.suits(tokenizer) else None
+        self._words = (
+            WordCache(tokenizer)
+            if fast and not parse_special and getattr(tokenizer, "sees_words_alone", False)
+            else None
+        )
 
     def start_fast_engine(self) -> bool:
         """Start it now, rather than once there has been enough text. Says whether it can run this tokenizer."""
@@ -105,7 +109,7 @@ class BulkEncoder:
                 return [row for rows in pool.map(lambda share: list(map(reference, share)), shares) for row in rows]
 
         fast = self._fast_engine(sum(map(len, texts)))
-        if fast is None or not any(usable := list(map(fast.takes, texts))):
+        if fast is None or not any(usable := fast.takes_each(texts)):
             return Encoded.from_rows(on_reference(range(len(texts)))).framed(*self._margins)
         safe = [text if is_safe else "" for text, is_safe in zip(texts, usable, strict=True)]
         encoded = Encoded(*fast.encode_batch(safe, parallel=self._threads > 1))

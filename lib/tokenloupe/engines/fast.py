@@ -3,6 +3,7 @@
 import base64
 import tempfile
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from tokenloupe.errors import InputError
 # Its cache of words has no bound, so it is built anew after this much text.
 _REBUILD_AFTER_CHARACTERS = 128_000_000
 _OWN_SCHEMES = {"r50k_base": "gpt2", "cl100k_base": "cl100k", "o200k_base": "o200k", "o200k_harmony": "o200k"}
+_FIRST_NEW_CODE = 0x221
 _OLD, _NEW, _UNSEEN = 0, 1, 2
 _character_age = np.full(0x110000, _UNSEEN, np.uint8)
 
@@ -41,9 +43,20 @@ class FastEngine:
 
     def takes(self, text: str) -> bool:
         """Whether it is known to be exact on this text."""
-        return not (
-            _has_new_characters(text) or _ends_oddly(text) or (self._special_starts and self._spells_special(text))
-        )
+        return self._has_plain_shape(text) and (text.isascii() or not len(_new_characters(text)))
+
+    def takes_each(self, texts: Sequence[str]) -> list[bool]:
+        """`takes` in a few array operations, since each one waits for the GIL while another thread reads."""
+        taken = list(map(self._has_plain_shape, texts))
+        others = [index for index, text in enumerate(texts) if not text.isascii()]
+        ends = np.cumsum([len(texts[index]) for index in others])
+        places = _new_characters("".join([texts[index] for index in others]))
+        for other in np.unique(ends.searchsorted(places, "right")).tolist():
+            taken[others[other]] = False
+        return taken
+
+    def _has_plain_shape(self, text: str) -> bool:
+        return not (_ends_oddly(text) or (self._special_starts and self._spells_special(text)))
 
     def encode(self, text: str) -> NDArray[np.uint32]:
         ids: NDArray[np.uint32] = self._fresh(len(text)).encode(text)
@@ -119,17 +132,18 @@ def _ends_oddly(text: str) -> bool:
     return text[-1:].isspace() and text[-1] not in "\r\n" and any(end in text[len(text.rstrip()) :] for end in "\r\n")
 
 
-def _has_new_characters(text: str) -> bool:
-    """The engines carry different versions of Unicode, so they class and reorder recent letters and marks differently.
+def _new_characters(text: str) -> NDArray[np.intp]:
+    """Their places. The engines carry different versions of Unicode, so they class and reorder recent ones differently.
 
     Unicode 3.2 is the one fixed version that Python has. Later symbols (emoji) and punctuation split alike anyway.
     """
-    if text.isascii():
-        return False
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    if (worst := _character_age.take(codes).max()) == _UNSEEN:
-        for code in np.unique(codes[_character_age[codes] == _UNSEEN]).tolist():
+    places = np.flatnonzero(codes >= _FIRST_NEW_CODE)
+    codes = codes[places]
+    ages = _character_age.take(codes)
+    if ages.max(initial=_OLD) == _UNSEEN:
+        for code in np.unique(codes[ages == _UNSEEN]).tolist():
             then, now = unicodedata.ucd_3_2_0.category(chr(code)), unicodedata.category(chr(code))
             _character_age[code] = _NEW if (then == "Cn" and now[0] not in "SP") or now == "Cs" else _OLD
-        worst = _character_age[codes].max()
-    return bool(worst == _NEW)
+        ages = _character_age.take(codes)
+    return np.compress(ages == _NEW, places)

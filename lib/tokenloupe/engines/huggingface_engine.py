@@ -86,7 +86,7 @@ class HuggingFaceTokenizer(Tokenizer):
         # Here a space in a token's bytes says where in a word it stands, and is not part of the text.
         self._implies_word_start = bool(self._inner_prefix) or whole_words
         cutting = [step.get("type") for step in self.stages["normalizer"] + self.stages["pre_tokenizer"]]
-        self._sees_words_alone = cutting == ["BertNormalizer", "BertPreTokenizer"] and all(
+        self.sees_words_alone = cutting == ["BertNormalizer", "BertPreTokenizer"] and all(
             token["special"] for token in layout.get("added_tokens") or []
         )
 
@@ -174,7 +174,7 @@ class HuggingFaceTokenizer(Tokenizer):
 
         library = self.library(parse_special)
         locate = partial(_library_spans, library)
-        by_word = self._sees_words_alone and not parse_special and len(data) > _BY_WORD_BYTES
+        by_word = self.sees_words_alone and not parse_special and len(data) > _BY_WORD_BYTES
         found, spans = locate_by_word(data, locate) if by_word else locate(data)
         ids = found.tolist()
         surfaces, unknown_id = self._surfaces, self.unknown_id

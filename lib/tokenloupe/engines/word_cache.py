@@ -1,14 +1,15 @@
 """A shortcut for BERT's pipeline, where every step works inside a word: each word is encoded once."""
 
+import re
 from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenloupe.engines.tokenizer import Tokenizer
-
 _MAX_CHARACTERS = 4_000_000
+_BREAKS = r"\t\n\r -/:-@\[-`{-~"  # ASCII whitespace and punctuation, where BERT always cuts
+_WORD = re.compile(rf" ?[^{_BREAKS}]+|[{_BREAKS}]{{1,4}}")
 
 
 class WordCache:
@@ -17,31 +18,22 @@ class WordCache:
         self._ids: dict[str, list[int]] = {}
         self._characters = 0
 
-    @staticmethod
-    def suits(tokenizer: Tokenizer) -> bool:
-        stages = getattr(tokenizer, "stages", {})
-        steps = [step["type"] for name in ("normalizer", "pre_tokenizer") for step in stages.get(name, [])]
-        if steps != ["BertNormalizer", "BertPreTokenizer"]:
-            return False
-        added = tokenizer.library(parse_special=False).get_added_tokens_decoder()  # type: ignore[attr-defined]
-        return all(token.special for token in added.values())
-
     def encode(self, text: str) -> list[int]:
         return list(chain.from_iterable(self._words(text)[1]))
 
     def encode_with_ends(self, text: str) -> tuple[list[int], NDArray[np.int64]]:
-        """Also the character at which each token ends: exact at a word's end, and evenly spread inside one."""
+        """Also the character at which each token ends: exact at a word's end, and evenly spread elsewhere."""
         words, rows = self._words(text)
         sizes, counts = (np.fromiter(map(len, column), np.int64, len(words)) for column in (words, rows))
         word = np.repeat(np.arange(len(words)), counts)
         still_to_come = np.cumsum(counts)[word] - np.arange(1, len(word) + 1)
-        ends = (np.cumsum(sizes + 1) - 1)[word] - sizes[word] * still_to_come // counts[word]
+        ends = np.cumsum(sizes)[word] - sizes[word] * still_to_come // counts[word]
         return list(chain.from_iterable(rows)), ends
 
     def _words(self, text: str) -> tuple[list[str], list[list[int]]]:
         if self._characters > _MAX_CHARACTERS:
             self._ids, self._characters = {}, 0
-        words = text.replace("\n", " ").split(" ")
+        words = _WORD.findall(text)
         if new := list(set(words).difference(self._ids)):
             self._ids.update(zip(new, [each.ids for each in self._library.encode_batch_fast(new)], strict=True))
             self._characters += sum(map(len, new))

@@ -243,3 +243,10 @@ def test_the_working_folder_can_take_the_result_and_idle_options_are_reported(cl
     done = cli("train", *FILES, "--out", ".", "--delimiter", "@@@", "--held-out", 0.3, "--sweep", 9, "--sweep", 300)
     assert "'@@@' is nowhere" in done.err and "Not scored: 9." in done.err
     assert Path("tokenizer.json").is_file()
+
+
+def test_no_small_file_is_mostly_held_out():
+    documents = list(read_documents(SAMPLE_FOLDER / "languages"))
+    held_out = take_sample(documents, TrainOptions(held_out=0.1)).held_out
+    shares = [sum(len(text) for text in held_out if text in each.text) / len(each.text) for each in documents]
+    assert 0 < max(shares) < 0.6

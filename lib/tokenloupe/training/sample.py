@@ -14,7 +14,7 @@ from tokenloupe.training.options import TrainOptions
 
 HELD_OUT_BYTES = 1_000_000
 _LONGEST_PASSAGE = 65_536
-_HELD_OUT_PASSAGE = 1_000  # short, so that even a single small file has some to spare
+_HELD_OUT_PASSAGE = 200, 1_000  # a 16th of a document within these, so a small file is not held out whole
 _LEAST_COST = 32  # bytes; a tiny passage still takes memory
 
 
@@ -60,14 +60,16 @@ class _Lowest:
 
 def take_sample(documents: Iterable[Document], options: TrainOptions) -> Sample:
     training, held_out = _Lowest(options.sample_size), _Lowest(HELD_OUT_BYTES)
-    longest = min(_HELD_OUT_PASSAGE if options.held_out else _LONGEST_PASSAGE, max(options.sample_size // 16, 64))
+    longest = min(_LONGEST_PASSAGE, max(options.sample_size // 16, 64))
+    least, most = _HELD_OUT_PASSAGE
     seed = str(options.seed).encode()
     corpus_hash = count = size = 0
     for document in documents:
         data = document.text.encode()
         digest = hashlib.sha256(data).digest()
         corpus_hash, count, size = corpus_hash + int.from_bytes(digest), count + 1, size + len(data)
-        for number, passage in enumerate(passages(document.text, longest, options.delimiter)):
+        length = min(longest, most, max(len(document.text) // 16, least)) if options.held_out else longest
+        for number, passage in enumerate(passages(document.text, length, options.delimiter)):
             key = int.from_bytes(hashlib.sha256(b"%s %d %s" % (digest, number, seed)).digest())
             (held_out if key % 2**32 < options.held_out * 2**32 else training).offer(key, passage)
     texts, spare = training.texts(), held_out.texts()

@@ -51,10 +51,12 @@ def draw(job: Job, buttons: DeltaGenerator) -> None:
     table, curve = st.columns(2, gap="medium")
     with table, st.container(gap="xxsmall"):
         st.html(f"<b>On {show_size(made.held_out_bytes)} of held-out text</b>")
-        messages.note("It was kept out of this run. More bytes per token means fewer tokens.")
+        messages.note("More bytes per token is better, unless it comes from losing text.")
         _table(job, result)
     with curve:
         _curve(result, key)
+        if len(result.scores) <= len(job.record.request["sweep"]):
+            messages.note("Sizes under the model's minimum, or past the size reached, are left out.")
 
 
 def _zipped(folder: Path, names: set[str]) -> bytes:
@@ -103,6 +105,6 @@ def _curve(result: Result, key: str) -> None:
     sizes, compression, _ = zip(*result.scores, strict=True)
     tip = "%{x:,} tokens: %{y:.2f} bytes per token<extra></extra>"
     charts.line(chart, result.name, colour, sizes, compression, hovertemplate=tip)
-    chart.update_layout(margin_t=8)
+    chart.update_layout(margin={"t": 8, "l": 50, "b": 44}, xaxis_tickformat=",")
     about = "Where the curve flattens, more tokens buy little."
     charts.show(chart, key=f"sweep-{key}", title="Compression against size", about=about)

@@ -63,8 +63,12 @@ def pick_name(model: Model) -> str:
     """A name in use gets a number."""
     taken = {name.lower() for name in [*saved_names(), *catalog.entries()]}
     taken |= {str(job.record.request.get("name")).lower() for job in jobs.listed("train") if job.active}
-    typed = st.text_input("Name", placeholder=f"my-{model}", max_chars=60, **kept("name", 130)).strip()
-    wanted = safe_name(typed or f"my-{model}")
+    usual = _free(f"my-{model}", taken)
+    typed = st.text_input("Name", placeholder=usual, max_chars=60, **kept("name", 150)).strip()
+    return _free(safe_name(typed), taken) if typed else usual
+
+
+def _free(wanted: str, taken: set[str]) -> str:
     names = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
     # A file of that name in the working folder would win over the saved tokenizer.
     return next(name for name in names if name.lower() not in taken and not Path(name).exists())
@@ -95,7 +99,8 @@ def form(name: str, model: Model, vocab_size: int, cuts: dict[str, Any]) -> Sett
     options.check()
     split_pattern(options)
     steps = 8 if model == "bpe" else 4
-    return Settings(name, options, [vocab_size * step // steps for step in range(1, steps)] if sweeps else [])
+    sizes = [vocab_size * step // steps for step in range(1, steps)] if sweeps else []
+    return Settings(name, options, [size for size in sizes if model != "bpe" or size > 256])
 
 
 def _text(model: Model) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INTEROP_VENV ?= .venv-interop
+LLAMA_CPP ?= $(abspath $(INTEROP_VENV))/llama.cpp
 
 # Where the outside test data is present, OpenAI's files come from it.
 ifneq ($(wildcard ../shared/data/tiktoken-cache),)
@@ -15,8 +16,8 @@ run: .venv/.run
 test: .venv/.dev
 	$(BIN)/pytest -n 2 --dist loadfile
 
-test-interop: $(INTEROP_VENV)/.readers
-	TOKENLOUPE_NO_SKIPS=1 $(INTEROP_VENV)/bin/python -m pytest tests/interop
+test-interop: $(INTEROP_VENV)/.readers $(LLAMA_CPP)/bin/llama-tokenize
+	LLAMA_TOKENIZE=$(LLAMA_CPP)/bin/llama-tokenize TOKENLOUPE_NO_SKIPS=1 $(INTEROP_VENV)/bin/python -m pytest tests/interop
 
 $(INTEROP_VENV)/.readers: pyproject.toml constraints.txt tests/interop/requirements.txt tests/interop/readers.txt
 	test -x $(INTEROP_VENV)/bin/python || $(PYTHON) -m venv $(INTEROP_VENV)
@@ -24,6 +25,9 @@ $(INTEROP_VENV)/.readers: pyproject.toml constraints.txt tests/interop/requireme
 	$(INTEROP_VENV)/bin/python -m pip install -q -c constraints.txt -e . -r tests/interop/requirements.txt
 	$(INTEROP_VENV)/bin/python -m pip install -q --no-deps -r tests/interop/readers.txt
 	@touch $@
+
+$(LLAMA_CPP)/bin/llama-tokenize: | $(INTEROP_VENV)/.readers
+	micromamba create -q -y -p $(LLAMA_CPP) -c conda-forge 'llama.cpp=9222=cpu*'
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

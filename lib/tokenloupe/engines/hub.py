@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import secrets
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
 from tokenloupe.engines import network
+from tokenloupe.engines.formats.gguf import metadata as gguf
 from tokenloupe.engines.local import MAX_FILE_BYTES, USUAL_FILES
 from tokenloupe.engines.source import CONFIG_FILES
 from tokenloupe.errors import InputError
@@ -18,11 +20,31 @@ _HUB_PAGE = re.compile(
     r"https://huggingface\.co/(?P<repo>[\w.-]+/[\w.-]+)"
     r"(?:/(?:tree|blob|resolve)/(?P<revision>[\w.-]+)(?:/(?P<file>[^?]+))?)?/?(?:\?.*)?"
 )
-_WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".onnx", ".h5", ".msgpack", ".gguf")
+_WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".onnx", ".h5", ".msgpack")
 
 
 def endpoint() -> str:
     return os.environ.get("HF_ENDPOINT", "https://huggingface.co")
+
+
+def _download_metadata(repo: str, file: str, progress: network.Progress, *, revision: str) -> bytes:
+    """Ask for the start of a GGUF file, and hang up where its metadata ends."""
+    from huggingface_hub import get_session, hf_hub_url
+    from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type: ignore[attr-defined]
+
+    url = hf_hub_url(repo, file, revision=revision, endpoint=endpoint())
+    headers = build_hf_headers() | {"Range": f"bytes=0-{gguf.MAX_BYTES - 1}", "Accept-Encoding": "identity"}
+    with get_session().stream(
+        "GET", url, headers=headers, follow_redirects=True, timeout=network.TIMEOUT_SECONDS
+    ) as response:
+        hf_raise_for_status(response)
+        blocks = response.iter_bytes()
+
+        def read(_: int) -> bytes:
+            progress(file, response.num_bytes_downloaded, 0)
+            return next(blocks, b"")
+
+        return gguf.extract(f"{repo}:{file}", b"", read)
 
 
 @dataclass(frozen=True)
@@ -45,10 +67,14 @@ class HubId:
         return None if {"", ".", ".."} & set(steps) or ".." in found.repo or "--" in found.repo else found
 
     def on_disk(self) -> bool:
+        if self.file and self._record(f":{self.file}").is_file():
+            return True
         return any(self._cached(file) for file in ([self.file] if self.file else USUAL_FILES))
 
     def fetch(self, progress: network.Progress) -> Path:
         """Download what is missing of the tokenizer's files, and give the path of the main one."""
+        if self.file and self.file.endswith(gguf.SUFFIX):
+            return self._cached(self.file) or self._gguf_metadata(self.file, progress)
         if self.file and self.file.endswith(_WEIGHTS):
             raise InputError(f"{self.file} holds a model's weights, and only tokenizer files are downloaded.")
         try:
@@ -80,11 +106,29 @@ class HubId:
         found = try_to_load_from_cache(self.repo, file, revision=self.revision)
         return Path(found) if isinstance(found, str) else None
 
+    def _record(self, ending: str) -> Path:
+        """Where we keep what the client's own cache has no place for."""
+        from huggingface_hub import constants
+
+        return Path(constants.HF_ASSETS_CACHE, "tokenloupe", quote(f"{self.repo}@{self.revision}{ending}", safe=""))
+
+    def _gguf_metadata(self, file: str, progress: network.Progress) -> Path:
+        if (record := self._record(f":{file}")).is_file():
+            return record
+        data = self._ask(_download_metadata, file, progress)
+        try:
+            record.parent.mkdir(parents=True, exist_ok=True)
+            (partial := record.with_name(secrets.token_hex(8))).write_bytes(data)
+            partial.replace(record)
+        except OSError as error:
+            raise InputError(f"Cannot write to {record.parent}: {error.strerror}. Set HF_HOME elsewhere.") from None
+        return record
+
     def _listing(self) -> list[str]:
         """The repository's file names, remembered so that a second load needs no network."""
-        from huggingface_hub import constants, model_info
+        from huggingface_hub import model_info
 
-        record = Path(constants.HF_ASSETS_CACHE, "tokenloupe", quote(f"{self.repo}@{self.revision}.json", safe=""))
+        record = self._record(".json")
         try:
             names: list[str] = json.loads(record.read_text())
             if self.file in (None, *names):
@@ -131,6 +175,8 @@ class HubId:
             problem = "is neither a file here nor a repository on the Hub. Check the name; if private, set HF_TOKEN"
         except errors.RevisionNotFoundError:
             problem = f"has no revision {self.revision}"
+        except errors.RemoteEntryNotFoundError:
+            problem = f"has no file {arguments[0] if arguments else self.file}"
         except errors.HfHubHTTPError as error:
             status = error.response.status_code
             advice = "Check the name, and that HF_TOKEN has access" if status in (401, 403, 404) else "Try again later"

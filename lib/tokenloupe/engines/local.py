@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tokenloupe.engines import formats
+from tokenloupe.engines.formats.gguf import metadata as gguf
 from tokenloupe.engines.formats.vocab_and_merges import is_merges
 from tokenloupe.engines.source import CONFIG_FILES, Source
 from tokenloupe.errors import InputError
@@ -34,7 +35,10 @@ def read_source(name: str, path: Path, guard: Guard) -> Source:
         guard(file)
         try:
             with file.open("rb") as stream:
-                data = b"" if file.stat().st_size > MAX_FILE_BYTES else stream.read(MAX_FILE_BYTES)
+                if (data := stream.read(len(gguf.MAGIC))) == gguf.MAGIC:
+                    return gguf.extract(str(file), data, stream.read)
+                if file.stat().st_size <= MAX_FILE_BYTES:
+                    data += stream.read(MAX_FILE_BYTES - len(data))
                 if stream.read(1):
                     raise InputError(f"{file} is over {MAX_FILE_BYTES // 10**6} MB, too large for a tokenizer file.")
         except OSError as error:
@@ -45,6 +49,8 @@ def read_source(name: str, path: Path, guard: Guard) -> Source:
     main = _main_file(path, read) if path.is_dir() else path
     files = {main.name: read(main)}
     found = formats.detect(files[main.name])
+    if found is formats.GGUF:  # it is complete, and a config beside it may be another model's
+        return Source(name, main.name, files, path=main.absolute())
     if found is formats.VOCAB_JSON and (merges := _partner(main, lambda file: is_merges(read(file)))):
         files[merges.name] = read(merges)
     elif found is None and is_merges(files[main.name]):
@@ -62,6 +68,7 @@ def _candidates(folder: Path) -> list[Path]:
         files = sorted(file for file in folder.iterdir() if file.is_file() and file.stat().st_size <= MAX_FILE_BYTES)
     except OSError as error:
         raise InputError(f"Cannot read {folder}: {error.strerror}.") from None
+    files = [file for file in files if file.suffix != gguf.SUFFIX]
     return files if len(files) <= _MAX_FILES_TO_EXAMINE else []
 
 
@@ -69,10 +76,20 @@ def _main_file(folder: Path, read: Callable[[Path], bytes]) -> Path:
     if usual := next((folder / name for name in USUAL_FILES if (folder / name).is_file()), None):
         return usual
     found = {file: kind for file in _candidates(folder) if (kind := formats.detect(read(file)))}
+    if not found and (model := _gguf_model(folder, read)):
+        return model
     if not found:
         raise InputError(f"{folder} holds no tokenizer file, such as {', '.join(USUAL_FILES[:4])}. Name the file.")
     best = min(found.values(), key=formats.FORMATS.index)
     return _only([file for file, kind in found.items() if kind is best], f"{folder} holds several tokenizers")
+
+
+def _gguf_model(folder: Path, read: Callable[[Path], bytes]) -> Path | None:
+    """Of several files, the later parts of a split model and its image projector have no tokenizer."""
+    files = sorted(file for file in folder.glob(f"[!.]*{gguf.SUFFIX}") if file.is_file())
+    if len(files) > 1:
+        files = [file for file in files if b"tokenizer.ggml.tokens" in read(file)]
+    return _only(files, f"{folder} holds several models") if files else None
 
 
 def _partner(file: Path, fits: Callable[[Path], bool]) -> Path | None:

@@ -33,6 +33,8 @@ class Source:
     # and also `pattern` and `encoding`.
     settings: Mapping[str, Any] = field(default_factory=dict)
     path: Path | None = None  # where the main file was read from, if it was
+    # What the main file itself says, in the keys of tokenizer_config.json. Its format fills this in.
+    embedded_config: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @property
     def data(self) -> bytes:
@@ -47,7 +49,8 @@ class Source:
 
     @cached_property
     def config(self) -> dict[str, Any]:
-        return self.json("special_tokens_map.json") | self.json("tokenizer_config.json") | dict(self.settings)
+        beside = self.json("special_tokens_map.json") | self.json("tokenizer_config.json")
+        return {**self.embedded_config, **beside, **self.settings}
 
     @cached_property
     def model_config(self) -> dict[str, Any]:

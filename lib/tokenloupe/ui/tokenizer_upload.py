@@ -1,5 +1,6 @@
 """The sidebar's form for a tokenizer's own files."""
 
+import io
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ import streamlit as st
 
 from tokenloupe import paths
 from tokenloupe.engines import catalog
+from tokenloupe.engines.formats.gguf import metadata as gguf
 from tokenloupe.engines.patterns import PATTERNS, PatternNeededError
 from tokenloupe.engines.spec import load
 from tokenloupe.errors import InputError
@@ -18,6 +20,7 @@ from tokenloupe.ui import messages
 def save(files: Sequence[tuple[str, bytes]], name: str = "", pattern: str | None = None) -> str:
     """Keep the files as a tokenizer and return its SPEC. Files that do not load are not kept."""
     name = name.strip() or Path(files[0][0]).stem
+    files = [(file, _without_tensors(file, data)) for file, data in files]
     folder = workspace.save_files(paths.saved_tokenizers(), name, files, reserved=catalog.entries())
     suffix = f"#pattern={pattern}" if pattern else ""
     try:
@@ -27,6 +30,10 @@ def save(files: Sequence[tuple[str, bytes]], name: str = "", pattern: str | None
         raise
     # A file of that name in the working folder would win over the bare name.
     return f"{folder if Path(folder.name).exists() else folder.name}{suffix}"
+
+
+def _without_tensors(file: str, data: bytes) -> bytes:
+    return gguf.extract(file, b"", io.BytesIO(data).read) if data.startswith(gguf.MAGIC) else data
 
 
 def form(on_saved: Callable[[str], None]) -> None:
@@ -51,7 +58,8 @@ def form(on_saved: Callable[[str], None]) -> None:
             accept_multiple_files=True,
             key=f"{key}-files",
             help="`tokenizer.json`, `vocab.json` with `merges.txt`, `vocab.txt`, a SentencePiece model, "
-            "a tiktoken rank file, `tekken.json` or a merge list.",
+            "a tiktoken rank file, `tekken.json`, a merge list or a GGUF file. For a large GGUF model, "
+            "give its path in the picker instead.",
         )
         st.text_input("Name", key=f"{key}-name", placeholder="From the file's name")
         if state.get("pattern_needed") == key:

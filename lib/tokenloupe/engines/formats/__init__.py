@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tokenloupe.engines.formats import merge_list, rank_file, sentencepiece_model, tekken, tokenizer_json
+from tokenloupe.engines.formats import gguf, merge_list, rank_file, sentencepiece_model, tekken, tokenizer_json
 from tokenloupe.engines.formats import vocab_and_merges as vocab_json
 from tokenloupe.engines.formats import wordpiece_vocab as vocab_txt
 from tokenloupe.engines.source import Source
@@ -19,6 +19,7 @@ class Format(NamedTuple):
 
 RANK_FILE = Format("tiktoken rank file", rank_file.recognises, rank_file.build)
 VOCAB_JSON = Format("vocab.json with merges.txt", vocab_json.recognises, vocab_json.build)
+GGUF = Format("GGUF", gguf.recognises, gguf.build)
 # In a folder that holds several, the earlier format wins.
 FORMATS = [
     Format("tokenizer.json", tokenizer_json.recognises, tokenizer_json.build),
@@ -27,6 +28,7 @@ FORMATS = [
     Format("SentencePiece model", sentencepiece_model.recognises, sentencepiece_model.build),
     RANK_FILE,
     VOCAB_JSON,
+    GGUF,
     Format("WordPiece vocab.txt", vocab_txt.recognises, vocab_txt.build),
 ]
 

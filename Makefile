@@ -8,7 +8,7 @@ ifneq ($(wildcard ../shared/data/tiktoken-cache),)
 export TIKTOKEN_CACHE_DIR ?= $(abspath ../shared/data/tiktoken-cache)
 endif
 
-.PHONY: builtins run test test-interop lint
+.PHONY: bench stress builtins run test test-interop lint
 
 run: .venv/.run
 	$(BIN)/tokenloupe app
@@ -28,6 +28,31 @@ $(INTEROP_VENV)/.readers: pyproject.toml constraints.txt tests/interop/requireme
 
 $(LLAMA_CPP)/bin/llama-tokenize: | $(INTEROP_VENV)/.readers
 	micromamba create -q -y -p $(LLAMA_CPP) -c conda-forge 'llama.cpp=9222=cpu*'
+
+stress: .venv/.dev
+	$(BIN)/python tests/stress/fuzz.py 1000
+	$(BIN)/python tests/stress/kills.py 50
+	$(BIN)/python tests/stress/tabs.py
+
+# About ten minutes on the first corpus, and over an hour on the second. `make bench CORPORA=build/corpus` skips that.
+CORPORA ?= build/corpus build/corpus-tenfold
+bench: .venv/.dev $(CORPORA) build/dolma
+	$(BIN)/python -m pip install -q -c constraints.txt -e '.[bench]'
+	$(BIN)/python benchmarks/viewer.py $(firstword $(CORPORA))
+	$(BIN)/python benchmarks/gguf.py ../shared/data/tokenizers/llama3/tokenizer.model
+	set -e; for corpus in $(CORPORA); do \
+	  for name in commands chunking comparing vectorized training; do $(BIN)/python benchmarks/$$name.py $$corpus; done; \
+	  $(BIN)/python benchmarks/export.py $$corpus --dolma build/dolma/bin/dolma; \
+	done
+
+build/corpus:
+	$(PYTHON) ../shared/tools/make-bench-corpus $@
+
+build/corpus-tenfold: build/corpus
+	$(PYTHON) benchmarks/tenfold.py $< $@
+
+build/dolma:
+	$(PYTHON) -m venv $@ && $@/bin/pip install -q dolma==1.2.1 || (rm -rf $@; false)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,15 +1,13 @@
 """`tokenloupe export` beside a bare loop over gigatoken, and `dolma tokens`: whole processes, with GPT-2.
 
-python benchmarks/export.py CORPUS [--dolma PATH] [--tenfold] [--runs N]
+python benchmarks/export.py CORPUS [--dolma PATH] [--runs N]
 
 CORPUS is a folder of .jsonl files. Needs Linux, for the peak memory of each process.
 """
 
 import argparse
-import json
 import os
 import shutil
-import string
 import subprocess
 import sys
 import tempfile
@@ -43,19 +41,6 @@ def measure(command, environment):
     return seconds, sum(os.times()[2:4]) - cpu, sorted((round(kib * 1024e-6) for kib in peaks.values()), reverse=True)
 
 
-def tenfold(files, folder):
-    """Each copy has its letters shifted, so that a cache of words meets new ones."""
-    folder.mkdir()
-    for shift in range(10):
-        cases = (string.ascii_lowercase, string.ascii_uppercase)
-        table = str.maketrans("".join(cases), "".join(letters[shift:] + letters[:shift] for letters in cases))
-        for file in files:
-            with file.open("rb") as lines, (folder / f"{shift}-{file.name}").open("w", encoding="utf-8") as copy:
-                for record in map(json.loads, lines):
-                    print(json.dumps(record | {"text": record["text"].translate(table)}, ensure_ascii=False), file=copy)
-    return sorted(folder.iterdir())
-
-
 def joined(files, path):
     with path.open("wb") as whole:
         for file in files:
@@ -69,7 +54,7 @@ def contenders(files, work, dolma):
     ours = [Path(sys.executable).with_name("tokenloupe"), "export", "-t", gpt2, "--out", out]
     commands = {"bare loop": [sys.executable, BARE_LOOP, gpt2, out, *files]}
     for shape, inputs in {f"{len(files)} files": files, "1 file": [joined(files, work / "one.jsonl")]}.items():
-        for processes in (1, 2):
+        for processes in (1, 2) if len(inputs) > 1 else (1,):  # one file is one task
             commands[f"export, {shape}, --processes {processes}"] = [*ours, *inputs, "--processes", processes]
     if dolma:
         tokenizer = ["--tokenizer.name_or_path", gpt2, "--tokenizer.eos_token_id", EOS]
@@ -78,9 +63,8 @@ def contenders(files, work, dolma):
     return commands
 
 
-def main(corpus, dolma, ten_times, runs, work):
+def main(corpus, dolma, runs, work):
     files = sorted(corpus.glob("*.jsonl")) or sys.exit(f"{corpus} holds no .jsonl files.")
-    files = tenfold(files, work / "tenfold") if ten_times else files
     commands = contenders(files, work, dolma)
     # Without these, dolma goes to the network when it starts.
     (work / "nltk/tokenizers/punkt/PY3").mkdir(parents=True)
@@ -103,8 +87,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--dolma", metavar="PATH", help="the dolma command, from a venv of its own")
-    parser.add_argument("--tenfold", action="store_true", help="ten times as much distinct text")
     parser.add_argument("--runs", type=int, default=3)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        main(given.corpus, given.dolma, given.tenfold, given.runs, Path(folder))
+        main(given.corpus, given.dolma, given.runs, Path(folder))

@@ -1,7 +1,4 @@
-"""Times the Splits page in Chromium, with four tokenizers: python benchmarks/viewer.py TEXT_FILE
-
-TEXT_FILE is UTF-8 text of at least 1 MB. Prints one JSON object.
-"""
+"""Times the Splits page in Chromium, with four tokenizers: python benchmarks/viewer.py CORPUS"""
 
 import argparse
 import json
@@ -9,12 +6,13 @@ import statistics
 import sys
 import tempfile
 import time
+from itertools import islice
 from pathlib import Path
 from urllib.parse import urlencode
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from browser.driver import App, chromium, running_server
-from tokenloupe.engines.spec import load
+from tokenloupe import load, read_documents
 
 # From the key's own time stamp to just after the frame that shows the new tokens.
 WATCH_KEYS = """view => {
@@ -79,19 +77,19 @@ def upload(app, text):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("text_file", type=Path)
+    parser.add_argument("corpus", type=Path)
     parser.add_argument("-t", dest="specs", action="append", help="a tokenizer; repeat for each")
     options = parser.parse_args()
     specs = options.specs or ["o200k_base", "gpt2", "t5", "bert"]
-    with options.text_file.open("rb") as file:
-        data = file.read(5_000_000)
+    documents = islice(read_documents(options.corpus / "part-0.jsonl"), 3000)
+    data = "\n\n".join(document.text for document in documents).encode()[:5_000_000]
     for spec in specs:
         load(spec)  # downloads are not part of the timing
 
     with tempfile.TemporaryDirectory() as home, chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         start = time.perf_counter()
-        with running_server(Path(home)) as url:
+        with running_server(Path(home), by_command=True) as url:
             app = App(page, url)
             page.goto(f"{url}/?{urlencode({'t': specs}, doseq=True)}")
             app.cells(len(specs) - 1).first.wait_for()

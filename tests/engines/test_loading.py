@@ -76,11 +76,12 @@ def test_an_unknown_rank_file_needs_its_pattern(tmp_path):
         (b'{"model": {"type": "BPE"}}', "not a valid tokenizer.json"),
         (b"minbpe v1\n\n0\n97 300\n", "line 4: expected two ids below 256"),
         (b"minbpe v1\n(\n0\n", "split pattern cannot be used"),
+        (b"minbpe v1\na*\n0\n", "matches empty text"),
         (b"minbpe v1\n\n0\n" + b"".join(b"%d %d\n" % (i, i) for i in range(255, 355)), "add up to more than"),
         ((catalog.BUILTIN_FOLDER / "sample-unigram.model").read_bytes()[:3000], "cut short"),
         (b"just some words\n", "none of these"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_bad_files_name_their_fault(tmp_path, content, message):
     (tmp_path / "file").write_bytes(content)

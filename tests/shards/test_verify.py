@@ -3,6 +3,7 @@ import json
 import shutil
 
 import numpy as np
+import psutil
 import pytest
 
 from tokenloupe import InputError, export
@@ -80,6 +81,14 @@ def test_a_manifest_cannot_reach_outside_its_folder(corpus, tmp_path):
     (tmp_path / "out/manifest.json").write_text(json.dumps(manifest))
     with pytest.raises(InputError, match="outside that folder"):
         Dataset(tmp_path / "out")
+
+
+@pytest.mark.parametrize("name", ["dolma", "parquet"])
+def test_open_shards_hold_no_file_open(name, corpus, tmp_path):
+    export("sample-bpe", corpus[0], tmp_path / "out", format=name, max_size=2000)
+    before = psutil.Process().num_fds()
+    dataset = Dataset(tmp_path / "out")
+    assert len(dataset.shards) > 5 and not verify(dataset).problems and psutil.Process().num_fds() <= before
 
 
 def test_a_huge_shard_is_mapped_and_not_read(tmp_path, tokenizer):

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import traceback
 
 import typer
 
@@ -69,3 +70,6 @@ def main() -> None:
 
         say(f"Error: {error}", style="red")
         sys.exit(2)
+    except Exception:  # our own fault; Python's status, 1, would pass for a check's finding
+        traceback.print_exc()
+        sys.exit(3)

@@ -1,12 +1,14 @@
 """Byte-level BPE on tiktoken: rank files, tekken.json and merge lists."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 import regex
 import tiktoken
 
 from tokenloupe.engines.alignment import Alignment, character_offsets, tile
+from tokenloupe.engines.patterns import PATTERNS
 from tokenloupe.engines.source import Source
 from tokenloupe.engines.tokenizer import Tokenizer, engine_errors
 from tokenloupe.engines.vocabulary import MAX_ID, Vocabulary
@@ -37,6 +39,9 @@ class TiktokenTokenizer(Tokenizer):
         self.added_after = source.added_ids("eos", self.eos_id, default=adds_by_default)
         with engine_errors(f"{self.name}: the split pattern cannot be used"):
             self._encoding = tiktoken.Encoding(self.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
+        with suppress(regex.error):  # tiktoken took it, and has the last word on its own dialect
+            if pattern not in PATTERNS.values() and regex.fullmatch(pattern, ""):
+                raise InputError(f"{self.name}: the split pattern matches empty text, which tiktoken cannot encode.")
 
     def _check_ids(self) -> None:
         """tiktoken panics on these faults, some of them only when a text happens to hit one."""

@@ -149,12 +149,8 @@ class Dataset:
         """
         done, total = 0, self.tokens
         for shard in self.shards:
-            if not shard.has_index and shard.separator is not None:  # as `ends` would, but with progress
-                found = [np.array([shard.tokens])]
-                for start, ids in shard.blocks():
-                    found.append(np.flatnonzero(ids == shard.separator) + start + (not shard.separator_leads))
-                    progress(done + start, total)
-                shard.ends = np.setdiff1d(np.concatenate(found), [0])
+            if not shard.has_index:
+                shard.ends = shard.scan(lambda offset: progress(done + offset, total))
             if shard.ends is None:
                 return False
             progress(done := done + shard.tokens, total)

@@ -1,7 +1,7 @@
 """What reading a shard has in common across formats. Opening one reads almost nothing."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -49,12 +49,13 @@ class Shard:
             self.problems.append(
                 f"it is truncated: its {self.size:,} bytes are not a whole number of {self.dtype.name} ids"
             )
-        self._ids = (
-            np.memmap(self.path, self.dtype, "r", header, self.tokens) if self.tokens else np.empty(0, self.dtype)
-        )
+        self._header = header
 
     def read(self, start: int, end: int) -> Ids:
-        return np.asarray(self._ids[start:end])
+        # Mapped for each read, since a map keeps its file open and a folder may hold thousands of shards.
+        if (count := min(end, self.tokens) - start) <= 0:
+            return np.empty(0, self.dtype)
+        return np.asarray(np.memmap(self.path, self.dtype, "r", self._header + start * self.dtype.itemsize, count))
 
     def blocks(self) -> Iterator[tuple[int, Ids]]:
         for start in range(0, self.tokens, BLOCK_TOKENS):
@@ -77,7 +78,7 @@ class Shard:
             self.problems.append(f"its index is damaged: {error}")
             ends = None
         if ends is None:
-            return self._scan()
+            return self.scan()
         if len(ends) and (ends[0] < 0 or (np.diff(ends) < 0).any()):
             self.problems.append("its index does not add up: its offsets go backwards")
         elif (last := int(ends[-1]) if len(ends) else 0) != self.tokens:
@@ -103,14 +104,15 @@ class Shard:
             self.problems.append(f"its index does not add up: row {wrong[0] + 1:,} does not start where the last ended")
         return ends
 
-    def _scan(self) -> NDArray[np.int64] | None:
+    def scan(self, progress: Callable[[int], object] = lambda offset: None) -> NDArray[np.int64] | None:
+        """Where documents end, by their separator."""
         if self.separator is None:
             return None
-        found = [
-            np.flatnonzero(ids == self.separator) + start + (not self.separator_leads) for start, ids in self.blocks()
-        ]
-        ends = np.unique(np.concatenate([*found, [self.tokens]]))
-        return ends[ends > 0]
+        found = [np.array([self.tokens])]
+        for start, ids in self.blocks():
+            found.append(np.flatnonzero(ids == self.separator) + start + (not self.separator_leads))
+            progress(start)
+        return np.setdiff1d(np.concatenate(found), [0])
 
 
 def apparent_width(data: bytes) -> int | None:

@@ -17,9 +17,13 @@ from tokenloupe.errors import InputError
 class VectorizedEncoder:
     def __init__(self, tokenizer: Tokenizer, *, parse_special: bool = False, add_special: bool = False) -> None:
         steps = getattr(tokenizer, "stages", {}).get("pre_tokenizer", [{"type": "ByteLevel"}])
-        if tokenizer.algorithm != "byte-level BPE" or not steps or steps[-1]["type"] != "ByteLevel":
+        if tokenizer.algorithm != "byte-level BPE":
             raise InputError(
                 f"The vectorized encoder is for byte-level BPE, and {tokenizer.name} is {tokenizer.algorithm}."
+            )
+        if not steps or steps[-1]["type"] != "ByteLevel":
+            raise InputError(
+                f"The vectorized encoder needs ByteLevel as the last pre-tokenizer, unlike {tokenizer.name}."
             )
         rules, vocabulary = merge_rules(tokenizer), tokenizer.vocabulary
         self._words, self._merger = Words(tokenizer, parse_special=parse_special), Merger(rules.merges)

@@ -78,26 +78,27 @@ class ParquetShard(Shard):
 
         try:
             yield
-        except (pa.ArrowException, OSError) as error:
+        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             raise InputError(f"{self.path} is truncated or is not Parquet: {error}") from None
 
     def _open(self, dtype: str | None) -> None:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        with self._errors():
-            self._file = pq.ParquetFile(self.path, memory_map=True)
+        with self._errors(), pq.ParquetFile(self.path) as file:
+            self._metadata = metadata = file.metadata
+            fields, leaves = file.schema_arrow, [file.schema.column(i).path for i in range(len(file.schema))]
+            names = fields.names  # decoded here, where a failure is caught
         lists = {
-            field.name: field.type.value_type
-            for field in self._file.schema_arrow
+            name: field.type.value_type
+            for name, field in zip(names, fields, strict=True)
             if hasattr(field.type, "value_field") and pa.types.is_integer(field.type.value_type)
         }
         self._column = next((name for name in (COLUMN, "ids", "tokens", *lists) if name in lists), None)
         if self._column is None:
             raise InputError(f"{self.path} has no column that holds lists of integers, so it is not a token shard.")
         self.dtype = np.dtype(str(lists[self._column]))
-        schema, metadata = self._file.schema, self._file.metadata
-        leaf = next(i for i in range(len(schema)) if schema.column(i).path.startswith(f"{self._column}."))
+        leaf = next(place for place, path in enumerate(leaves) if path.startswith(f"{self._column}."))
         # An empty row counts as one value here; `_read_index` corrects that.
         counts = [metadata.row_group(group).column(leaf).num_values for group in range(metadata.num_row_groups)]
         self._set_groups(counts)
@@ -107,8 +108,10 @@ class ParquetShard(Shard):
         self.tokens = int(self._group_starts[-1])
 
     def _group(self, group: int) -> Any:
-        with self._errors():
-            return self._file.read_row_group(group, [self._column]).column(0).combine_chunks()
+        import pyarrow.parquet as pq
+
+        with self._errors(), pq.ParquetFile(self.path, metadata=self._metadata) as file:
+            return file.read_row_group(group, [self._column]).column(0).combine_chunks()
 
     def _group_ids(self, group: int) -> Ids:
         ids: Ids = self._group(group).flatten().fill_null(0).to_numpy()

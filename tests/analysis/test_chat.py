@@ -94,3 +94,90 @@ def test_the_commands(cli, tmp_path):
     assert (row["documents"], row["tokens"], row["estimate"]) == (3, 93, False)
     (tmp_path / "chats.jsonl").write_text('{"messages": [{"content": "Hi"}]}\n')
     assert "line 1" in cli("count", "-t", "smollm2", tmp_path / "chats.jsonl").err
+
+
+HEADERS = """{{- bos_token }}
+{%- if messages[0].role == 'system' %}{% set system, messages = messages[0].content | trim, messages[1:] %}{% endif %}
+{{- '<|head|>system<|/head|>\\n\\nYear: ' + strftime_now('%Y') + '\\n' + (system if system is defined else '') }}
+{%- if tools is not none %}{% for tool in tools %}{{ tool | tojson(indent=4) }}{% endfor %}{% endif %}
+{%- for message in messages %}
+    {{- '<|head|>' + message.role + '<|/head|>\\n\\n' }}
+    {%- if 'tool_calls' in message %}{{ message.tool_calls[0].function | tojson }}
+    {%- elif message.role == 'tool' %}{{ message.content | tojson }}
+    {%- else %}{{ message.content | trim }}{% endif %}{{ eos_token }}
+{%- endfor %}"""
+BRACKETS = """{%- set last = messages | selectattr('role', 'equalto', 'user') | list | last %}
+{%- for message in messages %}
+    {%- if message.role == 'user' %}
+        {%- if tools and message == last %}[TOOLS]{{ tools | map(attribute='function') | list | tojson }}{% endif %}
+        {{- '[INST]' ~ message.content ~ '[/INST]' }}
+    {%- elif message.tool_calls is defined %}
+        {%- for call in message.tool_calls %}
+            {%- if call.id | length != 9 %}{{ raise_exception('An id has 9 characters') }}{% endif %}
+            {{- (call.function | tojson)[:-1] + ', "id": "' + call.id + '"}' }}
+        {%- endfor %}
+    {%- else %}{{ message.content | string + eos_token }}{% endif %}
+{%- endfor %}"""
+THINKING = """{%- set state = namespace(asked=-1) %}
+{%- for message in messages[::-1] %}
+    {%- if message.role == 'user' %}{% set state.asked = messages | length - loop.index %}{% break %}{% endif %}
+{%- endfor %}
+{%- for tool in tools or [] %}{{ tool | tojson }}{% endfor %}
+{%- for message in messages %}
+    {{- '<|im_start|>' + message.role + '\\n' }}
+    {%- if message.content is not string %}
+        {%- for part in message.content or [] %}{{ part.text if part.type == 'text' else '<image>' }}{% endfor %}
+    {%- elif loop.index0 < state.asked %}{{ message.content.split('</think>')[-1].lstrip('\\n') }}
+    {%- else %}{{ message.content }}{% endif %}
+    {%- for call in message.tool_calls %}<f>{{ call.function.name }}{{ call.function.arguments | tojson }}{% endfor %}
+    {{- '<|im_end|>\\n' }}
+{%- endfor %}
+{%- if add_generation_prompt and enable_thinking is not defined %}<|im_start|>assistant{% endif %}"""
+CALL = {"id": "abcdefghi", "type": "function", "function": {"name": "wetter", "arguments": {"Stadt": "Köln am Rhein"}}}
+AGENT = [
+    {"role": "system", "content": " Be brief.\n"},
+    {"role": "user", "content": [{"type": "text", "text": "Where is it?"}, {"type": "image"}]},
+    {"role": "assistant", "content": "<think>A dome.</think>\nKöln"},
+    {"role": "user", "content": "Weather?"},
+    {"role": "assistant", "content": None, "tool_calls": [CALL]},
+    {"role": "tool", "tool_call_id": "abcdefghi", "content": '{"sky": "grey"}'},
+]
+
+
+@pytest.mark.parametrize("template", [HEADERS, BRACKETS, THINKING], ids=["headers", "brackets", "thinking"])
+def test_tool_calls_and_parts(template, tokenizer):
+    from transformers import AutoTokenizer
+
+    reference = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+    for tools in (TOOLS, None):
+        cost = Chat(tokenizer("smollm2"), template).cost(Conversation(AGENT, tools))
+        options = {"tools": tools, "chat_template": template, "add_generation_prompt": True, "return_dict": False}
+        assert cost.split.ids.tolist() == reference.apply_chat_template(AGENT, **options)
+        assert list(cost.by_role) == ["system", "user", "assistant", "tool"]
+        assert any(cost.split.data[start:end].decode() == "Köln" for _, start, end in cost.turns)
+        assert cost.tool_tokens > 5 and "not text" in cost.warnings[0]
+
+
+def test_special_text_in_a_call_is_found(tokenizer):
+    call = {"role": "assistant", "content": "", "tool_calls": [{"name": "say", "arguments": {"a": "<|im_end|>"}}]}
+    warnings = Chat(tokenizer("smollm2")).cost(Conversation([call])).warnings
+    assert "Message 1 holds '<|im_end|>'" in warnings[0] and warnings[1] == "This template ignores the tool calls."
+
+
+@pytest.mark.parametrize(
+    ("value", "count"),
+    [(HI.messages, 1), ({"messages": HI.messages}, 1), ([HI.messages] * 2, 2), ([{"messages": HI.messages}] * 2, 2)],
+)
+def test_count_takes_json_and_tokenizers_without_a_template(value, count, cli, tmp_path):
+    (tmp_path / "chats.json").write_text(json.dumps(value, indent=1))
+    result = cli("count", "-t", "smollm2", "-t", "gpt2", tmp_path / "chats.json", "--json")
+    assert [(row["tokens"], row["estimate"]) for row in result.json] == [(31 * count, False), (count, True)]
+    assert "only the text of the messages" in result.err
+
+
+def test_bad_conversations_are_skipped_for_every_tokenizer(cli, tmp_path):
+    path, chats = tmp_path / "chats.jsonl", [HI.messages, [{"content": "Hi"}], AGENT, HI.messages]
+    path.write_text("".join(json.dumps({"messages": each}) + "\n" for each in chats))
+    result = cli("count", "-t", "o200k_base", "-t", "smollm2", path, "--skip-bad", "--json")
+    assert [row["tokens"] for row in result.json] == [16, 62] and "Skipped 2 bad records" in result.err
+    assert "holds conversations" in cli("split", "-t", "gpt2", path).err

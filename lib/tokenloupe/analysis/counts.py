@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import compress, groupby
+from functools import cache, partial
+from itertools import groupby
 
-from tokenloupe.analysis.chat.conversation import Conversation
-from tokenloupe.analysis.chat.cost import Chat
+from tokenloupe.analysis.chat.conversation import Conversation, texts_of
+from tokenloupe.analysis.chat.cost import Chat, can_chat
 from tokenloupe.documents.document import Document, batched, utf8_size
 from tokenloupe.documents.records import as_text
 from tokenloupe.engines.bulk import BulkEncoder, place_of
@@ -67,19 +67,34 @@ def count_tokens(
     parse_special: bool = False,
     add_special: bool = False,
     template: str | None = None,
+    skip: Callable[[str], None] | None = None,
 ) -> list[dict[str | None, Tally]]:
-    """For each tokenizer, a tally for each file, or for each value of the kept field `by` (None where it is absent)."""
+    """For each tokenizer, a tally for each file, or for each value of the kept field `by` (None where it is absent).
+
+    A conversation that is malformed, or that any template refuses, is reported to `skip` and left out for all.
+    """
     encoders = [BulkEncoder(each, parse_special=parse_special, add_special=add_special) for each in tokenizers]
     results: list[dict[str | None, Tally]] = [{} for _ in tokenizers]
-    for batch in batched(documents, _BATCH_BYTES):
-        is_chat = ["tools" in document.fields and "messages" in document.fields for document in batch]
+    chats = cache(
+        lambda: [Chat(each, template) if template is not None or can_chat(each) else each for each in tokenizers]
+    )
+    for read in batched(documents, _BATCH_BYTES):
+        batch: list[Document] = []
+        chat_lengths: dict[int, list[int]] = {}
+        for document in read:
+            if "tools" in document.fields and "messages" in document.fields:
+                if (each_models := _chat_tokens(document, chats(), skip)) is None:
+                    continue
+                chat_lengths[len(batch)] = each_models
+            batch.append(document)
+        is_chat = [index in chat_lengths for index in range(len(batch))]
         texts = ["" if chat else document.text for document, chat in zip(batch, is_chat, strict=True)]
         sizes = [utf8_size(document.text) for document in batch]
         runs = [(group, len(list(run))) for group, run in groupby(batch, lambda document: group_of(document, by))]
-        for encoder, tallies in zip(encoders, results, strict=True):
+        for place, (encoder, tallies) in enumerate(zip(encoders, results, strict=True)):
             lengths, start = encoder.encode(texts, partial(_place_in, batch)).lengths.tolist(), 0
-            for index in compress(range(len(batch)), is_chat):
-                lengths[index] = _chat_tokens(batch[index], Chat(encoder.tokenizer, template))
+            for index, each_models in chat_lengths.items():
+                lengths[index] = each_models[place]
             for group, count in runs:
                 tally = tallies.get(group) or tallies.setdefault(group, Tally())
                 tally.bytes += sum(sizes[start : start + count])
@@ -97,8 +112,20 @@ def _place_in(batch: list[Document], index: int) -> str:
     return place_of(batch[index])
 
 
-def _chat_tokens(document: Document, chat: Chat) -> int:
+def _chat_tokens(
+    document: Document, models: Sequence[Chat | Tokenizer], skip: Callable[[str], None] | None
+) -> list[int] | None:
+    """A tokenizer without a template counts the messages' own text."""
     try:
-        return chat.count(Conversation(document.fields["messages"], document.fields["tools"]))
+        conversation = Conversation(document.fields["messages"], document.fields["tools"])
+        texts = [text for message in conversation.messages for text in texts_of(message)]
+        return [
+            model.count(conversation) if isinstance(model, Chat) else sum(len(model.encode(text)) for text in texts)
+            for model in models
+        ]
     except InputError as error:
-        raise InputError(f"{place_of(document)}: {error}") from None
+        message = f"{document.source}, line {document.line}: {str(error).rstrip('.')}."
+        if skip is None:
+            raise InputError(f"{message} --skip-bad leaves such records out.") from None
+        skip(message)
+        return None

@@ -29,8 +29,8 @@ def run(
 ) -> None:
     """Show what a conversation costs under each model's chat template."""
     from tokenloupe.analysis.chat.conversation import Conversation, parse_conversation, parse_json
-    from tokenloupe.analysis.chat.cost import ESTIMATE, Chat
-    from tokenloupe.cli.output import harmless, load_all, print_json, read_text
+    from tokenloupe.analysis.chat.cost import ESTIMATE, Chat, can_chat
+    from tokenloupe.cli.output import harmless, load_all, print_json, read_text, say
     from tokenloupe.cli.split import print_tokens
 
     if (source is None) == (text is None):
@@ -40,14 +40,17 @@ def run(
     )
     if tools:
         conversation = replace(conversation, tools=parse_json(read_text(tools), str(tools)))
-    chats = [Chat(tokenizer, template and read_text(template)) for tokenizer in load_all(specs)]
+    tokenizers, given = load_all(specs), read_text(template) if template else None
+    able = [each for each in tokenizers if template or can_chat(each)] or tokenizers
+    chats = [Chat(tokenizer, given) for tokenizer in able]
+    if left_out := [each.name for each in tokenizers if each not in able]:
+        say(f"No chat template, so left out: {', '.join(left_out)}. --template gives one.")
     costs = [chat.cost(conversation, generation_prompt, add_special=add_special) for chat in chats]
     if as_json:
         print_json([cost.to_json() for cost in costs])
         return
     for cost in costs:
-        parts = cost.by_role | {"tools": cost.tool_tokens, "template": cost.template_tokens}
-        shares = ", ".join(f"{name} {count:,}" for name, count in parts.items() if count)
+        shares = ", ".join(f"{name} {count:,}" for name, count in cost.shares)
         print(harmless(f"{cost.split.tokenizer.name}: {'about ' * cost.is_estimate}{cost.tokens:,} tokens ({shares})"))
         print_tokens(cost.split, cost.turns)
         for line in [*[ESTIMATE] * cost.is_estimate, *(f"Warning: {warning}" for warning in cost.warnings), ""]:

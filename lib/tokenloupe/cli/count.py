@@ -10,6 +10,7 @@ from tokenloupe.cli.reading import Reading, reads_documents
 if TYPE_CHECKING:
     from tokenloupe.analysis.counts import Tally
 
+_NO_TEMPLATE = "It has no chat template, so only the text of the messages was counted. --template gives one."
 _PERCENTILES = {"min": 0, "p50": 50, "p90": 90, "p99": 99, "max": 100}
 
 
@@ -26,13 +27,15 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Count documents, bytes and tokens, with percentiles of length. Records of messages count as chats."""
-    from tokenloupe.analysis.chat.cost import ESTIMATE, Chat
+    from tokenloupe.analysis.chat.cost import ESTIMATE, can_chat
+    from tokenloupe.analysis.chat.templates import has_template
     from tokenloupe.analysis.counts import Tally, count_tokens, total
     from tokenloupe.cli.output import load_all, print_json, print_table, read_text, say
+    from tokenloupe.documents.report import ReadReport
     from tokenloupe.wording import counted
 
-    tokenizers = load_all(specs)
-    with reading.documents(*filter(None, [by]), conversations=True) as documents:
+    tokenizers, report = load_all(specs), ReadReport()
+    with reading.documents(*filter(None, [by]), conversations=True, report=report) as documents:
         results = count_tokens(
             documents,
             tokenizers,
@@ -40,6 +43,7 @@ def run(
             parse_special=parse_special,
             add_special=add_special,
             template=template and read_text(template),
+            skip=report.skip if reading.options().skip_bad else None,
         )
     rows: list[dict[str, object]] = []
     for tokenizer, tallies in zip(tokenizers, results, strict=True):
@@ -48,7 +52,7 @@ def run(
             tallies = {name: tallies.get(name) or Tally() for name in names}
         added = 0 if add_special else len(tokenizer.added_before) + len(tokenizer.added_after)
         whole = total(tallies.values())
-        estimated = bool(whole.conversations) and Chat(tokenizer, template).is_estimate
+        estimated = not (template or has_template(tokenizer))
         if as_json:
             rows += [
                 {"tokenizer": tokenizer.name, **({"source": None, "group": group} if by else {"source": group})}
@@ -66,7 +70,8 @@ def run(
                 title=tokenizer.name,
             )
         if whole.conversations:
-            how = ESTIMATE if estimated else "Each went through the chat template."
+            guess = ESTIMATE if can_chat(tokenizer) else _NO_TEMPLATE
+            how = guess if estimated else "Each went through the chat template."
             say(f"{tokenizer.name}: {counted(whole.conversations, 'conversation')}. {how}")
         if added and (plain := whole.documents - whole.conversations):
             say(

@@ -97,14 +97,16 @@ class Reading:
         )
 
     @contextmanager
-    def documents(self, *keep_fields: str, conversations: bool = False) -> Iterator[Iterator["Document"]]:
+    def documents(
+        self, *keep_fields: str, conversations: bool = False, report: "ReadReport | None" = None
+    ) -> Iterator[Iterator["Document"]]:
         """The documents, under a progress bar. Notes and skipped records are printed at the end."""
         from tokenloupe.cli.output import progress_bar
         from tokenloupe.documents.reader import read_inputs
         from tokenloupe.documents.report import ReadReport
 
         report, options, total = (
-            ReadReport(),
+            report or ReadReport(),
             self.options(*keep_fields, conversations=conversations),
             sum(file.size for file in self.files),
         )

@@ -31,6 +31,12 @@ def as_text(value: Any) -> str:
     return msgspec.json.encode(value).decode() if isinstance(value, dict | list | bool) else str(value)
 
 
+def are_messages(value: Any) -> bool:
+    """A chat's turns. Rows of a table of messages have other fields too, such as an id."""
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, dict) and {"role", "content"} <= first.keys() <= {"role", "content", "name"}
+
+
 def choose_fields(sample: list[dict[str, Any]], source: Source) -> tuple[str, str]:
     """The text field and the id field."""
     options = source.options
@@ -67,8 +73,8 @@ def to_documents(
         else:
             text = record
         chat = None
-        if type(text) is list and source.options.conversations and type(record) is dict:
-            chat, text = {"messages": text, "tools": record.get("tools") or None}, as_text(text)
+        if type(text) is list and source.options.conversations and (type(record) is dict or are_messages(text)):
+            chat, text = {"messages": text, "tools": lookup(record, "tools") or None}, as_text(text)
         if type(text) is not str:
             source.bad(line, _fault(record, text, chosen), unit)
             continue

@@ -48,6 +48,11 @@ def parse_json(text: str, name: str) -> Any:
 def parse_conversation(text: str, name: str) -> Conversation:
     """A list of messages, or an object with `messages` and perhaps `tools`."""
     value = parse_json(text, name)
+    first = value[0] if isinstance(value, list) and value else None
+    if isinstance(first, list) or (isinstance(first, dict) and "messages" in first):
+        if len(value) > 1:
+            raise InputError(f"{name} holds {len(value):,} conversations. Give one, or use `tokenloupe count`.")
+        value = first
     return (
         Conversation(value.get("messages", []), value.get("tools") or None)
         if isinstance(value, dict)

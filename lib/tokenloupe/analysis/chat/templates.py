@@ -13,6 +13,13 @@ from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
 
 RENDER_SECONDS = 3
+CHATML = """{% for message in messages %}
+<|im_start|>{{ message.role }}
+{{ message.content }}<|im_end|>
+{% endfor %}
+{% if add_generation_prompt %}
+<|im_start|>assistant
+{% endif %}"""
 _ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
 # Workers are kept for the next call, and end when this process does, since their input closes.
 _idle: "queue.SimpleQueue[subprocess.Popen[str]]" = queue.SimpleQueue()
@@ -27,6 +34,10 @@ def own_template(tokenizer: Tokenizer, *, with_tools: bool = False) -> str | Non
     if isinstance(found, dict):
         found = (with_tools and found.get("tool_use")) or found.get("default")
     return found if isinstance(found, str) else None
+
+
+def has_template(tokenizer: Tokenizer) -> bool:
+    return bool(own_template(tokenizer, with_tools=True))
 
 
 def token_variables(tokenizer: Tokenizer) -> dict[str, str]:

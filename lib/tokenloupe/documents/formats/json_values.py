@@ -11,7 +11,7 @@ from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import count_line_ends
 from tokenloupe.documents.fields import lookup, names_text
 from tokenloupe.documents.formats import json_lines
-from tokenloupe.documents.records import Bad, Records, to_documents
+from tokenloupe.documents.records import Bad, Records, are_messages, to_documents
 from tokenloupe.documents.source import Source
 from tokenloupe.errors import InputError
 from tokenloupe.wording import quoted
@@ -117,12 +117,23 @@ def read(source: Source) -> Iterator[Document]:
 
 def _records(cursor: _Cursor) -> Records:
     while start := cursor.peek():
-        if start == "[":
+        if _is_conversation(cursor):
+            yield cursor.line, cursor.value()
+        elif start == "[":
             yield from ((cursor.line, cursor.value()) for _ in cursor.members("[]"))
         elif start == "{":
             yield from _object_records(cursor)
         else:
             yield cursor.line, cursor.value()
+
+
+def _is_conversation(cursor: _Cursor) -> bool:
+    """Then it is one record, and not a list of them."""
+    options = cursor.source.options
+    if not options.conversations or options.text_field not in (None, "messages"):
+        return False
+    value = cursor.value(look_only=True)
+    return are_messages(value.get("messages") if isinstance(value, dict) else value)
 
 
 def _object_records(cursor: _Cursor) -> Records:

@@ -3,8 +3,11 @@
 import streamlit as st
 
 from tokenloupe.ui import downloads, messages, shared_text, shell, splitting, tokenizers
+from tokenloupe.ui.chat import draft as chat_draft
+from tokenloupe.ui.chat import form, results
 from tokenloupe.ui.editor import editor
 from tokenloupe.ui.token_view import token_view
+from tokenloupe.ui.why.view import explaining_view
 
 shell.require()
 chosen = tokenizers.chosen()
@@ -12,11 +15,9 @@ latest = splitting.latest()
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Splits", anchor=False, width="content")
-    directions = ["Text to tokens", "Ids to text"]
-    direction = st.segmented_control(
-        "Direction", directions, default=directions[0], required=True, label_visibility="collapsed"
-    )
-    from_text = direction == directions[0]
+    modes = ["Text to tokens", "Ids to text", "Chat"]
+    mode = st.segmented_control("Mode", modes, default=modes[0], required=True, label_visibility="collapsed")
+    from_text = mode == modes[0]
     st.space("stretch")
     parse_special = add_special = False
     if from_text:
@@ -24,13 +25,18 @@ with st.container(horizontal=True, vertical_alignment="center"):
         with st.popover("Special tokens"):
             parse_special = st.toggle("Parse special", help="Text such as `<|endoftext|>` becomes its control id.")
             add_special = st.toggle("Add special", help="Add the model's own BOS, EOS, `[CLS]` and `[SEP]`.")
-    downloads.splits_menu(lambda: latest.panels)
+    if mode == "Chat":
+        form.source_menu(chat_draft.current())
+        menu = st.container(width="content")
+    else:
+        downloads.splits_menu(lambda: latest.panels)
 
 
 @st.fragment
 def text_to_tokens() -> None:
     draft = shared_text.edit()
-    token_view(latest.split(chosen, draft.text, parse_special=parse_special, add_special=add_special), key="splits")
+    panels = latest.split(chosen, draft.text, parse_special=parse_special, add_special=add_special)
+    explaining_view(panels, key="splits")
     switches = ["--parse-special"] * parse_special + ["--add-special"] * add_special
     messages.command_line(["split", *tokenizers.arguments(), *switches, *shared_text.arguments()])
 
@@ -48,5 +54,11 @@ if not chosen:
     st.info("Choose a tokenizer in the sidebar.")
 elif from_text:
     text_to_tokens()
+elif mode == "Chat":
+    left, right = st.columns([1, 2])
+    with left:
+        form.edit(chat_draft.current())
+    with right:
+        results.show(chat_draft.current(), chosen, menu)
 else:
     ids_to_text()

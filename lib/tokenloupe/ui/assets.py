@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 # Joined in this order, they form one module.
-VIEW_SCRIPTS = ("columns.js", "rows.js", "cells.js", "scroller.js", "details.js", "pointer.js", "view.js")
+VIEW_SCRIPTS = ("columns.js", "rows.js", "cells.js", "scroller.js", "details.js", "why.js", "pointer.js", "view.js")
 
 
 @cache

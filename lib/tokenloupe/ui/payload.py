@@ -33,6 +33,13 @@ class Mark(NamedTuple):
     struck: bool = False  # struck through, with any added token at its end
 
 
+class Summary(NamedTuple):
+    """What a card says in place of its split's own count and density."""
+
+    total: str
+    facts: Sequence[str]
+
+
 @dataclass(frozen=True)
 class Panel:
     """One column of the view. Panels may hold different texts; only those of one text can be aligned."""
@@ -41,6 +48,7 @@ class Panel:
     colour: str
     title: str = ""  # the tokenizer's name by default
     marks: Sequence[Mark] = ()
+    summary: Summary | None = None
 
 
 class Payload(NamedTuple):
@@ -100,6 +108,7 @@ def _describe(panel: Panel, panels: Sequence[Panel], columns: _Columns) -> dict[
         "title": panel.title or split.tokenizer.name,
         "colour": panel.colour,
         "about": f"{split.tokenizer.algorithm} on {split.tokenizer.engine}",
+        "summary": panel.summary and panel.summary._asdict(),
         "flag": _flag(split, warned=bool(warnings)),
         "warnings": warnings,
         "notes": split.notes,

@@ -14,8 +14,8 @@ function explained(className, text, explanation) {
 }
 
 function drawCard(panel, first) {
-  const figures = element("div", "figures", element("b", "count", number(panel.count)), panel.count === 1 ? " token" : " tokens");
-  if (panel !== first && first.count && panel.text === first.text) {
+  const figures = element("div", "figures", element("b", "count", panel.summary?.total ?? number(panel.count)), panel.count === 1 ? " token" : " tokens");
+  if (!panel.summary && panel !== first && first.count && panel.text === first.text) {
     const more = panel.count - first.count;
     const sign = more > 0 ? "+" : "−";
     const percent = Math.abs((100 * more) / first.count);
@@ -24,6 +24,7 @@ function drawCard(panel, first) {
   }
   const density = panel.count ? (panel.text.length / panel.count).toFixed(2) : "–";
   const facts = element("div", "facts", explained("", `${density} bytes/token`, "UTF-8 bytes for each token. Higher is more compact."));
+  if (panel.summary) facts.replaceChildren(...panel.summary.facts.map((fact) => element("span", "share", fact)));
   if (panel.flag) {
     const flag = explained(`flag ${panel.warnings.length ? "warning" : ""}`, panel.flag, [...panel.warnings, ...panel.notes].join("\n"));
     facts.append(flag);

@@ -6,6 +6,7 @@ class Pointer {
     this.tip = element("div", "tip");
     this.details = element("div", "details");
     this.details.setAttribute("aria-live", "polite");
+    this.why = element("div", "why");
     const { body } = view;
     body.onpointermove = (event) => this.hover(event);
     body.onpointerleave = () => this.hover(null);
@@ -61,12 +62,31 @@ class Pointer {
 
   select(token) {
     const { model, onSelect } = this.view;
+    if (token && token.panel === this.selected?.panel && token.index === this.selected.index) return;
     const changed = token || this.selected;
+    // The last explanation holds its place until the next arrives.
+    if (token) this.why.classList.add("stale");
+    else if (changed) this.why.replaceChildren();
     this.selected = token;
     this.details.replaceChildren(...(token ? drawDetails(model.panels, token.panel, token.index, () => this.select(null)) : []));
     this.markSelected();
     if (token) this.details.scrollIntoView({ block: "nearest" });
     if (changed && model.reportClicks) onSelect(token && { panel: model.panels.indexOf(token.panel), token: token.index, digest: model.digest });
+  }
+
+  explain(found) {
+    const { view, why } = this;
+    const { panel, index } = this.selected ?? {};
+    if (panel !== view.model?.panels[found.panel] || index !== found.index || panel.ids[index] !== found.id) return;
+    if (why.hasChildNodes() && !why.classList.contains("stale")) return;
+    why.classList.remove("stale");
+    why.replaceChildren(...drawWhy(found));
+    const account = why.querySelector(".account"), own = account.querySelector(".forest .own");
+    if (own) account.scrollLeft = own.getBoundingClientRect().left - account.getBoundingClientRect().left - account.clientWidth / 2;
+    why.scrollIntoView({ block: "nearest" });
+    // The text has less room now, and the token must stay in it.
+    view.draw();
+    view.reveal(panel, panel.starts[index], index);
   }
 
   markSelected() {

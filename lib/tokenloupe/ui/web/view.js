@@ -12,7 +12,7 @@ class TokenView {
     this.hint = element("span", "hint");
     this.root = element("div", "view");
     this.pointer = new Pointer(this);
-    const frame = element("div", "frame", this.body, this.pointer.details);
+    const frame = element("div", "frame", this.body, this.pointer.details, this.pointer.why);
     this.root.append(this.drawToolbar(), frame, this.remarks, this.pointer.tip);
     parent.append(this.root);
     this.observer = new ResizeObserver(() => this.size !== this.measure() && this.draw());
@@ -23,6 +23,8 @@ class TokenView {
       this.draw();
     };
     this.onCaret = (event) => (this.caret = event.detail);
+    this.onWhy = (event) => this.pointer.explain(event.detail);
+    window.addEventListener("tokenloupe-why", this.onWhy);
     document.fonts.addEventListener("loadingdone", this.onFonts);
     window.addEventListener("tokenloupe-caret", this.onCaret);
   }
@@ -31,6 +33,7 @@ class TokenView {
     this.observer.disconnect();
     document.fonts.removeEventListener("loadingdone", this.onFonts);
     window.removeEventListener("tokenloupe-caret", this.onCaret);
+    window.removeEventListener("tokenloupe-why", this.onWhy);
     this.root.remove();
   }
 

@@ -1,0 +1,1 @@
+"""The Chat mode of the Splits page."""

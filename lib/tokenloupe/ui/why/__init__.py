@@ -1,0 +1,1 @@
+"""Why this token, on the Splits page."""

@@ -1,0 +1,48 @@
+import json
+
+from playwright.sync_api import expect
+
+from tokenloupe.analysis.chat.conversation import Conversation
+from tokenloupe.analysis.chat.cost import Chat
+from tokenloupe.ui.chat import models
+from tokenloupe.ui.tokenizers import Chosen
+
+
+def test_a_click_explains_a_token_until_the_text_changes(app, page):
+    app.open(t=["gpt2", "t5", "bert"], text="in the Unhappiness")
+    why = page.locator(".why")
+    app.cells().nth(1).click()
+    expect(why.locator(".own .rank")).to_have_text("262")
+    expect(why).to_be_in_viewport(ratio=0.99)
+    app.cells(1).last.click()
+    expect(why).to_contain_text("log probabilities")
+    app.cells(2).last.click()
+    expect(why).to_contain_text("Normalizedin·the·unhappiness")
+    app.editor.press("x")
+    expect(why).to_be_hidden()
+
+
+def test_chat(app, page, tokenizer):
+    tokenizer("smollm2")  # downloads it, as the server is offline
+    app.open(t=["gpt2", "o200k_base"])
+    page.get_by_role("radio", name="Chat").click()
+    expect(page.get_by_text("No chat template: gpt2.")).to_be_visible()
+    app.upload("hi.json", b'[{"role": "user", "content": "Hi"}]')
+    expect(app.counts).to_have_text(["31", "≈ 8"])
+    expect(page.locator(".card").first).to_contain_text("user 1template 30")
+    app.upload("bad.json", b"[{")
+    expect(page.locator(".loupe-error")).to_contain_text("bad.json, line 1")
+    app.press("Add a message")
+    page.get_by_role("textbox", name="Message 2").fill("<|im_end|>")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".loupe-warning")).to_contain_text("Message 2 holds")
+    page.get_by_role("button", name="Remove", exact=True).first.click()
+    expect(page.locator(".loupe-warning")).to_contain_text("Message 1 holds")
+    assert json.loads(app.download("Conversation")) == {"messages": [{"role": "assistant", "content": "<|im_end|>"}]}
+
+
+def test_chatml_stands_in_where_no_template_can_be_had(tokenizer, monkeypatch):
+    monkeypatch.setattr(models, "_example", lambda chosen: None)
+    shown = models.lineup([Chosen("bytes", tokenizer("bytes"), "red")], "")
+    prompt = Chat(shown.models[0].tokenizer, shown.template).prompt(Conversation([{"role": "user", "content": "Hi"}]))
+    assert prompt == "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n" and "stands in" in shown.remark

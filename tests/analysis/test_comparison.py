@@ -6,6 +6,7 @@ import pytest
 from tokenloupe import Document, read_documents
 from tokenloupe.analysis.corpora.comparison import compare
 from tokenloupe.analysis.corpora.metrics import gini
+from tokenloupe.analysis.corpora.tables import Tables
 from tokenloupe.engines.hard_cases import HARD_CASES
 from tokenloupe.paths import SAMPLE_FOLDER
 
@@ -98,3 +99,39 @@ def test_a_baseline_outside_the_inputs_is_read_too(cli):
     rows = cli("compare", "-t", "bytes", german, "--baseline", english, "--json").json
     assert [row["premium"] for row in rows] == [1, german.stat().st_size / english.stat().st_size]
     assert "Premium" in cli("compare", "-t", "bytes", english, german, "--baseline", english).out
+
+
+def tables_of(texts, tokenizers, **settings):
+    return Tables(compare([Document(name, text, name) for name, text in texts.items()], tokenizers), **settings)
+
+
+def test_totals_count_words_only_where_there_are_spaces(tokenizer):
+    texts = {"en": "one two six ten and " * 9, "zh": "火车七点出发"}
+    [total] = tables_of(texts, [tokenizer("bytes")]).totals
+    assert (total["tokens"], total["tokens_per_word"]) == (180 + 18, 4)
+    assert tables_of({"zh": texts["zh"]}, [tokenizer("bytes")]).totals[0]["tokens_per_word"] is None
+
+
+def test_loss_spoils_the_gini_and_a_baseline_spoils_only_the_premium(tokenizer):
+    texts = {"zh": "火车七点出发", "en": "Go now"}
+    tables = tables_of(texts, [tokenizer("t5"), tokenizer("bytes")], baseline="zh")
+    (_, t5_gini, other_gini), _, (_, t5_english, _) = tables.by_group("premium").rows
+    assert float(t5_gini.value) < float(other_gini.value) and other_gini.best
+    assert all(cell.marked.startswith("⚠") and not cell.best for cell in (t5_gini, t5_english))
+    assert tables.by_group("tokens").rows[1][1].marked == "★ 2"
+    assert tables.contested().rows[0][1].aside == "100.0% lost"
+
+
+def test_a_baseline_on_other_than_parallel_text_gets_a_note(cli):
+    command = ["compare", "-t", "bytes", SAMPLE_FOLDER / "languages", "--baseline", "eng_Latn"]
+    assert "parallel" not in cli(*command).err
+    assert "not look like parallel" in cli(*command, SAMPLE_FOLDER / "welcome.txt").err
+    assert "not look like parallel" in cli(*command, SAMPLE_FOLDER / "code.py", "--per", "line").err
+
+
+def test_a_report_never_replaces_an_input(cli, tmp_path):
+    (data := tmp_path / "d.csv").write_text("text\nhello\n")
+    assert "one of the inputs" in cli("compare", "-t", "bytes", data, "--csv", data).err
+    assert data.read_text() == "text\nhello\n"
+    assert "folder that exists" in cli("compare", "-t", "bytes", data, "--html", tmp_path / "no/r.html").err
+    assert "must be a number" in cli("compare", "-t", "bytes", data, "--price", "inf").err

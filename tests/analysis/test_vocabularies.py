@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 
@@ -6,6 +7,7 @@ from tokenloupe import InputError, load
 from tokenloupe.analysis.vocabularies.audit import audit, number_grouping
 from tokenloupe.analysis.vocabularies.overlap import difference, shared_count
 from tokenloupe.analysis.vocabularies.table import VocabularyTable
+from tokenloupe.engines.hard_cases import HARD_CASES
 
 LLAMA2 = "shared/tokenizers/tokenizer.llama2"
 
@@ -110,3 +112,13 @@ def test_the_command(cli):
     assert found["overlaps"] == [{"a": "bytes", "b": "gpt2", "shared": 256}]
     out = cli("vocab", "-t", "bytes", "-t", "sample-bpe", "--diff", "--audit", "--search", "the").out
     assert "Removed: 0" in out and "' the'" in out and "one digit at a time" in out
+
+
+@pytest.mark.parametrize("spec", ["t5", LLAMA2])
+def test_no_text_produces_what_the_audit_says(spec, tokenizer):
+    subject = tokenizer(spec)
+    never, rng = audit(subject).unreachable, random.Random(0)
+    texts = [subject.vocabulary.token_bytes[each].decode(errors="ignore") for each in never]
+    others = [piece.decode(errors="ignore") for piece in subject.vocabulary.token_bytes]
+    probes = [rng.choice(others) + rng.choice(texts) + rng.choice(others) for _ in range(3000)]
+    assert never and not set(never).intersection(subject.encode(" ".join([*probes, *HARD_CASES.values()])))

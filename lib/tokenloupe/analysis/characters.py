@@ -6,45 +6,14 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-SCRIPTS = [
-    "None",
-    *[
-        "Latin",
-        "Cyrillic",
-        "Greek",
-        "Armenian",
-        "Georgian",
-        "Hebrew",
-        "Arabic",
-        "Devanagari",
-        "Bengali",
-        "Gurmukhi",
-        "Gujarati",
-        "Oriya",
-        "Tamil",
-    ],
-    *[
-        "Telugu",
-        "Kannada",
-        "Malayalam",
-        "Sinhala",
-        "Thai",
-        "Lao",
-        "Tibetan",
-        "Myanmar",
-        "Khmer",
-        "Ethiopic",
-        "Hangul",
-        "Han",
-        "Hiragana",
-        "Katakana",
-    ],
-    "Other",
-    "Mixed",
-]
+_NAMED = """Latin Cyrillic Greek Armenian Georgian Hebrew Arabic Devanagari Bengali Gurmukhi Gujarati Oriya Tamil Telugu
+Kannada Malayalam Sinhala Thai Lao Tibetan Myanmar Khmer Ethiopic Hangul Han Hiragana Katakana"""
+SCRIPTS = ["None", *_NAMED.split(), "Other", "Mixed"]
 _WITHOUT_SPACES = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar", "Tibetan")
 _SCRIPT = regex.compile("|".join(rf"(\p{{{name}}})" for name in SCRIPTS[1:-2]) + r"|([^\p{Common}\p{Inherited}])")
 _CLASS = regex.compile(r"([\p{L}\p{M}])|(\p{N})")
+_MARKS = {" ": "·", "\t": "→", "\n": "↵", "\r": "␍"}
+_INVISIBLE = regex.compile(r"[\p{Z}\p{Cc}\p{Default_Ignorable_Code_Point}]")
 
 
 class Trait(enum.IntFlag):
@@ -57,6 +26,11 @@ class Trait(enum.IntFlag):
 
 # Filled in as characters are met. Every character has a trait, so 0 means not yet.
 _traits, _scripts = np.zeros((2, 0x110000), np.uint8)
+
+
+def visible(text: str) -> str:
+    """With the token view's marks for whitespace and invisible characters."""
+    return _INVISIBLE.sub(lambda match: _MARKS.get(match[0]) or f"‹{ord(match[0]):04X}›", text)
 
 
 def code_points(text: str) -> NDArray[np.uint32]:

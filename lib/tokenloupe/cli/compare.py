@@ -1,12 +1,17 @@
 """`tokenloupe compare`"""
 
+import math
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from tokenloupe.cli.options import Json, ParseSpecial, Specs
 from tokenloupe.cli.reading import Reading, reads_documents
+from tokenloupe.errors import InputError
+
+if TYPE_CHECKING:
+    from tokenloupe.analysis.corpora.tables import Table
 
 _BY_GROUP = ("tokens", "bytes_per_token", "tokens_per_word", "premium")
 
@@ -31,36 +36,48 @@ def run(
     """Measure which tokenizer suits a corpus."""
     from tokenloupe.analysis.corpora import report
     from tokenloupe.analysis.corpora.comparison import compare
-    from tokenloupe.analysis.corpora.metrics import METRICS
-    from tokenloupe.cli.output import load_all, print_json, print_table, say
+    from tokenloupe.analysis.corpora.tables import LEGEND, Tables
+    from tokenloupe.cli.output import load_all, print_json, say
 
+    if price is not None and not math.isfinite(price):
+        raise InputError(f"--price must be a number, such as 2.5, not {price}.")
     if baseline and not by and Path(baseline).is_file():
         reading.include(baseline)
+    for target in filter(None, (html, csv)):
+        _check_target(target, reading)
+    tokenizers = load_all(specs)
     with reading.documents(*filter(None, [by])) as documents:
-        result = compare(documents, load_all(specs), by=by, parse_special=parse_special)
-    rows = result.rows(baseline=baseline, window=window, price=price)
-    ginis = result.ginis() if baseline else [None] * len(specs)
+        result = compare(documents, tokenizers, by=by, parse_special=parse_special)
+    tables = Tables(result, baseline, window, price)
     if html:
-        html.write_bytes(report.as_html(result, baseline=baseline, window=window, price=price).encode(errors="replace"))
+        html.write_bytes(report.as_html(tables))
     if csv:
-        csv.write_bytes(report.as_csv(rows))
-    count = len(result.groups)
+        csv.write_bytes(report.as_csv(tables.rows))
     if as_json:
-        print_json([row | {"gini": ginis[number // count]} for number, row in enumerate(rows)])
-        return
+        ginis = result.ginis() if baseline else [None] * len(specs)
+        print_json([row | {"gini": ginis[number // len(result.groups)]} for number, row in enumerate(tables.rows)])
+    else:
+        for table in (tables.summary(), *(tables.by_group(name) for name in tables.group_metrics if name in _BY_GROUP)):
+            _print(table)
+        say(LEGEND)
+    if tables.caveat:
+        say(tables.caveat, style="yellow")
 
-    totals = result.total_rows(window=window, price=price)
-    summary = [
-        [METRICS[name].label, *(report.shown(row, name) for row in totals)] for name in report.metrics_in(totals)
+
+def _check_target(target: Path, reading: Reading) -> None:
+    """Before the work, so that neither it nor an input is lost."""
+    if target.is_dir() or not target.parent.is_dir():
+        raise InputError(f"{target} cannot be written. Name a file in a folder that exists.")
+    if target.exists() and any(file.kind == "path" and target.samefile(file.location) for file in reading.files):
+        raise InputError(f"{target} is one of the inputs. Write the result somewhere else.")
+
+
+def _print(table: "Table") -> None:
+    from tokenloupe.cli.output import print_table
+
+    rows = [
+        [name.value, *(cell.marked + f" ({cell.aside})" * bool(cell.aside) for cell in cells)]
+        for name, *cells in table.rows
     ]
-    summary.append(["Encoding, MB/s", *(f"{speed or 0:.1f}" for speed in result.speeds)])
-    summary += [["Gini across groups", *(f"{each or 0:.3f}" for each in ginis)]] * bool(baseline)
-    print_table(["", *specs], summary, title="All the text")
-    for name in [name for name in report.metrics_in(rows) if name in _BY_GROUP and count > 1]:
-        print()
-        table = [
-            [group, *(report.shown(row, name) for row in rows[number::count])]
-            for number, group in enumerate(result.groups)
-        ]
-        print_table([by or "File", *specs], table, title=METRICS[name].label)
-    say(report.LEGEND)
+    print_table(table.headers, rows, title=table.title)
+    print()

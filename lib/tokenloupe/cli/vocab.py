@@ -25,7 +25,7 @@ def run(
     ] = None,
     kinds: Annotated[list[str] | None, Option("--kind", metavar="NAME", help="Only this kind, such as digits.")] = None,
     min_length: Annotated[int, Option(metavar="BYTES", help="Only tokens at least this long.")] = 0,
-    max_length: Annotated[int | None, Option(metavar="BYTES", help="Only tokens at most this long.")] = None,
+    max_length: Annotated[int | None, Option(min=1, metavar="BYTES", help="Only tokens at most this long.")] = None,
     with_audit: Annotated[bool, Option("--audit", help="Add each one's fact sheet, composition and audit.")] = False,
     diff: Annotated[
         bool, Option("--diff", help="What was added, removed or renumbered, from the first to the second.")
@@ -59,6 +59,7 @@ def run(
             )
         if with_audit:
             report |= {"facts": fact_sheet(tokenizer), "composition": table.composition(), "audit": audit(tokenizer)}
+            report["unreachable"] = _listed(table.entries(table.places_of(report["audit"].unreachable)))
             report["longest"] = _listed(table.longest(limit))
     overlaps = [{"a": a.name, "b": b.name, "shared": shared_count(a, b)} for a, b in combinations(tokenizers, 2)]
     result = {"tokenizers": described, "overlaps": overlaps} | ({"diff": _diff(*tokenizers)} if diff else {})
@@ -92,9 +93,12 @@ def _diff(old: "Tokenizer", new: "Tokenizer") -> Report:
 
 def _print(result: Report, limit: int) -> None:
     from tokenloupe.analysis.vocabularies.overlap import HOW_TOKENS_ARE_MATCHED
-    from tokenloupe.cli.output import print_table, say
+    from tokenloupe.cli.output import harmless, print_table, say
 
     def table(title: str, rows: list[Report]) -> None:
+        if not rows:
+            print(f"\n{harmless(title)}: 0")
+            return
         shown = rows if title == "Settings" else rows[:limit]
         cells = [
             [repr(value) if name == "token" else str(value) if "id" in name else value for name, value in row.items()]
@@ -102,7 +106,7 @@ def _print(result: Report, limit: int) -> None:
         ]
         print()
         print_table(
-            [name.replace("_", " ").capitalize() for name in (rows[0] if rows else [])],
+            [name.replace("_", " ").capitalize() for name in rows[0]],
             cells,
             f"{title}: {len(rows):,}",
         )
@@ -121,6 +125,7 @@ def _print(result: Report, limit: int) -> None:
             print()
             print_table([each["tokenizer"], ""], list((each["facts"] | each["audit"].lines() | shares).items()))
             table("Longest", each["longest"])
+            table("No text produces", each["unreachable"])
         if "matches" in each:
             table(f"Matches in {each['tokenizer']}", each["matches"])
     for name, rows in result.get("diff", {}).items():

@@ -3,7 +3,7 @@
 import heapq
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
@@ -12,19 +12,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tokenloupe.analysis.corpora.batch import Batch, tokenize
-from tokenloupe.analysis.corpora.metrics import LOSS_LIMIT, METRICS, Usage, figures, gini
-from tokenloupe.analysis.counts import MAX_FIELD_VALUES
+from tokenloupe.analysis.corpora.metrics import METRICS, Usage, figures, gini, word_figures
+from tokenloupe.analysis.counts import MAX_FIELD_VALUES, group_of
 from tokenloupe.documents.document import Document, batched, utf8_size
-from tokenloupe.documents.records import as_text
 from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
-from tokenloupe.wording import quoted
+from tokenloupe.wording import counted, quoted
 
 NO_VALUE = "(none)"
 CONTESTED_KEPT, CONTESTED_CHARACTERS = 20, 20_000
 _BATCH_BYTES = 2_000_000
 _SPEED_CHARACTERS = 100_000
+_PARALLEL_SIZES = 5  # no translation takes this many times the bytes of another
 _SMOOTHING = 20  # tokens; keeps "2 against 1" from counting as the largest difference
 
 Row = dict[str, Any]
@@ -36,6 +36,7 @@ class Contested(NamedTuple):
     spread: float
     document: Document
     tokens: list[int]
+    lost_shares: list[float]
 
 
 @dataclass
@@ -69,7 +70,25 @@ class Comparison:
         return [rows[place] for place in range(len(self.tokenizers)) for rows in by_group]
 
     def total_rows(self, *, window: int | None = None, price: float | None = None) -> list[Row]:
-        return self._rows("All", self.totals, None, window, price)
+        """The figures about words come from the groups that have spaces between them."""
+        spaced = [usages for usages in self.groups.values() if usages[0].has_spaces]
+        worded = [
+            Usage(sum((usages[place].totals for usages in spaced), Usage().totals))
+            for place in range(len(self.tokenizers))
+        ]
+        return self._rows("All", self.totals, None, window, price, worded)
+
+    def doubt_about_parallel(self, baseline: str, label: Callable[[str], str] = str) -> str | None:
+        """A note, if the groups are plainly not translations of one text."""
+        base = self.groups[self.find_group(baseline)][0]
+        for group, (own, *_) in self.groups.items():
+            for unit, factor in (("documents", 1), ("bytes", _PARALLEL_SIZES)):
+                if max(own[unit], base[unit]) > factor * min(own[unit], base[unit]):
+                    return (
+                        f"This does not look like parallel text: {label(group)} has {counted(own[unit], unit[:-1])} "
+                        f"and the baseline {base[unit]:,}. So premiums and the Gini reflect how much text there is."
+                    )
+        return None
 
     def ginis(self) -> list[float | None]:
         """For parallel text: how unequal the groups' token counts are, for each tokenizer."""
@@ -88,17 +107,26 @@ class Comparison:
         return ids
 
     def _rows(
-        self, group: str, usages: list[Usage], base: list[Usage] | None, window: int | None, price: float | None
+        self,
+        group: str,
+        usages: list[Usage],
+        base: list[Usage] | None,
+        window: int | None,
+        price: float | None,
+        worded: list[Usage] | None = None,
     ) -> list[Row]:
         rows: list[Row] = []
         for place, (tokenizer, usage) in enumerate(zip(self.tokenizers, usages, strict=True)):
             baseline = base[place] if base else None
             own = figures(usage, len(tokenizer.vocabulary), baseline=baseline, window=window, price=price)
-            flagged = any(each["lost"] > LOSS_LIMIT * each["bytes"] for each in (usage, baseline or usage))
-            extra: Row = {"encode_mb_per_second": self.speeds[place], "flagged": flagged, "best": []}
+            own |= word_figures(worded[place]) if worded else {}
+            flags = {"flagged": usage.is_lossy, "baseline_flagged": bool(baseline and baseline.is_lossy)}
+            extra: Row = {"encode_mb_per_second": self.speeds[place], **flags, "best": []}
             rows.append({"tokenizer": tokenizer.name, "source": group, **own, **extra})
         for name, metric in METRICS.items():
             rivals = [row for row in rows if not row["flagged"] and row[name] is not None]
+            if name == "premium":
+                rivals = [row for row in rivals if not row["baseline_flagged"] and usages is not base]
             values = {row[name] for row in rivals}
             if metric.better and (len(values) > 1 or len(rivals) < len(rows)):
                 for row in rivals:
@@ -120,9 +148,9 @@ def compare(
         if len(batch.data) > _BATCH_BYTES / 2:
             for encoder in encoders:
                 encoder.start_fast_engine()
-        names = [_group_of(document, by) for document in batch.documents]
-        lengths = _add(result, batch, names, encoders, parse_special)
-        _keep_contested(result, batch, lengths)
+        names = [group_of(document, by) or NO_VALUE for document in batch.documents]
+        lengths, lost = _add(result, batch, names, encoders, parse_special)
+        _keep_contested(result, batch, lengths, lost)
         result.speeds = result.speeds or [_speed(tokenizer, batch) for tokenizer in tokenizers]
         if len(result.groups) > MAX_FIELD_VALUES:
             raise InputError(f"There are over {MAX_FIELD_VALUES:,} groups. Group by a field that has fewer values.")
@@ -133,19 +161,14 @@ def compare(
     return result
 
 
-def _group_of(document: Document, by: str | None) -> str:
-    value = document.source if by is None else document.fields.get(by)
-    return NO_VALUE if value is None or value == "" else as_text(value)
-
-
 def _add(result: Comparison, batch: Batch, names: list[str], encoders: list[BulkEncoder], parse_special: bool) -> Any:
-    """Gives each document's number of tokens, a row for each tokenizer."""
+    """Gives each document's tokens and lost bytes, each with a row for each tokenizer."""
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
-    owner, lengths = np.array([numbers[name] for name in names]), []
+    owner, lengths, lost = np.array([numbers[name] for name in names]), [], []
     for name in numbers:
         result.groups.setdefault(name, [Usage() for _ in encoders])
     for place, encoder in enumerate(encoders):
-        encoded, *counted = tokenize(batch, encoder, parse_special=parse_special)
+        encoded, *counts_by_document = tokenize(batch, encoder, parse_special=parse_special)
         columns = [
             np.ones_like(owner),
             batch.bytes,
@@ -153,7 +176,7 @@ def _add(result: Comparison, batch: Batch, names: list[str], encoders: list[Bulk
             batch.words,
             batch.unspaced,
             encoded.lengths,
-            *counted,
+            *counts_by_document,
         ]
         totals = np.zeros((len(numbers), len(columns)), np.int64)
         np.add.at(totals, owner, np.column_stack(columns))
@@ -164,15 +187,17 @@ def _add(result: Comparison, batch: Batch, names: list[str], encoders: list[Bulk
             new = Usage(totals[number], keys[own] & 0xFFFFFFFF, counts[own])
             result.groups[name][place] = Usage.merged([result.groups[name][place], new])
         lengths.append(encoded.lengths)
-    return np.array(lengths)
+        lost.append(counts_by_document[-1])
+    return np.array(lengths), np.array(lost)
 
 
-def _keep_contested(result: Comparison, batch: Batch, lengths: Any) -> None:
+def _keep_contested(result: Comparison, batch: Batch, lengths: Any, lost: Any) -> None:
     spreads = (lengths.max(axis=0) + _SMOOTHING) / (lengths.min(axis=0) + _SMOOTHING)
     for index in np.argsort(-spreads, kind="stable")[:CONTESTED_KEPT].tolist():
         if spreads[index] > 1:
             document = replace(batch.documents[index], text=batch.documents[index].text[:CONTESTED_CHARACTERS])
-            result.contested.append(Contested(float(spreads[index]), document, lengths[:, index].tolist()))
+            shares = (lost[:, index] / batch.bytes[index]).tolist()
+            result.contested.append(Contested(float(spreads[index]), document, lengths[:, index].tolist(), shares))
     result.contested = heapq.nlargest(CONTESTED_KEPT, result.contested, key=lambda each: each.spread)
 
 

@@ -28,7 +28,10 @@ METRICS = {
         "Characters per token", "Code points that a token holds, on average.", "higher", ".2f"
     ),
     "tokens_per_word": Metric(
-        "Tokens per word", "A word is what stands between spaces. Withheld for scripts without them.", "lower", ".2f"
+        "Tokens per word",
+        "Words end at spaces; text without them is left out.",
+        "lower",
+        ".2f",
     ),
     "whole_words": Metric(
         "Words in one token", "The share of words, with their punctuation, that are not cut.", "higher", ".1%"
@@ -36,7 +39,7 @@ METRICS = {
     "vocabulary_use": Metric("Vocabulary used", "The share of the vocabulary that occurs in this text.", None, ".1%"),
     "renyi_seen": Metric(
         "Rényi efficiency, types seen",
-        "How evenly the tokens that occur are used (α = 2.5); 1 is even.",
+        "How evenly the tokens that occur are used (α = 2.5).",
         "higher",
         ".4f",
     ),
@@ -70,6 +73,14 @@ class Usage:
     def __getitem__(self, name: str) -> int:
         return int(self.totals[COUNTED.index(name)])
 
+    @property
+    def has_spaces(self) -> bool:
+        return self["unspaced"] <= _UNSPACED_LIMIT * self["characters"]
+
+    @property
+    def is_lossy(self) -> bool:
+        return self["lost"] > LOSS_LIMIT * self["bytes"]
+
     @classmethod
     def merged(cls, parts: Sequence["Usage"]) -> "Usage":
         parts = [cls(), *parts]
@@ -88,13 +99,11 @@ def figures(
 ) -> dict[str, float | None]:
     """Every key of METRICS, and the totals behind them. None where a figure has no meaning."""
     tokens, characters = usage["tokens"], usage["characters"]
-    words = usage["words"] if usage["unspaced"] <= _UNSPACED_LIMIT * characters else 0
     entropy = np.log(((usage.counts / tokens) ** RENYI_ALPHA).sum()) / (1 - RENYI_ALPHA) if tokens else None
     return {name: usage[name] for name in ("documents", "bytes", "characters", "tokens", "lost")} | {
         "bytes_per_token": _ratio(usage["bytes"], tokens),
         "characters_per_token": _ratio(characters, tokens),
-        "tokens_per_word": _ratio(tokens, words),
-        "whole_words": _ratio(usage["whole_words"], words),
+        **word_figures(usage),
         "vocabulary_use": len(usage.ids) / vocabulary_size,
         "renyi_seen": _ratio(entropy, np.log(max(len(usage.ids), 1))),
         "renyi_vocabulary": _ratio(entropy, np.log(vocabulary_size)),
@@ -105,6 +114,11 @@ def figures(
         "cost": tokens * price / 1e6 if price else None,
         "characters_per_price": _ratio(characters * 1e6, tokens * price) if price else None,
     }
+
+
+def word_figures(usage: Usage) -> dict[str, float | None]:
+    words = usage["words"] * usage.has_spaces
+    return {"tokens_per_word": _ratio(usage["tokens"], words), "whole_words": _ratio(usage["whole_words"], words)}
 
 
 def gini(values: Sequence[float]) -> float | None:

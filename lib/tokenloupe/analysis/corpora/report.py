@@ -1,41 +1,31 @@
 """A comparison as a CSV table, and as one HTML page that needs nothing else."""
 
-import html
-import math
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from html import escape
+from itertools import zip_longest
 
+from tokenloupe.analysis.characters import visible
 from tokenloupe.analysis.corpora.comparison import Comparison, Row
-from tokenloupe.analysis.corpora.metrics import LOSS_LIMIT, METRICS
+from tokenloupe.analysis.corpora.tables import LEGEND, Cell, Table, Tables
 from tokenloupe.engines.vocabulary import show_bytes
 from tokenloupe.spreadsheets import safe_csv
 
-LEGEND = (
-    f"★ is the best. ⚠ marks a tokenizer that lost over {LOSS_LIMIT:.1%} of the text: "
-    "its scores flatter it, and never count as best."
-)
-_GROUPS_SHOWN = 500
-_STYLE = """
+GROUPS_SHOWN = 500
+# The colours are see-through, so that they suit a light and a dark page.
+TABLE_STYLE = """
+.scores { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; line-height: 1.3 }
+.scores th, .scores td { padding: .27rem .7rem; border-bottom: 1px solid #8883; text-align: right }
+.scores th { overflow-wrap: anywhere } .scores thead th + th { width: 16%; border-bottom: 3px solid #8886 }
+.scores tbody th { text-align: left; font-weight: 500 } .scores small { opacity: .75; font-weight: 400 }
+.scores th small { display: block } .scores td small { margin-right: .5em } .scores td > * { white-space: nowrap }
+.scores .best span { font-weight: 700 }
+.scores .flagged { background: repeating-linear-gradient(135deg, #f0383f30 0 5px, #f0383f10 5px 10px) }
+"""
+_PAGE_STYLE = """
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }
 body { max-width: 72rem; margin: 2rem auto; padding: 0 1.5rem }
 h2 { margin: 2.2rem 0 0 } p { margin: .2rem 0 .8rem; opacity: .75 }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .3rem .9rem; border-bottom: 1px solid #8884; text-align: right; overflow-wrap: anywhere }
-th:first-child, td:first-child { text-align: left }
-.best { font-weight: 700 } .flagged { color: light-dark(#b3261e, #ff8a80) }
 """
-
-
-def shown(row: Row, name: str) -> str:
-    """One figure as text, with its marks. Lost text stands beside it."""
-    if row[name] is None:
-        return "–"
-    loss = f" ⚠ {row['lost_share']:.1%} lost" if row["flagged"] and name != "lost_share" else " ⚠" * row["flagged"]
-    return format(row[name], METRICS[name].format) + " ★" * (name in row["best"]) + loss
-
-
-def metrics_in(rows: Sequence[Row]) -> list[str]:
-    return [name for name in METRICS if any(row[name] is not None for row in rows)]
 
 
 def as_csv(rows: Sequence[Row]) -> bytes:
@@ -43,55 +33,53 @@ def as_csv(rows: Sequence[Row]) -> bytes:
     return safe_csv(columns, ([row[name] for name in columns] for row in rows))
 
 
-def as_html(comparison: Comparison, **settings: Any) -> str:
-    """`settings` are those of `Comparison.rows`."""
-    names = [tokenizer.name for tokenizer in comparison.tokenizers]
-    rows = comparison.rows(**settings)
-    totals = comparison.total_rows(window=settings.get("window"), price=settings.get("price"))
-    summary = [[_text(METRICS[name].label), *(_cell(row, name) for row in totals)] for name in metrics_in(totals)]
-    summary.append([_text("Encoding, MB/s"), *(_text(f"{speed:.1f}" if speed else "–") for speed in comparison.speeds)])
-    if settings.get("baseline"):
-        summary.append([_text("Gini across groups"), *(_text(f"{each or 0:.3f}") for each in comparison.ginis())])
-    size = f"{totals[0]['documents']:,} documents, {totals[0]['bytes']:,} bytes."
-    sections = [_section("All the text", f"{size} {LEGEND}", ["", *names], summary)]
-
-    count = len(comparison.groups)
-    cut = f" The first {_GROUPS_SHOWN} of {count:,} groups." * (count > _GROUPS_SHOWN)
-    for name in metrics_in(rows) if count > 1 else []:
-        groups = enumerate(list(comparison.groups)[:_GROUPS_SHOWN])
-        table = [[_text(group), *(_cell(row, name) for row in rows[number::count])] for number, group in groups]
-        sections.append(_section(METRICS[name].label, METRICS[name].meaning + cut, ["", *names], table))
-
-    contested = [
-        [_text(f"{each.document.id}: {each.document.text[:80]}"), *(_text(f"{tokens:,}") for tokens in each.tokens)]
-        for each in comparison.contested
+def as_html(tables: Tables) -> bytes:
+    by_group = [tables.by_group(name, GROUPS_SHOWN) for name in tables.group_metrics]
+    sections = "".join(
+        f"<h2>{escape(table.title)}</h2><p>{escape(table.meaning)}</p>{table_html(table)}"
+        for table in (tables.summary(), *by_group, tables.contested(), _frequent(tables.comparison))
+        if table.rows
+    )
+    settings = [
+        tables.baseline and f"The baseline is {tables.label(tables.baseline)}.",
+        tables.caveat,
+        tables.window and f"The window is {tables.window:,} tokens.",
+        tables.price and f"A million tokens cost {tables.price:g}.",
     ]
-    sections.append(_section("Where they differ most", "Tokens in each document.", ["Document", *names], contested))
-    frequent = [
+    notes = escape(" ".join([LEGEND, *(str(each) for each in settings if each)]))
+    head = '<!doctype html><html lang="en"><meta charset="utf-8"><title>Tokenizer comparison</title>'
+    page = f"{head}<style>{_PAGE_STYLE}{TABLE_STYLE}</style><h1>Tokenizer comparison</h1><p>{notes}</p>{sections}"
+    return f"{page}</html>".encode(errors="replace")
+
+
+def table_html(table: Table, colours: Sequence[str] = ()) -> str:
+    """`colours` underline the tokenizers' names."""
+    head = "".join(
+        f'<th style="border-bottom-color: {colour}">{escape(name)}</th>'
+        for name, colour in zip_longest(table.headers[1:], colours, fillvalue="#8886")
+    )
+    body = "".join(
+        f"<tr><th>{escape(name.value)}<small>{escape(name.aside)}</small></th>{''.join(map(_cell, cells))}</tr>"
+        for name, *cells in table.rows
+    )
+    return f'<table class="scores"><thead><tr><th></th>{head}</tr></thead><tbody>{body}</tbody></table>'
+
+
+def _cell(cell: Cell) -> str:
+    heat = f' style="background: rgb(242 140 40 / {0.65 * cell.heat:.2f})"' if cell.heat else ""
+    kind = "flagged" if cell.flagged else "best" if cell.best else ""
+    return f'<td class="{kind}"{heat}><small>{escape(cell.aside)}</small> <span>{escape(cell.marked)}</span></td>'
+
+
+def _frequent(comparison: Comparison) -> Table:
+    columns = [
         [
-            _text(f"{show_bytes(tokenizer.vocabulary.token_bytes[i])!r} × {n:,}")
-            for i, n in comparison.most_frequent(place, 15)
+            Cell(visible(show_bytes(tokenizer.vocabulary.token_bytes[token_id]))[:24], f"{count:,} ×")
+            for token_id, count in comparison.most_frequent(place, 15)
         ]
         for place, tokenizer in enumerate(comparison.tokenizers)
     ]
-    sections.append(_section("Most frequent tokens", "With their counts.", names, zip(*frequent, strict=False)))
-    head = '<!doctype html><html lang="en"><meta charset="utf-8"><title>Tokenizer comparison</title>'
-    return f"{head}<style>{_STYLE}</style><h1>Tokenizer comparison</h1>{''.join(sections)}</html>"
-
-
-def _text(text: str) -> str:
-    return f"<td>{html.escape(text)}</td>"
-
-
-def _cell(row: Row, name: str) -> str:
-    heat = min(max(math.log2(row[name] or 1), 0) / 5, 0.6) if name == "premium" else 0
-    style = "flagged" if row["flagged"] else "best" if name in row["best"] else ""
-    return f'<td class="{style}" style="background: rgb(242 140 40 / {heat:.2f})">{html.escape(shown(row, name))}</td>'
-
-
-def _section(title: str, meaning: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    head = "".join(f"<th>{html.escape(header)}</th>" for header in headers)
-    body = "".join(f"<tr>{''.join(row)}</tr>" for row in rows)
-    return f"<h2>{html.escape(title)}</h2><p>{html.escape(meaning)}</p><table><tr>{head}</tr>{body}</table>" * bool(
-        body
-    )
+    rows = [[Cell(str(rank)), *cells] for rank, cells in enumerate(zip_longest(*columns, fillvalue=Cell("")), 1)]
+    rows.append([Cell("Unused tokens"), *(Cell(f"{len(comparison.unused(at)):,}") for at in range(len(columns)))])
+    names = [tokenizer.name for tokenizer in comparison.tokenizers]
+    return Table("Most frequent tokens", "A space is shown as ·, and a line end as ↵.", ["", *names], rows)

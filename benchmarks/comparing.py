@@ -1,0 +1,56 @@
+"""Four large vocabularies compared and searched, and four BPE tokenizers measured on 17 MB.
+
+python benchmarks/comparing.py CORPUS
+"""
+
+import sys
+import time
+from contextlib import contextmanager
+from itertools import combinations
+from pathlib import Path
+
+import tokenloupe
+from tokenloupe.analysis.corpora import report
+from tokenloupe.analysis.corpora.comparison import compare
+from tokenloupe.analysis.corpora.tables import Tables
+from tokenloupe.analysis.vocabularies.overlap import difference, shared_count
+from tokenloupe.analysis.vocabularies.table import VocabularyTable
+
+LARGE = ["FacebookAI/xlm-roberta-base", "o200k_base", "google-bert/bert-base-multilingual-cased", "cl100k_base"]
+BPE = ["gpt2", "cl100k_base", "o200k_base", "EleutherAI/pythia-70m"]
+SEARCHES = [("e", "text", False), ("Token", "text", True), (r"^ ?\pL+ing$", "regex", True), ("f0 9f", "bytes", False)]
+
+
+@contextmanager
+def timed(what, goal=None):
+    wall, cpu = time.perf_counter(), time.process_time()
+    yield
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    print(f"{what:44}{wall:7.3f} s{cpu:8.3f} s of CPU" + (f"   goal {goal} s" if goal else ""))
+
+
+def vocabularies():
+    with timed("Loading four vocabularies"):
+        tokenizers = [tokenloupe.load(spec) for spec in LARGE]
+    with timed("First comparison, with all four indexed", 5):
+        for a, b in combinations(tokenizers, 2):
+            shared_count(a, b)
+        difference(*tokenizers[:2])
+        tables = [VocabularyTable(each) for each in tokenizers]
+    for query, by, ignore_case in SEARCHES:
+        with timed(f"Search by {by} for {query}", 0.3):
+            for table in tables:
+                table.entries(table.search(query, by, ignore_case=ignore_case)[:300])
+
+
+def corpus(folder):
+    with timed("Four BPE tokenizers, from loading to report", 10):
+        tokenizers = [tokenloupe.load(spec) for spec in BPE]
+        result = compare(tokenloupe.read_documents(Path(folder, "part-0.jsonl")), tokenizers)
+        report.as_html(Tables(result, window=8192, price=1))
+    print(f"on {result.totals[0]['bytes'] / 1e6:.1f} MB")
+
+
+if __name__ == "__main__":
+    corpus(sys.argv[1])
+    vocabularies()

@@ -1,0 +1,75 @@
+"""Lists of tokens, with their whitespace shown and all of them a download away."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import streamlit as st
+
+from tokenloupe.analysis.characters import visible
+from tokenloupe.analysis.vocabularies.table import Entry, Places, VocabularyTable
+from tokenloupe.spreadsheets import safe_csv
+from tokenloupe.ui import messages
+from tokenloupe.ui.tokenizers import MOST, Chosen
+
+table_of = lru_cache(maxsize=MOST)(VocabularyTable)
+_SHOWN = 300
+_HEADERS = {
+    "id": "Id",
+    "token": "Token",
+    "spelling": "In its file",
+    "length": "Bytes",
+    "kind": "Kind",
+    "script": "Script",
+}
+
+
+def heading(each: Chosen, about: str = "") -> None:
+    words = f"<b>{messages.escaped(each.spec)}</b><small>{messages.escaped(about)}</small>"
+    st.html(f'<div class="loupe-legend" style="margin: 0; border-color: {each.colour}">{words}</div>')
+
+
+def side_by_side(chosen: Sequence[Chosen], most: int = 4) -> list[tuple[Chosen, st.delta_generator.DeltaGenerator]]:
+    """A column for each, in rows of at most `most`."""
+    columns = [column for _ in range(0, len(chosen), most) for column in st.columns(min(most, len(chosen)))]
+    return list(zip(chosen, columns, strict=False))
+
+
+def show(
+    each: Chosen,
+    places: Places,
+    *,
+    key: str,
+    columns: Sequence[str] = Entry._fields,
+    extra: Mapping[str, Sequence[int]] | None = None,
+) -> None:
+    """`extra` has further columns, with a value for each of `places`."""
+    if not len(places):
+        return
+    table, more = table_of(each.tokenizer), extra or {}
+    entries = table.entries(places[:_SHOWN])
+    data = {_HEADERS[name]: [getattr(entry, name) for entry in entries] for name in columns}
+    data |= {name: list(map(visible, data[name])) for name in ("Token", "In its file") if name in data}
+    data |= {name: list(values[:_SHOWN]) for name, values in more.items()}
+    numbers = {name: st.column_config.NumberColumn(width=64) for name in ("Id", "Bytes")}
+    st.dataframe(data, hide_index=True, height=min(390, 37 + 28 * len(entries)), row_height=28, column_config=numbers)
+
+    def as_csv() -> bytes:
+        rows = zip(table.entries(places), *more.values(), strict=True)
+        return safe_csv([*Entry._fields, *more], ([*entry, *values] for entry, *values in rows))
+
+    label = f"First {_SHOWN} shown · CSV of all" if len(places) > _SHOWN else "CSV"
+    st.download_button(
+        label, as_csv, "tokens.csv", key=f"csv-{key}", on_click="ignore", type="tertiary", icon=":material/download:"
+    )
+
+
+def sheet(rows: Sequence[Sequence[str]]) -> None:
+    """Lines of a name and its values."""
+    cell = 'style="padding: .25rem .8rem .25rem 0; border-top: 1px solid #8883; vertical-align: top; {}"'
+    body = "".join(
+        f"<tr><td {cell.format('width: 13rem; opacity: .72')}>{messages.escaped(name)}</td>"
+        + "".join(f"<td {cell.format('overflow-wrap: anywhere')}>{messages.escaped(value)}</td>" for value in values)
+        + "</tr>"
+        for name, *values in rows
+    )
+    st.html(f'<table style="width: 100%; table-layout: fixed; font-size: .9rem; line-height: 1.35">{body}</table>')

@@ -1,0 +1,57 @@
+"""One search through all the vocabularies, as you type."""
+
+from typing import get_args
+
+import streamlit as st
+
+from tokenloupe.analysis.characters import SCRIPTS
+from tokenloupe.analysis.vocabularies.table import KINDS, SearchBy
+from tokenloupe.errors import InputError
+from tokenloupe.ui import messages, tokenizers
+from tokenloupe.ui.tokenizers import Chosen
+from tokenloupe.ui.vocabulary import listing
+from tokenloupe.wording import counted
+
+_HINTS = {
+    "text": "Tokens that hold this text, shortest first. Type a space for the start of a word, shown as ·.",
+    "regex": r"RE2 syntax, such as ^ ?\d{4}$. A space, shown as ·, starts a word.",
+    "bytes": "Pairs of hex digits, such as f0 9f.",
+    "id": "Ids and ranges, such as 13, 100-120.",
+}
+
+
+@st.fragment
+def show(chosen: list[Chosen]) -> None:
+    with st.spinner("Indexing the vocabularies…"):
+        tables = [listing.table_of(each.tokenizer) for each in chosen]
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        query = st.text_input("Search", "token", key="search", type="search", live="60ms", persist_state="session")
+        by = st.segmented_control(
+            "By", get_args(SearchBy), default="text", required=True, key="search-by", persist_state="session"
+        )
+        scripts = st.multiselect("Scripts", SCRIPTS, placeholder="All", select_all=False, width=170)
+        kinds = st.multiselect("Kinds", KINDS, placeholder="All", select_all=False, width=170)
+        with st.popover("Length and case"):
+            least = st.number_input("At least, in bytes", 0, 10**6)
+            most = st.number_input("At most, in bytes", 1, 10**6, None, placeholder="Any")
+            ignore_case = st.toggle("Ignore case")
+    messages.note(_HINTS[by])
+    try:
+        found = {
+            each.spec: table.search(
+                query, by, ignore_case=ignore_case, scripts=scripts, kinds=kinds, lengths=(least, most or 2**62)
+            )
+            for each, table in zip(chosen, tables, strict=True)
+        }
+    except InputError as error:
+        messages.error(str(error))
+        return
+    for each, column in listing.side_by_side(chosen):
+        with column:
+            listing.heading(each, counted(len(found[each.spec]), "token"))
+            listing.show(each, found[each.spec], key=each.spec, columns=("id", "token"))
+
+    options = [("--by", by != "text" and by), ("--min-length", least), ("--max-length", most)]
+    options += [("--script", name) for name in scripts] + [("--kind", name) for name in kinds]
+    flags = [word for flag, value in options if value for word in (flag, str(value))] + ["--ignore-case"] * ignore_case
+    messages.command_line(["vocab", *tokenizers.arguments(), "--search", query, *flags])

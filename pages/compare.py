@@ -1,0 +1,49 @@
+"""Which tokenizer suits a corpus."""
+
+import streamlit as st
+
+from tokenloupe.analysis.corpora import report
+from tokenloupe.analysis.corpora.comparison import compare
+from tokenloupe.ui import corpus, downloads, messages, shell, tokenizers
+from tokenloupe.ui.compare import settings, views
+
+shell.require()
+
+with (heading := st.container(horizontal=True, vertical_alignment="center")):
+    st.title("Compare", anchor=False, width="content")
+    messages.note("Which tokenizer suits these documents, and what each one loses.")
+if not (chosen := tokenizers.chosen()):
+    st.info("Choose a tokenizer in the sidebar.")
+    st.stop()
+
+answer = st.container()
+toolbar = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+if not (documents := corpus.choose(default="languages", row=toolbar)):
+    st.stop()
+with toolbar:
+    documents, by = settings.grouped(documents)
+loaded = tuple(each.tokenizer for each in chosen)
+if not (comparison := documents.compute("comparison", loaded, lambda stream: compare(stream, loaded, by=by))):
+    st.stop()
+with toolbar:
+    tables = settings.tables_of(comparison, documents, by)
+
+with answer:
+    views.answer(tables, chosen)
+with heading, st.popover("Download"):
+    downloads.button("HTML report", "comparison.html", lambda: report.as_html(tables))
+    downloads.button("CSV", "comparison.csv", lambda: report.as_csv(tables.rows))
+if tables.caveat:
+    messages.warning(tables.caveat)
+
+shown = {"By group": views.by_group} if tables.group_metrics else {}
+shown |= {
+    "All the text": views.scores,
+    "Where they differ most": views.contested,
+    "Frequent and unused tokens": views.tokens_in_use,
+}
+for tab, show in zip(st.tabs(list(shown), key="compare-tab", on_change="rerun"), shown.values(), strict=True):
+    if tab.open:
+        with tab:
+            show(tables, chosen)
+messages.command_line(["compare", *tokenizers.arguments(), *settings.arguments(tables, by), *documents.arguments])

@@ -77,11 +77,12 @@ def tokenize(batch: Batch, encoder: BulkEncoder, *, parse_special: bool) -> Toke
             spoiled.append(np.concatenate([shared, found.lost[:, 1] - 1]) + batch.starts[index])
 
     cuts = np.flatnonzero(is_cut)
-    whole = cuts.searchsorted(batch.word_starts, "right") == cuts.searchsorted(batch.word_ends, "left")
-    marks = np.sort(np.concatenate(spoiled))
-    whole &= marks.searchsorted(batch.word_starts) == marks.searchsorted(batch.word_ends)
-    inside = cuts[batch.data[cuts] & 0xC0 == 0x80]
-    broken = batch.character_starts[np.unique(batch.character_starts.searchsorted(inside) - 1)]
+    next_cuts = np.append(cuts, len(batch.data))[cuts.searchsorted(batch.word_starts, "right")]
+    whole = next_cuts >= batch.word_ends
+    if len(marks := np.sort(np.concatenate(spoiled))):
+        whole &= marks.searchsorted(batch.word_starts) == marks.searchsorted(batch.word_ends)
+    cut_characters = batch.character_starts.searchsorted(cuts[batch.data[cuts] & 0xC0 == 0x80]) - 1
+    broken = batch.character_starts[cut_characters[np.diff(cut_characters, prepend=-1) > 0]]
     return Tokenized(
         Encoded.from_rows(rows), batch.per_document(batch.word_starts[whole]), batch.per_document(broken), lost
     )

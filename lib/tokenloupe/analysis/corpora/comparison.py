@@ -103,7 +103,8 @@ class Comparison:
         return list(zip(usage.ids[order].tolist(), usage.counts[order].tolist(), strict=True))
 
     def unused(self, place: int) -> list[int]:
-        ids: list[int] = np.setdiff1d(self.tokenizers[place].vocabulary.ordinary_ids, self.totals[place].ids).tolist()
+        ordinary = self.tokenizers[place].vocabulary.ordinary_ids
+        ids: list[int] = np.setdiff1d(ordinary, self.totals[place].ids, assume_unique=True).tolist()
         return ids
 
     def _rows(

@@ -43,7 +43,7 @@ class Audit:
 def audit(tokenizer: Tokenizer) -> Audit:
     """Takes a few seconds, since every token is encoded."""
     vocabulary, ordinary = tokenizer.vocabulary, tokenizer.vocabulary.ordinary_ids
-    absent = np.setdiff1d(np.arange(vocabulary.highest_id), vocabulary.ids)
+    absent = np.setdiff1d(np.arange(vocabulary.highest_id), vocabulary.ids, assume_unique=True)
     missing = [byte for byte in range(256) if byte not in _NEVER_IN_UTF8 and vocabulary.find(bytes([byte])) is None]
     is_partial = vocabulary.kinds[ordinary] == Kind.PARTIAL
     impossible = [

@@ -13,7 +13,8 @@ HOW_TOKENS_ARE_MATCHED = (
 
 def shared_count(a: Tokenizer, b: Tokenizer) -> int:
     """Distinct byte strings of ordinary tokens."""
-    return len(a.vocabulary.id_by_bytes.keys() & b.vocabulary.id_by_bytes.keys())
+    fewer, more = sorted((a.vocabulary.id_by_bytes, b.vocabulary.id_by_bytes), key=len)
+    return sum(map(more.__contains__, fewer))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """One search through all the vocabularies, as you type."""
 
-from typing import get_args
+from typing import Any
 
 import streamlit as st
 
@@ -12,7 +12,7 @@ from tokenloupe.ui.tokenizers import Chosen
 from tokenloupe.ui.vocabulary import listing
 from tokenloupe.wording import counted
 
-_HINTS = {
+_HINTS: dict[SearchBy, str] = {
     "text": "Tokens that hold this text, shortest first. Type a space for the start of a word, shown as ·.",
     "regex": r"RE2 syntax, such as ^ ?\d{4}$. A space, shown as ·, starts a word.",
     "bytes": "Pairs of hex digits, such as f0 9f.",
@@ -26,8 +26,8 @@ def show(chosen: list[Chosen]) -> None:
         tables = [listing.table_of(each.tokenizer) for each in chosen]
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         query = st.text_input("Search", "token", key="search", type="search", live="60ms", persist_state="session")
-        by = st.segmented_control(
-            "By", get_args(SearchBy), default="text", required=True, key="search-by", persist_state="session"
+        by: Any = st.segmented_control(
+            "By", list(_HINTS), default="text", required=True, key="search-by", persist_state="session"
         )
         scripts = st.multiselect("Scripts", SCRIPTS, placeholder="All", select_all=False, width=170)
         kinds = st.multiselect("Kinds", KINDS, placeholder="All", select_all=False, width=170)

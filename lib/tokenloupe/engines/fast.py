@@ -88,7 +88,7 @@ class FastEngine:
             if tokenizer.engine == "sentencepiece" and tokenizer.algorithm == "BPE":
                 if tokenizer.model.normalizer_spec.precompiled_charsmap:
                     raise ValueError("it has a normalizer")
-                return gigatoken.Tokenizer.from_sentencepiece(tokenizer.source.data)
+                return gigatoken.Tokenizer.from_sentencepiece(tokenizer.model.SerializeToString())
             if tokenizer.algorithm != "byte-level BPE":
                 raise ValueError(f"it is {tokenizer.algorithm}")
             if any(step["type"] != "NFC" for step in tokenizer.stages["normalizer"]):

@@ -12,7 +12,7 @@ from tokenloupe.engines.hub import HubId
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 # The first screen: a real tokenizer where it can be had, else the built-in one beside it.
-_STARTING = {"o200k_base": None, "gpt2": "sample-bpe", "t5": "sample-unigram", "bert": "sample-wordpiece"}
+STARTING = {"o200k_base": None, "gpt2": "sample-bpe", "t5": "sample-unigram", "bert": "sample-wordpiece"}
 
 
 class Entry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -48,10 +48,10 @@ def starting_tokenizers() -> tuple[list[str], str | None]:
         entry = entries()[name]
         return entry.on_disk() or network.answers(hub.endpoint() if entry.hub else openai_files.HOST)
 
-    with ThreadPoolExecutor(len(_STARTING)) as pool:
-        available = dict(zip(_STARTING, pool.map(can_be_had, _STARTING), strict=True))
-    chosen = [name for real, stand_in in _STARTING.items() if (name := real if available[real] else stand_in)]
-    if all(available[name] for name, stand_in in _STARTING.items() if stand_in):
+    with ThreadPoolExecutor(len(STARTING)) as pool:
+        available = dict(zip(STARTING, pool.map(can_be_had, STARTING), strict=True))
+    chosen = [name for real, stand_in in STARTING.items() if (name := real if available[real] else stand_in)]
+    if all(available[name] for name, stand_in in STARTING.items() if stand_in):
         return chosen, None
     why = "HF_HUB_OFFLINE is set" if network.offline() else "the Hugging Face Hub cannot be reached"
-    return [*chosen, "bytes"][: len(_STARTING)], f"Showing small built-in tokenizers, because {why}."
+    return [*chosen, "bytes"][: len(STARTING)], f"Showing small built-in tokenizers, because {why}."

@@ -126,8 +126,6 @@ class HubId:
 
     def _listing(self) -> list[str]:
         """The repository's file names, remembered so that a second load needs no network."""
-        from huggingface_hub import model_info
-
         record = self._record(".json")
         try:
             names: list[str] = json.loads(record.read_text())
@@ -135,6 +133,8 @@ class HubId:
                 return names
         except (OSError, ValueError):
             pass
+        from huggingface_hub import model_info  # slow to import
+
         info = self._ask(model_info, timeout=network.TIMEOUT_SECONDS)
         names = [sibling.rfilename for sibling in info.siblings or [] if (sibling.size or 0) <= MAX_FILE_BYTES]
         try:

@@ -123,7 +123,10 @@ class HuggingFaceTokenizer(Tokenizer):
 
     def _read_vocabulary(self) -> Vocabulary:
         spellings = {token_id: text for text, token_id in self._plain.get_vocab().items()}
-        ordinary = {token_id: self._bytes_of(text) for token_id, text in spellings.items()}
+        is_plain = not (self._byte_fallback or self._implies_word_start or self._word_suffix)
+        ordinary = dict(
+            zip(spellings, map(self._spelled if is_plain else self._bytes_of, spellings.values()), strict=True)
+        )
         for token_id, token in self._plain.get_added_tokens_decoder().items():
             ordinary[token_id] = token.content.replace(self._word_mark or " ", " ").encode()
         spellings |= {token_id: text for text, token_id in self.special_tokens.items()}
@@ -139,8 +142,10 @@ class HuggingFaceTokenizer(Tokenizer):
             before = b" "
         if self._word_suffix and spelling.endswith(self._word_suffix):
             spelling, after = spelling.removesuffix(self._word_suffix), b" "
-        own = from_byte_level(spelling) if self.byte_level else spelling.replace(self._word_mark or " ", " ").encode()
-        return before + own + after
+        return before + self._spelled(spelling) + after
+
+    def _spelled(self, text: str) -> bytes:
+        return from_byte_level(text) if self.byte_level else text.replace(self._word_mark or " ", " ").encode()
 
     @cached_property
     def _surfaces(self) -> list[bytes]:

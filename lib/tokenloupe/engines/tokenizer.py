@@ -16,7 +16,7 @@ from tokenloupe.documents.encoding import replace_surrogates
 from tokenloupe.engines.alignment import Alignment, tile
 from tokenloupe.engines.source import Source
 from tokenloupe.engines.split import Split
-from tokenloupe.engines.vocabulary import Kind, Vocabulary
+from tokenloupe.engines.vocabulary import Kind, Vocabulary, stray_bytes
 from tokenloupe.errors import InputError
 
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
@@ -107,13 +107,9 @@ class Tokenizer(ABC):
         checked = np.array(self._checked(ids), np.int32)
         raw = b"".join([self.vocabulary.token_bytes[token_id] for token_id in checked.tolist()])
         found = tile(self.vocabulary.lengths[checked])
-        escaped = raw.decode(errors="surrogateescape")
-        text, broken = _ESCAPED_BYTE.subn("\ufffd", escaped)
-        starts, ends = found.starts, found.ends
-        if broken:  # each stray byte grew into the three of U+FFFD
-            marked = np.frombuffer(escaped.encode(errors="replace"), np.uint8)
-            growth = np.append(0, 2 * np.cumsum(marked != np.frombuffer(raw, np.uint8)))
-            starts, ends = starts + growth[starts], ends + growth[ends]
+        text, strays = _ESCAPED_BYTE.sub("\ufffd", raw.decode(errors="surrogateescape")), stray_bytes(raw)
+        # Each stray byte grew into the three of U+FFFD.
+        starts, ends = (edges + 2 * strays.searchsorted(edges) for edges in (found.starts, found.ends))
         kinds = self.vocabulary.kinds[checked]
         return Split(
             self, text, text.encode(), checked, kinds, starts, ends, found.unknown, found.dropped, found.changed

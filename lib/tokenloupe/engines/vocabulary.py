@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +39,7 @@ class Vocabulary:
         spellings: Mapping[int, str] | None = None,
     ) -> None:
         entries = {**ordinary, **{token_id: text.encode() for text, token_id in special.items()}}
-        self.token_bytes: Sequence[bytes] = [entries.get(token_id, b"") for token_id in range(max(entries) + 1)]
+        self.token_bytes: Sequence[bytes] = list(map(entries.get, range(max(entries) + 1), repeat(b"")))
         self.lengths = np.fromiter(map(len, self.token_bytes), np.int64, len(self.token_bytes))
         self.ids = np.sort(np.fromiter(entries, np.int64, len(entries)))
         self._present = np.zeros(len(self.token_bytes), bool)
@@ -46,7 +47,9 @@ class Vocabulary:
         self._spellings = spellings or {}
 
         self.kinds = np.zeros(len(self.token_bytes), np.uint8)
-        self.kinds[[token_id for token_id, piece in ordinary.items() if not _is_whole(piece)]] = Kind.PARTIAL
+        self.kinds[np.cumsum(self.lengths + 1).searchsorted(stray_bytes(b" ".join(self.token_bytes)), "right")] = (
+            Kind.PARTIAL
+        )
         self.kinds[list(special.values())] = Kind.SPECIAL
         if unknown_id is not None:
             self.kinds[unknown_id] = Kind.UNKNOWN
@@ -68,9 +71,11 @@ class Vocabulary:
     @cached_property
     def id_by_bytes(self) -> dict[bytes, int]:
         """Ordinary tokens only. A piece such as `a` wins over its byte-fallback twin `<0x61>`, then the lowest id."""
-        ids = self.ordinary_ids[::-1].tolist()
-        ids.sort(key=lambda token_id: not self._spellings.get(token_id, "").startswith("<0x"))
-        return {self.token_bytes[token_id]: token_id for token_id in ids}
+        ids = self.ordinary_ids[::-1]  # the last to be entered wins
+        single = ids[self.lengths[ids] == 1].tolist()
+        single.sort(key=lambda token_id: not self._spellings.get(token_id, "").startswith("<0x"))
+        ordered = [*ids[self.lengths[ids] != 1].tolist(), *single]
+        return dict(zip(map(self.token_bytes.__getitem__, ordered), ordered, strict=True))
 
     def find(self, piece: bytes) -> int | None:
         """The id of the ordinary token that stands for these bytes."""
@@ -81,5 +86,7 @@ class Vocabulary:
         return self._spellings.get(token_id) or show_bytes(self.token_bytes[token_id])
 
 
-def _is_whole(piece: bytes) -> bool:
-    return piece.isascii() or len(piece.decode(errors="ignore").encode()) == len(piece)
+def stray_bytes(data: bytes) -> NDArray[np.intp]:
+    """The places of the bytes that belong to no whole UTF-8 character."""
+    marked = data.decode(errors="surrogateescape").encode(errors="replace")
+    return np.flatnonzero(np.frombuffer(marked, np.uint8) != np.frombuffer(data, np.uint8))

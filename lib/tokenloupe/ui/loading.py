@@ -25,7 +25,9 @@ class Loading:
         self.future = _pool.submit(self._load, spec)
 
     def _load(self, spec: str) -> Tokenizer:
-        return load(spec, progress=self._report, guard=exposure.guard)
+        tokenizer = load(spec, progress=self._report, guard=exposure.guard)
+        tokenizer.vocabulary.find(b"")  # builds the tables that every page needs, while no page waits
+        return tokenizer
 
     def _report(self, file: str, done: int, total: int | None) -> None:
         self.file, self.done, self.total = file, done, total or 0

@@ -4,6 +4,7 @@ import heapq
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
@@ -15,7 +16,7 @@ from tokenloupe.analysis.corpora.batch import Batch, tokenize
 from tokenloupe.analysis.corpora.metrics import METRICS, Usage, figures, gini, word_figures
 from tokenloupe.analysis.counts import MAX_FIELD_VALUES, group_of
 from tokenloupe.documents.document import Document, batched, utf8_size
-from tokenloupe.engines.bulk import BulkEncoder
+from tokenloupe.engines.bulk import BulkEncoder, cores
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
 from tokenloupe.wording import counted, quoted
@@ -144,11 +145,9 @@ def compare(
 ) -> Comparison:
     """Grouped by file, or by the kept field `by`."""
     result = Comparison(tokenizers)
-    encoders = [BulkEncoder(tokenizer, parse_special=parse_special) for tokenizer in tokenizers]
+    threads = max(1, cores() // len(tokenizers))  # the tokenizers run side by side
+    encoders = [BulkEncoder(tokenizer, parse_special=parse_special, threads=threads) for tokenizer in tokenizers]
     for batch in map(Batch, batched(documents, _BATCH_BYTES)):
-        if len(batch.data) > _BATCH_BYTES / 2:
-            for encoder in encoders:
-                encoder.start_fast_engine()
         names = [group_of(document, by) or NO_VALUE for document in batch.documents]
         lengths, lost = _add(result, batch, names, encoders, parse_special)
         _keep_contested(result, batch, lengths, lost)
@@ -168,8 +167,9 @@ def _add(result: Comparison, batch: Batch, names: list[str], encoders: list[Bulk
     owner, lengths, lost = np.array([numbers[name] for name in names]), [], []
     for name in numbers:
         result.groups.setdefault(name, [Usage() for _ in encoders])
-    for place, encoder in enumerate(encoders):
-        encoded, *counts_by_document = tokenize(batch, encoder, parse_special=parse_special)
+    with ThreadPoolExecutor(cores()) as pool:
+        results = list(pool.map(lambda encoder: tokenize(batch, encoder, parse_special=parse_special), encoders))
+    for place, (encoded, *counts_by_document) in enumerate(results):
         columns = [
             np.ones_like(owner),
             batch.bytes,

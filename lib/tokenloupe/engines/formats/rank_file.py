@@ -21,8 +21,9 @@ def recognises(data: bytes) -> bool:
 
 
 def build(source: Source) -> TiktokenTokenizer:
-    ranks = _read_ranks(source)
-    known = ENCODINGS.get(source.settings.get("encoding", "")) or _known_encoding(source.data)
+    published = _known_encoding(source.data)
+    known = ENCODINGS.get(source.settings.get("encoding", "")) or published
+    ranks = _read_published(source.data) if published else _read_ranks(source)
     pattern = source.settings.get("pattern") or (known and known.pattern)
     if known and known.adds_bos:
         source = replace(source, settings={"add_bos_token": True, **source.settings})
@@ -39,6 +40,12 @@ def build(source: Source) -> TiktokenTokenizer:
 def _known_encoding(data: bytes) -> Encoding | None:
     digest = hashlib.sha256(without_mark(data).replace(b"\r\n", b"\n").strip() + b"\n").hexdigest()
     return next((encoding for encoding in ENCODINGS.values() if encoding.sha256 == digest), None)
+
+
+def _read_published(data: bytes) -> dict[bytes, int]:
+    """Its hash vouches for it, so no line needs checking."""
+    fields = without_mark(data).split()
+    return dict(zip(map(binascii.a2b_base64, fields[::2]), map(int, fields[1::2]), strict=True))
 
 
 def _read_ranks(source: Source) -> dict[bytes, int]:

@@ -1,12 +1,19 @@
 """Where tokenloupe keeps its own files."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries the app inside the package; a checkout has it at the top.
 APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent.parent
 SAMPLE_FOLDER = APP_FOLDER / "sample_data"
+
+Guard = Callable[[Path], object]  # sees a path before it is touched, and raises InputError to refuse it
+
+
+def allow_all(path: Path) -> None:
+    """The guard that refuses nothing."""
 
 
 def workspace() -> Path:

@@ -8,7 +8,9 @@ import msgspec
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.engines.spec import load
+from tokenloupe.jobs import workspace
 from tokenloupe.jobs.record import Progress
+from tokenloupe.paths import Guard
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.run import run_export
 from tokenloupe.shards.export.summary import summary, warnings
@@ -29,10 +31,12 @@ class Result(msgspec.Struct):
     summary: str
 
 
-def run(request: Request, folder: Path, report: Callable[[Progress], object]) -> Result:
+def run(request: Request, folder: Path, report: Callable[[Progress], object], guard: Guard | None = None) -> Result:
     out = str(Path(request.out).expanduser().absolute()) if request.out else "shards"
+    if guard:
+        workspace.require_inside(folder / out)
     report(Progress("Loading the tokenizer"))
-    tokenizer, files = load(request.tokenizer), find_inputs(request.inputs)
+    tokenizer, files = load(request.tokenizer, guard=guard), find_inputs(request.inputs, guard=guard)
     print(f"Exporting {counted(len(files), 'file')} with {tokenizer.name} to {folder / out}")
     manifest = run_export(
         tokenizer,

@@ -24,6 +24,7 @@ from tokenloupe.jobs import record
 from tokenloupe.jobs.record import ACTIVE, Progress, Record
 
 LOCK, LOG, CANCEL = "lock", "log.txt", "cancel"
+CONFINED = "--confined"
 _LOG_BYTES_SHOWN = 20_000
 
 
@@ -58,22 +59,22 @@ def jobs(kind: str | None = None) -> list[Job]:
         return [job for job in _all() if kind in (None, job.record.kind)]
 
 
-def submit(kind: str, title: str, request: msgspec.Struct) -> Path:
-    """Put a job in the queue, and give its folder."""
+def submit(kind: str, title: str, request: msgspec.Struct, *, confined: bool = False) -> Path:
+    """Put a job in the queue, and give its folder. A `confined` one keeps to the workspace and the samples."""
     fields = msgspec.to_builtins(request)
     new = Record(kind=kind, title=title, request=fields, directory=str(Path.cwd()), created=time.time())
     with _gate():
         folder = Path(tempfile.mkdtemp(prefix=f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}-", dir=_home()))
-        _launch(folder, new)
+        _launch(folder, new, confined)
     return folder
 
 
-def resume(folder: Path) -> None:
+def resume(folder: Path, *, confined: bool = False) -> None:
     """Send a job that stopped to the back of the queue."""
     with _gate():
         stopped = record.read(folder)
         if stopped.state != "done" and not _is_alive(folder):
-            _launch(folder, stopped)
+            _launch(folder, stopped, confined)
 
 
 def cancel(folder: Path) -> None:
@@ -145,7 +146,7 @@ def _claims_to_run(folder: Path) -> bool:
         return False
 
 
-def _launch(folder: Path, job: Record) -> None:
+def _launch(folder: Path, job: Record, confined: bool) -> None:
     job.turn = 1 + max((other.record.turn for other in _all()), default=0)
     job.state, job.error, job.progress, job.speed = "waiting", "", Progress(), 0.0
     (folder / CANCEL).unlink(missing_ok=True)
@@ -153,7 +154,7 @@ def _launch(folder: Path, job: Record) -> None:
     with (folder / LOG).open("ab") as log:
         runner = subprocess.Popen(
             # -P: a file in the user's folder must not be imported in place of a module.
-            [sys.executable, "-P", "-u", "-m", "tokenloupe.jobs.runner", str(folder)],
+            [sys.executable, "-P", "-u", "-m", "tokenloupe.jobs.runner", str(folder), *[CONFINED] * confined],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=log,

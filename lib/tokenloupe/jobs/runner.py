@@ -1,4 +1,4 @@
-"""`python -m tokenloupe.jobs.runner FOLDER`: runs one job when its turn comes, whatever becomes of the app."""
+"""`python -m tokenloupe.jobs.runner FOLDER [--confined]`: runs one job in its turn, whatever becomes of the app."""
 
 import importlib
 import os
@@ -15,7 +15,7 @@ import msgspec
 from filelock import FileLock
 
 from tokenloupe.errors import InputError
-from tokenloupe.jobs import queue, record
+from tokenloupe.jobs import queue, record, workspace
 from tokenloupe.jobs.kinds import KINDS
 from tokenloupe.jobs.record import Progress, State
 
@@ -30,8 +30,9 @@ def log(line: str) -> None:
 
 
 class Runner:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, confined: bool) -> None:
         self.folder, self.job = folder, record.read(folder)
+        self._guard = workspace.require_readable if confined else None
         self._writing = threading.Lock()
         self._saved_at = self._logged_at = time.monotonic()
 
@@ -44,7 +45,7 @@ class Runner:
             log("Started.")
             os.chdir(self.job.directory)
             kind = importlib.import_module(KINDS[self.job.kind])
-            result = kind.run(msgspec.convert(self.job.request, kind.Request), self.folder, self._report)
+            result = kind.run(msgspec.convert(self.job.request, kind.Request), self.folder, self._report, self._guard)
             self.job.result = msgspec.to_builtins(result)
         except (InputError, OSError) as error:
             self._end("failed", str(error))
@@ -91,11 +92,11 @@ class Runner:
             os._exit(int(state != "done"))
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, confined: bool) -> None:
     with FileLock(folder / queue.LOCK):
         os.dup2(2, 1)  # prints go to the log, and the pipe that the app waits on closes
-        Runner(folder).run()
+        Runner(folder, confined).run()
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), queue.CONFINED in sys.argv[2:])

@@ -12,7 +12,9 @@ from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
+from tokenloupe.jobs import workspace
 from tokenloupe.jobs.record import Progress
+from tokenloupe.paths import Guard
 from tokenloupe.training import quality
 from tokenloupe.training.options import TrainOptions
 from tokenloupe.training.quality import Score
@@ -36,8 +38,8 @@ class Result(msgspec.Struct):
     reading_notes: list[str]
 
 
-def run(request: Request, folder: Path, report: Callable[[Progress], object]) -> Result:
-    files, read = find_inputs(request.inputs), ReadReport()
+def run(request: Request, folder: Path, report: Callable[[Progress], object], guard: Guard | None = None) -> Result:
+    files, read = find_inputs(request.inputs, guard=guard), ReadReport()
 
     def documents() -> Iterator[Document]:
         total = sum(file.size for file in files)
@@ -50,6 +52,8 @@ def run(request: Request, folder: Path, report: Callable[[Progress], object]) ->
         report(Progress(stage))
 
     out, names = paths.saved_tokenizers() / request.name, [file.name for file in files]
+    if guard:
+        workspace.require_inside(out)
     result = run_training(documents(), out, request.options, names, request.reading, on_stage=on_stage)
     print(f"{result.record.summary}, saved in {out}")
     write_atomically(folder / _HELD_OUT, msgspec.json.encode(quality.held_out_texts(result)))

@@ -56,6 +56,12 @@ def _publish(unfinished: Path, name: str, reserved: Collection[str]) -> Path:
         target = unfinished.with_name(f"{name}-{next(numbers)}")
 
 
+def require_readable(path: Path) -> None:
+    """The guard of a confined job, which may also read the samples."""
+    if "\0" in str(path) or not Path(os.path.realpath(path)).is_relative_to(paths.SAMPLE_FOLDER.resolve()):
+        require_inside(path)
+
+
 def require_inside(path: Path) -> None:
     """Refuse a path that leads out of the workspace, also by way of `..` or a link."""
     if "\0" in str(path) or not Path(os.path.realpath(path)).is_relative_to(paths.workspace()):

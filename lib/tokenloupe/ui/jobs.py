@@ -15,7 +15,7 @@ from tokenloupe.errors import InputError
 from tokenloupe.jobs import queue
 from tokenloupe.jobs.queue import Job
 from tokenloupe.sizes import show_size
-from tokenloupe.ui import messages
+from tokenloupe.ui import exposure, messages
 from tokenloupe.wording import counted
 
 DrawResult = Callable[[Job, DeltaGenerator], object]
@@ -33,7 +33,7 @@ _BADGES = {
 
 def start(kind: str, title: str, request: msgspec.Struct) -> None:
     """Call it before `show`."""
-    _attempt(lambda: queue.submit(kind, title, request))
+    _attempt(lambda: queue.submit(kind, title, request, confined=exposure.exposed()))
 
 
 def listed(kind: str) -> list[Job]:
@@ -133,10 +133,14 @@ def _controls(job: Job) -> None:
         )
         return
     if job.record.state != "done" and job.record.request:
-        st.button("Resume", key=f"resume-{name}", on_click=_attempt, args=(lambda: queue.resume(job.folder),))
+        st.button("Resume", key=f"resume-{name}", on_click=resume, args=(job,))
     with st.popover("Delete", key=f"ask-{name}"):
         messages.note(f"This removes {job.folder} and all in it. What the job wrote elsewhere stays.")
         st.button("Delete for good", key=f"delete-{name}", on_click=_attempt, args=(lambda: queue.delete(job.folder),))
+
+
+def resume(job: Job) -> None:
+    _attempt(lambda: queue.resume(job.folder, confined=exposure.exposed()))
 
 
 def _attempt(action: Callable[[], object]) -> None:

@@ -57,8 +57,9 @@ def _stamp(spec: str) -> list[tuple[int, int]]:
     target = spec.partition("#pattern=")[0]
     for place in (Path(os.path.expanduser(target)), paths.saved_tokenizers() / target):  # noqa: PTH111
         try:
+            exposure.guard(place)
             files = sorted(place.iterdir()) if place.is_dir() else [place]
             return [(file.stat().st_mtime_ns, file.stat().st_size) for file in files]
         except (OSError, ValueError):
-            continue  # not a path; `load` says what else it may be
+            continue  # not a path that may be read; `load` says what else it may be
     return []

@@ -59,6 +59,10 @@ def start_export(start, inputs, out, *flags):
     return start("-c", "from tokenloupe.cli import main; main()", *command, stderr=subprocess.PIPE)
 
 
+def workers_of(command):
+    return [child for child in psutil.Process(command.pid).children() if "spawn_main" in " ".join(child.cmdline())]
+
+
 def has_ended(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() == psutil.STATUS_ZOMBIE
@@ -68,11 +72,9 @@ def has_ended(process):
 @pytest.mark.parametrize("way", ["kill -9", "Ctrl-C", "kill -9 a worker"])
 def test_an_interrupted_export_leaves_no_worker_and_resumes(way, start, inputs, expected, tmp_path, contents):
     out = tmp_path / "out"
-    command = start_export(start, inputs, out, "--processes", 2)
-    until(lambda: any(out.glob(".partial/*/3.npy.partial")))
-    children = psutil.Process(command.pid).children(recursive=True)
-    workers = [child for child in children if "spawn_main" in " ".join(child.cmdline())]
-    assert len(workers) == 2
+    command = start_export(start, inputs, out, "--processes", 3)  # itself and two workers
+    until(lambda: len(workers_of(command)) == 2 and any(out.glob(".partial/*/3.npy.partial")))
+    children, workers = psutil.Process(command.pid).children(recursive=True), workers_of(command)
     if way == "Ctrl-C":
         os.killpg(command.pid, signal.SIGINT)  # as a terminal does
     else:
@@ -94,9 +96,7 @@ def test_ctrl_c_while_the_workers_start_is_quiet(start, inputs, tmp_path):
     command = start_export(start, inputs, tmp_path / "out", "--processes", 2)
 
     def a_worker_is_importing():
-        children = psutil.Process(command.pid).children()
-        workers = [child for child in children if "spawn_main" in " ".join(child.cmdline())]
-        return any("msgspec" in area.path for worker in workers for area in worker.memory_maps())
+        return any("msgspec" in area.path for worker in workers_of(command) for area in worker.memory_maps())
 
     until(a_worker_is_importing)
     os.killpg(command.pid, signal.SIGINT)

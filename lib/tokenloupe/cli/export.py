@@ -55,7 +55,7 @@ def run(
         Literal["pad", "concatenate", "first-fit", "best-fit"] | None, Option(help="Fill rows of the sequence length.")
     ] = None,
     pad_id: Annotated[int | None, _number("Fills packed rows. Default: EOS, or 0 in parquet.")] = None,
-    processes: Annotated[int, _number("Worker processes. One already uses every core for encoding.")] = 1,
+    processes: Annotated[int | None, _number("Groups written at a time. Default: up to one a core, if large.")] = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
@@ -63,10 +63,13 @@ def run(
     given = dict(locals())
     from tokenloupe.cli.output import load_all
     from tokenloupe.shards.export.options import ExportOptions
+    from tokenloupe.shards.export.workers import suggested_processes
     from tokenloupe.sizes import parse_size
 
     given["max_size"] = None if max_size is None else parse_size(max_size)
     options = ExportOptions(**{name: given[name] for name in ExportOptions.__struct_fields__ if name in given})
+    if processes is None:
+        processes = suggested_processes(sum(file.size for file in reading.files))
     export_and_report(
         load_all([spec])[0], reading.files, out, reading.options(), options, processes, scheduler, as_json
     )

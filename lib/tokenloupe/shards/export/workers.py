@@ -4,8 +4,9 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, Future, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from typing import Any
@@ -18,6 +19,7 @@ from tokenloupe.shards.export.task import forget_encoder, run_task
 
 _POLL_SECONDS = 0.25
 _CONNECT_SECONDS = 10
+_BYTES_FOR_A_PROCESS, _MOST_SUGGESTED = 50_000_000, 8
 _RESUME = "Run the same command again to resume."
 
 Tick = Callable[[], object]
@@ -25,16 +27,21 @@ Tick = Callable[[], object]
 
 def run_tasks(tasks: Sequence[Task], tokenizer: Tokenizer, processes: int, scheduler: str | None, tick: Tick) -> None:
     """`tick` is called a few times a second."""
-    if scheduler:
-        _on_cluster(tasks, scheduler, tick)
-    elif (processes := min(processes, len(tasks))) > 1:
-        _in_pool(tasks, processes, tick)
-    else:
-        try:
+    try:
+        if scheduler:
+            _on_cluster(tasks, scheduler, tick)
+        elif (processes := min(processes, len(tasks))) > 1:
+            _in_pool(tasks, tokenizer, processes, tick)
+        else:
             for task in tasks:
                 run_task(task, on_progress=tick, tokenizer=tokenizer)
-        finally:
-            forget_encoder()
+    finally:
+        forget_encoder()
+
+
+def suggested_processes(size: int) -> int:
+    """For inputs of this many bytes. Each process takes a second to start, and its own memory."""
+    return max(1, min(cores(), size // _BYTES_FOR_A_PROCESS, _MOST_SUGGESTED))
 
 
 def _watch(futures: Sequence[Future[None]], tick: Tick) -> None:
@@ -46,21 +53,45 @@ def _watch(futures: Sequence[Future[None]], tick: Tick) -> None:
         tick()
 
 
-def _in_pool(tasks: Sequence[Task], processes: int, tick: Tick) -> None:
+def _in_pool(tasks: Sequence[Task], tokenizer: Tokenizer, processes: int, tick: Tick) -> None:
+    """This process is one of them: it has the tokenizer already, and works while the others start."""
     context = multiprocessing.get_context("spawn")  # the engines' thread pools do not survive a fork
     lifeline, held = context.Pipe(duplex=False)
-    with ProcessPoolExecutor(processes, context, _end_with, (lifeline,)) as pool:
+    waiting, threads = deque(sorted(tasks, key=lambda task: -task.size)), max(1, cores() // processes)
+
+    def work_through(run: Callable[[Task], object]) -> None:
+        while True:
+            try:
+                task = waiting.popleft()
+            except IndexError:
+                return
+            run(task)
+
+    def look_around() -> None:
+        for feeder in feeders:
+            if feeder.done():
+                feeder.result()
+        tick()
+
+    with (
+        ProcessPoolExecutor(processes - 1, context, _end_with, (lifeline,)) as pool,
+        ThreadPoolExecutor(processes) as side,
+    ):
         try:
-            largest_first = sorted(tasks, key=lambda task: -task.size)
             with _interrupts_held():
-                futures = [pool.submit(run_task, task, max(1, cores() // processes)) for task in largest_first]
-            _watch(futures, tick)
+                feeders = [
+                    side.submit(work_through, lambda task: pool.submit(run_task, task, threads).result())
+                    for _ in range(processes - 1)
+                ]
+            work_through(lambda task: run_task(task, threads, look_around, tokenizer))
+            _watch(feeders, tick)
         except BrokenProcessPool:
             raise InputError(
                 f"A worker process died, perhaps for lack of memory. {_RESUME} "
                 'A script that exports with several processes needs `if __name__ == "__main__":` around the call.'
             ) from None
         finally:
+            waiting.clear()
             held.close()
 
 

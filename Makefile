@@ -8,6 +8,8 @@ ifneq ($(wildcard ../shared/data/tiktoken-cache),)
 export TIKTOKEN_CACHE_DIR ?= $(abspath ../shared/data/tiktoken-cache)
 endif
 
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: bench stress builtins run test test-interop lint
 
 run: .venv/.run
@@ -80,6 +82,7 @@ $(BIN)/python:
 	$(BIN)/python -m pip install -q -c constraints.txt -e .
 	@touch $@
 
-.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install -q -c constraints.txt -e '.[dev]'
-	@touch $@ .venv/.run
+# The tests import little of these packages, and compiling all of them takes minutes.
+.venv/.dev: .venv/.run
+	$(BIN)/python -m pip install -q --no-compile -c constraints.txt -e '.[dev]'
+	@touch $@

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from tokenloupe.documents import formats
-from tokenloupe.documents.document import Document, batched
+from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import NotTextError
 from tokenloupe.documents.fields import UnclearTextFieldError
 from tokenloupe.documents.inputs import InputFile, find_inputs
@@ -13,8 +13,6 @@ from tokenloupe.documents.options import Format, Per, ReadOptions
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.documents.source import Source
 from tokenloupe.errors import InputError
-
-__all__ = ["batched", "read_documents", "read_inputs"]
 
 
 def read_inputs(

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from tokenloupe.atomic import write_atomically
-from tokenloupe.errors import InputError
+from tokenloupe.stored import read_stored
 
 FORMAT_VERSION = 1
 NAME = "job.json"
@@ -43,14 +43,8 @@ class Record(msgspec.Struct, kw_only=True):
 
 
 def read(folder: Path) -> Record:
-    path = folder / NAME
-    try:
-        fields = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
-        if (version := fields.get("format_version")) == FORMAT_VERSION:
-            return msgspec.convert(fields, Record)
-    except (OSError, ValueError, RecursionError) as error:
-        raise InputError(f"{path} cannot be read: {error}. Delete the job, and start it again.") from None
-    raise InputError(f"{path} has format version {version}, and this reads {FORMAT_VERSION}. Upgrade tokenloupe.")
+    damage = "cannot be read: {}. Delete the job, and start it again."
+    return read_stored(folder / NAME, Record, FORMAT_VERSION, damage=damage)
 
 
 def write(folder: Path, record: Record) -> None:

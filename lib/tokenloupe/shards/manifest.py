@@ -11,6 +11,7 @@ from tokenloupe.engines.formats import build
 from tokenloupe.engines.source import Source
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
+from tokenloupe.stored import read_stored
 from tokenloupe.wording import quoted
 
 FORMAT_VERSION = 1
@@ -92,16 +93,9 @@ class Manifest(msgspec.Struct, kw_only=True):
 def read_manifest(folder: Path) -> Manifest | None:
     """None if there is none, or if it is another tool's."""
     path = folder / NAME
-    if not path.is_file() or b'"tokenloupe ' not in (data := inside(folder, NAME).read_bytes())[:200]:
+    if not path.is_file() or b'"tokenloupe ' not in inside(folder, NAME).read_bytes()[:200]:
         return None
-    try:
-        version = msgspec.json.decode(data, type=dict[str, Any]).get("format_version")
-        manifest = msgspec.json.decode(data, type=Manifest) if version == FORMAT_VERSION else None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is damaged: {error}") from None
-    if manifest is None:
-        raise InputError(f"{path} has format version {version}, and this reads {FORMAT_VERSION}. Upgrade tokenloupe.")
-    return manifest
+    return read_stored(path, Manifest, FORMAT_VERSION, damage="is damaged: {}")
 
 
 def inside(folder: Path, relative: str) -> Path:

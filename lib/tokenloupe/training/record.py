@@ -5,8 +5,8 @@ from pathlib import Path
 import msgspec
 
 from tokenloupe.documents.options import ReadOptions
-from tokenloupe.errors import InputError
 from tokenloupe.sizes import show_size
+from tokenloupe.stored import read_stored
 from tokenloupe.training.options import TrainOptions
 from tokenloupe.wording import counted
 
@@ -39,10 +39,4 @@ class Record(msgspec.Struct, kw_only=True):
 
 def read_record(folder: Path) -> Record:
     path = folder if folder.name == NAME else folder / NAME
-    try:
-        fields = msgspec.json.decode(path.read_bytes(), type=dict[str, object])
-        if fields.get("format_version") == FORMAT_VERSION:
-            return msgspec.convert(fields, Record)
-    except (OSError, ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not the record of a training run: {error}") from None
-    raise InputError(f"{path} has format version {fields.get('format_version')}; this reads {FORMAT_VERSION}. Upgrade.")
+    return read_stored(path, Record, FORMAT_VERSION, damage="is not the record of a training run: {}")

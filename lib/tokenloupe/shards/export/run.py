@@ -11,7 +11,7 @@ import msgspec
 
 from tokenloupe.atomic import write_atomically
 from tokenloupe.documents.inputs import InputFile, find_inputs
-from tokenloupe.documents.options import ReadOptions
+from tokenloupe.documents.options import ReadOptions, take_read_options
 from tokenloupe.engines.spec import load
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
@@ -50,8 +50,7 @@ def export(
 
     `options` are those of `tokenloupe export` and `read_documents`, with `input_format` for the latter's `format`.
     """
-    read_names = {name: name for name in ReadOptions.__struct_fields__ if name != "format"} | {"input_format": "format"}
-    reading = ReadOptions(**{own: options.pop(name) for name, own in read_names.items() if name in options})
+    reading = take_read_options(options)
     if options.get("max_size") is not None:
         options["max_size"] = parse_size(options["max_size"])
     try:

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 from pathlib import Path
 
-import regex
-
+from tokenloupe import regexes
 from tokenloupe.errors import InputError
 from tokenloupe.training.options import TrainOptions
 from tokenloupe.wording import quoted
@@ -16,7 +15,6 @@ from tokenloupe.wording import quoted
 Cutter = Callable[[str], list[str]]
 Pretokenizer = Callable[[str], Iterable[str]]
 
-REGEX_SECONDS = 2
 _SCRIPTS = """Latin Cyrillic Greek Armenian Georgian Hebrew Arabic Devanagari Bengali Gurmukhi Gujarati Tamil Telugu
     Kannada Malayalam Sinhala Thai Lao Tibetan Myanmar Khmer Ethiopic Hangul Han Hiragana Katakana"""
 _LEAVES_A_SCRIPT = "|".join(rf"(?<=\p{{{script}}})(?!\p{{{script}}})" for script in _SCRIPTS.split())
@@ -35,10 +33,9 @@ def cutter(options: TrainOptions, pretokenizer: Pretokenizer | None = None) -> C
         return lambda text: [piece for piece in text.split(delimiter) if piece]
     if unknown := [name for name in options.rules if name not in RULES]:
         raise InputError(f"There is no rule {quoted(unknown[0])}. Choose from: {', '.join(RULES)}.")
-    try:
-        patterns = [regex.compile(each) for each in [*map(RULES.__getitem__, options.rules), options.regex] if each]
-    except (regex.error, RecursionError, OverflowError) as error:
-        raise InputError(f"The regex {quoted(options.regex or '')} is not valid: {error}.") from None
+    patterns = [each for each in [*map(RULES.__getitem__, options.rules), options.regex] if each]
+    for pattern in patterns:
+        regexes.compiled(pattern)  # a bad one is refused before any text is read
     if not (patterns or pretokenizer):
         return lambda text: [text]
 
@@ -46,11 +43,8 @@ def cutter(options: TrainOptions, pretokenizer: Pretokenizer | None = None) -> C
         cuts, position = {0, len(text)}, 0
         for piece in _checked_pieces(pretokenizer, text) if pretokenizer else ():
             cuts.add(position := position + len(piece))
-        try:
-            for pattern in patterns:
-                cuts.update(edge for match in pattern.finditer(text, timeout=REGEX_SECONDS) for edge in match.span())
-        except TimeoutError:
-            raise InputError(f"The regex took more than {REGEX_SECONDS} s on {quoted(text)}. Simplify it.") from None
+        for pattern in patterns:
+            cuts.update(edge for span in regexes.spans(pattern, text) for edge in span)
         return [text[start:end] for start, end in pairwise(sorted(cuts))]
 
     return cut

@@ -2,13 +2,12 @@
 
 import base64
 import re
-from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-import regex
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 
+from tokenloupe import regexes
 from tokenloupe.engines.formats import build
 from tokenloupe.engines.formats.merge_list import MergeList
 from tokenloupe.engines.hard_cases import HARD_CASES
@@ -103,9 +102,8 @@ def _tiktoken_twin(merge_list: MergeList, tokenizer: Any, text: TrainingText, op
         raise InputError("they hold one split pattern, and this tokenizer cuts in further places")
     if "\n" in merge_list.pattern or any(token.split() != [token] for token in merge_list.special_tokens):
         raise InputError("they cannot hold a line end in the pattern, or whitespace in a special token")
-    with suppress(regex.error):  # then tiktoken is the judge
-        if merge_list.pattern and regex.match(merge_list.pattern, ""):
-            raise InputError("tiktoken fails on a split pattern that can match empty text")
+    if merge_list.pattern and regexes.matches_empty_text(merge_list.pattern):
+        raise InputError("tiktoken fails on a split pattern that can match empty text")
     twin = build(Source("tiktoken", MERGE_LIST, {MERGE_LIST: merge_list.to_bytes()}))
     for case in [*HARD_CASES.values(), *(each[:500] for each in text.texts[:100])]:
         if twin.encode(case, parse_special=True) != tokenizer.encode(case).ids:

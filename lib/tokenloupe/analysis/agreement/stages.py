@@ -3,8 +3,7 @@
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-import regex
-
+from tokenloupe import regexes
 from tokenloupe.analysis.agreement.sides import Ids
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.engines.vocabulary import Kind
@@ -94,8 +93,7 @@ def _word_ends(tokenizer: Any, text: str, pieces: list[bytes | str], parse_speci
         added = len(tokenizer.added_before) * (len(pieces) > len(words))
         return {added + place for place in range(1, len(words)) if words[place] != words[place - 1]}
     stretches = [stretch for stretch, special_id in tokenizer.stretches(text, parse_special) if special_id is None]
-    cuts = set(
-        accumulate(len(match[0].encode()) for each in stretches for match in regex.finditer(tokenizer.pattern, each))
-    )
+    matches = (each[start:end] for each in stretches for start, end in regexes.spans(tokenizer.pattern, each))
+    cuts = set(accumulate(len(match.encode()) for match in matches))
     ends = accumulate(len(piece) if isinstance(piece, bytes) else 0 for piece in pieces)
     return {count for count, end in enumerate(ends, 1) if end in cuts}

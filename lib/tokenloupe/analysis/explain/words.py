@@ -3,8 +3,7 @@
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-import regex
-
+from tokenloupe import regexes
 from tokenloupe.engines.alignment import character_offsets
 from tokenloupe.engines.split import Split
 from tokenloupe.engines.vocabulary import Kind
@@ -50,7 +49,7 @@ def _word_starts(split: Split, first: int, last: int) -> list[int]:
         start -= 1
     text = split.data[start : split.ends[last]].decode(errors="ignore")
     if tokenizer.engine == "tiktoken":
-        ends = [match.end() for match in regex.finditer(tokenizer.pattern, text)]
+        ends = [end for _, end in regexes.spans(tokenizer.pattern, text)]
     else:
         encoding = tokenizer.library(False).encode(text)
         ends = list({word: end for word, (_, end) in zip(encoding.word_ids, encoding.offsets, strict=True)}.values())

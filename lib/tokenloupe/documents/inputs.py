@@ -8,7 +8,7 @@ import os
 import re
 import sys
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,8 +18,7 @@ from tokenloupe.documents import remote
 from tokenloupe.documents.encoding import replace_surrogates
 from tokenloupe.documents.limits import check_expansion
 from tokenloupe.errors import InputError
-
-Guard = Callable[[Path], object]
+from tokenloupe.paths import Guard, allow_all
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+(://|::)")
 _WILDCARD = re.compile(r"[*?\[]")
@@ -97,7 +96,7 @@ def find_inputs(specs: Iterable[str | os.PathLike[str]], *, guard: Guard | None 
                 if not _is_hidden(below)
             ]
         else:
-            found = list(_find_local(spec, guard or (lambda path: None)))
+            found = list(_find_local(spec, guard or allow_all))
         if not (members := [member for file in found for member in _unzipped(file)]):
             raise InputError(f"{spec} holds no files to read. Hidden files count only when you name them.")
         files += members
@@ -113,12 +112,23 @@ def _find_local(spec: str, guard: Guard) -> Iterator[InputFile]:
         members = [member for file in _find_local(inside[1], guard) for member in _unzipped(file)]
         yield from _members_named(members, inside[2], spec)
     elif _WILDCARD.search(spec):
+        _guard_pattern(Path(spec), guard)
         if not (matches := sorted(glob.glob(spec, recursive=True))):  # noqa: PTH207
             raise InputError(f"No file matches {spec}. Check the pattern and the working folder.")
         # `**` matches a folder and also what is in it.
         yield from {file.name: file for match in matches for file in _walk(match, guard, listed=True)}.values()
     else:
         raise InputError(f"{spec} does not exist. Give a file, a folder, a glob, or - for standard input.")
+
+
+def _guard_pattern(pattern: Path, guard: Guard) -> None:
+    """The guard sees every folder that a glob would list: `..` may follow a wildcard, and `**` may match nothing."""
+    place, listing = Path(), False
+    for part in pattern.parts:
+        if listing := listing or bool(_WILDCARD.search(part)):
+            guard(place)
+        place = place if part == "**" else place / part
+    guard(place)
 
 
 def _walk(name: str, guard: Guard, *, listed: bool, above: tuple[Path, ...] = ()) -> Iterator[InputFile]:

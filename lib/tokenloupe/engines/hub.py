@@ -27,6 +27,11 @@ def endpoint() -> str:
     return os.environ.get("HF_ENDPOINT", "https://huggingface.co")
 
 
+def _leads_out(name: str) -> bool:
+    """Revisions and file names become paths in the cache."""
+    return bool({"", ".", ".."} & set(re.split(r"[/\\]", name)))
+
+
 def _download_metadata(repo: str, file: str, progress: network.Progress, *, revision: str) -> bytes:
     """Ask for the start of a GGUF file, and hang up where its metadata ends."""
     from huggingface_hub import get_session, hf_hub_url
@@ -63,8 +68,9 @@ class HubId:
         if not match:
             return None
         found = cls(match["repo"], match["revision"] or "main", match["file"])
-        steps = f"{found.revision}/{found.file}".split("/")
-        return None if {"", ".", ".."} & set(steps) or ".." in found.repo or "--" in found.repo else found
+        return (
+            None if _leads_out(f"{found.revision}/{found.file}") or ".." in found.repo or "--" in found.repo else found
+        )
 
     def on_disk(self) -> bool:
         if self.file and self._record(f":{self.file}").is_file():
@@ -78,7 +84,7 @@ class HubId:
         if self.file and self.file.endswith(_WEIGHTS):
             raise InputError(f"{self.file} holds a model's weights, and only tokenizer files are downloaded.")
         try:
-            names = self._listing()
+            names = [name for name in self._listing() if not _leads_out(name)]
         except InputError:
             # Another tool may have cached the files, without our list of them.
             names = [file for file in filter(None, [self.file, *USUAL_FILES]) if self._cached(file)]

@@ -8,6 +8,7 @@ from tokenloupe.engines.formats.gguf import metadata as gguf
 from tokenloupe.engines.formats.vocab_and_merges import is_merges
 from tokenloupe.engines.source import CONFIG_FILES, Source
 from tokenloupe.errors import InputError
+from tokenloupe.paths import Guard
 
 MAX_FILE_BYTES = 200_000_000
 # Tried first in a folder, and the only ones fetched from a repository. Earlier names win.
@@ -24,8 +25,6 @@ USUAL_FILES = (
 )
 _PAIRS = {"vocab.json": "merges.txt", "encoder.json": "vocab.bpe"}
 _MAX_FILES_TO_EXAMINE = 50
-
-Guard = Callable[[Path], object]
 
 
 def read_source(name: str, path: Path, guard: Guard) -> Source:

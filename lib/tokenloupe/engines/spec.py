@@ -10,11 +10,12 @@ from tiktoken.model import MODEL_TO_ENCODING, encoding_name_for_model
 from tokenloupe import paths
 from tokenloupe.engines import catalog, formats, openai_files
 from tokenloupe.engines.hub import HubId
-from tokenloupe.engines.local import Guard, read_source
+from tokenloupe.engines.local import read_source
 from tokenloupe.engines.network import Progress
 from tokenloupe.engines.source import Source
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
+from tokenloupe.paths import Guard, allow_all
 from tokenloupe.wording import quoted
 
 
@@ -28,7 +29,7 @@ def load(spec: str | os.PathLike[str], *, progress: Progress | None = None, guar
     """
     name = os.fspath(spec)
     target, marker, pattern = name.rpartition("#pattern=")
-    source = _find(target if marker else name, progress or _ignore, guard or _ignore)
+    source = _find(target if marker else name, progress or _ignore, guard or allow_all)
     return formats.build(
         replace(source, name=name, settings={**source.settings, **({"pattern": pattern} if marker else {})})
     )
@@ -60,7 +61,8 @@ def _ignore(*_: object) -> None:
 
 def _find(target: str, progress: Progress, guard: Guard) -> Source:
     path = os.path.expanduser(target)  # noqa: PTH111 - Path raises on an unknown user, a NUL or a long name
-    if os.path.exists(path):  # noqa: PTH110
+    refusal = _refusal(Path(path), guard)
+    if not refusal and os.path.exists(path):  # noqa: PTH110
         return read_source(target, Path(path), guard)
     if target in saved_names():
         return read_source(target, paths.saved_tokenizers() / target, guard)
@@ -68,7 +70,9 @@ def _find(target: str, progress: Progress, guard: Guard) -> Source:
     if entry := catalog.entries().get(pasted.lower()) or _openai_model(pasted.lower()):
         return _from_catalog(entry, progress)
     if hub_id := HubId.parse(pasted):
-        return read_source(target, hub_id.fetch(progress), _ignore)
+        return read_source(target, hub_id.fetch(progress), allow_all)
+    if refusal and os.sep in target:
+        raise refusal
 
     known = {*catalog.entries(), *saved_names(), *MODEL_TO_ENCODING}
     by_repository = [entry.name for entry in catalog.entries().values() if f"/{target}".lower() in entry.hub.lower()]
@@ -77,6 +81,15 @@ def _find(target: str, progress: Progress, guard: Guard) -> Source:
         f"{quoted(target, 200)} is not a file, a catalog name, an OpenAI model or a Hub id (owner/name). "
         + (f"Did you mean {' or '.join(close[:3])}?" if close else "`tokenloupe list` shows the names.")
     )
+
+
+def _refusal(path: Path, guard: Guard) -> InputError | None:
+    """A refused path may still be a name. It is never looked at, so that no error tells whether it exists."""
+    try:
+        guard(path)
+    except InputError as error:
+        return error
+    return None
 
 
 def _openai_model(name: str) -> catalog.Entry | None:
@@ -89,9 +102,9 @@ def _openai_model(name: str) -> catalog.Entry | None:
 
 def _from_catalog(entry: catalog.Entry, progress: Progress) -> Source:
     if entry.hub_id:
-        source = read_source(entry.name, entry.hub_id.fetch(progress), _ignore)
+        source = read_source(entry.name, entry.hub_id.fetch(progress), allow_all)
     elif entry.builtin:
-        source = read_source(entry.name, catalog.BUILTIN_FOLDER / entry.builtin, _ignore)
+        source = read_source(entry.name, catalog.BUILTIN_FOLDER / entry.builtin, allow_all)
     else:
         file = f"{entry.encoding}.tiktoken"
         source = Source(entry.name, file, {file: openai_files.fetch(entry.encoding, progress)})

@@ -1,6 +1,7 @@
 """An export as one zip file, there and back."""
 
 import io
+import lzma
 import shutil
 import zipfile
 import zlib
@@ -41,7 +42,7 @@ def unzip(path: Path) -> Path:
             if size > (room := min(_MOST_UNPACKED_BYTES, shutil.disk_usage(path).free)):
                 raise InputError(f"it holds {show_size(size)}, and there is room for {show_size(room)}")
             archive.extractall(folder)  # keeps every name inside the folder, and makes no links
-    except (InputError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as error:
+    except (ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError, EOFError, OSError) as error:
         shutil.rmtree(folder, ignore_errors=True)
         raise InputError(f"{path.name} cannot be unpacked: {error}. Unpack it yourself, and give its path.") from None
     finally:

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
+from tokenloupe.paths import Guard, allow_all
 from tokenloupe.shards.formats import FORMATS, named_format
 from tokenloupe.shards.manifest import Manifest, ShardRecord, inside, read_manifest
-from tokenloupe.shards.origins import Origin
+from tokenloupe.shards.origins import Origin, apart_from
 from tokenloupe.shards.shard import Ids, Shard
 
 DTYPES = ("uint8", "uint16", "uint32", "uint64", "int32", "int64")
@@ -41,9 +42,10 @@ class Dataset:
         format: str | None = None,
         dtype: str | None = None,
         eos_id: int | None = None,
-        guard: Callable[[Path], object] = lambda path: None,
+        guard: Guard = allow_all,
     ) -> None:
         """The options are for shards with no manifest, and override one. `guard` sees each path, and may raise."""
+        guard(Path(path).expanduser())
         self.path, self.problems, self._given_tokenizer = _data_file(Path(path).expanduser()), list[str](), tokenizer
         guard(self.path)
         if dtype not in (None, *DTYPES):
@@ -65,14 +67,14 @@ class Dataset:
         self.eos_id: int | None = eos_id if eos_id is not None else next(iter(marks), None)
         self.shards: list[Shard] = []
         for file in list(self.records) or _shard_files(self.path):
-            for each in (file, *(file.with_suffix(suffix) for suffix in _DATA_FOR_INDEX), file.parent / "sources"):
-                guard(each)
+            for each in (file, *(file.with_suffix(suffix) for suffix in _DATA_FOR_INDEX), apart_from(file)):
+                guard(inside(self.folder, self.name_of(each)) if self.manifest and file != self.folder else each)
             self._add(file, format, dtype)
         if not (self.shards or self.problems):
             unfinished = " An export here is unfinished; run it again." * (self.path / ".partial").exists()
             raise InputError(f"{path} holds no shards (.npy, .bin, .ds or .parquet).{unfinished}")
 
-    def _find_manifest(self, guard: Callable[[Path], object]) -> dict[Path, ShardRecord]:
+    def _find_manifest(self, guard: Guard) -> dict[Path, ShardRecord]:
         """A manifest counts if it lists this shard, or shards in this folder."""
         own = self.path.absolute()
         for folder in [own, own.parent] if own.is_dir() else [own.parent, own.parent.parent]:

@@ -29,6 +29,11 @@ class Origin(NamedTuple):
     line: int
 
 
+def apart_from(shard: Path) -> Path:
+    """Where a shard's index lies in every format but dolma's."""
+    return shard.parent / "sources" / (shard.stem + SUFFIX)
+
+
 def compress(rows: Iterable[tuple[int, int, str, str, int]]) -> bytes:
     """One gzip member, with no time stamp. Members can be joined."""
     text = io.StringIO()

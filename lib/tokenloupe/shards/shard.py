@@ -63,7 +63,7 @@ class Shard:
 
     @property
     def origins_path(self) -> Path:
-        return self.path.parent / "sources" / (self.path.stem + origins.SUFFIX)
+        return origins.apart_from(self.path)
 
     @property
     def has_index(self) -> bool:

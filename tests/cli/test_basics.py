@@ -45,3 +45,9 @@ def test_help_imports_nothing_heavy():
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "split" in done.stdout and "typer" in imported
     assert not imported & {"numpy", "streamlit", "tiktoken", "rich", "pyarrow"}
+
+
+def test_a_misspelled_baseline_is_refused_before_any_document_is_read(cli, tmp_path):
+    (tmp_path / "english.jsonl").write_text('{"text": "a"}\n{broken\n')
+    done = cli("compare", "-t", "bytes", tmp_path, "--baseline", "englsh")
+    assert done.status == 2 and "not one of the groups" in done.err

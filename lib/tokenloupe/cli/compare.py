@@ -1,6 +1,7 @@
 """`tokenloupe compare`"""
 
 import math
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -43,6 +44,8 @@ def run(
         raise InputError(f"--price must be a number, such as 2.5, not {price}.")
     if baseline and not by and Path(baseline).is_file():
         reading.include(baseline)
+    if baseline and not by:
+        _check_baseline(baseline, [file.name for file in reading.files])
     for target in filter(None, (html, csv)):
         _check_target(target, reading)
     tokenizers = load_all(specs)
@@ -62,6 +65,17 @@ def run(
         say(LEGEND)
     if tables.caveat:
         say(tables.caveat, style="yellow")
+
+
+def _check_baseline(name: str, files: list[str]) -> None:
+    """Before the work. A name that fits several files passes, since those without documents make no group."""
+    from tokenloupe.analysis.corpora.comparison import Comparison
+
+    for file in files:
+        with suppress(InputError):
+            Comparison((), {file: []}).find_group(name)
+            return
+    Comparison((), {file: [] for file in files}).find_group(name)
 
 
 def _check_target(target: Path, reading: Reading) -> None:

@@ -21,7 +21,7 @@ def examples(page):
     return re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples(page, cli, tmp_path, monkeypatch):
     for folder in ("sample_data", "docs"):
         shutil.copytree(APP_FOLDER / folder, tmp_path / folder)
@@ -44,6 +44,12 @@ def test_examples(page, cli, tmp_path, monkeypatch):
 def test_links(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_help_lists_the_commands_in_the_order_of_the_reference():
+    table = (APP_FOLDER / "docs/reference.md").read_text().partition("| Exit status")[0]
+    names = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| ([^|]*)", table, re.MULTILINE)))
+    assert names == [each.name for each in commands.registered_commands]
 
 
 def test_the_manual_names_every_page_command_and_public_name():

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tokenloupe.ui import shell, tokenizers
+from tokenloupe.ui import messages, shell, tokenizers
 from tokenloupe.ui.agreement import cases, examples, question, verdict
 
 shell.require()
@@ -10,16 +10,20 @@ examples.leave_if_asked(tokenizers.specs())
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Agreement", anchor=False, width="content")
-    st.space("stretch")
+    messages.note("Do two encoders give the same ids, and if not, why?")
     cases.buttons()
 if not (chosen := tokenizers.chosen()):
     st.info("Choose a tokenizer in the sidebar.")
     st.stop()
 
 top = st.container()
-asked, documents = question.form(chosen)
+example = cases.example(chosen)
+others = [each for each in cases.related_first(chosen) if each not in example]
+asked, documents = question.form([*example, *others])
 if result := asked.answer(documents):
-    with top:
+    with top, st.container(gap="xsmall"):
         verdict.show(result, asked)
+        if [asked.first, asked.second] == example:
+            messages.note("An example: T5 ships a SentencePiece model and a tokenizer.json, which should agree.")
     verdict.take_along(result, asked, documents)
     examples.show(result, asked)

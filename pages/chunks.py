@@ -32,6 +32,8 @@ except InputError as error:
 
 with heading, st.container(width="content"):
     download.menu(documents, cutting, large=bool(sample.caveat))
+if cutting.fit:
+    st.markdown(f"{messages.literal(cutting.fit.spec)} reads **{cutting.size:,} tokens**, its special tokens included.")
 drawing.show(document, cutting)
 figures.show(sample, documents, cutting)
 messages.command_line(["chunk", *cutting.arguments(cutting.groups[0]), *documents.arguments])

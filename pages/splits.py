@@ -38,7 +38,7 @@ def text_to_tokens() -> None:
     panels = latest.split(chosen, draft.text, parse_special=parse_special, add_special=add_special)
     explaining_view(panels, key="splits")
     switches = ["--parse-special"] * parse_special + ["--add-special"] * add_special
-    messages.command_line(["split", *tokenizers.arguments(), *switches, *shared_text.arguments()])
+    shared_text.command_line(["split", *tokenizers.arguments(), *switches])
 
 
 @st.fragment

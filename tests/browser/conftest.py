@@ -1,5 +1,7 @@
 """A real server and a real browser. A test takes `app`, and calls `app.open(t=[...], text=...)`."""
 
+import shutil
+
 import pytest
 
 from browser.driver import HUB_TOKENIZERS, App, chromium, running_server
@@ -7,10 +9,15 @@ from tokenloupe.engines.spec import load
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("server")
+
+
+@pytest.fixture(scope="session")
+def server(home):
     for spec in HUB_TOKENIZERS:
         load(spec)  # downloads it, as the server is kept offline
-    with running_server(tmp_path_factory.mktemp("server")) as url:
+    with running_server(home) as url:
         yield url
 
 
@@ -46,5 +53,7 @@ def page(tab):
 
 
 @pytest.fixture
-def app(page, server):
+def app(page, server, home):
+    for job in home.glob("jobs/*/"):  # an earlier test's job would offer the same buttons as this one's
+        shutil.rmtree(job)
     return App(page, server)

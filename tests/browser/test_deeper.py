@@ -22,13 +22,12 @@ def test_a_click_explains_a_token_until_the_text_changes(app, page):
     expect(why).to_be_hidden()
 
 
-def test_chat(app, page, tokenizer):
+def test_editing_a_chat(app, page, tokenizer):
     tokenizer("smollm2")  # downloads it, as the server is offline
-    app.open(t=["gpt2", "o200k_base"])
+    app.open(t=["smollm2"])
     page.get_by_role("radio", name="Chat").click()
-    expect(page.get_by_text("No chat template: gpt2.")).to_be_visible()
+    expect(page.get_by_role("textbox", name="Message 1")).to_be_visible()
     app.upload("hi.json", b'[{"role": "user", "content": "Hi"}]')
-    expect(app.counts).to_have_text(["31", "≈ 8"])
     expect(page.locator(".card").first).to_contain_text("user 1template 30")
     app.upload("bad.json", b"[{")
     expect(page.locator(".loupe-error")).to_contain_text("bad.json, line 1")

@@ -55,15 +55,15 @@ def test_an_upload_is_counted_as_saved_and_its_name_stays_text(app, page):
     app.wait_for_text(4)
     expect(page.locator(".status")).to_contain_text("*x* :red[x] <b>.txt")
     assert json.loads(app.download("JSON"))[0]["ids"] == [64, 201, 198, 65]
-    page.keyboard.press("Escape")
+    app.close_menu()
     app.editor.press("c")
     expect(page.locator(".status")).to_contain_text("line ends into LF")
 
 
 def test_markup_stays_text_and_a_failure_spares_the_others(app, page, tmp_path):
     app.open(t=["gpt2", MARKUP], text=MARKUP)
-    assert "".join(app.cells().all_text_contents()) == MARKUP
-    assert page.locator(".loupe-error").text_content().startswith(f"{MARKUP} did not load.")
+    expect(page.locator(".line")).to_have_text(re.compile(f"^{re.escape(MARKUP)}$"))
+    expect(page.locator(".loupe-error")).to_contain_text(f"{MARKUP} did not load.")
     assert b",' ->," in app.download("CSV")
     (tmp_path / "splits.html").write_bytes(app.download("HTML page"))
     expect(page.locator("img[src=x]")).to_have_count(0)
@@ -86,7 +86,7 @@ def test_special_switches_samples_and_the_command(app, page):
     app.press("Special tokens")
     page.get_by_text("Parse special").click()
     expect(app.counts).to_have_text("3")
-    page.keyboard.press("Escape")
+    app.close_menu()
     page.get_by_text("The same on the command line").click()
     expect(page.get_by_test_id("stCode")).to_have_text(
         "tokenloupe split -t gpt2 --parse-special --text 'a<|endoftext|>b'"
@@ -133,9 +133,7 @@ def test_an_uploaded_rank_file_asks_for_its_pattern(app, page):
     file = {"name": "mine.tiktoken", "mimeType": "text/plain", "buffer": ranks}
     page.get_by_test_id("stSidebar").locator("input[type=file]").set_input_files(file)
     app.press("Add tokenizer")
-    page.get_by_role("combobox", name="Split pattern").click()
-    page.get_by_role("option", name="cl100k").click()
-    expect(page.get_by_role("listbox")).to_have_count(0)
+    app.choose("Split pattern", "cl100k")
     app.press("Add tokenizer")
     expect(app.counts).to_have_text(["2", "1"])
 

@@ -7,8 +7,8 @@ import zipfile
 from playwright.sync_api import expect
 
 
-def test_a_run_downloads_as_the_command_writes_it_and_opens_on_splits(app, page, tmp_path):
-    page.goto(f"{app.url}/train?t=bytes")
+def test_a_run_downloads_as_the_command_writes_it(app, page, tmp_path):
+    app.visit("train", t=["bytes"])
     page.get_by_text("Regex", exact=True).click()
     page.get_by_label("Cut before and after each match").fill("(")
     expect(page.get_by_role("alert")).to_contain_text("is not valid")
@@ -33,6 +33,5 @@ def test_a_run_downloads_as_the_command_writes_it_and_opens_on_splits(app, page,
     archive = zipfile.ZipFile(io.BytesIO(app.download("Download zip")))
     written = {file.name: file.read_bytes() for file in tmp_path.iterdir()}
     assert {name: archive.read(name) for name in archive.namelist()} == written
-    app.press("See it on Splits")
-    expect(app.counts).to_have_count(2)
-    expect(page.locator("[data-testid=stSidebar] .loupe-legend b")).to_have_text(["bytes", "my-bpe"])
+    app.press("Export with it")
+    expect(page.locator(".card")).to_contain_text("my-bpe")

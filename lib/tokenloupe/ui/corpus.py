@@ -188,10 +188,13 @@ def _uploader() -> None:
             state.corpus_uploads = [folder / workspace.safe_name(name) for name, _ in files]
             read_options.forget_fields()
 
-    # Not in a popover: closing one drops an upload that is under way.
-    st.file_uploader("Files", accept_multiple_files=True, key=key, on_change=save, label_visibility="collapsed")
+    with st.container(horizontal=True, vertical_alignment="center", key="corpus-upload"):
+        # Not in a popover: closing one drops an upload that is under way.
+        st.file_uploader(
+            "Files", accept_multiple_files=True, key=key, on_change=save, label_visibility="collapsed", width=220
+        )
+        if saved := state.get("corpus_uploads"):
+            names = ", ".join(file.name for file in saved[:5]) + ", …" * (len(saved) > 5)
+            messages.note(f"{counted(len(saved), 'file')} in use: {names}. A new upload replaces what is in use.")
     if problem := state.pop("corpus_problem", None):
         messages.error(problem)
-    if saved := state.get("corpus_uploads"):
-        names = ", ".join(file.name for file in saved[:5]) + ", …" * (len(saved) > 5)
-        messages.note(f"{counted(len(saved), 'file')} in use: {names}. A new upload takes their place.")

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Sequence
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 
 def escaped(text: str) -> str:
@@ -31,9 +32,11 @@ def note(text: str) -> None:
     st.html(f'<div class="loupe-message loupe-note">{escaped(text)}</div>')
 
 
-def command_line(arguments: Sequence[str], *, key: str = "command") -> None:
-    """The command that does what the page does, quoted for a POSIX shell."""
+def command_line(arguments: Sequence[str], *, key: str = "command") -> DeltaGenerator | None:
+    """The command that does what the page does, quoted for a POSIX shell. Returns its fold while that is open."""
     # Drawn only when open, as highlighting it would slow every keystroke.
     fold = st.expander("The same on the command line", key=key, on_change="rerun")
-    if fold.open:
-        fold.code(shlex.join(["tokenloupe", *arguments]), language="bash", wrap_lines=True)
+    if not fold.open:
+        return None
+    fold.code(shlex.join(["tokenloupe", *arguments]), language="bash", wrap_lines=True)
+    return fold

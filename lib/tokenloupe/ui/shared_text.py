@@ -7,12 +7,13 @@ import streamlit as st
 
 from tokenloupe.errors import InputError
 from tokenloupe.paths import SAMPLE_FOLDER
-from tokenloupe.ui import messages, tokenizers
+from tokenloupe.ui import downloads, messages, tokenizers
 from tokenloupe.ui.editor import Draft, editor
 from tokenloupe.ui.text_upload import as_one_text
 
 LONGEST_ARGUMENT = 2_000  # characters of text in a command
 _LONGEST_ADDRESS = 4_000  # characters of escaped text in the URL
+_SAVED_AS = "splits-text.txt"
 
 
 def draft() -> Draft:
@@ -47,10 +48,21 @@ def source_menu() -> None:
 def arguments() -> list[str]:
     """The text, as a command takes it."""
     current = draft()
+    if current.file_name and current.note:
+        return [_SAVED_AS]  # the text is not simply that file's: it may be several documents joined, or a part of one
     if current.file_name:
         return [f"./{current.file_name}" if current.file_name.startswith("-") else current.file_name]
     fits = len(current.text) <= LONGEST_ARGUMENT and not {"\0", "\r"} & set(current.text)
-    return ["--text", current.text] if fits else ["your-text.txt"]
+    return ["--text", current.text] if fits else [_SAVED_AS]
+
+
+def command_line(words: list[str]) -> None:
+    """The command that runs on the text, and the file that it reads if the user has none."""
+    inputs = arguments()
+    fold = messages.command_line([*words, *inputs])
+    if fold and inputs == [_SAVED_AS]:
+        with fold, st.container(width="content"):
+            downloads.button(f"Download {_SAVED_AS}", _SAVED_AS, draft().text.encode)
 
 
 def _sample(name: str) -> str:

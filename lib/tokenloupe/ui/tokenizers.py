@@ -37,6 +37,11 @@ def arguments() -> list[str]:
     return [word for spec in specs() for word in ("-t", spec)]
 
 
+def untouched() -> bool:
+    """Whether these are still the tokenizers that the app starts with."""
+    return bool(st.session_state.specs == st.session_state.get("starting_specs"))
+
+
 def add(spec: str) -> None:
     """Choose one more, in place of the last if there is no room. Call it from a widget's callback."""
     others = [other for other in st.session_state.specs if other != spec]
@@ -53,6 +58,7 @@ def picker() -> None:
         if len(linked) > MOST:
             state.starting_note = f"The link names {len(linked)} tokenizers; these are the first {MOST}."
         state.colours = {}
+        state.setdefault("starting_specs", None if linked else list(state.specs))
     loads = {spec: loading.start(spec) for spec in state.specs}
     st.sidebar.multiselect(
         "Tokenizers",

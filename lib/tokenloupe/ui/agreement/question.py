@@ -91,7 +91,7 @@ def form(chosen: list[Chosen]) -> tuple[Question, corpus.Corpus | None]:
         own_documents = other == _LISTED or texts[1] == st.segmented_control(
             "On",
             texts,
-            label_visibility="collapsed",
+            help="The hard cases are built-in texts on which encoders tend to differ.",
             default=texts[0],
             required=True,
             key="agreement-texts",

@@ -1,4 +1,4 @@
-"""The corpus against L: its lengths, its packed rows, and what is dropped or padded."""
+"""The corpus against the size: its lengths, its packed rows, and what is dropped or padded."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -25,7 +25,7 @@ _SIZES = [2**power for power in range(5, 14)]
 
 
 def show(sample: Sample, corpus: Corpus, settings: Settings) -> None:
-    st.subheader(f"{counted(len(sample.documents), 'document')} at L = {settings.size:,}", anchor=False)
+    st.subheader(f"{counted(len(sample.documents), 'document')} at a size of {settings.size:,}", anchor=False)
     if sample.caveat:
         messages.warning(f"The charts and the document picker use only {sample.caveat}. The download covers all.")
     lengths: dict[Chosen, Lengths] = {}
@@ -38,11 +38,11 @@ def show(sample: Sample, corpus: Corpus, settings: Settings) -> None:
         return
     left, right = st.columns(2, gap="medium")
     with left:
-        about = "How many documents have each length. Those to the right of L must be cut."
+        about = "How many documents have each length. Those to the right of the size must be cut."
         charts.show(histogram(lengths, settings.size), key="lengths", title="Document lengths", about=about)
     with right:
         about = "The share of all tokens that trim throws away. Window and text drop none."
-        charts.show(dropped(lengths, settings.size), key="dropped", title="Dropped as L varies", about=about)
+        charts.show(dropped(lengths, settings.size), key="dropped", title="Dropped at each size", about=about)
     _packing(lengths, settings, lambda number: sample.name(number, corpus))
 
 
@@ -65,7 +65,7 @@ def _packing(lengths: dict[Chosen, Lengths], settings: Settings, name: Callable[
         charts.show(picture, key="rows", title=title, about=about)
     with right:
         about = "The share of all rows that is padding. Windows are packed with no overlap."
-        charts.show(padded(curves, size), key="padded", title="Padded as L varies", about=about)
+        charts.show(padded(curves, size), key="padded", title="Padded at each size", about=about)
 
 
 @st.cache_data(max_entries=32, show_spinner=False)
@@ -75,14 +75,14 @@ def _curves(lengths: Lengths, size: int, cut: Cut) -> dict[Strategy, dict[int, W
 
 
 def histogram(lengths: dict[Chosen, Lengths], size: int) -> Any:
-    """A band for each tokenizer. The axis is logarithmic, as lengths vary widely, and L is always a bin's edge."""
+    """A band for each tokenizer. The axis is logarithmic, as lengths vary widely, and the size is a bin's edge."""
     filled = np.concatenate([counts[counts > 0] for counts in lengths.values()])
     low, high = np.log2(min(filled.min(), size) / size), np.log2(max(filled.max(), size) / size)
     step = max(high - low, 2) / _BINS
     edges = np.unique(np.floor(size * 2 ** (step * np.arange(np.floor(low / step) - 1, np.ceil(high / step) + 2))))
     edges = np.unique([min(edges[0], filled.min() - 1), *edges])
     chart = charts.figure(x="Tokens in a document", height=max(280, 56 * len(lengths) + 56))
-    edges += 0.5  # between whole numbers, so that a document of exactly L stands to the left
+    edges += 0.5  # between whole numbers, so that a document of exactly the size stands to the left
     heights = {each: np.histogram(counts, edges)[0].tolist() for each, counts in lengths.items()}
     tallest, band = max(map(max, heights.values())), 1 / len(lengths)
     spans = [f"{low + 0.5:,.0f} to {high - 0.5:,.0f} tokens" for low, high in pairwise(edges)]
@@ -104,7 +104,7 @@ def histogram(lengths: dict[Chosen, Lengths], size: int) -> Any:
         )
         scale = {"range": [0, tallest], "tickvals": [tallest], "showgrid": False, "zeroline": False}
         chart.update_layout({f"yaxis{axis}": {"domain": [max(0, top - band), top - band * 0.2], **scale}})
-        label = f"<b>{charts.text(each.spec)}</b> {np.mean(counts > size):.0%} over L"
+        label = f"<b>{charts.text(each.spec)}</b> {np.mean(counts > size):.0%} too long"
         chart.add_annotation(text=label, x=1, y=top, xref="paper", yref="paper", yanchor="top", showarrow=False)
     chart.update_layout(showlegend=False, margin_t=8, xaxis_anchor=f"y{axis}")
     _size_axis(chart, size, edges[0], edges[-1])
@@ -113,14 +113,14 @@ def histogram(lengths: dict[Chosen, Lengths], size: int) -> Any:
 
 def dropped(lengths: dict[Chosen, Lengths], size: int) -> Any:
     sizes = sorted({*_SIZES, size})
-    chart = charts.figure(x="L", y="Tokens dropped")
+    chart = charts.figure(x="Size, in tokens", y="Tokens dropped")
     for each, counts in lengths.items():
         charts.line(chart, each.spec, each.colour, sizes, [waste(counts, at, "trim", "pad").dropped for at in sizes])
     return _shares(chart, size)
 
 
 def padded(curves: dict[Strategy, dict[int, Waste]], size: int) -> Any:
-    chart = charts.figure(x="L", y="Padding", height=320)
+    chart = charts.figure(x="Size, in tokens", y="Padding", height=320)
     # From the end of the palette, which the tokenizers reach last.
     for (strategy, curve), colour in zip(curves.items(), reversed(COLOURS), strict=False):
         charts.line(chart, strategy, colour, list(curve), [each.padded for each in curve.values()])
@@ -179,7 +179,7 @@ def rows(
 
 
 def _shares(chart: Any, size: int) -> Any:
-    chart.update_yaxes(tickformat=".0%", hoverformat=".1%", range=[-0.03, 1.12])  # room for the label of L
+    chart.update_yaxes(tickformat=".0%", hoverformat=".1%", range=[-0.03, 1.12])  # room for the label of the size
     chart.update_layout(hovermode="x unified", showlegend=True)
     _size_axis(chart, size, min(_SIZES[0], size), max(_SIZES[-1], size))
     return chart
@@ -188,4 +188,4 @@ def _shares(chart: Any, size: int) -> Any:
 def _size_axis(chart: Any, size: int, low: float, high: float) -> None:
     ticks = [2**power for power in range(32) if low <= 2**power <= high]
     chart.update_xaxes(type="log", tickvals=ticks[:: len(ticks) // 10 + 1], tickformat=",d")
-    charts.rule(chart, size, f"L = {size:,}")
+    charts.rule(chart, size, f"Size {size:,}")

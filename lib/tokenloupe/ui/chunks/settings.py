@@ -16,8 +16,8 @@ Group = tuple[Chosen, ...]  # the tokenizers that one set of chunks must fit
 _MODE_NAMES = {"text": "Text", "window": "Window", "trim": "Trim"}
 MODE_MEANINGS = {
     "text": "For retrieval: cut at the best boundary that fits.",
-    "window": "For training: cut every L tokens, wherever that falls.",
-    "trim": "For training: keep the first L tokens, and throw away the rest.",
+    "window": "For training: cut at exactly the size, wherever that falls.",
+    "trim": "For training: keep the tokens that fit the size, and throw away the rest.",
 }
 _LARGEST_SIZE = 100_000_000
 
@@ -86,7 +86,9 @@ def form(mode: Mode, chosen: list[Chosen]) -> Settings:
     fitted = bool(state.get("chunk-fit"))
     size = overlap = 0
     if not fitted:
-        size = st.number_input("Size, L", 1, _LARGEST_SIZE, 48, key="chunk-size", persist_state="session", width=90)
+        size = st.number_input(
+            "Size, in tokens", 1, _LARGEST_SIZE, 48, key="chunk-size", persist_state="session", width=100
+        )
     model = st.selectbox(
         "Size from a model" if fitted else "Or fit a model",
         list(dict.fromkeys(["minilm", *(each.spec for each in chosen)])),

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import PurePath
 
+import msgspec
 import streamlit as st
 
 from tokenloupe.analysis.corpora.comparison import Comparison
@@ -17,7 +18,7 @@ def grouped(documents: Corpus) -> tuple[Corpus, str | None]:
     by = st.text_input("Group by field", key="compare-by", placeholder="By file", persist_state="session", width=130)
     if not (by := by.strip()):
         return documents, None
-    return replace(documents, options=replace(documents.options, keep_fields=(by,))), by
+    return replace(documents, options=msgspec.structs.replace(documents.options, keep_fields=(by,))), by
 
 
 def tables_of(comparison: Comparison, documents: Corpus, by: str | None) -> Tables:

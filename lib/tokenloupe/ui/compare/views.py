@@ -65,12 +65,12 @@ def contested(tables: Tables, chosen: list[Chosen]) -> None:
             about = messages.escaped(" · ".join(filter(None, [each.spec, cell.aside])))
             style = f"margin: 0; border-color: {each.colour}"
             column.html(f'<div class="loupe-legend" style="{style}">{cell.marked}<small>{about}</small></div>')
-        if action.button("Open in Splits", key=f"contested-{number}", width="stretch"):
+        if action.button("Open on Splits", key=f"contested-{number}", width="stretch"):
             cut = f", its first {CONTESTED_CHARACTERS:,} characters" * (
                 len(found.document.text) == CONTESTED_CHARACTERS
             )
             # As a file, it stays out of the URL.
-            shared_text.draft().replace(found.document.text, file_name="document.txt", note=f"From {name.value}{cut}.")
+            shared_text.draft().replace(found.document.text, file_name=name.value, note=f"From Compare{cut}.")
             st.switch_page("pages/splits.py", query_params={"t": [each.spec for each in chosen]})
 
 

@@ -42,7 +42,7 @@ def expect(documents: Corpus, each: Chosen, settings: Settings) -> Estimate | No
             "tokens": figure(expected.tokens),
             "documents": figure(expected.documents),
             f"{expected.dtype} shard{'s' * (expected.shards != 1)}": f"{about}{expected.shards:,}",
-            "before compression" if compressed else "on disk": f"≈ {show_size(expected.bytes)}",
+            "before compression" if compressed else "on disk, all files": f"≈ {show_size(expected.bytes)}",
             "free": show_size(free),
         }
     )

@@ -36,8 +36,10 @@ class Settings:
 
 
 def pick_tokenizer(chosen: list[Chosen]) -> Chosen:
-    """Those with an EOS come first, as they work with no option."""
+    """Those with an EOS come first, as they work with no option. One just taken from Train is selected."""
     by_spec = {each.spec: each for each in sorted(chosen, key=lambda each: each.tokenizer.eos_id is None)}
+    if (wanted := st.session_state.pop("export_wanted", None)) in by_spec:
+        st.session_state["export-tokenizer"] = wanted
     return by_spec[st.selectbox("Tokenizer", list(by_spec), **_kept("tokenizer", 190))]
 
 

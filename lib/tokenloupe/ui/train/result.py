@@ -19,6 +19,10 @@ from tokenloupe.training.quality import Score
 from tokenloupe.ui import charts, messages, tokenizers
 
 _HEADERS = ("Tokenizer", "Vocabulary", "Bytes per token", "Lost text")
+_NEXT_STEPS = (
+    ("See it on Splits", "splits", ":material/content_cut:"),
+    ("Export with it", "export", ":material/output:"),
+)
 _CELL = "padding: 0.3rem 0.5rem; border-bottom: 1px solid #8a93a833"
 
 
@@ -29,15 +33,10 @@ def draw(job: Job, buttons: DeltaGenerator) -> None:
         raise InputError(f"{folder} no longer holds this tokenizer.")
     messages.note("\n".join([f"{made.summary}, saved in {folder}", *made.notes, *result.reading_notes]))
 
-    # Switching pages empties the sidebar's picker, which then fills itself from the address.
-    if buttons.button(
-        "See it on Splits",
-        key=f"open-{key}",
-        icon=":material/content_cut:",
-        on_click=tokenizers.add,
-        args=(result.name,),
-    ):
-        st.switch_page("pages/splits.py", query_params={"t": st.session_state.specs})
+    for label, page, icon in _NEXT_STEPS:
+        if buttons.button(label, key=f"{page}-{key}", icon=icon, on_click=_take, args=(result.name,)):
+            # Switching pages empties the sidebar's picker, which then fills itself from the address.
+            st.switch_page(f"pages/{page}.py", query_params={"t": st.session_state.specs})
     buttons.download_button(
         "Download zip",
         lambda: _zipped(folder, {*made.files, record.NAME}),
@@ -57,6 +56,11 @@ def draw(job: Job, buttons: DeltaGenerator) -> None:
         _curve(result, key)
         if len(result.scores) <= len(job.record.request["sweep"]):
             messages.note("Sizes under the model's minimum, or past the size reached, are left out.")
+
+
+def _take(name: str) -> None:
+    tokenizers.add(name)
+    st.session_state.export_wanted = name
 
 
 def _zipped(folder: Path, names: set[str]) -> bytes:

@@ -52,11 +52,12 @@ def kept(name: str, width: int | None = None) -> dict[str, Any]:
 
 
 def pick_model() -> Model:
-    return st.selectbox("Model", MODELS, format_func=_MODEL_LABELS.__getitem__, **kept("model", 200))
+    model: Model = st.selectbox("Model", MODELS, format_func=_MODEL_LABELS.__getitem__, **kept("model", 200))
+    return model
 
 
 def pick_size() -> int:
-    return st.number_input("Vocabulary", 1, MAX_VOCAB_SIZE, 2000, 1000, **kept("size", 100))
+    return int(st.number_input("Vocabulary", 1, MAX_VOCAB_SIZE, 2000, 1000, **kept("size", 100)))
 
 
 def pick_name(model: Model) -> str:

@@ -19,7 +19,7 @@ function drawCard(panel, first) {
     const more = panel.count - first.count;
     const sign = more > 0 ? "+" : "−";
     const percent = Math.abs((100 * more) / first.count);
-    const text = more ? `${sign}${percent.toFixed(percent < 10 ? 1 : 0)}%` : "same";
+    const text = more ? `${sign}${percent.toFixed(percent < 10 ? 1 : 0)}%` : "same count";
     figures.append(explained("difference", text, `${more ? sign : ""}${number(Math.abs(more))} tokens against ${first.title}`));
   }
   const density = panel.count ? (panel.text.length / panel.count).toFixed(2) : "–";

@@ -6,11 +6,22 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import tiktoken.load
 from hypothesis import settings
+
+from tokenloupe.engines import openai_files
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 if SHARED.is_dir():
     os.environ["TIKTOKEN_CACHE_DIR"] = str(SHARED / "tiktoken-cache")
+else:
+
+    def _skip(*_):
+        pytest.skip("needs OpenAI's rank files, from the outside test data in ../shared/data")
+
+    _read_file = tiktoken.load.read_file
+    openai_files._download = _skip
+    tiktoken.load.read_file = lambda path: _skip() if "://" in path else _read_file(path)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -32,15 +43,13 @@ def shared():
 
 @pytest.fixture(scope="session")
 def tokenizer(request):
-    """A cached `load`. `shared/…` names a file in the outside test data, where OpenAI's files also are."""
+    """A cached `load`. `shared/…` names a file in the outside test data."""
     from tokenloupe import load
 
     @functools.cache
     def cached(spec):
         if spec.startswith("shared/"):
             return load(request.getfixturevalue("shared") / spec.removeprefix("shared/"))
-        if "0k_" in spec:
-            request.getfixturevalue("shared")
         return load(spec)
 
     return cached

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tokenloupe import InputError, export, load, paths, regexes
+from tokenloupe import InputError, agree, export, load, paths, regexes
 from tokenloupe.analysis.agreement.stages import diagnose
 from tokenloupe.analysis.explain.words import context_of
 from tokenloupe.documents.inputs import find_inputs
@@ -166,6 +166,12 @@ def test_a_split_pattern_that_backtracks_is_stopped(tmp_path, monkeypatch):
         context_of(split, 0)
     with pytest.raises(InputError, match="took more than"):
         diagnose(text, split.tokenizer, [97, 97, 33], None, [256, 33], parse_special=False)
+    with pytest.raises(InputError, match="took more than"):
+        agree(split.tokenizer, "vectorized", [text])
+
+    file.write_text("minbpe v1\n(?:a|aa)+$\n0\n97 97\n")  # what it skips has to be located
+    with pytest.raises(InputError, match="took more than"):
+        load(file).split(text)
 
 
 def test_a_regex_that_would_fill_the_memory_is_refused():

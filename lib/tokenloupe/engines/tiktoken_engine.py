@@ -1,12 +1,11 @@
 """Byte-level BPE on tiktoken: rank files, tekken.json and merge lists."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 import numpy as np
-import regex
 import tiktoken
 
+from tokenloupe import regexes
 from tokenloupe.engines.alignment import Alignment, character_offsets, tile
 from tokenloupe.engines.patterns import PATTERNS
 from tokenloupe.engines.source import Source
@@ -39,9 +38,8 @@ class TiktokenTokenizer(Tokenizer):
         self.added_after = source.added_ids("eos", self.eos_id, default=adds_by_default)
         with engine_errors(f"{self.name}: the split pattern cannot be used"):
             self._encoding = tiktoken.Encoding(self.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
-        with suppress(regex.error):  # tiktoken took it, and has the last word on its own dialect
-            if pattern not in PATTERNS.values() and regex.fullmatch(pattern, ""):
-                raise InputError(f"{self.name}: the split pattern matches empty text, which tiktoken cannot encode.")
+        if pattern not in PATTERNS.values() and regexes.matches_empty_text(pattern):
+            raise InputError(f"{self.name}: the split pattern matches empty text, which tiktoken cannot encode.")
 
     def _check_ids(self) -> None:
         """tiktoken panics on these faults, some of them only when a text happens to hit one."""
@@ -79,8 +77,8 @@ class TiktokenTokenizer(Tokenizer):
         # tiktoken skips whatever a split pattern does not match.
         matched, position = np.zeros(len(text), bool), 0
         for stretch, special_id in self.stretches(text, parse_special):
-            for match in regex.finditer(self.pattern if special_id is None else r"(?s).+", stretch):
-                matched[position + match.start() : position + match.end()] = True
+            for start, end in regexes.spans(self.pattern if special_id is None else r"(?s).+", stretch):
+                matched[position + start : position + end] = True
             position += len(stretch)
         kept = np.repeat(matched, np.diff(character_offsets(data)))
         if kept.sum() != lengths.sum():

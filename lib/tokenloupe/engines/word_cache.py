@@ -28,7 +28,7 @@ class WordCache:
         word = np.repeat(np.arange(len(words)), counts)
         still_to_come = np.cumsum(counts)[word] - np.arange(1, len(word) + 1)
         ends = np.cumsum(sizes)[word] - sizes[word] * still_to_come // counts[word]
-        return list(chain.from_iterable(rows)), ends
+        return list(chain.from_iterable(rows)), ends.astype(np.int64, copy=False)
 
     def _words(self, text: str) -> tuple[list[str], list[list[int]]]:
         if self._characters > _MAX_CHARACTERS:

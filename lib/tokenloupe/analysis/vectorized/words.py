@@ -7,6 +7,7 @@ from typing import Any
 
 import regex
 
+from tokenloupe import regexes
 from tokenloupe.engines.patterns import PATTERNS
 from tokenloupe.errors import InputError
 
@@ -66,12 +67,9 @@ class Words:
         )
 
 
-def _compiled(pattern: str) -> Any:
-    try:
-        # Python's $ also matches before a last newline, and tiktoken's does not.
-        return regex.compile(pattern.replace("++$", r"++\Z"))
-    except regex.error as error:
-        raise InputError(f"The vectorized encoder cannot read the split pattern: {error}") from None
+def _compiled(pattern: str) -> regex.Pattern[str]:
+    """Python's $ also matches before a last newline, and tiktoken's does not."""
+    return regexes.compiled(pattern.replace("++$", r"++\Z"))
 
 
 def _for_ascii(pattern: str) -> re.Pattern[str]:
@@ -89,7 +87,7 @@ def _matches(pattern: str) -> Splitter:
     if pattern in PATTERNS.values():
         for_ascii = _for_ascii(compiled.pattern)
         return lambda text: (for_ascii if text.isascii() else compiled).findall(text)
-    return (lambda text: [match[0] for match in compiled.finditer(text)]) if compiled.groups else compiled.findall
+    return lambda text: [text[start:end] for start, end in regexes.spans(compiled.pattern, text)]
 
 
 def _isolated(pattern: str) -> Splitter:
@@ -99,7 +97,7 @@ def _isolated(pattern: str) -> Splitter:
     def split(text: str) -> list[str]:
         if sum(map(len, words := matches(text))) == len(text):
             return words
-        cuts = [0, *(edge for match in compiled.finditer(text) for edge in match.span()), len(text)]
+        cuts = [0, *(edge for span in regexes.spans(compiled.pattern, text) for edge in span), len(text)]
         return [text[start:end] for start, end in pairwise(cuts) if start < end]
 
     return split

@@ -36,6 +36,8 @@ def start():
     started = []
 
     def run(*arguments, **options):
+        # A shell's background job ignores Ctrl-C, and would pass that on.
+        options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
         started.append(subprocess.Popen([sys.executable, *map(str, arguments)], start_new_session=True, **options))
         return started[-1]
 

@@ -21,7 +21,7 @@ def examples(page):
     return re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", list(list(filter(examples, PAGES))), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples(page, cli, tmp_path, monkeypatch):
     for folder in ("sample_data", "docs"):
         shutil.copytree(APP_FOLDER / folder, tmp_path / folder)

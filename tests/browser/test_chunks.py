@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 def test_trim_shows_what_goes_a_lost_eos_and_a_cut_character(app, page):
     # GPT-2's tokens: one, two, three, then two for the emoji, then more.
-    app.open("chunks", t="r50k_base", text="one two three😀 more")
+    app.open("chunks", t="gpt2", text="one two three😀 more")
     app.choose("Documents", "The text from Splits")
     app.wait_for_text(22)
     page.get_by_role("radio", name="Trim", exact=True).click()
@@ -28,7 +28,7 @@ def test_trim_shows_what_goes_a_lost_eos_and_a_cut_character(app, page):
     expect(finding).to_contain_text("2 chunks")
 
 
-def test_an_upload_is_asked_about_and_follows_the_user(app, page):
+def test_an_upload_is_asked_about_and_follows_the_user(app, page, shared):
     texts = ["One two three four.", "Five six seven, and so on."]
     records = [json.dumps({"id": "<b>*x*</b>", "ask": "Why is it so?", "reply": text}) for text in texts]
     data = gzip.compress("\n".join([records[0], "{broken", records[1]]).encode())

@@ -70,7 +70,7 @@ def test_pretraining_from_a_corpus_to_megatron_shards(app, page, cli, tmp_path, 
 
 
 def test_retrieval_from_a_pdf_to_chunks_that_fit_minilm(app, page, cli, tokenizer):
-    for spec in ("minilm", "smollm2"):
+    for spec in ("minilm", "smollm2", "o200k_base"):
         tokenizer(spec)  # downloads it, as the server is kept offline
     canvas = Canvas(pdf := io.BytesIO())
     for _ in range(3):

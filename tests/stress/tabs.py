@@ -67,7 +67,7 @@ def main():
     with tempfile.TemporaryDirectory() as home, running_server(Path(home), by_command=True) as url:
         server, export = psutil.Process().children()[0], exports(Path(home), rng)
         with chromium() as browser:
-            apps = [App(browser.new_page(), url) for _ in range(TABS)]
+            apps = [App(browser.new_page(viewport={"width": 1280, "height": 800}), url) for _ in range(TABS)]
             for _ in range(ROUNDS):
                 rng.shuffle(specs)
                 for number, app in enumerate(apps):
@@ -76,9 +76,9 @@ def main():
                     next(export)
                     delays += type_in_all(apps, rng)
                 megabytes.append(round(server.memory_info().rss / 1e6))
+                print(f"after {len(delays)} texts the server holds {megabytes[-1]:,} MB", flush=True)
         export.close()
     print(f"{len(delays)} texts: median {statistics.median(delays):.2f} s, worst {max(delays):.2f} s to repaint")
-    print(f"the server's memory after each round: {megabytes} MB")
     return megabytes[-1] > ALLOWED_GROWTH * megabytes[1]
 
 

@@ -5,6 +5,7 @@ import threading
 from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from tokenloupe import paths
 from tokenloupe.engines.spec import load
@@ -14,6 +15,8 @@ from tokenloupe.ui import exposure
 _MOST_KEPT = 12
 _pool = ThreadPoolExecutor(8, thread_name_prefix="load")
 _lock = threading.Lock()
+# One that has left the cache may still be open in a tab, and a second copy would take as much memory again.
+_in_use: WeakValueDictionary[object, Tokenizer] = WeakValueDictionary()
 
 
 class Loading:
@@ -25,7 +28,9 @@ class Loading:
         self.future = _pool.submit(self._load, spec)
 
     def _load(self, spec: str) -> Tokenizer:
-        tokenizer = load(spec, progress=self._report, guard=exposure.guard)
+        key = (spec, *self.stamp)
+        tokenizer = _in_use.get(key) or load(spec, progress=self._report, guard=exposure.guard)
+        _in_use[key] = tokenizer
         tokenizer.vocabulary.find(b"")  # builds the tables that every page needs, while no page waits
         return tokenizer
 

@@ -54,6 +54,7 @@ def page(tab):
 
 @pytest.fixture
 def app(page, server, home):
-    for job in home.glob("jobs/*/"):  # an earlier test's job would offer the same buttons as this one's
-        shutil.rmtree(job)
+    """Starts with an empty workspace: what an earlier test stored would take names and offer buttons in this one."""
+    for stored in home.glob("*/*/"):
+        shutil.rmtree(stored)
     return App(page, server)

@@ -9,6 +9,7 @@ _PACKAGE = Path(__file__).parent
 APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent.parent
 SAMPLE_FOLDER = APP_FOLDER / "sample_data"
 
+PathLike = str | os.PathLike[str]
 Guard = Callable[[Path], object]  # sees a path before it is touched, and raises InputError to refuse it
 
 

@@ -121,3 +121,12 @@ def test_the_library_logs_what_it_skipped(tmp_path, caplog):
     (tmp_path / "a.jsonl").write_text('{"text": "a"}\nbroken')
     assert [each.text for each in read_documents(tmp_path, skip_bad=True)] == ["a"]
     assert "a.jsonl, line 2" in caplog.text
+
+
+def test_the_library_takes_a_list_and_the_commands_names(tmp_path):
+    (tmp_path / "a.txt").write_text('{"text": "a"}')
+    assert [each.text for each in read_documents([tmp_path / "a.txt"] * 2, input_format="jsonl")] == ["a", "a"]
+    with pytest.raises(InputError, match="at least one"):
+        read_documents([])
+    with pytest.raises(InputError, match="text_field is 2"):
+        read_documents(tmp_path, text_field=2)

@@ -6,11 +6,11 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-_NAMED = """Latin Cyrillic Greek Armenian Georgian Hebrew Arabic Devanagari Bengali Gurmukhi Gujarati Oriya Tamil Telugu
-Kannada Malayalam Sinhala Thai Lao Tibetan Myanmar Khmer Ethiopic Hangul Han Hiragana Katakana"""
-SCRIPTS = ["None", *_NAMED.split(), "Other", "Mixed"]
+from tokenloupe.unicode_scripts import NAMED_SCRIPTS
+
+SCRIPTS = ["None", *NAMED_SCRIPTS, "Other", "Mixed"]
 _WITHOUT_SPACES = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar", "Tibetan")
-_SCRIPT = regex.compile("|".join(rf"(\p{{{name}}})" for name in SCRIPTS[1:-2]) + r"|([^\p{Common}\p{Inherited}])")
+_SCRIPT = regex.compile("|".join(rf"(\p{{{name}}})" for name in NAMED_SCRIPTS) + r"|([^\p{Common}\p{Inherited}])")
 _CLASS = regex.compile(r"([\p{L}\p{M}])|(\p{N})")
 _MARKS = {" ": "·", "\t": "→", "\n": "↵", "\r": "␍"}
 _INVISIBLE = regex.compile(r"[\p{Z}\p{Cc}\p{Default_Ignorable_Code_Point}]")

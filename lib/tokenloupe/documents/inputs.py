@@ -11,6 +11,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO, Literal
 
@@ -18,7 +19,7 @@ from tokenloupe.documents import remote
 from tokenloupe.documents.encoding import replace_surrogates
 from tokenloupe.documents.limits import check_expansion
 from tokenloupe.errors import InputError
-from tokenloupe.paths import Guard, allow_all
+from tokenloupe.paths import Guard, PathLike, allow_all
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+(://|::)")
 _WILDCARD = re.compile(r"[*?\[]")
@@ -76,7 +77,15 @@ def bytes_inputs(data: bytes, name: str) -> list[InputFile]:
     return _unzipped(InputFile(name, len(data), hashlib.sha256(data).hexdigest(), "bytes", data=data))
 
 
-def find_inputs(specs: Iterable[str | os.PathLike[str]], *, guard: Guard | None = None) -> list[InputFile]:
+def named_inputs(*inputs: PathLike | Iterable[PathLike]) -> list[InputFile]:
+    """As the public functions take them: paths, or lists of paths."""
+    specs = [spec for each in inputs for spec in ([each] if isinstance(each, str | os.PathLike) else each)]
+    if not specs:
+        raise InputError("Give at least one file, folder or glob.")
+    return find_inputs(specs)
+
+
+def find_inputs(specs: Iterable[PathLike], *, guard: Guard | None = None) -> list[InputFile]:
     """Files, folders, globs, zips, URLs and `-`, in the order given, and by name within each.
 
     `guard` sees each local path before it is touched, and may raise. With a guard, only local paths are taken.
@@ -171,8 +180,6 @@ def _unzipped(file: InputFile) -> list[InputFile]:
 
 
 def _members_named(members: list[InputFile], pattern: str, spec: str) -> list[InputFile]:
-    from fnmatch import fnmatchcase
-
     exact = [replace(member, listed=False) for member in members if member.location == pattern]
     patterns = (pattern, f"{pattern.rstrip('/')}/*")
     found = exact or [member for member in members if any(fnmatchcase(member.location, each) for each in patterns)]
@@ -190,5 +197,7 @@ def _open_zip(file: InputFile, process: int) -> zipfile.ZipFile:
             archive = zipfile.ZipFile(stored)
         except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
             raise InputError(f"{file.name} is cut short or is not a zip archive. Get a whole copy.") from None
+        except OSError as error:
+            raise InputError(f"{file.name} cannot be read: {error.strerror or error}.") from None
         on_failure.pop_all()
     return archive

@@ -25,6 +25,9 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     conversations: bool = False  # records of `messages` are documents too, with `messages` and `tools` in their fields
 
     def __post_init__(self) -> None:
+        for name in ("text_field", "id_field", "separator", "encoding"):
+            if not isinstance(value := getattr(self, name), str | None):
+                raise InputError(f"{name} is {value!r}. Give it as a string.")
         if self.per not in get_args(Per):
             raise InputError(f"--per cannot be {self.per!r}. Choose from {', '.join(get_args(Per))}.")
         if self.format not in (None, *get_args(Format)):
@@ -41,6 +44,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def take_read_options(keywords: dict[str, Any]) -> ReadOptions:
-    """Remove the reader's options from a call's keywords, where its `format` is called `input_format`."""
-    names = {name: name for name in ReadOptions.__struct_fields__ if name != "format"} | {"input_format": "format"}
-    return ReadOptions(**{own: keywords.pop(name) for name, own in names.items() if name in keywords})
+    """Remove from a call's keywords those that say how to read. They have the names of the commands' flags."""
+    names = ("text_field", "id_field", "per", "separator", "encoding", "skip_bad")
+    given = {name: keywords.pop(name) for name in names if name in keywords}
+    return ReadOptions(**given, format=keywords.pop("input_format", None))

@@ -1,18 +1,17 @@
 """The one reader behind every page and command."""
 
 import logging
-import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from tokenloupe.documents import formats
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import NotTextError
 from tokenloupe.documents.fields import UnclearTextFieldError
-from tokenloupe.documents.inputs import InputFile, find_inputs
+from tokenloupe.documents.inputs import InputFile, named_inputs
 from tokenloupe.documents.options import Format, Per, ReadOptions
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.documents.source import Source
-from tokenloupe.errors import InputError
+from tokenloupe.paths import PathLike
 
 
 def read_inputs(
@@ -51,14 +50,14 @@ def read_inputs(
 
 
 def read_documents(
-    *inputs: str | os.PathLike[str],
+    *inputs: PathLike | Sequence[PathLike],
     text_field: str | None = None,
     id_field: str | None = None,
     per: Per = "file",
     separator: str | None = None,
     encoding: str | None = None,
     skip_bad: bool = False,
-    format: Format | None = None,
+    input_format: Format | None = None,
     keep_fields: Sequence[str] = (),
 ) -> Iterator[Document]:
     """Stream the documents in files, folders, globs, zip archives and URLs.
@@ -68,8 +67,6 @@ def read_documents(
 
     Bad input raises `InputError`. Guesses and skipped records are logged as warnings when reading ends.
     """
-    if not inputs:
-        raise InputError("Give at least one file, folder or glob.")
     options = ReadOptions(
         text_field=text_field,
         id_field=id_field,
@@ -77,10 +74,10 @@ def read_documents(
         separator=separator,
         encoding=encoding,
         skip_bad=skip_bad,
-        format=format,
+        format=input_format,
         keep_fields=(keep_fields,) if isinstance(keep_fields, str) else tuple(keep_fields),
     )
-    return read_logged(find_inputs(inputs), options)
+    return read_logged(named_inputs(*inputs), options)
 
 
 def read_logged(files: list[InputFile], options: ReadOptions) -> Iterator[Document]:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from tokenloupe.atomic import write_atomically
-from tokenloupe.stored import read_stored
+from tokenloupe.stored import encode_stored, read_stored
 
 FORMAT_VERSION = 1
 NAME = "job.json"
@@ -48,4 +48,4 @@ def read(folder: Path) -> Record:
 
 
 def write(folder: Path, record: Record) -> None:
-    write_atomically(folder / NAME, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
+    write_atomically(folder / NAME, encode_stored(record))

@@ -8,16 +8,16 @@ from itertools import pairwise
 from pathlib import Path
 
 from tokenloupe import regexes
+from tokenloupe.differences import first_difference
 from tokenloupe.errors import InputError
 from tokenloupe.training.options import TrainOptions
+from tokenloupe.unicode_scripts import NAMED_SCRIPTS
 from tokenloupe.wording import quoted
 
 Cutter = Callable[[str], list[str]]
 Pretokenizer = Callable[[str], Iterable[str]]
 
-_SCRIPTS = """Latin Cyrillic Greek Armenian Georgian Hebrew Arabic Devanagari Bengali Gurmukhi Gujarati Tamil Telugu
-    Kannada Malayalam Sinhala Thai Lao Tibetan Myanmar Khmer Ethiopic Hangul Han Hiragana Katakana"""
-_LEAVES_A_SCRIPT = "|".join(rf"(?<=\p{{{script}}})(?!\p{{{script}}})" for script in _SCRIPTS.split())
+_LEAVES_A_SCRIPT = "|".join(rf"(?<=\p{{{script}}})(?!\p{{{script}}})" for script in NAMED_SCRIPTS)
 # Each matches the empty place of a cut, and reads the same in Python's regex module and in tokenizers.
 RULES = {
     "digits": r"(?<=\p{N})|(?=\p{N})",
@@ -60,10 +60,7 @@ def _checked_pieces(pretokenizer: Pretokenizer, text: str) -> list[str]:
     if isinstance(result, str):
         raise InputError(f"The pretokenizer gave a string for {quoted(text, 200)}. It must give a list of pieces.")
     if joined != text:
-        same = next(
-            (i for i, (a, b) in enumerate(zip(text, joined, strict=False)) if a != b), min(len(text), len(joined))
-        )
-        start = max(same - 30, 0)
+        start = max(first_difference(text, joined) - 30, 0)
         raise InputError(
             f"The pretokenizer lost or changed text: its pieces of {quoted(text[start:])} join to "
             f"{quoted(joined[start:])}. They must join back to the input, spaces included."

@@ -14,14 +14,16 @@ import msgspec
 
 from tokenloupe.atomic import write_atomically
 from tokenloupe.documents.document import Document, utf8_size
-from tokenloupe.documents.inputs import find_inputs
+from tokenloupe.documents.inputs import named_inputs
 from tokenloupe.documents.options import ReadOptions, take_read_options
 from tokenloupe.documents.reader import read_logged
 from tokenloupe.engines.formats import build
 from tokenloupe.engines.source import Source
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
+from tokenloupe.paths import PathLike
 from tokenloupe.sizes import parse_size, show_size
+from tokenloupe.stored import encode_stored
 from tokenloupe.training import byte_level, record, sentencepiece_models, words
 from tokenloupe.training.boundaries import Cutter, Pretokenizer, cutter, describe_encoding
 from tokenloupe.training.corpus import Trained, TrainingText
@@ -29,8 +31,6 @@ from tokenloupe.training.options import TrainOptions
 from tokenloupe.training.record import Record
 from tokenloupe.training.sample import Sample, take_sample
 from tokenloupe.wording import quoted
-
-PathLike = str | os.PathLike[str]
 
 _TRAINERS: dict[str, Callable[[TrainingText, TrainOptions], Trained]] = {
     "bpe": byte_level.train,
@@ -56,7 +56,7 @@ def train(
         train("corpus/*.jsonl", "my-bpe", model="bpe", vocab_size=16_000)
 
     `pretokenizer(text)` gives pieces that join back to the text; no learned token crosses from one to the next.
-    `options` are those of `tokenloupe train` and `read_documents`, with `input_format` for the latter's `format`.
+    `options` are the flags of `tokenloupe train` that decide the tokenizer, with `special_tokens` and `rules` as lists.
     """
     reading = take_read_options(options)
     if "sample_size" in options:
@@ -72,7 +72,7 @@ def train(
     except msgspec.ValidationError as error:
         raise InputError(f"Bad training option: {error}") from None
     checked.check()
-    files = find_inputs([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
+    files = named_inputs(inputs)
     names = [file.name for file in files]
     return run_training(read_logged(files, reading), Path(out), checked, names, reading, pretokenizer).tokenizer
 
@@ -115,11 +115,11 @@ def run_training(
         used_bytes=sample.bytes,
         held_out_bytes=sum(map(utf8_size, sample.held_out)),
         versions={name: version(name) for name in _LIBRARIES},
-        files={name: hashlib.sha256(data).hexdigest() for name, data in trained.files.items()},
+        files={name: _sha256(data) for name, data in trained.files.items()},
         notes=[*_notes(size, sample, options), *trained.notes],
     )
     if not earlier:
-        _save(out, trained.files | {record.NAME: msgspec.json.format(msgspec.json.encode(described)) + b"\n"})
+        _save(out, trained.files | {record.NAME: encode_stored(described)})
     elif earlier.files != described.files:
         raise InputError(f"{out} already holds a different tokenizer. Give a new or empty folder.")
     return Result(described, tokenizer, sample, cut)
@@ -133,6 +133,9 @@ def train_sample(sample: Sample, options: TrainOptions, cut: Cutter, name: str =
 def _same_run_in(out: Path, options: TrainOptions) -> Record | None:
     """None if the folder is free. A place that cannot take the result is refused now, not after the training."""
     if (out / record.NAME).is_file() and (earlier := record.read_record(out)).options == options:
+        for name, digest in earlier.files.items():
+            if not (out / name).is_file() or _sha256((out / name).read_bytes()) != digest:
+                raise InputError(f"{out} holds this run, but {name} is gone or changed. Give a new or empty folder.")
         return earlier
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} already holds something else. Give a new or empty folder.")
@@ -140,6 +143,10 @@ def _same_run_in(out: Path, options: TrainOptions) -> Record | None:
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise InputError(f"Cannot save the tokenizer in {out}: {nearest} is not a folder that you can write to.")
     return None
+
+
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 def _notes(size: int, sample: Sample, options: TrainOptions) -> Iterator[str]:

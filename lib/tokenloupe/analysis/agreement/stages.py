@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from tokenloupe import regexes
 from tokenloupe.analysis.agreement.sides import Ids
+from tokenloupe.differences import first_difference
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.engines.vocabulary import Kind
 
@@ -73,10 +74,6 @@ def _pieces(tokenizer: Tokenizer, ids: Ids) -> list[bytes | str]:
         for piece, kind in [(vocabulary.token_bytes[token_id], vocabulary.kinds[token_id])]
     }
     return [distinct[token_id] for token_id in ids]
-
-
-def first_difference(one: list[Any], other: list[Any]) -> int:
-    return next((i for i, (x, y) in enumerate(zip(one, other, strict=False)) if x != y), min(len(one), len(other)))
 
 
 def _is_shifted(ours: Ids, theirs: Ids) -> bool:

@@ -28,7 +28,7 @@ def read(source: Source) -> Iterator[Document]:
             check_expansion(source.file.size or size, size, source.name)
             batch_rows = max(1, min(1024, 4 * BLOCK_BYTES * table.metadata.num_rows // max(size, 1)))
             chosen = choose_fields(_rows(next(table.iter_batches(min(batch_rows, SAMPLE_RECORDS)))), source)
-            paths = (*chosen, *source.options.keep_fields)
+            paths = (*chosen, *source.options.keep_fields, *["tools"] * source.options.conversations)
             needed = {folded(name) for path in paths for name in (path, path.partition(".")[0])}
             columns = [name for name in table.schema_arrow.names if folded(name) in needed]
             yield from to_documents(_records(table, columns, batch_rows, source), source, unit="row", chosen=chosen)

@@ -8,7 +8,8 @@ import streamlit as st
 from tokenloupe.analysis.agreement.check import Agreement, Difference
 from tokenloupe.analysis.agreement.excerpts import excerpt
 from tokenloupe.analysis.agreement.sides import Ids
-from tokenloupe.analysis.agreement.stages import STAGES, first_difference
+from tokenloupe.analysis.agreement.stages import STAGES
+from tokenloupe.differences import first_difference
 from tokenloupe.engines.vocabulary import show_bytes
 from tokenloupe.ui import messages, shared_text, tokenizers
 from tokenloupe.ui.agreement.cases import choose_only

@@ -246,3 +246,19 @@ def test_the_commands(cli, tmp_path):
     assert "standard input, line 1" in cli("shards", out, "--offset", 1).out
     (out / "part-0-00000.npy").write_bytes(b"\1\0")
     assert cli("shards", out, "--verify").status == 1
+
+
+def test_blank_documents_count_towards_the_cap(tmp_path):
+    (tmp_path / "a.jsonl").write_text('""\n" "\n"a"\n"b"\n')
+    assert export(SPEC, tmp_path / "a.jsonl", tmp_path / "out", max_documents=2)["documents"] == 2
+
+
+def test_an_eos_id_with_no_eos_is_refused(corpus, tmp_path):
+    with pytest.raises(InputError, match="contradict"):
+        export(SPEC, corpus[0], tmp_path / "out", add_eos=False, eos_id=3)
+
+
+def test_a_size_may_be_a_whole_float(corpus, tmp_path):
+    assert export(SPEC, corpus[0], tmp_path / "out", max_size=1e6)["options"]["max_size"] == 1_000_000
+    with pytest.raises(InputError, match="not a size"):
+        export(SPEC, corpus[0], tmp_path / "other", max_size=float("inf"))

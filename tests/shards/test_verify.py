@@ -98,3 +98,42 @@ def test_a_huge_shard_is_mapped_and_not_read(tmp_path, tokenizer):
     dataset = Dataset(tmp_path, tokenizer=tokenizer("gpt2"))
     assert (dataset.tokens, dataset.documents) == (5 * 10**9, None)
     assert dataset.at(5 * 10**9 - 2).ids.tolist() == [15496, 995]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("dolma", {"add_bos": True}),  # GPT-2's BOS is its EOS
+        ("llmc", {}),
+        ("llmc", {"add_special": True}),
+        ("llmc", {"add_eos": False}),
+        ("llmc", {"sequence_length": 16, "cut": "trim"}),
+    ],
+)
+def test_our_own_exports_pass_and_keep_their_documents(name, options, corpus, tmp_path, tokenizer):
+    gpt2 = tokenizer("gpt2")
+    manifest = export(gpt2, corpus[0], tmp_path / "out", format=name, max_size=1500, **options)
+    dataset, margin = Dataset(tmp_path / "out"), len(manifest["before"] + manifest["after"])
+    lengths = [min(len(gpt2.encode(text)) + margin, options.get("sequence_length", 1000)) for text in corpus[1]]
+    assert (verify(dataset).problems, dataset.documents, dataset.lengths().tolist()) == ([], 120, lengths)
+    assert [dataset.at(end - 1).document for end in np.cumsum(lengths).tolist()] == list(range(120))
+
+
+def test_packed_llmc_rows_never_run_across_shards(corpus, tmp_path):
+    options = {"format": "llmc", "max_size": 1500, "sequence_length": 32, "pack": "concatenate"}
+    export("sample-bpe", corpus[0], tmp_path / "out", **options)
+    assert Dataset(tmp_path / "out").lengths().max() == 32
+
+
+@pytest.mark.parametrize("name", ["dolma", "megatron", "datatrove"])
+def test_a_tokenizer_of_bytes_does_not_override_a_stated_dtype(name, corpus, tmp_path, tokenizer):
+    manifest = export("bytes", corpus[0], tmp_path / "out", format=name, eos_id=10)
+    (tmp_path / "out/manifest.json").unlink()
+    dataset = Dataset(tmp_path / "out", tokenizer=tokenizer("bytes"))
+    assert (dataset.tokens, verify(dataset).problems) == (manifest["tokens"], [])
+
+
+def test_a_manifest_with_its_keys_in_another_order_is_still_ours(corpus, tmp_path):
+    manifest = export("sample-bpe", corpus[0], tmp_path / "out")
+    (tmp_path / "out/manifest.json").write_text(json.dumps(manifest, sort_keys=True))
+    assert verify(Dataset(tmp_path / "out")).not_checked == []

@@ -13,7 +13,7 @@ from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
 from tokenloupe.paths import Guard, allow_all
 from tokenloupe.shards.formats import FORMATS, named_format
-from tokenloupe.shards.manifest import Manifest, ShardRecord, inside, read_manifest
+from tokenloupe.shards.manifest import NAME, WORK_FOLDER, Manifest, ShardRecord, inside, read_manifest
 from tokenloupe.shards.origins import Origin, apart_from
 from tokenloupe.shards.shard import Ids, Shard
 
@@ -59,11 +59,9 @@ class Dataset:
             format, dtype = format or self.manifest.format, dtype or self.manifest.dtype
             if dtype not in DTYPES:
                 raise InputError(f"The manifest in {self.folder} has the dtype {dtype!r}, which is not one for ids.")
-        elif tokenizer and tokenizer.vocabulary.highest_id < 256 and self.path.suffix != ".bin":
-            dtype = dtype or "uint8"
 
         own_eos = tokenizer.eos_id if tokenizer else None
-        marks = [*self.manifest.after, *self.manifest.before] if self.manifest else [own_eos]
+        marks = [*self.manifest.after[-1:], *self.manifest.before] if self.manifest else [own_eos]
         self.eos_id: int | None = eos_id if eos_id is not None else next(iter(marks), None)
         self.shards: list[Shard] = []
         for file in list(self.records) or _shard_files(self.path):
@@ -71,15 +69,15 @@ class Dataset:
                 guard(inside(self.folder, self.name_of(each)) if self.manifest and file != self.folder else each)
             self._add(file, format, dtype)
         if not (self.shards or self.problems):
-            unfinished = " An export here is unfinished; run it again." * (self.path / ".partial").exists()
+            unfinished = " An export here is unfinished; run it again." * (self.path / WORK_FOLDER).exists()
             raise InputError(f"{path} holds no shards (.npy, .bin, .ds or .parquet).{unfinished}")
 
     def _find_manifest(self, guard: Guard) -> dict[Path, ShardRecord]:
         """A manifest counts if it lists this shard, or shards in this folder."""
         own = self.path.absolute()
         for folder in [own, own.parent] if own.is_dir() else [own.parent, own.parent.parent]:
-            if (folder / "manifest.json").is_file():
-                guard(folder / "manifest.json")
+            if (folder / NAME).is_file():
+                guard(folder / NAME)
             if manifest := read_manifest(folder):
                 listed = {inside(folder, record.path): record for record in manifest.shards}
                 if records := {path: record for path, record in listed.items() if path.is_relative_to(own)}:
@@ -94,6 +92,9 @@ class Dataset:
         found = named_format(format) if format else next((f for f in FORMATS.values() if f.recognises(file)), None)
         if found is None:
             raise InputError(f"{file} is not a .npy, .bin, .ds or .parquet shard. Name its format, and its dtype.")
+        tokenizer = self._given_tokenizer
+        if found.name == "dolma" and tokenizer and tokenizer.vocabulary.highest_id < 256:
+            dtype = dtype or "uint8"  # its files do not say, and one-byte ids have no telling pattern
         try:
             shard = found.reader(file, dtype)
         except InputError as error:
@@ -128,8 +129,13 @@ class Dataset:
 
     def _continues(self, shard: Shard) -> bool:
         """Whether it starts inside the last document of the shard before, as llmc's do."""
-        leads = shard.separator_leads and shard.separator is not None and shard is not self.shards[0]
-        return bool(leads and shard.tokens and shard.read(0, 1)[0] != shard.separator)
+        if not shard.separator_leads or shard is self.shards[0] or not shard.tokens:
+            return False
+        if self.manifest and (record := self.records.get(shard.path)):
+            options = self.manifest.options
+            in_pieces = options.get("pack") or (options.get("sequence_length") and options.get("cut") != "trim")
+            return not in_pieces and record.sequences > record.documents
+        return bool(shard.separator is not None and shard.read(0, 1)[0] != shard.separator)
 
     def _count(self, shard: Shard) -> int | None:
         return None if shard.ends is None else len(shard.ends) - self._continues(shard)
@@ -188,17 +194,16 @@ class Dataset:
 
     def at(self, offset: int, count: int = 512, *, locate: bool = True) -> Excerpt:
         """Tokens from an offset on. `locate` also finds their document, which reads the indexes so far."""
-        seen = start = 0
-        for shard in self.shards:
-            locate = locate and (shard.has_index or shard.tokens <= _QUICK_SCAN_TOKENS) and shard.ends is not None
-            if 0 <= offset - start < shard.tokens:
-                ids = self.read(offset, count)
-                if not locate:
-                    return Excerpt(shard.path, None, offset, ids, len(ids), None)
-                own = int(self._ends(shard).searchsorted(offset - start, "right")) - self._continues(shard)
-                return Excerpt(shard.path, seen + own, offset, ids, len(ids), shard.origin(offset - start))
-            seen, start = seen + ((self._count(shard) or 0) if locate else 0), start + shard.tokens
-        raise InputError(f"There is no token at offset {offset}: they run from 0 to {self.tokens - 1}.")
+        shard, own = self.shard_at(offset)
+        ids, earlier = self.read(offset, count), self.shards[: self.shards.index(shard)]
+        if not locate or not all(
+            (each.has_index or each.tokens <= _QUICK_SCAN_TOKENS) and each.ends is not None
+            for each in (*earlier, shard)
+        ):
+            return Excerpt(shard.path, None, offset, ids, len(ids), None)
+        number = sum(self._count(each) or 0 for each in earlier) - self._continues(shard)
+        number += int(self._ends(shard).searchsorted(own, "right"))
+        return Excerpt(shard.path, number, offset, ids, len(ids), shard.origin(own))
 
     def read(self, offset: int, count: int) -> NDArray[np.int64]:
         parts = [np.empty(0, np.int64)]
@@ -221,7 +226,7 @@ def _data_file(path: Path) -> Path:
     for index, data in _DATA_FOR_INDEX.items():
         if path.name.endswith(index):
             return path.with_name(path.name.removesuffix(index) + data)
-    if path.name == "manifest.json":
+    if path.name == NAME:
         return path.parent
     return Path(f"{path}.bin") if not path.exists() and Path(f"{path}.idx").is_file() else path
 

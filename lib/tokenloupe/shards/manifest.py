@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from tokenloupe.wording import quoted
 FORMAT_VERSION = 1
 NAME = "manifest.json"
 TOKENIZER_FOLDER = "tokenizer"
+WORK_FOLDER = ".partial"  # in an export that is unfinished
+_OURS = re.compile(rb'"written_by"\s*:\s*"tokenloupe ')
 
 
 class TokenizerRecord(msgspec.Struct, frozen=True):
@@ -93,7 +96,7 @@ class Manifest(msgspec.Struct, kw_only=True):
 def read_manifest(folder: Path) -> Manifest | None:
     """None if there is none, or if it is another tool's."""
     path = folder / NAME
-    if not path.is_file() or b'"tokenloupe ' not in inside(folder, NAME).read_bytes()[:200]:
+    if not path.is_file() or not _OURS.search(inside(folder, NAME).read_bytes()):
         return None
     return read_stored(path, Manifest, FORMAT_VERSION, damage="is damaged: {}")
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tokenloupe.engines.vocabulary import MAX_ID
 from tokenloupe.errors import InputError
 from tokenloupe.shards.dataset import Dataset
-from tokenloupe.shards.manifest import file_hash, inside
+from tokenloupe.shards.manifest import WORK_FOLDER, file_hash, inside
 from tokenloupe.shards.shard import Shard
 from tokenloupe.wording import counted
 
@@ -125,15 +125,19 @@ def _marker_problems(dataset: Dataset, shard: Shard, scan: _Scan) -> list[str]:
         return []
     if scan.zero_tail >= min(ZERO_TAIL_TOKENS, max(shard.tokens, 1)):
         found.append(f"it has a zero-filled tail of {counted(scan.zero_tail, 'token')}")
-    if scan.doubled:
+    bos_is_eos = manifest and eos_id in manifest.before[:1] and eos_id in manifest.after[-1:]
+    if scan.doubled and not bos_is_eos:
         found.append(f"doubled EOS: id {eos_id} stands twice in a row, first at offset {scan.doubled[0]:,}")
 
     leads = bool(manifest.before and not manifest.after) if manifest else shard.separator_leads
     marks = scan.first_ids if leads else scan.last_ids
     if manifest and (manifest.options.get("sequence_length") or manifest.options.get("oversize") == "split"):
         return found  # documents were cut on purpose
-    if (shard.separator_leads and shard is not dataset.shards[0]) or (shard.separator_leads and dataset.path.is_file()):
-        marks = marks[1:]  # it may start inside a document
+    skipped = 0
+    if shard.separator_leads and not leads:  # documents run across such shards, so it may end inside one
+        marks = marks[:-1]
+    elif shard.separator_leads and (shard is not dataset.shards[0] or dataset.path.is_file()):  # or start inside one
+        marks, skipped = marks[1:], 1
     if not manifest and len(marks):
         values, counts = np.unique(marks, return_counts=True)
         if eos_id is None and len(marks) > 2 and counts.max() >= 2 / 3 * len(marks):
@@ -141,7 +145,7 @@ def _marker_problems(dataset: Dataset, shard: Shard, scan: _Scan) -> list[str]:
         elif shard.format == "parquet" and eos_id not in values:  # it has no convention to break
             eos_id = None
     if eos_id is not None and len(missing := np.flatnonzero(marks != eos_id)):
-        first, side = missing[0] + len(scan.last_ids) - len(marks), "start" if leads else "end"
+        first, side = missing[0] + skipped, "start" if leads else "end"
         found.append(
             f"missing EOS: {len(missing):,} of its {counted(len(marks), 'document')} do not {side} with id {eos_id}, "
             f"first number {first}"
@@ -164,7 +168,7 @@ def _total_problems(dataset: Dataset) -> list[str]:
     manifest = dataset.manifest
     if manifest and manifest.tokens != (listed := sum(shard.tokens for shard in manifest.shards)):
         return [f"The manifest does not add up: it says {manifest.tokens:,} tokens, and its shards {listed:,}."]
-    if not manifest and (dataset.folder / ".partial").is_dir():
+    if not manifest and (dataset.folder / WORK_FOLDER).is_dir():
         return ["The export in this folder is unfinished. Run its command again."]
     return []
 

@@ -47,14 +47,16 @@ class ShardWriter:
     suffix: str
     header_bytes = 0
 
-    def __init__(self, stem: Path, dtype: str, max_size: int, *, tokenizer_name: str, unknown_id: int | None) -> None:
+    def __init__(
+        self, stem: Path, dtype: str, max_size: int, *, packed: bool, tokenizer_name: str, unknown_id: int | None
+    ) -> None:
         self.stem, self.dtype, self.max_size = stem, np.dtype(dtype).newbyteorder("<"), max_size
-        self.tokenizer_name, self._unknown_id = tokenizer_name, unknown_id
+        self.packed, self.tokenizer_name, self._unknown_id = packed, tokenizer_name, unknown_id
         self.tokens = self._documents = self._unknown = self._flushed = 0
         self.lengths = array("q")
         self.first_sequences = array("q")  # of each document
         self._pending: list[Sequence] = []
-        self._hash = hashlib.sha256()
+        self._hash, self._hashed_bytes = hashlib.sha256(), 0  # saves reading a file of bare ids again
         self._hashes: dict[str, str] = {}
         self.file = unfinished(stem, self.suffix).open("wb")
         self._origins = unfinished(stem, origins.SUFFIX).open("wb")
@@ -74,36 +76,35 @@ class ShardWriter:
         """The most tokens that an empty shard takes as one sequence."""
         return (max_size - cls.header_bytes) // np.dtype(dtype).itemsize
 
-    def room(self, *, packed: bool) -> int:
+    def room(self) -> int:
         return (self.max_size - self.header_bytes) // self.dtype.itemsize - self.tokens
 
-    def add(self, sequence: Sequence, *, packed: bool) -> None:
-        if packed or sequence.parts[0][2] or not self.lengths:
+    def add(self, sequence: Sequence) -> None:
+        if self.packed or sequence.parts[0][2] or not self.lengths:
             self.first_sequences.append(len(self.lengths))
         self.lengths.append(len(sequence.ids))
         self.tokens += len(sequence.ids)
         self._pending.append(sequence)
         if self.tokens - self._flushed >= _FLUSH_TOKENS or len(self._pending) >= _FLUSH_SEQUENCES:
-            self._flush(packed)
+            self._flush()
 
-    def finish(self, *, packed: bool) -> Written:
-        self._flush(packed)
+    def finish(self) -> Written:
+        self._flush()
         self._finish()
         for stream in (self.file, self._origins):
             stream.flush()
             os.fsync(stream.fileno())
         path = unfinished(self.stem, self.suffix)
-        hashed_whole = path.stat().st_size == self.tokens * self.dtype.itemsize and self.suffix != ".parquet"
-        self._hashes[self.suffix] = self._hash.hexdigest() if hashed_whole else file_hash(path)
-        self._hashes[origins.SUFFIX] = file_hash(unfinished(self.stem, origins.SUFFIX))
         size = path.stat().st_size
+        self._hashes[self.suffix] = self._hash.hexdigest() if self._hashed_bytes == size else file_hash(path)
+        self._hashes[origins.SUFFIX] = file_hash(unfinished(self.stem, origins.SUFFIX))
         return Written(size, self.tokens, self._documents, len(self.lengths), self._unknown, self._hashes)
 
-    def _flush(self, packed: bool) -> None:
+    def _flush(self) -> None:
         if not self._pending:
             return
         ids = np.concatenate([sequence.ids for sequence in self._pending], dtype=self.dtype, casting="unsafe")
-        self._write(ids, self._pending, packed)
+        self._write(ids, self._pending)
         if self._unknown_id is not None:
             self._unknown += int(np.count_nonzero(ids == self._unknown_id))
         rows, start = [], self._flushed
@@ -116,10 +117,11 @@ class ShardWriter:
         self._origins.write(origins.compress(rows))
         self._pending, self._flushed = [], self.tokens
 
-    def _write(self, ids: NDArray[Any], sequences: list[Sequence], packed: bool) -> None:
+    def _write(self, ids: NDArray[Any], sequences: list[Sequence]) -> None:
         self.file.write(ids.data)
         if not self.header_bytes:
             self._hash.update(ids.data)
+            self._hashed_bytes += ids.nbytes
 
     def _finish(self) -> None:
         pass

@@ -131,7 +131,7 @@ def free_bytes(folder: Path) -> int:
 
 def _sequences(task: Task, encoder: BulkEncoder, *, whole: bool) -> Iterator[Sequence]:
     documents = task_documents(task, ReadReport())
-    room = _token_cap(task)
+    room = task.token_cap
     for sequence in sequences(documents if whole else _first(documents), encoder, task.options, task.layout, Skipped()):
         if (room := room - len(sequence.ids)) < 0:
             return
@@ -144,13 +144,6 @@ def _first(documents: Iterable[Document]) -> Iterator[Document]:
         yield replace(document, text=document.text[:SAMPLE_CHARACTERS])
         if (left := left - len(document.text) - 1) <= 0:
             return
-
-
-def _token_cap(task: Task) -> float:
-    if not (cap := task.options.max_tokens):
-        return math.inf
-    held_out = round(cap * task.options.validation)
-    return held_out if task.split == "val" else cap - held_out
 
 
 def _counted(task: Task, encoder: BulkEncoder) -> _Output:
@@ -180,7 +173,7 @@ def _projected(tasks: list[Task], sample: Sample, encoder: BulkEncoder) -> list[
     for task in tasks:
         share = min(task.size / size, (options.max_documents or math.inf) / documents)
         share *= options.validation if task.split == "val" else 1 - options.validation
-        share = min(share, _token_cap(task) / max(tokens, 1))
+        share = min(share, task.token_cap / max(tokens, 1))
         shards = math.ceil(tokens * share / layout.capacity)
         outputs.append(_Output(documents * share, count * share, tokens * share, shards))
     return outputs

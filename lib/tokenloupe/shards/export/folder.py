@@ -21,10 +21,9 @@ from tokenloupe.shards import manifest, origins
 from tokenloupe.shards.export.plan import Task
 from tokenloupe.shards.export.task import Checkpoint
 from tokenloupe.shards.formats import named_format
-from tokenloupe.shards.manifest import ShardRecord
+from tokenloupe.shards.manifest import WORK_FOLDER, ShardRecord
 from tokenloupe.shards.writer import unfinished
 
-WORK = ".partial"
 _LOCK, _PLAN = ".export-lock", ".export-plan"
 _HARMLESS = (".DS_Store", "Thumbs.db", "lost+found", ".gitkeep")
 
@@ -35,7 +34,7 @@ def claimed(out: Path) -> Iterator[Path]:
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Give a new or empty folder.")
     out.mkdir(parents=True, exist_ok=True)
-    others = sorted(each.name for each in out.iterdir() if each.name not in (_LOCK, WORK, *_HARMLESS))
+    others = sorted(each.name for each in out.iterdir() if each.name not in (_LOCK, WORK_FOLDER, *_HARMLESS))
     if not (out / _PLAN).is_file() and (others := [name for name in others if not name.startswith(f".{_PLAN}")]):
         raise InputError(f"{out} already holds {others[0]}. Give a new or empty folder.")
     lock = FileLock(out / _LOCK, blocking=False)
@@ -44,11 +43,11 @@ def claimed(out: Path) -> Iterator[Path]:
     except Timeout:
         raise InputError(f"Another run is writing to {out}. Wait for it, or give another folder.") from None
     try:
-        (out / WORK).mkdir(exist_ok=True)
-        yield out / WORK
+        (out / WORK_FOLDER).mkdir(exist_ok=True)
+        yield out / WORK_FOLDER
     finally:
         if (out / manifest.NAME).is_file():
-            shutil.rmtree(out / WORK, ignore_errors=True)
+            shutil.rmtree(out / WORK_FOLDER, ignore_errors=True)
         lock.release()
 
 

@@ -64,6 +64,8 @@ def resolve(options: ExportOptions, tokenizer: Tokenizer) -> Layout:
     for name in ("bos_id", "eos_id", "pad_id"):
         if (token_id := getattr(options, name)) is not None and token_id not in tokenizer.vocabulary:
             raise InputError(f"{name} is {token_id}, which is not an id of {tokenizer.name}.")
+    if options.eos_id is not None and not options.add_eos:
+        raise InputError("--eos-id and --no-eos contradict each other. Give only one.")
     if options.add_eos and options.eos_id is None and tokenizer.eos_id is None:
         raise InputError(f"{tokenizer.name} has no EOS token to mark documents with. Give --eos-id, or --no-eos.")
     before, after = margins(

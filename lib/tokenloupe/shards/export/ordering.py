@@ -19,7 +19,7 @@ def task_documents(task: Task, report: ReadReport) -> Iterator[Document]:
     if options.shuffle:
         documents = _shuffled(documents, options.shuffle_window, rng)
     if options.max_documents:
-        documents = _capped(documents, options.max_documents)
+        documents = _capped(documents, options.max_documents, strip=options.strip)
     if options.validation:
         held_out = task.split == "val"
         documents = (each for each in documents if (_draw(each.text, options.seed) < options.validation) == held_out)
@@ -27,7 +27,10 @@ def task_documents(task: Task, report: ReadReport) -> Iterator[Document]:
 
 
 def runs(documents: Iterable[Document], characters: int, count: int) -> Iterator[list[Document]]:
-    """Lists that end once they hold this many characters or documents."""
+    """Lists that end once they hold this many characters or documents.
+
+    Unlike `batched`, it never encodes a text to measure it. Where it cuts decides the order of a shuffle.
+    """
     run, size = [], 0
     for document in documents:
         run.append(document)
@@ -44,10 +47,11 @@ def _draw(text: str, seed: int) -> float:
     return int.from_bytes(hashlib.sha256(f"{seed}/{text}".encode()).digest()[:7]) / 2**56
 
 
-def _capped(documents: Iterable[Document], count: int) -> Iterator[Document]:
+def _capped(documents: Iterable[Document], count: int, *, strip: bool) -> Iterator[Document]:
+    """Empty documents are left out later, so they do not count."""
     for document in documents:
         yield document
-        count -= bool(document.text.strip())
+        count -= bool(document.text.strip() if strip else document.text)
         if not count:
             return
 

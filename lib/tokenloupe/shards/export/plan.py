@@ -1,6 +1,7 @@
 """An export as independent tasks. The plan depends on the inputs and options alone, never on the workers."""
 
 import hashlib
+import math
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -46,6 +47,14 @@ class Task:
     @property
     def size(self) -> int:
         return sum(file.size for file in self.files)
+
+    @property
+    def token_cap(self) -> float:
+        """This split's share of `max_tokens`."""
+        if not (cap := self.options.max_tokens):
+            return math.inf
+        held_out = round(cap * self.options.validation)
+        return held_out if self.split == "val" else cap - held_out
 
 
 def make_tasks(

@@ -138,17 +138,19 @@ def _write_shards(task: Task, state: Checkpoint, stream: Iterator[Sequence], enc
     while sequence:
         stem = task.folder / str(len(state.shards))
         facts = (stem, layout.dtype, layout.max_size)
-        with shard_format.writer(*facts, tokenizer_name=tokenizer.name, unknown_id=tokenizer.unknown_id) as writer:
+        with shard_format.writer(
+            *facts, packed=packed, tokenizer_name=tokenizer.name, unknown_id=tokenizer.unknown_id
+        ) as writer:
             while sequence:
                 if sequence.number != state.next_document:
                     state.next_document, state.tokens_done = sequence.number, 0
-                if len(sequence.ids) <= (room := writer.room(packed=packed)):
+                if len(sequence.ids) <= (room := writer.room()):
                     taken, sequence = sequence, None
                 elif keeps_whole or room < 1:
                     break
                 else:
                     taken, sequence = _divided(sequence, room)
-                writer.add(taken, packed=packed)
+                writer.add(taken)
                 state.tokens_done += len(taken.ids)
                 sequence = sequence or next(stream, None)
             if sequence and not shard_format.rolls_over:
@@ -156,7 +158,7 @@ def _write_shards(task: Task, state: Checkpoint, stream: Iterator[Sequence], enc
                     f"{shard_format.name} is one file, and this export needs more than {layout.max_size:,} bytes. "
                     "Leave out --max-size, or choose a format that has shards."
                 )
-            state.shards.append(writer.finish(packed=packed))
+            state.shards.append(writer.finish())
         if sequence:
             yield
 

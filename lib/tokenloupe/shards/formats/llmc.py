@@ -17,8 +17,8 @@ class LlmcWriter(ShardWriter):
     suffix = ".bin"
     header_bytes = _HEADER_BYTES
 
-    def room(self, *, packed: bool) -> int:
-        return min(super().room(packed=packed), _MAX_TOKENS - self.tokens)
+    def room(self) -> int:
+        return min(super().room(), _MAX_TOKENS - self.tokens)
 
     def _finish(self) -> None:
         self.file.seek(0)

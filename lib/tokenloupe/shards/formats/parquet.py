@@ -37,17 +37,17 @@ class ParquetWriter(ShardWriter):
     def capacity(cls, max_size: int, dtype: str, *, packed: bool) -> int:
         return _tokens_that_fit(max_size, 1, 1, packed)
 
-    def room(self, *, packed: bool) -> int:
+    def room(self) -> int:
         rows = len(self.lengths) - self._written_rows + 1
-        fit = _tokens_that_fit(self.max_size - self.file.tell(), rows, self._groups + 1, packed)
+        fit = _tokens_that_fit(self.max_size - self.file.tell(), rows, self._groups + 1, self.packed)
         return fit - (self.tokens - self._written_tokens)
 
-    def _write(self, ids: NDArray[Any], sequences: list[Sequence], packed: bool) -> None:
+    def _write(self, ids: NDArray[Any], sequences: list[Sequence]) -> None:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
         columns = {COLUMN: ids}
-        if packed:
+        if self.packed:
             segments, positions = np.zeros((2, len(ids)), np.int32)
             for row, sequence in enumerate(sequences):
                 start = row * len(sequence.ids)

@@ -51,3 +51,13 @@ def test_a_misspelled_baseline_is_refused_before_any_document_is_read(cli, tmp_p
     (tmp_path / "english.jsonl").write_text('{"text": "a"}\n{broken\n')
     done = cli("compare", "-t", "bytes", tmp_path, "--baseline", "englsh")
     assert done.status == 2 and "not one of the groups" in done.err
+
+
+def test_an_argument_that_is_not_utf8_is_bad_input(cli, tmp_path):
+    done = cli("train", "--text", "a cat", "--out", tmp_path / "out", "--special", "<\udcff>")
+    assert done.status == 2 and "is not UTF-8" in done.err
+
+
+def test_a_missing_file_is_named_plainly(cli, tmp_path):
+    done = cli("chat", "-t", "bytes", tmp_path / "chat.json")
+    assert done.status == 2 and "chat.json cannot be read: No such file" in done.err

@@ -1,5 +1,7 @@
 import gzip
 
+import pyarrow.parquet
+
 RECORDS = b'{"text": "ab", "meta": {"lang": "en"}}\n{"text": "\xc3\xa9"}\n{"text": "abcd", "meta": {"lang": "en"}}\n'
 
 
@@ -40,5 +42,14 @@ def test_bad_records(cli):
 def test_split_says_when_it_shows_one_document_of_several(cli):
     first = cli("split", "-t", "bytes", "-", "--json", stdin=RECORDS)
     assert first.json[0]["ids"] == list(b"ab") and "only the first" in first.err
-    assert cli("split", "-t", "bytes", "-", "--json", "--document", 3, stdin=RECORDS).json[0]["ids"] == list(b"abcd")
-    assert cli("split", "-t", "bytes", "-", "--document", 4, stdin=RECORDS).status == 2
+    assert cli("split", "-t", "bytes", "-", "--json", "--document", 2, stdin=RECORDS).json[0]["ids"] == list(b"abcd")
+    for beyond in (3, 10**20):
+        assert cli("split", "-t", "bytes", "-", "--document", beyond, stdin=RECORDS).status == 2
+
+
+def test_the_tools_of_a_chat_count_in_parquet_too(cli, tmp_path):
+    record = {"messages": [{"role": "user", "content": "Hi"}], "tools": [{"name": "clock"}]}
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist([record]), tmp_path / "a.parquet")
+    (tmp_path / "t.jinja").write_text("{{ messages[0].content }}{% if tools %}{{ tools[0].name }}{% endif %}")
+    [row] = cli("count", "-t", "bytes", tmp_path / "a.parquet", "--template", tmp_path / "t.jinja", "--json").json
+    assert row["tokens"] == len("Hiclock")

@@ -250,3 +250,29 @@ def test_no_small_file_is_mostly_held_out():
     held_out = take_sample(documents, TrainOptions(held_out=0.1)).held_out
     shares = [sum(len(text) for text in held_out if text in each.text) / len(each.text) for each in documents]
     assert 0 < max(shares) < 0.6
+
+
+def test_a_folder_with_a_picture_in_it_can_be_repeated(cli, tmp_path):
+    (tmp_path / "corpus").mkdir()
+    (tmp_path / "corpus/a.txt").write_text("a cat sat")
+    (tmp_path / "corpus/cat.png").write_bytes(b"\x89PNG" + bytes(100))
+    first = train(tmp_path / "corpus", tmp_path / "first")
+    assert cli("train", "--repeat", tmp_path / "first", "--out", tmp_path / "again").status == 0
+    assert load(tmp_path / "again").source.data == first.source.data
+
+
+def test_a_rerun_does_not_pass_off_a_damaged_folder_as_saved(tmp_path):
+    train(FILES[0], tmp_path / "out", vocab_size=300)
+    (tmp_path / "out/tokenizer.json").unlink()
+    with pytest.raises(InputError, match=r"tokenizer\.json is gone"):
+        train(FILES[0], tmp_path / "out", vocab_size=300)
+
+
+def test_another_tools_record_is_not_taken_for_a_newer_one(tmp_path):
+    (tmp_path / "training.json").write_text('{"loss": 2.5}')
+    with pytest.raises(InputError, match="is not the record of a training run"):
+        train(FILES[0], tmp_path)
+
+
+def test_the_scripts_rule_knows_oriya():
+    assert cutter(TrainOptions(rules=("scripts",)))("ଓଡ଼ିଆabc") == ["ଓଡ଼ିଆ", "abc"]

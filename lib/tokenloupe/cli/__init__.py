@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 import traceback
+from typing import NoReturn
 
 import typer
 
@@ -48,7 +49,7 @@ cli.command("shards")(shards.run)
 def _start(context: typer.Context, config: tokens.Config = None) -> None:
     """A tokenizer workbench. With no command, opens the app.
 
-    Exit status: 0 done, 1 a check found a difference or damage, 2 bad input.
+    Exit status: 0 done, 1 a check found a difference or damage, 2 bad input, 3 a fault in tokenloupe.
     """
     if config is not None and context.invoked_subcommand != "tokens":
         raise InputError("Only `tokens` takes a config file: tokenloupe -c FILE tokens")
@@ -66,10 +67,18 @@ def main() -> None:
     try:
         cli(prog_name="tokenloupe")
     except (InputError, OSError) as error:
-        from tokenloupe.cli.output import say
-
-        say(f"Error: {error}", style="red")
-        sys.exit(2)
-    except Exception:  # our own fault; Python's status, 1, would pass for a check's finding
+        _refuse(str(error))
+    except Exception as error:
+        # Python passes on an argument's undecodable bytes as surrogates, which only a file name can use.
+        undecodable = [each for each in sys.argv[1:] if each.encode(errors="ignore").decode() != each]
+        if undecodable and isinstance(error, UnicodeEncodeError):
+            _refuse(f"The argument {undecodable[0]!r} is not UTF-8. Check the terminal's encoding.")
         traceback.print_exc()
-        sys.exit(3)
+        sys.exit(3)  # our own fault; Python's status, 1, would pass for a check's finding
+
+
+def _refuse(message: str) -> NoReturn:
+    from tokenloupe.cli.output import say
+
+    say(f"Error: {message}", style="red")
+    sys.exit(2)

@@ -1,6 +1,5 @@
 """`tokenloupe agree`"""
 
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,7 +47,7 @@ def run(
     """Find, shrink and explain where two encoders differ. With no input, it uses built-in hard cases."""
     from tokenloupe.analysis.agreement import programs, sides
     from tokenloupe.analysis.agreement.check import Checker
-    from tokenloupe.cli.output import load_all, print_json, say
+    from tokenloupe.cli.output import load_all, print_json, read_text, say
 
     if len(specs) - 1 + vectorized + (command is not None) + (ids is not None) != 1:
         raise InputError("Give one other side: a second -t, --vectorized, --command or --ids.")
@@ -62,7 +61,7 @@ def run(
         other: Side
         if ids:
             documents = list(documents)
-            other = sides.ListedSide(_listing(ids), str(ids), len(documents))
+            other = sides.ListedSide(read_text(ids), str(ids), len(documents))
         elif command is None:
             other = (
                 sides.TokenizerSide(second[0], **switches) if second else sides.VectorizedSide(tokenizer, **switches)
@@ -95,18 +94,10 @@ def _documents(reading: Reading, size: int | None) -> Iterator[Iterable["Documen
         yield hard_cases()
 
 
-def _listing(path: Path) -> str:
-    from tokenloupe.documents.encoding import decode_text
-
-    try:
-        return decode_text(sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes(), str(path)).text
-    except OSError as error:
-        raise InputError(f"--ids {path} cannot be read: {error.strerror}.") from None
-
-
 def _print(result: "Agreement", tokenizer: "Tokenizer", other: "Side") -> None:
-    from tokenloupe.analysis.agreement.stages import STAGES, first_difference
+    from tokenloupe.analysis.agreement.stages import STAGES
     from tokenloupe.cli.output import harmless, print_table
+    from tokenloupe.differences import first_difference
     from tokenloupe.engines.vocabulary import show_bytes
     from tokenloupe.wording import counted, quoted
 

@@ -31,9 +31,9 @@ def run(
     from tokenloupe.analysis.chat.conversation import Conversation, parse_conversation, parse_json
     from tokenloupe.analysis.chat.cost import ESTIMATE, Chat, can_chat
     from tokenloupe.cli.output import harmless, load_all, print_json, read_text, say
-    from tokenloupe.cli.split import print_tokens
+    from tokenloupe.cli.token_view import print_tokens
 
-    if (source is None) == (text is None):
+    if bool(source) == (text is not None):
         raise InputError("Give either a JSON file of messages, or --text.")
     conversation = (
         parse_conversation(read_text(source), source) if source else Conversation([{"role": "user", "content": text}])

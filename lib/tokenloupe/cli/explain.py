@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from tokenloupe.cli.options import AddSpecial, Json, ParseSpecial, Spec
+from tokenloupe.cli.options import AddSpecial, DocumentNumber, Json, ParseSpecial, Spec
 from tokenloupe.cli.reading import Reading, reads_documents
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ def run(
     spec: Spec,
     reading: Reading,
     token: Annotated[int, Option(metavar="N", help="Which token, counting from 0.")] = 0,
-    document: Annotated[int | None, Option(min=1, metavar="N", help="Which document, if there are several.")] = None,
+    document: DocumentNumber = None,
     parse_special: ParseSpecial = False,
     add_special: AddSpecial = False,
     as_json: Json = False,
@@ -27,9 +27,8 @@ def run(
     """Show how a token came about: its merges, its rivals or its matches."""
     from tokenloupe.analysis.explain.token import explain
     from tokenloupe.cli.output import load_all, print_json
-    from tokenloupe.cli.split import one_text
 
-    split = load_all([spec])[0].split(one_text(reading, document), parse_special=parse_special, add_special=add_special)
+    split = load_all([spec])[0].split(reading.one_text(document), parse_special=parse_special, add_special=add_special)
     (print_json if as_json else _print)(explain(split, token))
 
 

@@ -13,6 +13,8 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
+from tokenloupe.errors import InputError
+
 if TYPE_CHECKING:
     from tokenloupe.engines.network import Progress as ProgressCallback
     from tokenloupe.engines.tokenizer import Tokenizer
@@ -82,9 +84,12 @@ def read_text(path: str | Path) -> str:
     """A small file that is not a corpus, or standard input for `-`."""
     from tokenloupe.documents.encoding import decode_text
 
-    if path == "-":
+    if str(path) == "-":
         return decode_text(sys.stdin.buffer.read(), "standard input").text
-    return decode_text(Path(path).read_bytes(), str(path)).text
+    try:
+        return decode_text(Path(path).read_bytes(), str(path)).text
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def load_all(specs: Sequence[str]) -> list["Tokenizer"]:

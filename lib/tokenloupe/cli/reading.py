@@ -11,7 +11,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_type_hints
 
@@ -70,14 +70,15 @@ class Reading:
 
     def adopt(self, inputs: list[str], options: "ReadOptions") -> None:
         """Read as an earlier run did. Inputs given now win, since files get moved."""
+        from tokenloupe.documents.inputs import find_inputs
+
         if not self.inputs and self.text is None:
-            self.inputs = inputs
+            # A folder was recorded as its files, with any that were passed over.
+            self.files = [replace(file, listed=True) for file in find_inputs(inputs)]
         for name in ("text_field", "id_field", "per", "encoding", "skip_bad"):
             setattr(self, name, getattr(options, name))
-        self.separator, self.input_format = (
-            options.separator and options.separator.replace("\\", "\\\\"),
-            options.format,
-        )
+        self.separator = options.separator and options.separator.replace("\\", "\\\\")
+        self.input_format = options.format
 
     def options(self, *keep_fields: str, conversations: bool = False) -> "ReadOptions":
         from tokenloupe.documents.options import ReadOptions
@@ -101,15 +102,12 @@ class Reading:
         self, *keep_fields: str, conversations: bool = False, report: "ReadReport | None" = None
     ) -> Iterator[Iterator["Document"]]:
         """The documents, under a progress bar. Notes and skipped records are printed at the end."""
-        from tokenloupe.cli.output import progress_bar
+        from tokenloupe.cli.output import progress_bar, say
         from tokenloupe.documents.reader import read_inputs
         from tokenloupe.documents.report import ReadReport
 
-        report, options, total = (
-            report or ReadReport(),
-            self.options(*keep_fields, conversations=conversations),
-            sum(file.size for file in self.files),
-        )
+        report, options = report or ReadReport(), self.options(*keep_fields, conversations=conversations)
+        total = sum(file.size for file in self.files)
 
         def watched(show: Callable[[str, int, int], object]) -> Iterator["Document"]:
             shown = -1
@@ -122,16 +120,29 @@ class Reading:
             with progress_bar() as show:
                 yield watched(show)
         finally:
-            print_report(report)
+            for note in report.notes:
+                say(note)
+            if report.skipped_summary:
+                say(report.skipped_summary, style="yellow")
 
+    def one_text(self, number: int | None) -> str:
+        """For commands that take a single document. Without a `number`, the first."""
+        from tokenloupe.cli.output import say
 
-def print_report(report: "ReadReport") -> None:
-    from tokenloupe.cli.output import say
-
-    for note in report.notes:
-        say(note)
-    if report.skipped_summary:
-        say(report.skipped_summary, style="yellow")
+        with self.documents() as documents:
+            chosen = next((each for place, each in enumerate(documents) if place == (number or 0)), None)
+            more = number is None and next(documents, None) is not None
+        if chosen is None:
+            raise InputError(
+                f"The input has no document {number or 0}, counting from 0. `tokenloupe count` says how many it has."
+            )
+        if more:
+            say(
+                f"The input holds several documents, and this is only the first ({chosen.source}, line {chosen.line}). "
+                "--document 1 shows the next; --input-format text takes a file as it is.",
+                style="yellow",
+            )
+        return chosen.text
 
 
 def reads_documents(command: Callable[..., None]) -> Callable[..., None]:

@@ -90,7 +90,7 @@ def _excerpt_json(dataset: "Dataset", excerpt: "Excerpt") -> dict[str, Any]:
 
 def _print_excerpt(dataset: "Dataset", excerpt: "Excerpt") -> None:
     from tokenloupe.cli.output import harmless
-    from tokenloupe.cli.split import print_split
+    from tokenloupe.cli.token_view import print_split
 
     facts = [f"Offset {excerpt.offset:,} in {dataset.name_of(excerpt.shard)}"]
     facts += [] if excerpt.document is None else [f"document {excerpt.document:,}"]

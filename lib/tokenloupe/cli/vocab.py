@@ -18,7 +18,7 @@ Report = dict[str, Any]
 def run(
     specs: Specs,
     search: Annotated[str | None, Option(metavar="QUERY", help="List the tokens that hold this.")] = None,
-    by: Annotated[Literal["text", "regex", "bytes", "id"], Option(help="What the query is.")] = "text",
+    by: Annotated[Literal["text", "regex", "bytes", "id"], Option("--search-by", help="What the query is.")] = "text",
     ignore_case: Annotated[bool, Option("--ignore-case", help="For text and regex.")] = False,
     scripts: Annotated[
         list[str] | None, Option("--script", metavar="NAME", help="Only this script, such as Han.")

@@ -51,7 +51,7 @@ def show(chosen: list[Chosen]) -> None:
             listing.heading(each, counted(len(found[each.spec]), "token"))
             listing.show(each, found[each.spec], key=each.spec, columns=("id", "token"))
 
-    options = [("--by", by != "text" and by), ("--min-length", least), ("--max-length", most)]
+    options = [("--search-by", by != "text" and by), ("--min-length", least), ("--max-length", most)]
     options += [("--script", name) for name in scripts] + [("--kind", name) for name in kinds]
     flags = [word for flag, value in options if value for word in (flag, str(value))] + ["--ignore-case"] * ignore_case
     messages.command_line(["vocab", *tokenizers.arguments(), "--search", query, *flags])

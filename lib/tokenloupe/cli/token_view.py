@@ -1,0 +1,43 @@
+"""A split, drawn in the terminal."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from tokenloupe.cli.output import console, harmless
+from tokenloupe.engines.display import runs
+from tokenloupe.engines.split import Split
+from tokenloupe.wording import counted
+
+_STYLES = [f"black on {colour}" for colour in ("#b9d7f9", "#fadcae", "#b5e6cf", "#ddc9f8", "#f6c7dc")]
+
+
+def print_tokens(split: Split, turns: Sequence[tuple[str, int, int]] = ()) -> None:
+    """Coloured in a terminal: token by token, or by the role whose turn it is. Without colour, bars part the tokens."""
+    out, body, position = console(), Text(), 0
+    coloured = out.color_system is not None and not out.no_color
+    roles = list(dict.fromkeys(role for role, _, _ in turns))
+    for place, (text, ids, lost) in enumerate(runs(split)):
+        style = _STYLES[place % len(_STYLES)] if ids else ""
+        if turns:
+            position += len(text.encode()) * split.data.startswith(text.encode(), position)
+            role = next((role for role, start, end in turns if start < position <= end), None)
+            style = (_STYLES[roles.index(role) % len(_STYLES)] if role else "dim") + " underline" * (place % 2)
+        shown = harmless(text).replace("\n", "↵\n") + (f"⁽×{len(ids)}⁾" if len(ids) > 1 else "")
+        style = "white on red underline" if lost else style
+        body.append("│" * (place > 0 and not coloured) + shown, style if coloured else None)
+    out.print(body, soft_wrap=True)
+
+
+def print_split(split: Split, *, show_ids: bool = False) -> None:
+    out = console()
+    heading = f"{split.tokenizer.name}: {counted(len(split), 'token')}, {split.bytes_per_token:.2f} bytes per token"
+    out.print(harmless(heading), style="bold", soft_wrap=True)
+    print_tokens(split)
+    if show_ids:
+        out.print(" ".join(map(str, split.ids.tolist())), soft_wrap=True)
+    for warning in split.warnings:
+        out.print(harmless(f"Warning: {warning}"), style="yellow", soft_wrap=True)
+    for note in split.notes:
+        out.print(harmless(note), style="dim", soft_wrap=True)
+    out.print()

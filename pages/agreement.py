@@ -2,18 +2,16 @@
 
 import streamlit as st
 
-from tokenloupe.ui import messages, shell, tokenizers
+from tokenloupe.ui import messages, page, shell, tokenizers
 from tokenloupe.ui.agreement import cases, examples, question, verdict
 
 shell.require()
-examples.leave_if_asked(tokenizers.specs())
+examples.leave_if_asked()
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.title("Agreement", anchor=False, width="content")
-    messages.note("Do two encoders give the same ids, and if not, why?")
+with page.heading("Agreement", "Do two encoders give the same ids, and if not, why?"):
     cases.buttons()
 if not (chosen := tokenizers.chosen()):
-    st.info("Choose a tokenizer in the sidebar.")
+    st.info(page.NO_TOKENIZER)
     st.stop()
 
 top = st.container()

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from tokenloupe.errors import InputError
-from tokenloupe.ui import corpus, messages, shell, tokenizers
+from tokenloupe.ui import corpus, messages, page, shell, tokenizers
 from tokenloupe.ui.chunks import download, drawing, figures, settings
 from tokenloupe.ui.chunks.sample import Sample
 
@@ -14,13 +14,16 @@ with (heading := st.container(horizontal=True, vertical_alignment="center")):
     mode = settings.mode_switch()
     messages.note(settings.MODE_MEANINGS[mode])
 if not (chosen := tokenizers.chosen()):
-    st.info("Choose a tokenizer in the sidebar.")
+    st.info(page.NO_TOKENIZER)
     st.stop()
 
-toolbar = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+toolbar = page.toolbar()
 documents = corpus.choose(default="samples", row=toolbar)
 sample = documents and documents.compute("sample", (), Sample.take)
-if not documents or not sample or not sample.documents:
+if not documents or not sample:
+    st.stop()
+if not sample.documents:
+    st.info("There is no text to cut. Choose other documents.")
     st.stop()
 try:
     with toolbar:
@@ -33,7 +36,8 @@ except InputError as error:
 with heading, st.container(width="content"):
     download.menu(documents, cutting, large=bool(sample.caveat))
 if cutting.fit:
-    st.markdown(f"{messages.literal(cutting.fit.spec)} reads **{cutting.size:,} tokens**, its special tokens included.")
+    name = messages.escaped(cutting.fit.spec)
+    st.html(f"<b>{name}</b> reads <b>{cutting.size:,} tokens</b>, its special tokens included. That is the size.")
 drawing.show(document, cutting)
 figures.show(sample, documents, cutting)
 messages.command_line(["chunk", *cutting.arguments(cutting.groups[0]), *documents.arguments])

@@ -4,20 +4,18 @@ import streamlit as st
 
 from tokenloupe.analysis.corpora import report
 from tokenloupe.analysis.corpora.comparison import compare
-from tokenloupe.ui import corpus, downloads, messages, shell, tokenizers
+from tokenloupe.ui import corpus, downloads, messages, page, shell, tokenizers
 from tokenloupe.ui.compare import settings, views
 
 shell.require()
 
-with (heading := st.container(horizontal=True, vertical_alignment="center")):
-    st.title("Compare", anchor=False, width="content")
-    messages.note("Which tokenizer suits these documents, and what each one loses.")
+heading = page.heading("Compare", "Which tokenizer suits these documents, and what each one loses.")
 if not (chosen := tokenizers.chosen()):
-    st.info("Choose a tokenizer in the sidebar.")
+    st.info(page.NO_TOKENIZER)
     st.stop()
 
 answer = st.container()
-toolbar = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+toolbar = page.toolbar()
 if not (documents := corpus.choose(default="languages", row=toolbar)):
     st.stop()
 with toolbar:
@@ -26,7 +24,7 @@ loaded = tuple(each.tokenizer for each in chosen)
 if not (comparison := documents.compute("comparison", loaded, lambda stream: compare(stream, loaded, by=by))):
     st.stop()
 with toolbar:
-    tables = settings.tables_of(comparison, documents, by)
+    tables = settings.tables_of(comparison, documents)
 
 with answer:
     views.answer(tables, chosen)

@@ -4,22 +4,20 @@ import streamlit as st
 
 from tokenloupe.errors import InputError
 from tokenloupe.jobs.export import Request
-from tokenloupe.sizes import show_size
-from tokenloupe.ui import corpus, jobs, messages, shell, tokenizers
+from tokenloupe.ui import corpus, jobs, messages, page, shell, tokenizers
 from tokenloupe.ui.export import preview, result, settings
-from tokenloupe.wording import counted
 
 shell.require()
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.title("Export", anchor=False, width="content")
-    messages.note("Token shards for a trainer. An export runs in the background, and goes on if you close the app.")
+page.heading(
+    "Export", "Token shards for a trainer. An export runs in the background, and goes on if you close the app."
+)
 if not (chosen := tokenizers.chosen()):
-    st.info("Choose a tokenizer in the sidebar.")
+    st.info(page.NO_TOKENIZER)
     jobs.show("export", result.draw)
     st.stop()
 
-toolbar = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+toolbar = page.toolbar()
 documents = corpus.choose(default="samples", row=toolbar)
 figures, job_list, view = st.container(gap="xsmall"), st.container(gap="xsmall"), st.container()
 with toolbar:
@@ -36,9 +34,7 @@ except InputError as error:
 pressed = toolbar.button("Start export", type="primary", icon=":material/play_arrow:", disabled=not expected)
 if documents and expected:
     if pressed:
-        title = (
-            f"{counted(len(documents.files), 'file')} ({show_size(documents.size)}) to {shard_format} with {each.spec}"
-        )
+        title = f"{documents.title} to {shard_format} with {each.spec}"
         request = Request(each.spec, documents.specs, documents.options, given.options, given.out, given.processes)
         jobs.start("export", title, request)
     with view:

@@ -3,23 +3,26 @@
 import streamlit as st
 
 from tokenloupe.errors import InputError
-from tokenloupe.ui import messages, shell
+from tokenloupe.ui import messages, page, shell
 from tokenloupe.ui.shards import browse, figures, source
 from tokenloupe.ui.shards.opened import open_shards
 
 shell.require()
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.title("Shards", anchor=False, width="content")
-    messages.note("Look inside token shards, from this tool or another, and check that they are sound.")
+page.heading("Shards", "Look inside token shards, from this tool or another, and check that they are sound.")
 
-toolbar = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+toolbar = page.toolbar()
 try:
     if not (path := source.choose(toolbar)):
         st.stop()
     with st.container(gap="xsmall"):
         opened = open_shards(path, toolbar)
-        if toolbar.button("Verify", icon=":material/fact_check:", type="secondary" if opened.verdict else "primary"):
+        if toolbar.button(
+            "Verify",
+            help="Read every token, and check it against the indexes and the hashes.",
+            icon=":material/fact_check:",
+            type="secondary" if opened.verdict else "primary",
+        ):
             opened.verify()
         offer = toolbar.container(width="content").empty()
         if not opened.searched and offer.button("Find the documents"):

@@ -4,20 +4,16 @@ import streamlit as st
 
 from tokenloupe.errors import InputError
 from tokenloupe.jobs.train import Request
-from tokenloupe.sizes import show_size
-from tokenloupe.ui import corpus, jobs, messages, shell
+from tokenloupe.ui import corpus, jobs, messages, page, shell
 from tokenloupe.ui.train import cuts, result, settings
-from tokenloupe.wording import counted
 
 shell.require()
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.title("Train", anchor=False, width="content")
-    messages.note(
-        "A tokenizer of your own, made in the background. The same documents and options give the same files."
-    )
+page.heading(
+    "Train", "A tokenizer of your own, made in the background. The same documents and options give the same files."
+)
 
-toolbar = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+toolbar = page.toolbar()
 documents = corpus.choose(default="samples", row=toolbar)
 start = documents.compute("opening", (), cuts.opening) if documents else None
 with toolbar:
@@ -37,7 +33,7 @@ except InputError as error:
 ready = given is not None and start is not None
 pressed = toolbar.button("Train", type="primary", icon=":material/play_arrow:", disabled=not ready)
 if pressed and documents and given:
-    title = f"{name}, from {counted(len(documents.files), 'file')} ({show_size(documents.size)})"
+    title = f"{name}, from {documents.title}"
     jobs.start("train", title, Request(name, documents.specs, documents.options, given.options, given.sweep))
 with st.container(gap="xsmall"):
     jobs.show("train", result.draw)

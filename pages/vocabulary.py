@@ -2,16 +2,14 @@
 
 import streamlit as st
 
-from tokenloupe.ui import messages, shell, tokenizers
+from tokenloupe.ui import page, shell, tokenizers
 from tokenloupe.ui.vocabulary import contents, overlap, search
 
 shell.require()
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.title("Vocabulary", anchor=False, width="content")
-    messages.note("Every token as the bytes that it stands for, whatever its engine's spelling.")
+page.heading("Vocabulary", "Every token as the bytes that it stands for, whatever its engine's spelling.")
 if not (chosen := tokenizers.chosen()):
-    st.info("Choose a tokenizer in the sidebar.")
+    st.info(page.NO_TOKENIZER)
     st.stop()
 
 views = {

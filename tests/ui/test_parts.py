@@ -59,7 +59,7 @@ def test_a_tokenizer_keeps_its_colour():
 
 
 def test_only_uploads_that_load_are_kept():
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match=r"^tokenizer\.json"):
         tokenizer_upload.save([("tokenizer.json", b"{")])
     assert tokenizer_upload.save([("vocab.txt", VOCABULARY)], "my words") == "my_words"
     assert saved_names() == ["my_words"]

@@ -14,18 +14,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeVar, get_args
 
+import msgspec
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from tokenloupe import paths
 from tokenloupe.documents.document import Document
+from tokenloupe.documents.fields import UnclearTextFieldError, names_text
 from tokenloupe.documents.inputs import InputFile, find_inputs, text_input
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.errors import InputError
 from tokenloupe.jobs import workspace
-from tokenloupe.ui import exposure, messages, read_options, shared_text
+from tokenloupe.sizes import show_size
+from tokenloupe.ui import exposure, messages, page, read_options, shared_text
 from tokenloupe.wording import counted
 
 Origin = Literal["text", "samples", "languages", "uploads", "path"]
@@ -38,6 +41,7 @@ _LABELS = {
     "uploads": "Uploaded files",
     "path": "A path or glob",
 }
+_FORMATS = "Text, JSON Lines, JSON, CSV, xlsx, Parquet, PDF or docx; also compressed, or in a zip."
 _SECONDS_BETWEEN_UPDATES = 0.3
 
 
@@ -51,6 +55,11 @@ class Corpus:
     @property
     def size(self) -> int:
         return sum(file.size for file in self.files)
+
+    @property
+    def title(self) -> str:
+        what = self.label(self.files[0].name) if len(self.files) == 1 else counted(len(self.files), "file")
+        return f"{what if self.named else 'the text from Splits'} ({show_size(self.size)})"
 
     @cached_property
     def key(self) -> Hashable:
@@ -85,31 +94,39 @@ class Corpus:
         start = os.path.commonprefix([file.name for file in self.files])  # noqa: RUF071 - cut back to a folder below
         return re.sub(r"[^/\\]*\Z", "", start)
 
+    def other_fields(self) -> list[str]:
+        """The first file's fields that hold strings, shortest first, without its text."""
+        # The reader names a file's fields when it is asked for one that the file lacks.
+        probe = msgspec.structs.replace(self.options, text_field="\0")
+        try:
+            next(read_inputs(self.files[:1], probe, ReadReport()), None)
+        except UnclearTextFieldError as error:
+            return [name for name in reversed(error.candidates) if not names_text(name, self.options.text_field)]
+        except InputError:
+            pass  # `compute` meets the same error, and shows it
+        return []
+
     def compute(self, name: str, key: Hashable, work: Callable[[Iterator[Document]], Result]) -> Result | None:
         """Run `work` on the documents under a progress bar, and show the reader's notes. None after an error.
 
         The session keeps one result for each `name`, until `key` or the corpus changes.
         """
-        slot = f"corpus-result-{name}"
-        with st.container(gap="xsmall"):
-            if st.session_state.get(slot, [None])[0] != (self.key, key):
-                st.session_state.pop(slot, None)
-                report, bar = ReadReport(), st.empty()
-                try:
-                    result = work(self._watched(report, bar.progress))
-                except InputError as error:
-                    bar.empty()
-                    read_options.show_error(error, key=name)
-                    return None
-                st.session_state[slot] = (self.key, key), result, report
+
+        def run() -> tuple[Result, ReadReport]:
+            report, bar = ReadReport(), st.empty()
+            try:
+                return work(self._watched(report, bar.progress)), report
+            finally:
                 bar.empty()
-            kept: Result
-            _, kept, report = st.session_state[slot]
-            for note in report.notes:
-                messages.note(note)
-            if report.skipped_summary:
-                messages.warning(report.skipped_summary)
-        return kept
+
+        with st.container(gap="xsmall"):
+            try:
+                result, report = page.remembered(f"corpus-result-{name}", (self.key, key), run)
+            except InputError as error:
+                read_options.show_error(error, key=name)
+                return None
+            show_report(report)
+        return result
 
     def _watched(self, report: ReadReport, show: Callable[[float, str], object]) -> Iterator[Document]:
         size, shown = self.size, time.monotonic()
@@ -120,6 +137,13 @@ class Corpus:
             yield document
 
 
+def show_report(report: ReadReport) -> None:
+    for note in report.notes:
+        messages.note(note)
+    if report.skipped_summary:
+        messages.warning(report.skipped_summary)
+
+
 def choose(default: Origin = "samples", *, row: DeltaGenerator | None = None) -> Corpus | None:
     """Draw the choice, which is `default` until the user makes one. None, with the reason shown, if it has no files.
 
@@ -127,7 +151,7 @@ def choose(default: Origin = "samples", *, row: DeltaGenerator | None = None) ->
     """
     state = st.session_state
     state["corpus-origin"] = state.get("corpus_origin", default)
-    with row or st.container(horizontal=True, vertical_alignment="bottom"):
+    with row or page.toolbar():
         origin = st.selectbox(
             "Documents",
             get_args(Origin),
@@ -150,7 +174,8 @@ def choose(default: Origin = "samples", *, row: DeltaGenerator | None = None) ->
             if pipes := [file.name for file in files if not file.fingerprint]:
                 raise InputError(f"{pipes[0]} is a pipe or a device. Save its content as a file.")
             return Corpus(origin, files, ReadOptions(**given), named)
-        messages.note("Text, JSON Lines, JSON, CSV, xlsx, Parquet, PDF or docx; also compressed, or in a zip.")
+        if origin == "path":
+            messages.note(_FORMATS)
     except InputError as error:
         messages.error(str(error))
     return None
@@ -172,29 +197,17 @@ def _named(origin: Origin) -> list[str]:
 
 
 def _uploader() -> None:
-    state = st.session_state
-    # A new key is the only way to empty an uploader.
-    key = f"corpus-files-{state.setdefault('corpus_batches', 0)}"
+    def save(files: page.Files) -> None:
+        folder = workspace.save_files(paths.workspace() / "uploads", "documents", files)
+        st.session_state.corpus_uploads = [folder / workspace.safe_name(name) for name, _ in files]
+        read_options.forget_fields()
 
-    def save() -> None:
-        if not (files := [(file.name, file.getvalue()) for file in state[key]]):
-            return
-        state.corpus_batches += 1
-        try:
-            folder = workspace.save_files(paths.workspace() / "uploads", "documents", files)
-        except InputError as error:
-            state.corpus_problem = str(error)
-        else:
-            state.corpus_uploads = [folder / workspace.safe_name(name) for name, _ in files]
-            read_options.forget_fields()
-
-    with st.container(horizontal=True, vertical_alignment="center", key="corpus-upload"):
-        # Not in a popover: closing one drops an upload that is under way.
-        st.file_uploader(
-            "Files", accept_multiple_files=True, key=key, on_change=save, label_visibility="collapsed", width=220
-        )
-        if saved := state.get("corpus_uploads"):
+    with page.toolbar(vertical_alignment="center"):
+        problem = page.upload_button("corpus-files", save, several=True)
+        if saved := st.session_state.get("corpus_uploads"):
             names = ", ".join(file.name for file in saved[:5]) + ", …" * (len(saved) > 5)
             messages.note(f"{counted(len(saved), 'file')} in use: {names}. A new upload replaces what is in use.")
-    if problem := state.pop("corpus_problem", None):
+        else:
+            messages.note(f"{_FORMATS} Up to {st.get_option('server.maxUploadSize'):,} MB a file.")
+    if problem:
         messages.error(problem)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.ui import charts, messages, tokenizers
+from tokenloupe.ui import charts, extra_tokenizers, messages, tokenizers
 from tokenloupe.ui.payload import Mark, Panel
 from tokenloupe.ui.token_view import token_view
 from tokenloupe.wording import counted
@@ -25,6 +25,13 @@ class Stretch(NamedTuple):
     label: str
 
 
+def colour_of(tokenizer: Tokenizer | None) -> str:
+    """A shard's own tokenizer has the colour of its namesake in the sidebar, or else one that none has."""
+    chosen = tokenizers.chosen()
+    namesakes = [each.colour for each in chosen if tokenizer and each.spec == tokenizer.name]
+    return namesakes[0] if namesakes else extra_tokenizers.spare_colour(chosen)
+
+
 def show(
     tokenizer: Tokenizer, ids: NDArray[Any], stretches: Sequence[Stretch], *, key: str, height: int, offset: int = 0
 ) -> None:
@@ -38,7 +45,7 @@ def show(
             f"({named}{', …' * (len(strays) > _STRAYS_NAMED)}). The tokenizer or the dtype may be wrong."
         )
     split = tokenizer.split_ids(ids[known])
-    colour = next((each.colour for each in tokenizers.chosen() if each.spec == tokenizer.name), tokenizers.COLOURS[0])
+    colour = colour_of(tokenizer)
     edges = np.append(split.starts, len(split.data))[np.append(0, np.cumsum(known))]
     marks = [
         Mark(

@@ -133,13 +133,13 @@ def _controls(job: Job) -> None:
         )
         return
     if job.record.state != "done" and job.record.request:
-        st.button("Resume", key=f"resume-{name}", on_click=resume, args=(job,))
+        st.button("Resume", key=f"resume-{name}", on_click=_resume, args=(job,))
     with st.popover("Delete", key=f"ask-{name}"):
         messages.note(f"This removes {job.folder} and all in it. What the job wrote elsewhere stays.")
         st.button("Delete for good", key=f"delete-{name}", on_click=_attempt, args=(lambda: queue.delete(job.folder),))
 
 
-def resume(job: Job) -> None:
+def _resume(job: Job) -> None:
     _attempt(lambda: queue.resume(job.folder, confined=exposure.exposed()))
 
 

@@ -3,8 +3,9 @@
 import html
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+import msgspec
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -28,8 +29,23 @@ def warning(text: str) -> None:
     st.html(f'<div class="loupe-message loupe-warning" role="status">{escaped(text)}</div>')
 
 
+def success(text: str) -> None:
+    st.html(f'<div class="loupe-message loupe-success" role="status">{escaped(text)}</div>')
+
+
 def note(text: str) -> None:
     st.html(f'<div class="loupe-message loupe-note">{escaped(text)}</div>')
+
+
+def flags(options: msgspec.Struct, renamed: Mapping[str, str]) -> list[str]:
+    """The options that are not at their default, as a command takes them. `renamed` has the irregular flags."""
+    words, defaults = [], type(options)()
+    for name, value in msgspec.structs.asdict(options).items():
+        if value != getattr(defaults, name):
+            flag = renamed.get(name, f"--{name.replace('_', '-')}")
+            for each in value if isinstance(value, tuple) else [value]:
+                words += [flag] if isinstance(each, bool) else [flag, str(each)]
+    return words
 
 
 def command_line(arguments: Sequence[str], *, key: str = "command") -> DeltaGenerator | None:

@@ -19,7 +19,7 @@ def form(*, own_files: bool) -> dict[str, Any]:
     def text(label: str, name: str, hint: str) -> str | None:
         return st.text_input(label, key=f"read-{name}", placeholder=hint, persist_state="session") or None
 
-    with st.popover("Reading"):
+    with st.popover("Read as"):
         per = st.radio(
             "In plain text, a document is a", get_args(Per), horizontal=True, key="read-per", persist_state="session"
         )
@@ -28,15 +28,15 @@ def form(*, own_files: bool) -> dict[str, Any]:
         if own_files:
             left, right = st.columns(2)
             with left:
-                given["text_field"] = text("Text field", "text_field", "Found out")
-                given["encoding"] = text("Encoding", "encoding", "Found out")
+                given["text_field"] = text("Text field", "text_field", "Detected")
+                given["encoding"] = text("Encoding", "encoding", "Detected")
             with right:
                 given["id_field"] = text("Id field", "id_field", "id")
                 given["format"] = st.selectbox(
                     "Format",
                     get_args(Format),
                     index=None,
-                    placeholder="Found out",
+                    placeholder="Detected",
                     key="read-format",
                     persist_state="session",
                 )

@@ -4,8 +4,8 @@ from itertools import combinations
 
 import streamlit as st
 
-from tokenloupe.engines import catalog, hub, network
-from tokenloupe.ui import loading, tokenizers
+from tokenloupe.errors import InputError
+from tokenloupe.ui import extra_tokenizers, tokenizers
 from tokenloupe.ui.tokenizers import Chosen
 
 _RELATED_GAP = 0.01  # two files of one model differ by little more than their special tokens
@@ -18,13 +18,13 @@ _CASES = {
 
 def buttons() -> None:
     for label, specs in _CASES.items():
-        if _can_be_had(specs):
+        if extra_tokenizers.can_be_had(specs[0]):
             about = f"Choose `{specs[0]}` and `{specs[1]}`, in place of the tokenizers in the sidebar."
             st.button(label, icon=":material/lightbulb:", help=about, on_click=_take, args=specs)
 
 
 def related_first(chosen: list[Chosen]) -> list[Chosen]:
-    """The two closest in size lead, if they may be one vocabulary: unrelated tokenizers differ everywhere."""
+    """The latest two that may be one vocabulary, by their sizes, lead: unrelated ones differ everywhere."""
     pair = _related(chosen)
     return [*pair, *(each for each in chosen if each not in pair)]
 
@@ -32,26 +32,21 @@ def related_first(chosen: list[Chosen]) -> list[Chosen]:
 def example(chosen: list[Chosen]) -> list[Chosen]:
     """T5's two files, for a user who has not chosen tokenizers yet, if they can be had."""
     specs = _CASES[_OPENING]
-    if not tokenizers.untouched() or _related(chosen) or not _can_be_had(specs):
+    if not tokenizers.untouched() or _related(chosen) or not extra_tokenizers.can_be_had(specs[0]):
         return []
-    with st.spinner(f"Loading {_OPENING}…"):
-        loads = [loading.start(spec).future for spec in specs]
-        if any(load.exception() for load in loads):
-            return []
-    colours = tokenizers.colours_for([*tokenizers.specs(), *specs], {each.spec: each.colour for each in chosen})
-    return [Chosen(spec, load.result(), colours[spec]) for spec, load in zip(specs, loads, strict=True)]
+    try:
+        first = extra_tokenizers.load(specs[0], chosen)
+        return [first, extra_tokenizers.load(specs[1], [*chosen, first])]
+    except InputError:
+        return []
 
 
 def _related(chosen: list[Chosen]) -> tuple[Chosen, ...]:
-    def gap(pair: tuple[Chosen, Chosen]) -> float:
+    def related(pair: tuple[Chosen, Chosen]) -> bool:
         small, large = sorted(len(each.tokenizer.vocabulary) for each in pair)
-        return 1 - small / large
+        return 1 - small / large < _RELATED_GAP
 
-    return min((pair for pair in combinations(chosen, 2) if gap(pair) < _RELATED_GAP), key=gap, default=())
-
-
-def _can_be_had(specs: tuple[str, str]) -> bool:
-    return catalog.entries()[specs[0]].on_disk() or _hub_answers()
+    return next(filter(related, combinations(reversed(chosen), 2)), ())[::-1]
 
 
 def choose_only(*specs: str) -> None:
@@ -63,8 +58,3 @@ def choose_only(*specs: str) -> None:
 def _take(*specs: str) -> None:
     choose_only(*specs)
     st.session_state.agreement_cases = st.session_state.get("agreement_cases", 0) + 1
-
-
-@st.cache_data(ttl=300, show_spinner=False)
-def _hub_answers() -> bool:
-    return network.answers(hub.endpoint())

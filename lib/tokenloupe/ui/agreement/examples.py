@@ -11,7 +11,7 @@ from tokenloupe.analysis.agreement.sides import Ids
 from tokenloupe.analysis.agreement.stages import STAGES
 from tokenloupe.differences import first_difference
 from tokenloupe.engines.vocabulary import show_bytes
-from tokenloupe.ui import messages, shared_text, tokenizers
+from tokenloupe.ui import extra_tokenizers, messages, page, shared_text
 from tokenloupe.ui.agreement.cases import choose_only
 from tokenloupe.ui.agreement.question import Question
 from tokenloupe.ui.payload import Panel
@@ -72,10 +72,10 @@ def _splits_button(text: str, question: Question) -> None:
     st.button("Open on Splits", icon=":material/content_cut:", on_click=take, help=about)
 
 
-def leave_if_asked(specs: list[str]) -> None:
+def leave_if_asked() -> None:
     """A callback cannot switch pages, so the page does it first thing."""
     if st.session_state.pop("agreement_leaves", False):
-        st.switch_page("pages/splits.py", query_params={"t": specs})
+        page.switch_to("splits")
 
 
 def _ids(question: Question, ours: Ids, theirs: Ids) -> None:
@@ -110,5 +110,5 @@ def _panels(question: Question, text: str, offset: int, theirs: tuple[int, ...])
     one, other = excerpt(
         text, offset, first.tokenizer, second.tokenizer if second else None, list(theirs), **question.switches
     )
-    colour = second.colour if second else next(each for each in tokenizers.COLOURS if each != first.colour)
+    colour = second.colour if second else extra_tokenizers.spare_colour([first])
     return [Panel(one, first.colour, first.spec), Panel(other, colour, question.other_name)]

@@ -12,12 +12,16 @@ from tokenloupe.analysis.agreement.inputs import hard_cases
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import decode_text
 from tokenloupe.errors import InputError
-from tokenloupe.ui import corpus, messages, shared_text
+from tokenloupe.ui import corpus, messages, page, shared_text
 from tokenloupe.ui.editor import Draft, editor
 from tokenloupe.ui.tokenizers import Chosen
 
 IDS_FILE = "ids.txt"
 _VECTORIZED, _LISTED = "The vectorized encoder", "Ids, pasted or uploaded"
+_ABOUT_OTHERS = (
+    "Another tokenizer from the sidebar, ids that your own code made, or, for byte-level BPE, the vectorized encoder: "
+    "the same merges, done with array operations."
+)
 
 
 @dataclass(frozen=True)
@@ -82,11 +86,13 @@ def form(chosen: list[Chosen]) -> tuple[Question, corpus.Corpus | None]:
     by_spec = {each.spec: each for each in chosen}
     # A new key starts a choice afresh: after a real case is taken, or when its options change.
     fresh = f"{st.session_state.get('agreement_cases')}-{list(by_spec)}"
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+    with page.toolbar():
         first = by_spec[st.selectbox("Check", list(by_spec), key=f"agreement-first-{fresh}", width=220)]
         others = [spec for spec in by_spec if spec != first.spec]
         others += [_VECTORIZED] * (first.tokenizer.algorithm == "byte-level BPE") + [_LISTED]
-        other = st.selectbox("Against", others, key=f"agreement-other-{fresh}-{first.spec}", width=240)
+        other = st.selectbox(
+            "Against", others, help=_ABOUT_OTHERS, key=f"agreement-other-{fresh}-{first.spec}", width=240
+        )
         texts = ["Hard cases", "Other documents"]
         own_documents = other == _LISTED or texts[1] == st.segmented_control(
             "On",
@@ -98,8 +104,8 @@ def form(chosen: list[Chosen]) -> tuple[Question, corpus.Corpus | None]:
             persist_state="session",
         )
         with st.popover("Special tokens"):
-            parse_special = st.toggle("Parse special", help="Text such as `<|endoftext|>` becomes its control id.")
-            add_special = st.toggle("Add special", help="Add the model's own BOS, EOS, `[CLS]` and `[SEP]`.")
+            parse_special = st.toggle("Parse special", help=page.PARSE_SPECIAL)
+            add_special = st.toggle("Add special", help=page.ADD_SPECIAL)
     documents = None
     if own_documents and not (documents := corpus.choose(default="text" if other == _LISTED else "samples")):
         st.stop()
@@ -123,28 +129,19 @@ def _listing(first: Chosen) -> str:
     draft: Draft = state.agreement_ids
     hint = "Paste ids: a list, an array or a tensor. For several documents, a line for each."
     editor(draft, key="agreement-ids", label="Ids", placeholder=hint)
-    key = f"agreement-file-{state.setdefault('agreement_uploads', 0)}"  # a new key empties the uploader
-    with st.container(horizontal=True, vertical_alignment="center"):
-        with st.container(key="text-upload", width="content"):
-            st.file_uploader(
-                "A file of ids", key=key, on_change=_take_upload, args=(key,), label_visibility="collapsed", width=90
-            )
+
+    def take(files: page.Files) -> None:
+        [(name, data)] = files
+        draft.replace(decode_text(data, name).text, file_name=name)
+
+    with page.toolbar(vertical_alignment="center"):
+        problem = page.upload_button("agreement-file", take)
         if not draft.text.strip():
             messages.note("Paste or upload the ids to check.")
         elif draft.text == state.agreement_example:
             messages.note("An example, from an encoder that squeezes whitespace.")
-    if problem := state.pop("agreement_problem", None):
+    if problem:
         messages.error(problem)
     if not draft.text.strip():
         st.stop()
     return draft.text
-
-
-def _take_upload(key: str) -> None:
-    state = st.session_state
-    if file := state[key]:
-        state.agreement_uploads += 1
-        try:
-            state.agreement_ids.replace(decode_text(file.getvalue(), file.name).text, file_name=file.name)
-        except InputError as error:
-            state.agreement_problem = str(error)

@@ -6,23 +6,24 @@ import shlex
 import streamlit as st
 
 from tokenloupe.analysis.agreement.check import Agreement
+from tokenloupe.engines.spec import saved_names
 from tokenloupe.ui import downloads, messages
 from tokenloupe.ui.agreement.question import IDS_FILE, Question
 from tokenloupe.ui.corpus import Corpus
 
 
 def show(result: Agreement, question: Question) -> None:
-    mark, colour = ("✓", "#1fae7f") if result.agree else ("≠", "#f7b32b")
-    st.html(
-        f'<div class="loupe-message agreement-verdict" role="status" style="font-size: 1.15rem; font-weight: 600; '
-        f'background: {colour}22; box-shadow: inset 3px 0 {colour}">'
-        f"{mark} {messages.escaped(result.verdict(question.first.spec, question.other_name))}</div>"
-    )
+    mark, look = ("✓", "loupe-success") if result.agree else ("≠", "loupe-warning")
+    words = messages.escaped(result.verdict(question.first.spec, question.other_name))
+    st.html(f'<div class="loupe-message {look} agreement-verdict" role="status">{mark} {words}</div>')
 
 
 def take_along(result: Agreement, question: Question, documents: Corpus | None) -> None:
     with st.container(gap="xsmall"):
-        messages.note("Check it in CI: the command exits with 1 on a difference.")
+        about = "Check it in CI: the command exits with 1 on a difference."
+        if local := [spec for spec in question.specs if spec.partition("#")[0] in saved_names()]:
+            about += f" On another machine, write a file's path in place of {' and '.join(local)}."
+        messages.note(about)
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="agreement-command"):
             command = ["tokenloupe", *question.arguments, *(documents.arguments if documents else [])]
             lines = shlex.join(command)

@@ -46,7 +46,7 @@ class ChatDraft:
     problem: str = ""  # with the last upload
     revision: int = 0  # in widgets' keys, so that they take over a replaced value
 
-    def load(self, data: bytes, name: str) -> None:
+    def load(self, name: str, data: bytes) -> None:
         """A file that cannot be read leaves the conversation as it is."""
         self.revision += 1
         try:
@@ -60,7 +60,7 @@ class ChatDraft:
         self.tools = _pretty(loaded.tools) if loaded.tools else ""
 
     def load_example(self) -> None:
-        self.load((SAMPLE_FOLDER / "chat.json").read_bytes(), "chat.json")
+        self.load("chat.json", (SAMPLE_FOLDER / "chat.json").read_bytes())
 
     def fill(self, name: str, text: str) -> None:
         setattr(self, name, text)

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from tokenloupe.analysis.chat.templates import CHATML
-from tokenloupe.ui import messages
+from tokenloupe.ui import messages, page
 from tokenloupe.ui.chat.draft import ChatDraft, Entry
 
 ROLES = ("system", "user", "assistant", "tool")
@@ -21,11 +21,7 @@ _EXAMPLE_TOOLS = json.dumps([{"type": "function", "function": _TOOL}], indent=1)
 
 def source_menu(draft: ChatDraft) -> None:
     st.button("Example", on_click=draft.load_example)
-    key = f"chat-file-{draft.revision}"
-    with st.container(key="text-upload", width="content"):
-        st.file_uploader(
-            "A conversation", key=key, on_change=_take_upload, args=(draft, key), label_visibility="collapsed", width=90
-        )
+    page.upload_button("chat-file", lambda files: draft.load(*files[0]))
 
 
 def edit(draft: ChatDraft) -> None:
@@ -100,8 +96,3 @@ def _add(draft: ChatDraft) -> None:
 
 def _remove(draft: ChatDraft, entry: Entry) -> None:
     draft.entries = [each for each in draft.entries if each is not entry] or draft.entries
-
-
-def _take_upload(draft: ChatDraft, key: str) -> None:
-    if file := st.session_state[key]:
-        draft.load(file.getvalue(), file.name)

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import streamlit as st
-
 from tokenloupe.analysis.chat.cost import can_chat
 from tokenloupe.analysis.chat.templates import CHATML, has_template
-from tokenloupe.engines import catalog, hub, network
-from tokenloupe.ui import loading
-from tokenloupe.ui.tokenizers import COLOURS, Chosen
+from tokenloupe.errors import InputError
+from tokenloupe.ui import extra_tokenizers
+from tokenloupe.ui.tokenizers import Chosen
 
 EXAMPLE = "smollm2"
 
@@ -34,12 +32,7 @@ def lineup(chosen: Sequence[Chosen], pasted: str) -> Lineup:
 
 
 def _example(chosen: Sequence[Chosen]) -> Chosen | None:
-    if "chat_example_found" not in st.session_state:
-        st.session_state.chat_example_found = catalog.entries()[EXAMPLE].on_disk() or network.answers(hub.endpoint())
-    if not st.session_state.chat_example_found:
+    try:
+        return extra_tokenizers.load(EXAMPLE, chosen) if extra_tokenizers.can_be_had(EXAMPLE) else None
+    except InputError:
         return None
-    with st.spinner(f"Loading {EXAMPLE}…"):
-        if (future := loading.start(EXAMPLE).future).exception():
-            return None
-    taken = {each.colour for each in chosen}
-    return Chosen(EXAMPLE, future.result(), next((each for each in COLOURS if each not in taken), COLOURS[-1]))

@@ -12,6 +12,7 @@ import streamlit as st
 from tokenloupe.chunking.chunker import Chunker
 from tokenloupe.documents.document import Document
 from tokenloupe.errors import InputError
+from tokenloupe.sizes import show_size
 from tokenloupe.ui import downloads, messages
 from tokenloupe.ui.chunks.drawing import group_name
 from tokenloupe.ui.chunks.settings import Settings
@@ -19,6 +20,7 @@ from tokenloupe.ui.corpus import Corpus
 from tokenloupe.wording import counted
 
 MOST_BYTES = 300_000_000  # Streamlit holds a download in memory
+_LIMIT = f"A page stops at {MOST_BYTES / 1e6:g} MB of chunks, ids included. The command has no limit."
 _TOO_LARGE = f"The chunks take over {MOST_BYTES / 1e6:g} MB, which is too much for a page. Use the command below."
 
 
@@ -30,14 +32,14 @@ def menu(corpus: Corpus, settings: Settings, *, large: bool) -> None:
         return
     with fold, st.container(width=340):
         groups = {group_name(group): group for group in settings.groups}
-        group = groups[st.selectbox("The chunks of", list(groups))]
+        group = groups[st.selectbox("The chunks of", list(groups))] if len(groups) > 1 else settings.groups[0]
         if corpus.size > MOST_BYTES and settings.mode != "trim":
             messages.error(_TOO_LARGE)
-        elif not large or st.button("Cut all documents", width="stretch"):
+        elif not large or st.button("Cut all documents", width="stretch", help=_LIMIT):
             made = corpus.compute("chunks", (settings, group), lambda stream: _write(settings.chunker(group), stream))
             if made:
                 file, count, size = made
-                messages.note(f"{counted(count, 'chunk')} from all the documents, {size / 1e6:,.2f} MB.")
+                messages.note(f"{counted(count, 'chunk')} from all the documents, {show_size(size)}.")
                 downloads.button("JSON Lines", "chunks.jsonl", lambda: _read(file))
         command = ["tokenloupe", "chunk", *settings.arguments(group), *corpus.arguments]
         st.code(shlex.join(command), language="bash", wrap_lines=True)

@@ -12,7 +12,7 @@ from tokenloupe.documents.document import Document
 from tokenloupe.engines.split import Split
 from tokenloupe.engines.vocabulary import Kind
 from tokenloupe.errors import InputError
-from tokenloupe.ui import charts, messages
+from tokenloupe.ui import charts, facts, messages, page
 from tokenloupe.ui.chunks.settings import Group, Settings
 from tokenloupe.ui.payload import Mark, Panel
 from tokenloupe.ui.token_view import token_view
@@ -26,15 +26,9 @@ _TAG = "padding: 0 4px; border-radius: 3px; font-weight: 700; color: #fff; backg
 _HATCH = (
     f"background: repeating-linear-gradient(135deg, transparent 0 3px, {charts.faded(_SECOND_COLOUR, 0.6)} 3px 6px)"
 )
-_LEGEND = (
-    (_TAG, "2", "chunk 2 starts"),
-    (_HATCH, "abc", "overlap: in two chunks"),
-    (_TAG, "3 ✂", "starts or ends inside a character"),
-    ("text-decoration: line-through; opacity: 0.7", "abc", "thrown away"),
-    ("text-decoration: line-through; border: 1px dashed; border-radius: 3px; font-size: 0.8em", "EOS", "lost EOS"),
-)
+_STRUCK = "text-decoration: line-through"
 
-Drawing = tuple[list[Panel], list[tuple[str, str]], list[str]]  # panels, a colour and a finding for each, errors
+Drawing = tuple[list[Panel], list[str], list[str]]  # panels, a card for each set of chunks, errors
 
 
 def show(document: Document, settings: Settings) -> None:
@@ -43,23 +37,33 @@ def show(document: Document, settings: Settings) -> None:
             f"Drawn as if the document ended after {MOST_CHARACTERS:,} characters. The download covers all of it."
         )
         document = replace(document, text=document.text[:MOST_CHARACTERS])
-    if st.session_state.get("chunk_drawing", [None])[0] != (document, settings):
-        with st.spinner("Cutting…"):
-            st.session_state.chunk_drawing = (document, settings), draw(document, settings)
-    panels, findings, errors = st.session_state.chunk_drawing[1]
+    with st.spinner("Cutting…"):
+        panels, findings, errors = page.remembered("drawing", (document, settings), lambda: draw(document, settings))
     for error in errors:
         messages.error(error)
     if not panels:
         return
-    keys = "".join(f'<span><span style="{style}">{mark}</span> {meaning}</span>' for style, mark, meaning in _LEGEND)
-    boxes = "".join(
-        f'<div class="loupe-legend chunk-finding" style="border-color: {colour}; flex: 1 1 170px; margin: 0; '
-        f'font-size: 0.85rem; white-space: pre-line">{finding}</div>'
-        for colour, finding in findings
-    )
-    st.html(f'<div style="display: flex; flex-wrap: wrap; gap: 8px">{boxes}</div>')
-    st.html(f'<div style="display: flex; flex-wrap: wrap; gap: 4px 22px; font-size: 0.85rem">{keys}</div>')
+    facts.row(findings, "loupe-findings")
+    _legend(panels, settings)
     token_view(panels, key="chunks", height=520)
+
+
+def _legend(panels: Sequence[Panel], settings: Settings) -> None:
+    """Only the marks that can occur."""
+    trims = settings.mode == "trim"
+    cuts_a_character = any("✂" in mark.tag for panel in panels for mark in panel.marks)
+    adds_eos = any(settings.added(each)[1] for each in settings.tokenizers)
+    keys = (
+        (not trims, _TAG, "2", "chunk 2 starts"),
+        (settings.overlap, _HATCH, "abc", "overlap: in two chunks"),
+        (cuts_a_character, _TAG, "3 ✂", "starts or ends inside a character"),
+        (trims, f"{_STRUCK}; opacity: 0.7", "abc", "thrown away"),
+        (trims and adds_eos, f"{_STRUCK}; border: 1px dashed; border-radius: 3px", "EOS", "lost EOS"),
+    )
+    shown = "".join(
+        f'<span><span style="{look}">{mark}</span> {text}</span>' for used, look, mark, text in keys if used
+    )
+    st.html(f'<div style="display: flex; flex-wrap: wrap; gap: 4px 22px; font-size: 0.85rem">{shown}</div>')
 
 
 def draw(document: Document, settings: Settings) -> Drawing:
@@ -76,8 +80,8 @@ def draw(document: Document, settings: Settings) -> Drawing:
                 split = _framed(split, *settings.added(each))
             panels.append(Panel(split, each.colour, each.spec, list(marks(chunks, len(split.data), each.colour))))
         headline, details = finding(chunks, settings, group)
-        words = f"<b>{messages.escaped(group_name(group))}: {headline}</b><br>{messages.escaped(details)}"
-        findings.append((group[0].colour if len(group) == 1 else charts.NEUTRAL, words))
+        colour = group[0].colour if len(group) == 1 else charts.NEUTRAL
+        findings.append(facts.card(colour, f"<b>{messages.escaped(group_name(group))}: {headline}</b>", details))
     return panels, findings, errors
 
 
@@ -88,9 +92,10 @@ def group_name(group: Group) -> str:
 def marks(chunks: Sequence[Chunk], size: int, colour: str) -> Iterator[Mark]:
     for chunk in chunks:
         number = chunk.index + 1
-        page = f"page {chunk.page}" if chunk.page else ""
-        facts = [f"Chunk {number}", counted(len(chunk.ids), "token"), f"boundary: {chunk.boundary}", page]
-        label = " · ".join(filter(None, [*facts, " › ".join(chunk.headings)]))
+        words = [f"Chunk {number}", counted(len(chunk.ids), "token"), f"boundary: {chunk.boundary}"]
+        label = " · ".join(
+            filter(None, [*words, f"page {chunk.page}" if chunk.page else "", " › ".join(chunk.headings)])
+        )
         tag = f"{number} ✂" if _breaks_a_character(chunk) else str(number)
         yield Mark(chunk.start, chunk.end, _SECOND_COLOUR if chunk.index % 2 else colour, label, tag)
         if chunk.trimmed:

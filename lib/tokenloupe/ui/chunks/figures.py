@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -10,7 +10,7 @@ import streamlit as st
 from tokenloupe.chunking.packing import STRATEGIES, Strategy
 from tokenloupe.chunking.waste import Cut, Lengths, Waste, first_rows, waste
 from tokenloupe.errors import InputError
-from tokenloupe.ui import charts, messages
+from tokenloupe.ui import charts, messages, page
 from tokenloupe.ui.chunks.sample import Sample
 from tokenloupe.ui.chunks.settings import Settings
 from tokenloupe.ui.corpus import Corpus
@@ -22,12 +22,28 @@ _ROWS_DRAWN = 14
 _ROWS_SEARCHED = 1_000
 _MOST_SEGMENTS = 4_000
 _SIZES = [2**power for power in range(5, 14)]
+# For each size apart, so that a new size packs only that one.
+_waste = st.cache_data(max_entries=1_000, show_spinner=False)(waste)
 
 
 def show(sample: Sample, corpus: Corpus, settings: Settings) -> None:
-    st.subheader(f"{counted(len(sample.documents), 'document')} at a size of {settings.size:,}", anchor=False)
+    """The charts are about training, and take seconds on a large sample, so for retrieval they start folded."""
     if sample.caveat:
         messages.warning(f"The charts and the document picker use only {sample.caveat}. The download covers all.")
+    training = settings.mode != "text"
+    fold = st.expander(
+        "Document lengths, and packing for training",
+        expanded=training,
+        key=f"chunk-charts-{training}",
+        on_change="rerun",
+    )
+    if fold.open:
+        with fold:
+            _charts(sample, corpus, settings)
+
+
+def _charts(sample: Sample, corpus: Corpus, settings: Settings) -> None:
+    st.subheader(f"{counted(len(sample.documents), 'document')} at a size of {settings.size:,}", anchor=False)
     lengths: dict[Chosen, Lengths] = {}
     for each in settings.tokenizers:
         try:
@@ -49,29 +65,27 @@ def show(sample: Sample, corpus: Corpus, settings: Settings) -> None:
 @st.fragment
 def _packing(lengths: dict[Chosen, Lengths], settings: Settings, name: Callable[[int], str]) -> None:
     size, by_spec = settings.size, {each.spec: each for each in lengths}
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    cut: Cut = "trim" if settings.mode == "trim" else "window"
+    with page.toolbar(gap="small"):
         each = by_spec[st.selectbox("Pack the tokens of", list(by_spec), width=190)]
-        first: Cut = "trim" if settings.mode == "trim" else "window"
-        cut = st.segmented_control("Long documents", get_args(Cut), default=first, required=True) or first
-        strategy = st.segmented_control("Strategy", STRATEGIES, default="first-fit", required=True) or "first-fit"
-    with st.spinner("Packing…"):
-        curves = _curves(lengths[each], size, cut)
-    here = curves[strategy][size]
+        strategy = st.segmented_control("Strategy", STRATEGIES, default="first-fit", required=True, help=page.PACKING)
+    here = _waste(lengths[each], size, cut, strategy)
     left, right = st.columns(2, gap="medium")
     with left:
         title = f"{counted(here.rows, 'row')}: {here.padded:.1%} padding, {here.dropped:.1%} dropped"
         picture, drawn = rows(lengths[each], size, cut, strategy, each.colour, name)
-        about = f"{drawn} shown, shared or padded if any. Numbers: documents. Hatching: padding."
+        about = f"{drawn} shown. A number is a document; hatching is padding."
         charts.show(picture, key="rows", title=title, about=about)
     with right:
+        with st.spinner("Packing at other sizes…"):
+            curves = _curves(lengths[each], size, cut)
         about = "The share of all rows that is padding. Windows are packed with no overlap."
         charts.show(padded(curves, size), key="padded", title="Padded at each size", about=about)
 
 
-@st.cache_data(max_entries=32, show_spinner=False)
 def _curves(lengths: Lengths, size: int, cut: Cut) -> dict[Strategy, dict[int, Waste]]:
     sizes = sorted({*_SIZES, size})
-    return {strategy: {each: waste(lengths, each, cut, strategy) for each in sizes} for strategy in STRATEGIES}
+    return {strategy: {each: _waste(lengths, each, cut, strategy) for each in sizes} for strategy in STRATEGIES}
 
 
 def histogram(lengths: dict[Chosen, Lengths], size: int) -> Any:
@@ -103,7 +117,7 @@ def histogram(lengths: dict[Chosen, Lengths], size: int) -> Any:
             hoverinfo="text",
         )
         scale = {"range": [0, tallest], "tickvals": [tallest], "showgrid": False, "zeroline": False}
-        chart.update_layout({f"yaxis{axis}": {"domain": [max(0, top - band), top - band * 0.2], **scale}})
+        chart.update_layout({f"yaxis{axis}": {"domain": [max(0, top - band), top - band * 0.3], **scale}})
         label = f"<b>{charts.text(each.spec)}</b> {np.mean(counts > size):.0%} too long"
         chart.add_annotation(text=label, x=1, y=top, xref="paper", yref="paper", yanchor="top", showarrow=False)
     chart.update_layout(showlegend=False, margin_t=8, xaxis_anchor=f"y{axis}")

@@ -65,6 +65,8 @@ class Sample:
 
     def pick(self, corpus: Corpus) -> Document:
         count, key = len(self.documents), f"document-{hash(corpus.key)}"
+        if count == 1:
+            return self.documents[0]
         if count > _MOST_LISTED:
             return self.documents[st.number_input(f"Document, 1 to {count:,}", 1, count, key=key, width=180) - 1]
         names = [f"{number + 1}. {self.name(number, corpus)}" for number in range(count)]

@@ -8,8 +8,8 @@ from tokenloupe.chunking.chunker import MODES, Chunker, Mode
 from tokenloupe.chunking.fit import model_length
 from tokenloupe.chunking.windows import check_size, margins
 from tokenloupe.errors import InputError
-from tokenloupe.ui import loading, messages
-from tokenloupe.ui.tokenizers import COLOURS, Chosen
+from tokenloupe.ui import extra_tokenizers, loading, page
+from tokenloupe.ui.tokenizers import Chosen
 
 Group = tuple[Chosen, ...]  # the tokenizers that one set of chunks must fit
 
@@ -59,7 +59,7 @@ class Settings:
         )
 
     def arguments(self, group: Group) -> list[str]:
-        words = [word for each in group for word in ("-t", each.spec)]
+        words = [word for each in group if group != (self.fit,) for word in ("-t", each.spec)]
         words += ["--fit", self.fit.spec] if self.fit and self.fit in group else ["--size", str(self.size)]
         words += ["--mode", self.mode] * (self.mode != "text") + ["--overlap", str(self.overlap)] * (self.overlap > 0)
         words += ["--prefix", self.prefix] * bool(self.prefix) + ["--bos"] * self.bos + ["--eos"] * self.eos
@@ -95,6 +95,7 @@ def form(mode: Mode, chosen: list[Chosen]) -> Settings:
         index=None,
         accept_new_options=True,
         placeholder="Name or Hub id",
+        help="Take the size from the config of an embedding model, such as `minilm`.",
         key="chunk-fit",
         persist_state="session",
         width=160,
@@ -117,8 +118,8 @@ def form(mode: Mode, chosen: list[Chosen]) -> Settings:
             together=text and switch("One set of chunks for all tokenizers", "Every chunk fits every one of them."),
             bos=switch("Add BOS", f"Added to {where}."),
             eos=switch("Add EOS", f"Added to {where}."),
-            add_special=switch("Add special", "The model's own BOS, EOS, `[CLS]` and `[SEP]`."),
-            parse_special=switch("Parse special", "Text such as `<|endoftext|>` becomes its control id."),
+            add_special=switch("Add special", page.ADD_SPECIAL),
+            parse_special=switch("Parse special", page.PARSE_SPECIAL),
         )
         if text:
             meaning = "What your code puts before each chunk. It counts towards the size."
@@ -127,7 +128,7 @@ def form(mode: Mode, chosen: list[Chosen]) -> Settings:
             )
             settings = replace(settings, prefix=prefix)
     if model:
-        fit = next((each for each in chosen if each.spec == model), None) or _load(model, chosen)
+        fit = _load(model, chosen)
         others = [each for each in chosen if each != fit]
         settings = replace(settings, fit=fit, size=model_length(fit.tokenizer), tokenizers=(fit, *others))
     check_size(settings.size, settings.overlap)
@@ -135,10 +136,8 @@ def form(mode: Mode, chosen: list[Chosen]) -> Settings:
 
 
 def _load(spec: str, chosen: list[Chosen]) -> Chosen:
-    colour = min(COLOURS, key=[each.colour for each in chosen].count)
-    with st.spinner(f"Loading {messages.literal(spec)}"):
-        try:
-            return Chosen(spec, loading.start(spec).future.result(), colour)
-        except InputError:
-            loading.forget(spec)
-            raise
+    try:
+        return extra_tokenizers.load(spec, chosen)
+    except InputError:
+        loading.forget(spec)  # so that choosing it again tries again
+        raise

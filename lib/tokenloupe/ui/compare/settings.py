@@ -8,6 +8,7 @@ import streamlit as st
 
 from tokenloupe.analysis.corpora.comparison import Comparison
 from tokenloupe.analysis.corpora.tables import Tables
+from tokenloupe.ui import page
 from tokenloupe.ui.corpus import Corpus
 
 
@@ -15,15 +16,24 @@ def grouped(documents: Corpus) -> tuple[Corpus, str | None]:
     """The documents with the field to group by kept, and its name. The samples have no fields."""
     if documents.origin not in ("uploads", "path"):
         return documents, None
-    by = st.text_input("Group by field", key="compare-by", placeholder="By file", persist_state="session", width=130)
-    if not (by := by.strip()):
+    fields = page.remembered("compare_fields", documents.key, documents.other_fields)
+    by = st.selectbox(
+        "Group by field",
+        fields,
+        index=None,
+        accept_new_options=True,
+        placeholder="By file",
+        help="Pick a field, or type one. Dots reach nested fields: `meta.language`.",
+        **page.kept(f"compare-by-{hash(tuple(fields))}", 150),
+    )
+    if not by:
         return documents, None
     return replace(documents, options=msgspec.structs.replace(documents.options, keep_fields=(by,))), by
 
 
-def tables_of(comparison: Comparison, documents: Corpus, by: str | None) -> Tables:
+def tables_of(comparison: Comparison, documents: Corpus) -> Tables:
     """Draw the options that need no new pass over the documents."""
-    label, groups, baseline = str if by else documents.label, list(comparison.groups), None
+    label, groups, baseline = documents.label, list(comparison.groups), None
     if len(groups) > 1:
         english = [place for place, group in enumerate(groups) if PurePath(group).stem == "eng_Latn"]
         baseline = st.selectbox(
@@ -32,7 +42,8 @@ def tables_of(comparison: Comparison, documents: Corpus, by: str | None) -> Tabl
             index=english[0] if english and documents.origin == "languages" else None,
             format_func=label,
             placeholder="None",
-            width=190,
+            help="Where the groups are translations of one text: the group that the others are measured against.",
+            width=200,
         )
     with st.popover("Window and price"):
         window = st.number_input(
@@ -46,11 +57,9 @@ def tables_of(comparison: Comparison, documents: Corpus, by: str | None) -> Tabl
             key="compare-price",
             persist_state="session",
         )
-    kept: Tables | None = st.session_state.get("compare_tables")
     options = (baseline, window, price)
-    if not kept or kept.comparison is not comparison or (kept.baseline, kept.window, kept.price) != options:
-        kept = st.session_state.compare_tables = Tables(comparison, *options, label)
-    return kept
+    # The tables keep their comparison alive, so its id stays its own.
+    return page.remembered("compare_tables", (id(comparison), options), lambda: Tables(comparison, *options, label))
 
 
 def arguments(tables: Tables, by: str | None) -> list[str]:

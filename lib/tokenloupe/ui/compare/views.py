@@ -6,7 +6,7 @@ from tokenloupe.analysis.corpora import report
 from tokenloupe.analysis.corpora.comparison import CONTESTED_CHARACTERS
 from tokenloupe.analysis.corpora.metrics import METRICS
 from tokenloupe.analysis.corpora.tables import LEGEND, Table, Tables, score
-from tokenloupe.ui import messages, shared_text
+from tokenloupe.ui import facts, messages, page, shared_text
 from tokenloupe.ui.tokenizers import Chosen
 from tokenloupe.ui.vocabulary import listing
 from tokenloupe.wording import counted
@@ -19,12 +19,9 @@ def answer(tables: Tables, chosen: list[Chosen]) -> None:
         cell = score(row, "tokens")
         fewest = "the fewest that keep the text" if cell.best else f"{row['bytes_per_token'] or 0:.2f} bytes per token"
         about = f"{cell.aside}: not ranked" if cell.flagged else ", ".join(filter(None, [fewest, cell.aside]))
-        cards.append(
-            f'<div class="loupe-legend" style="flex: 1 1 11rem; margin: 0; border-color: {each.colour}">'
-            f'{messages.escaped(each.spec)}<br><b style="font-size: 1.2rem">{cell.marked}</b> tokens'
-            f"<small>{messages.escaped(about)}</small></div>"
-        )
-    st.html(f'<div style="display: flex; flex-wrap: wrap; gap: 8px 16px">{"".join(cards)}</div>')
+        headline = f"{messages.escaped(each.spec)}<br><strong>{cell.marked}</strong> tokens"
+        cards.append(facts.card(each.colour, headline, about))
+    facts.row(cards, "loupe-totals")
 
 
 def scores(tables: Tables, chosen: list[Chosen]) -> None:
@@ -54,7 +51,7 @@ def contested(tables: Tables, chosen: list[Chosen]) -> None:
         return
     messages.note(
         "The documents with the largest ratio of most to fewest tokens. "
-        f"Splits opens their first {CONTESTED_CHARACTERS:,} characters. For shorter ones, read by line under Reading."
+        f"Splits opens their first {CONTESTED_CHARACTERS:,} characters. For shorter ones, choose lines under Read as."
     )
     for number, ((name, *cells), found) in enumerate(zip(rows, tables.comparison.contested, strict=True)):
         text, *columns, action = st.columns([2.2, *[4 / len(chosen)] * len(chosen), 1.2], vertical_alignment="center")
@@ -62,16 +59,14 @@ def contested(tables: Tables, chosen: list[Chosen]) -> None:
         excerpt = f'<div class="loupe-note" style="{style}">{messages.escaped(name.aside)}</div>'
         text.html(f'<b style="overflow-wrap: anywhere">{messages.escaped(name.value)}</b>{excerpt}')
         for each, cell, column in zip(chosen, cells, columns, strict=True):
-            about = messages.escaped(" · ".join(filter(None, [each.spec, cell.aside])))
-            style = f"margin: 0; border-color: {each.colour}"
-            column.html(f'<div class="loupe-legend" style="{style}">{cell.marked}<small>{about}</small></div>')
+            column.html(facts.card(each.colour, cell.marked, " · ".join(filter(None, [each.spec, cell.aside]))))
         if action.button("Open on Splits", key=f"contested-{number}", width="stretch"):
             cut = f", its first {CONTESTED_CHARACTERS:,} characters" * (
                 len(found.document.text) == CONTESTED_CHARACTERS
             )
             # As a file, it stays out of the URL.
             shared_text.draft().replace(found.document.text, file_name=name.value, note=f"From Compare{cut}.")
-            st.switch_page("pages/splits.py", query_params={"t": [each.spec for each in chosen]})
+            page.switch_to("splits")
 
 
 def tokens_in_use(tables: Tables, chosen: list[Chosen]) -> None:

@@ -11,7 +11,7 @@ from tokenloupe.errors import InputError
 from tokenloupe.shards.export.estimate import Estimate, estimate, free_bytes, take_sample
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.sizes import show_size
-from tokenloupe.ui import facts, id_view, messages
+from tokenloupe.ui import corpus, facts, id_view, messages, page
 from tokenloupe.ui.corpus import Corpus
 from tokenloupe.ui.export.settings import Settings
 from tokenloupe.ui.tokenizers import Chosen
@@ -24,10 +24,8 @@ def expect(documents: Corpus, each: Chosen, settings: Settings) -> Estimate | No
     if sample is None:
         return None
     key = (documents.key, each, settings.options)
-    if st.session_state.get("export_estimate", [None])[0] != key:
-        with st.spinner("Estimating…"):
-            st.session_state.export_estimate = key, estimate(each.tokenizer, sample, settings.options)
-    expected: Estimate = st.session_state.export_estimate[1]
+    with st.spinner("Estimating…"):
+        expected = page.remembered("export_estimate", key, lambda: estimate(each.tokenizer, sample, settings.options))
     if expected.exact and not expected.tokens:
         raise InputError("There is nothing to export: every document is empty, skipped, or over the cap on tokens.")
 
@@ -42,8 +40,8 @@ def expect(documents: Corpus, each: Chosen, settings: Settings) -> Estimate | No
             "tokens": figure(expected.tokens),
             "documents": figure(expected.documents),
             f"{expected.dtype} shard{'s' * (expected.shards != 1)}": f"{about}{expected.shards:,}",
-            "before compression" if compressed else "on disk, all files": f"≈ {show_size(expected.bytes)}",
-            "free": show_size(free),
+            "before compression" if compressed else "with indexes and tokenizer": f"≈ {show_size(expected.bytes)}",
+            "free on the disk": show_size(free),
         }
     )
     if not FORMATS[options.format].rolls_over and expected.shards > 1 + bool(options.validation):
@@ -53,10 +51,7 @@ def expect(documents: Corpus, each: Chosen, settings: Settings) -> Estimate | No
             f"The disk lacks room: this needs about {show_size(expected.bytes)}, and {show_size(free)} is free. "
             "Make room, or choose an output folder on another disk under Options."
         )
-    for note in sample.report.notes:
-        messages.note(note)
-    if sample.report.skipped_summary:
-        messages.warning(sample.report.skipped_summary)
+    corpus.show_report(sample.report)
     return expected
 
 

@@ -13,7 +13,7 @@ from tokenloupe.shards import archive
 from tokenloupe.shards.export.summary import loading_code, warnings
 from tokenloupe.shards.manifest import read_manifest
 from tokenloupe.sizes import show_size
-from tokenloupe.ui import exposure, messages
+from tokenloupe.ui import exposure, messages, page
 
 
 def folder_of(job: Job) -> Path:
@@ -33,16 +33,10 @@ def draw(job: Job, buttons: DeltaGenerator) -> None:
         messages.note(f"That is too large for a zip, which takes {show_size(archive.MOST_BYTES)}. Use the folder.")
     if buttons.button("Open in Shards", key=f"open-{name}", icon=":material/search:"):
         st.session_state.shards_wanted = str(folder)
-        # Switching pages empties the sidebar's picker, which then fills itself from the address.
-        st.switch_page("pages/shards.py", query_params={"t": st.session_state.specs})
+        page.switch_to("shards")
     if size <= archive.MOST_BYTES:
-        buttons.download_button(
-            "Download zip",
-            lambda: archive.zipped(manifest, folder),
-            f"{manifest.format}-shards.zip",
-            key=f"zip-{name}",
-            on_click="ignore",
-            icon=":material/download:",
-        )
+        with buttons:
+            file_name = f"{manifest.format}-shards.zip"
+            page.download("Download zip", file_name, lambda: archive.zipped(manifest, folder), key=f"zip-{name}")
     with buttons.popover("Loading code", key=f"code-{name}"):
         st.code(loading_code(manifest, str(folder)), language="python", wrap_lines=True)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import streamlit as st
 
 from tokenloupe.chunking.packing import STRATEGIES
@@ -12,10 +11,14 @@ from tokenloupe.errors import InputError
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.sizes import parse_size
-from tokenloupe.ui import exposure
+from tokenloupe.ui import exposure, messages, page
 from tokenloupe.ui.tokenizers import Chosen
 
 _SWITCHES = {"add_bos": "--bos", "add_eos": "--no-eos"}
+_READERS = (
+    "Take the one that your trainer reads. **dolma**: OLMo-core. **megatron**: Megatron-LM. **datatrove**: nanotron. "
+    "**llmc**: llm.c and modded-nanogpt. **nanogpt**: nanoGPT. **parquet**: MaxText and Grain."
+)
 _LARGEST = 2**53 - 1  # a browser's largest whole number
 
 
@@ -27,12 +30,8 @@ class Settings:
 
     @property
     def arguments(self) -> list[str]:
-        words, defaults = ["--out", self.out or "shards"], ExportOptions()
-        for name, value in msgspec.structs.asdict(self.options).items():
-            if value != getattr(defaults, name):
-                flag = _SWITCHES.get(name, f"--{name.replace('_', '-')}")
-                words += [flag] if isinstance(value, bool) else [flag, str(value)]
-        return words + ["--processes", str(self.processes)] * (self.processes > 1)
+        processes = ["--processes", str(self.processes)] * (self.processes > 1)
+        return ["--out", self.out or "shards", *messages.flags(self.options, _SWITCHES), *processes]
 
 
 def pick_tokenizer(chosen: list[Chosen]) -> Chosen:
@@ -40,11 +39,11 @@ def pick_tokenizer(chosen: list[Chosen]) -> Chosen:
     by_spec = {each.spec: each for each in sorted(chosen, key=lambda each: each.tokenizer.eos_id is None)}
     if (wanted := st.session_state.pop("export_wanted", None)) in by_spec:
         st.session_state["export-tokenizer"] = wanted
-    return by_spec[st.selectbox("Tokenizer", list(by_spec), **_kept("tokenizer", 190))]
+    return by_spec[st.selectbox("Tokenizer", list(by_spec), **page.kept("export-tokenizer", 190))]
 
 
 def pick_format() -> str:
-    return str(st.selectbox("Format", list(FORMATS), **_kept("format", 140)))
+    return str(st.selectbox("Format", list(FORMATS), help=_READERS, **page.kept("export-format", 140)))
 
 
 def form(format: str) -> Settings:
@@ -55,18 +54,18 @@ def form(format: str) -> Settings:
             st.markdown("**Shards**")
             hint = "1GiB" if FORMATS[format].rolls_over else "no limit"
             max_size = st.text_input(
-                "Largest shard", placeholder=hint, help="Bytes, or such as 500MB.", **_kept("size")
+                "Largest shard", placeholder=hint, help="Bytes, or such as 500MB.", **page.kept("export-size")
             )
             given["oversize"] = st.selectbox(
-                "A document that is larger", ["error", "split", "skip"], **_kept("oversize")
+                "A document over that size", ["error", "split", "skip"], **page.kept("export-oversize")
             )
             dtypes = list(FORMATS[format].dtypes)
             given["dtype"] = st.selectbox(
-                "dtype", dtypes, None, placeholder="smallest that fits", **_kept(f"{format}-dtype")
+                "dtype", dtypes, None, placeholder="smallest that fits", **page.kept(f"export-{format}-dtype")
             )
-            given["files_per_process"] = _number("Input files for each group", "files", 1, 1)
+            given["files_per_process"] = _number("Input files for each set of shards", "files", 1, 1)
             processes = st.number_input(
-                "Processes", 1, 256, help="One already encodes on every core.", **_kept("processes")
+                "Processes", 1, 256, help="One already encodes on every core.", **page.kept("export-processes")
             )
         with markers:
             st.markdown("**Special tokens**")
@@ -77,7 +76,7 @@ def form(format: str) -> Settings:
         with rows:
             st.markdown("**Sequences**")
             given |= _rows()
-        out = st.text_input("Output folder", placeholder="A new folder in the workspace", **_kept("out"))
+        out = st.text_input("Output folder", placeholder="A new folder in the workspace", **page.kept("export-out"))
     given["max_size"] = parse_size(max_size) if max_size.strip() else None
     return Settings(ExportOptions(**given), _checked_folder(out.strip().strip('"')), processes)
 
@@ -85,10 +84,10 @@ def form(format: str) -> Settings:
 def _markers() -> dict[str, Any]:
     about_eos = "After each document; in llmc, before it."
     given = {
-        "add_eos": st.checkbox("EOS", True, help=about_eos, **_kept("eos")),
-        "add_bos": st.checkbox("BOS", **_kept("bos")),
-        "add_special": st.checkbox("Add special", help="What the model itself puts around a text.", **_kept("add")),
-        "parse_special": st.checkbox("Parse special", help="Text such as `</s>` becomes its id.", **_kept("parse")),
+        "add_eos": st.checkbox("EOS", True, help=about_eos, **page.kept("export-eos")),
+        "add_bos": st.checkbox("BOS", help="Before each document.", **page.kept("export-bos")),
+        "add_special": st.checkbox("Add special", help=page.ADD_SPECIAL, **page.kept("export-add")),
+        "parse_special": st.checkbox("Parse special", help=page.PARSE_SPECIAL, **page.kept("export-parse")),
     }
     eos_id = _number("EOS id", "eos-id", 0, hint="the tokenizer's", off=not given["add_eos"])
     return given | {
@@ -99,19 +98,31 @@ def _markers() -> dict[str, Any]:
 
 def _selection() -> dict[str, Any]:
     return {
-        "max_documents": _number("At most, documents", "documents", 1, hint="all"),
-        "max_tokens": _number("At most, tokens", "tokens", 1, hint="all"),
-        "validation": st.number_input("Validation share", 0.0, 0.99, step=0.01, format="%g", **_kept("validation")),
+        "max_documents": _number("Most documents", "documents", 1, hint="all"),
+        "max_tokens": _number("Most tokens", "tokens", 1, hint="all"),
+        "validation": st.number_input(
+            "Validation share", 0.0, 0.99, step=0.01, format="%g", **page.kept("export-validation")
+        ),
         "seed": _number("Seed", "seed", 0, 0),
-        "shuffle": (shuffle := st.checkbox("Shuffle", **_kept("shuffle"))),
-        "shuffle_window": _number("Shuffled at a time", "window", 1, ExportOptions().shuffle_window, off=not shuffle),
+        "shuffle": (shuffle := st.checkbox("Shuffle", **page.kept("export-shuffle"))),
+        "shuffle_window": _number(
+            "Documents shuffled at a time", "window", 1, ExportOptions().shuffle_window, off=not shuffle
+        ),
     }
 
 
 def _rows() -> dict[str, Any]:
     length = _number("Sequence length", "length", 1, hint="whole documents")
-    cut = st.selectbox("A longer document", ["window", "trim"], disabled=not length, **_kept("cut"))
-    pack = st.selectbox("Packing", STRATEGIES, None, placeholder="none", disabled=not length, **_kept("pack"))
+    cut = st.selectbox("A longer document", ["window", "trim"], disabled=not length, **page.kept("export-cut"))
+    pack = st.selectbox(
+        "Packing",
+        STRATEGIES,
+        None,
+        placeholder="none",
+        help=page.PACKING,
+        disabled=not length,
+        **page.kept("export-pack"),
+    )
     overlap = _number("Overlap", "overlap", 0, 0, off=not length or cut == "trim" or pack == "concatenate")
     pad_id = _number("Padding id", "pad", 0, hint="the format's", off=not (length and pack))
     return {"sequence_length": length, "cut": cut, "pack": pack, "overlap": overlap, "pad_id": pad_id} if length else {}
@@ -121,12 +132,10 @@ def _number(
     label: str, name: str, least: int, default: int | None = None, *, hint: str = "", off: bool = False
 ) -> int | None:
     """A control that is off gives its default."""
-    value = st.number_input(label, least, _LARGEST, default, placeholder=hint, disabled=off, **_kept(name))
+    value = st.number_input(
+        label, least, _LARGEST, default, placeholder=hint, disabled=off, **page.kept(f"export-{name}")
+    )
     return default if off else value
-
-
-def _kept(name: str, width: int | None = None) -> dict[str, Any]:
-    return {"key": f"export-{name}", "persist_state": "session"} | ({"width": width} if width else {})
 
 
 def _checked_folder(typed: str) -> str | None:

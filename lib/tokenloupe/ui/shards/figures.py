@@ -7,12 +7,13 @@ import numpy as np
 import streamlit as st
 from numpy.typing import NDArray
 
+from tokenloupe.analysis.characters import visible
 from tokenloupe.engines.tokenizer import Tokenizer
+from tokenloupe.engines.vocabulary import show_bytes
 from tokenloupe.shards.verify import visible_problems
 from tokenloupe.spreadsheets import safe_csv
-from tokenloupe.ui import charts, downloads, messages
+from tokenloupe.ui import charts, id_view, messages, page
 from tokenloupe.ui.shards.opened import Opened
-from tokenloupe.ui.tokenizers import COLOURS
 from tokenloupe.wording import counted
 
 _PROBLEMS_SHOWN = 12
@@ -28,9 +29,10 @@ def verdict(opened: Opened) -> None:
     if not opened.verdict:
         messages.note("Not verified yet. Verify reads every token, and also counts their frequencies.")
         return
-    passed = [] if problems else ["✓ Verified: no problem found."]
-    if words := passed + [f"Not checked: {what}" for what in opened.verdict.not_checked]:
-        messages.note(" ".join(words))
+    if not problems:
+        messages.success("✓ Verified: no problem found.")
+    for what in opened.verdict.not_checked:
+        messages.note(f"Not checked: {what}")
     if opened.ends is None:
         messages.note(
             "There is no index. To browse by document, choose the tokenizer, or give an EOS id under Read as."
@@ -41,18 +43,18 @@ def show(opened: Opened) -> None:
     left, right = st.columns(2, gap="medium")
     if opened.ends is not None and len(opened.ends):
         with left:
-            _lengths(np.diff(opened.ends, prepend=0), opened.noun)
+            _lengths(np.diff(opened.ends, prepend=0), opened.noun, id_view.colour_of(opened.tokenizer))
     if opened.verdict and opened.verdict.frequencies.any():
         with right, st.container(gap="xxsmall"):
             _frequencies(opened.verdict.frequencies, opened.tokenizer)
 
 
-def _lengths(lengths: NDArray[np.int64], noun: str) -> None:
+def _lengths(lengths: NDArray[np.int64], noun: str, colour: str) -> None:
     low, high = int(lengths.min()), int(lengths.max())
     edges = np.unique(np.append(np.geomspace(max(low, 1), high + 1, _BINS).round(), [low, high + 1]).astype(int))
     names = [f"{start:,}" + f"–{end - 1:,}" * (end - start > 1) for start, end in pairwise(edges.tolist())]
-    chart = charts.figure(x="tokens", y=f"{noun}s", height=300)
-    chart.add_bar(x=names, y=np.histogram(lengths, edges)[0], marker={"color": COLOURS[0], "cornerradius": 2}, name="")
+    chart = charts.figure(x="Tokens", y=f"{noun.capitalize()}s", height=300)
+    chart.add_bar(x=names, y=np.histogram(lengths, edges)[0], marker={"color": colour, "cornerradius": 2}, name="")
     ticks = names[:: 1 + len(names) // 8]
     chart.update_xaxes(type="category", tickvals=ticks, ticktext=[name.partition("–")[0] for name in ticks])
     about = f"From {low:,} to {high:,}; median {np.median(lengths):,.0f}, mean {lengths.mean():,.0f}. Logarithmic bins."
@@ -66,20 +68,20 @@ def _frequencies(counts: NDArray[np.int64], tokenizer: Tokenizer | None) -> None
 
     def rows(ids: NDArray[np.intp]) -> Iterator[tuple[int, str, int, float]]:
         for each in ids.tolist():
-            spelling = tokenizer.vocabulary.spelling(each) if tokenizer and each in tokenizer.vocabulary else ""
-            yield each, spelling, int(counts[each]), int(counts[each]) / total
+            vocabulary = tokenizer.vocabulary if tokenizer else None
+            text = show_bytes(vocabulary.token_bytes[each]) if vocabulary and each in vocabulary else ""
+            yield each, text, int(counts[each]), int(counts[each]) / total
 
     st.html("<b>Token frequencies</b>")
     vocabulary = f" of the tokenizer's {len(tokenizer.vocabulary):,}" if tokenizer else ""
     messages.note(f"Ids that occur: {len(used):,}{vocabulary}. The most frequent:")
-    # Escaped, or a token of whitespace would be an empty cell.
     table = [
-        dict(zip(header, (each, repr(text)[1:-1].replace(" ", "␣"), *rest), strict=True))
-        for each, text, *rest in rows(ranked[:_TOKENS_LISTED])
+        {"Id": each, "Token": visible(text), "Count": count, "Share": share}
+        for each, text, count, share in rows(ranked[:_TOKENS_LISTED])
     ]
     formats = {
-        "count": st.column_config.NumberColumn(format="localized"),
-        "share": st.column_config.NumberColumn(format="percent"),
+        "Count": st.column_config.NumberColumn(format="localized"),
+        "Share": st.column_config.NumberColumn(format="percent"),
     }
-    st.dataframe(table, height=250, hide_index=True, column_config=formats)
-    downloads.button("All frequencies as CSV", "frequencies.csv", lambda: safe_csv(header, rows(ranked)))
+    st.dataframe(table, height=261, row_height=28, hide_index=True, column_config=formats)
+    page.download("All frequencies as CSV", "frequencies.csv", lambda: safe_csv(header, rows(ranked)), type="tertiary")

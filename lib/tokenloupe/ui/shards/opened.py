@@ -54,8 +54,8 @@ class Opened:
                 "tokens": f"{dataset.tokens:,}",
                 f"{self.noun}s": f"{known:,}" if known else "?",
                 "shard" + "s" * (len(shards) != 1): f"{len(shards):,}",
-                "on disk": show_size(sum(shard.size for shard in shards)),
-                "by its manifest" if dataset.manifest else "no manifest": kinds or "?",
+                "without indexes": show_size(sum(shard.size for shard in shards)),
+                "format, from its manifest" if dataset.manifest else "format, with no manifest": kinds or "?",
             }
         )
 
@@ -72,8 +72,8 @@ def open_shards(path: Path, row: DeltaGenerator) -> Opened:
     with row.popover("Read as"):
         messages.note("For shards with no manifest, when the guess is wrong.")
         given: dict[str, Any] = {
-            "format": st.selectbox("Format", list(FORMATS), None, placeholder="found out", key=f"format-{path}"),
-            "dtype": st.selectbox("dtype", DTYPES, None, placeholder="found out", key=f"dtype-{path}"),
+            "format": st.selectbox("Format", list(FORMATS), None, placeholder="detected", key=f"format-{path}"),
+            "dtype": st.selectbox("dtype", DTYPES, None, placeholder="detected", key=f"dtype-{path}"),
             "eos_id": st.number_input("EOS id", 0, 2**32, None, placeholder="the tokenizer's", key=f"eos-{path}"),
         }
     plain = _kept("shards_plain", path, None, given)

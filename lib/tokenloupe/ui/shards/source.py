@@ -17,7 +17,7 @@ from tokenloupe.jobs import workspace
 from tokenloupe.shards import archive, manifest
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.run import run_export
-from tokenloupe.ui import jobs, messages
+from tokenloupe.ui import jobs, messages, page
 from tokenloupe.ui.export.result import folder_of
 
 _OTHERS = {"example": "An example: the samples", "path": "A path", "upload": "Uploaded files"}
@@ -70,24 +70,17 @@ def _example() -> Path:
 
 
 def _upload() -> Path | None:
-    state = st.session_state
-    key = f"shards-files-{state.setdefault('shards_batches', 0)}"  # a new key empties the uploader
+    def save(files: page.Files) -> None:
+        path = workspace.save_files(paths.workspace() / "uploads", "shards", files)
+        if len(files) == 1:
+            path /= workspace.safe_name(files[0][0])
+            path = archive.unzip(path) if path.suffix.lower() == ".zip" else path
+        st.session_state.shards_upload = path
 
-    def save() -> None:
-        if not (files := [(file.name, file.getvalue()) for file in state[key]]):
-            return
-        state.shards_batches += 1
-        try:
-            folder = workspace.save_files(paths.workspace() / "uploads", "shards", files)
-            first = folder / workspace.safe_name(files[0][0])
-            alone = archive.unzip(first) if len(files) == 1 and first.suffix.lower() == ".zip" else first
-            state.shards_upload = alone if len(files) == 1 else folder
-        except InputError as error:
-            state.shards_problem = str(error)
-
-    st.file_uploader("Files", accept_multiple_files=True, key=key, on_change=save, label_visibility="collapsed")
-    if problem := state.pop("shards_problem", None):
+    with page.toolbar(vertical_alignment="center"):
+        problem = page.upload_button("shards-files", save, several=True)
+        saved: Path | None = st.session_state.get("shards_upload")
+        messages.note(f"In use: {saved}" if saved else "Shards together with their index files, or one zip.")
+    if problem:
         messages.error(problem)
-    saved: Path | None = state.get("shards_upload")
-    messages.note(f"In use: {saved}" if saved else "Shards together with their index files, or one zip.")
     return saved

@@ -9,8 +9,7 @@ import streamlit as st
 from tokenloupe.documents.document import Document
 from tokenloupe.training.boundaries import RULES, cutter, describe_encoding
 from tokenloupe.training.options import APPLIES_TO, Model, TrainOptions
-from tokenloupe.ui import messages
-from tokenloupe.ui.train.settings import kept
+from tokenloupe.ui import messages, page
 
 _SHOWN = 240  # characters
 _EXAMPLE = "parseHTTPResponse took 1250ms in Tokyo東京, didn't it?"
@@ -22,9 +21,11 @@ _BOX = "background: #8a93a81f; font-family: monospace; line-height: 1.6"
 def form(model: Model) -> dict[str, Any]:
     if model not in APPLIES_TO["rules"]:
         return {}
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
+    with page.toolbar(gap="small"):
         ways, about = ["None", "Rules", "Regex", "Delimiter"], "Places that no learned token may cross."
-        way = st.segmented_control("Boundaries", ways, default="None", required=True, help=about, **kept("cuts"))
+        way = st.segmented_control(
+            "Boundaries", ways, default="None", required=True, help=about, **page.kept("train-cuts")
+        )
         if way == "Rules":
             rules = st.pills(
                 "Cut at",
@@ -32,15 +33,15 @@ def form(model: Model) -> dict[str, Any]:
                 selection_mode="multi",
                 default=["digits", "camelcase"],
                 format_func=_RULE_LABELS.__getitem__,
-                **kept("rules"),
+                **page.kept("train-rules"),
             )
             return {"rules": tuple(name for name in RULES if name in rules)}
         if way == "Regex":
             label = "Cut before and after each match"
-            return {"regex": st.text_input(label, r"\d{1,3}", live=True, **kept("regex", 360)) or None}
+            return {"regex": st.text_input(label, r"\d{1,3}", live=True, **page.kept("train-regex", 360)) or None}
         if way == "Delimiter":
             label = "The mark of a cut in the documents"
-            return {"delimiter": st.text_input(label, "|", live=True, **kept("delimiter", 360)) or None}
+            return {"delimiter": st.text_input(label, "|", live=True, **page.kept("train-delimiter", 360)) or None}
     return {}
 
 
@@ -56,7 +57,9 @@ def preview(options: TrainOptions, start: str) -> None:
     example = f"un{options.delimiter}break{options.delimiter}able words" if options.delimiter else _EXAMPLE
     own, theirs = st.columns(2)
     with own, st.container(gap="xsmall"):
-        typed = st.text_input("Try the cuts on", placeholder=example, max_chars=1000, live=True, **kept("trial"))
+        typed = st.text_input(
+            "Try the cuts on", placeholder=example, max_chars=1000, live=True, **page.kept("train-trial")
+        )
         _draw(cut(typed or example))
     if start:
         with theirs, st.container(gap="xsmall"):

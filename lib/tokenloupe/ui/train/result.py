@@ -16,14 +16,14 @@ from tokenloupe.jobs.train import Result, held_out_texts
 from tokenloupe.sizes import show_size
 from tokenloupe.training import quality, record
 from tokenloupe.training.quality import Score
-from tokenloupe.ui import charts, messages, tokenizers
+from tokenloupe.ui import charts, messages, page, tokenizers
 
 _HEADERS = ("Tokenizer", "Vocabulary", "Bytes per token", "Lost text")
 _NEXT_STEPS = (
     ("See it on Splits", "splits", ":material/content_cut:"),
+    ("Compare it", "compare", ":material/balance:"),
     ("Export with it", "export", ":material/output:"),
 )
-_CELL = "padding: 0.3rem 0.5rem; border-bottom: 1px solid #8a93a833"
 
 
 def draw(job: Job, buttons: DeltaGenerator) -> None:
@@ -33,18 +33,12 @@ def draw(job: Job, buttons: DeltaGenerator) -> None:
         raise InputError(f"{folder} no longer holds this tokenizer.")
     messages.note("\n".join([f"{made.summary}, saved in {folder}", *made.notes, *result.reading_notes]))
 
-    for label, page, icon in _NEXT_STEPS:
-        if buttons.button(label, key=f"{page}-{key}", icon=icon, on_click=_take, args=(result.name,)):
-            # Switching pages empties the sidebar's picker, which then fills itself from the address.
-            st.switch_page(f"pages/{page}.py", query_params={"t": st.session_state.specs})
-    buttons.download_button(
-        "Download zip",
-        lambda: _zipped(folder, {*made.files, record.NAME}),
-        f"{result.name}.zip",
-        key=f"zip-{key}",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    with buttons:
+        for label, target, icon in _NEXT_STEPS:
+            if st.button(label, key=f"{target}-{key}", icon=icon, on_click=_take, args=(result.name,)):
+                page.switch_to(target)
+        names = {*made.files, record.NAME}
+        page.download("Download zip", f"{result.name}.zip", lambda: _zipped(folder, names), key=f"zip-{key}")
     if not result.scores:
         return
     table, curve = st.columns(2, gap="medium")
@@ -85,20 +79,16 @@ def _table(job: Job, result: Result) -> None:
             rows.append(_row(spec, colour, _score(job.folder, (spec, id(tokenizer)), tokenizer)))
         except InputError as error:
             messages.error(f"{spec} cannot be scored. {error}")
-    head = "".join(
-        f'<th style="{_CELL}; font-weight: 400; opacity: 0.72; text-align: {"right" if place else "left"}">{name}</th>'
-        for place, name in enumerate(_HEADERS)
-    )
-    style = "width: 100%; border-collapse: collapse; font-size: 0.9rem; font-variant-numeric: tabular-nums"
-    st.html(f'<table class="loupe-scores" style="{style}"><tr>{head}</tr>{"".join(rows)}</table>')
+    head = "".join(f"<th>{name}</th>" for name in _HEADERS)
+    st.html(f'<table class="loupe-table loupe-scores"><tr>{head}</tr>{"".join(rows)}</table>')
 
 
 def _row(name: str, colour: str, score: Score, weight: int = 400) -> str:
     lost = f"{max(score.lost_share, 0.0001):.2%}" if score.lost_share else "none"
     figures = f"{score.vocab_size:,}", f"{score.bytes_per_token:.2f}", lost
-    cells = "".join(f'<td style="{_CELL}; text-align: right">{figure}</td>' for figure in figures)
+    cells = "".join(f"<td>{figure}</td>" for figure in figures)
     label = f'<span style="color: {colour}">●</span> {messages.escaped(name)}'
-    return f'<tr style="font-weight: {weight}"><td style="{_CELL}; overflow-wrap: anywhere">{label}</td>{cells}</tr>'
+    return f'<tr style="font-weight: {weight}"><td>{label}</td>{cells}</tr>'
 
 
 def _curve(result: Result, key: str) -> None:

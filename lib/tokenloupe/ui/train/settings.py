@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import streamlit as st
 
 from tokenloupe.engines import catalog
@@ -14,7 +13,7 @@ from tokenloupe.jobs.workspace import safe_name
 from tokenloupe.sizes import parse_size
 from tokenloupe.training.byte_level import split_pattern
 from tokenloupe.training.options import APPLIES_TO, MAX_VOCAB_SIZE, MODELS, Model, TrainOptions, normalizations
-from tokenloupe.ui import jobs
+from tokenloupe.ui import jobs, messages, page
 
 _MODEL_LABELS = {
     "bpe": "Byte-level BPE",
@@ -38,26 +37,17 @@ class Settings:
 
     @property
     def arguments(self) -> list[str]:
-        words, defaults = ["--name", self.name], TrainOptions()
-        for name, value in msgspec.structs.asdict(self.options).items():
-            if value != getattr(defaults, name):
-                flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
-                for each in value if isinstance(value, tuple) else [value]:
-                    words += [flag] if each is True else [flag, str(each)]
-        return words + [word for size in self.sweep for word in ("--sweep", str(size))]
-
-
-def kept(name: str, width: int | None = None) -> dict[str, Any]:
-    return {"key": f"train-{name}", "persist_state": "session"} | ({"width": width} if width else {})
+        sweep = [word for size in self.sweep for word in ("--sweep", str(size))]
+        return ["--name", self.name, *messages.flags(self.options, _FLAGS), *sweep]
 
 
 def pick_model() -> Model:
-    model: Model = st.selectbox("Model", MODELS, format_func=_MODEL_LABELS.__getitem__, **kept("model", 200))
+    model: Model = st.selectbox("Model", MODELS, format_func=_MODEL_LABELS.__getitem__, **page.kept("train-model", 200))
     return model
 
 
 def pick_size() -> int:
-    return int(st.number_input("Vocabulary", 1, MAX_VOCAB_SIZE, 2000, 1000, **kept("size", 100)))
+    return int(st.number_input("Vocabulary size", 1, MAX_VOCAB_SIZE, 2000, 1000, **page.kept("train-size", 110)))
 
 
 def pick_name(model: Model) -> str:
@@ -65,7 +55,7 @@ def pick_name(model: Model) -> str:
     taken = {name.lower() for name in [*saved_names(), *catalog.entries()]}
     taken |= {str(job.record.request.get("name")).lower() for job in jobs.listed("train") if job.active}
     usual = _free(f"my-{model}", taken)
-    typed = st.text_input("Name", placeholder=usual, max_chars=60, **kept("name", 150)).strip()
+    typed = st.text_input("Name", placeholder=usual, max_chars=60, **page.kept("train-name", 150)).strip()
     return _free(safe_name(typed), taken) if typed else usual
 
 
@@ -86,13 +76,26 @@ def form(name: str, model: Model, vocab_size: int, cuts: dict[str, Any]) -> Sett
             given |= _tokens(model)
         with sample:
             st.markdown("**Sample and scores**")
-            size = st.text_input("Train on at most", placeholder="50MB", help="A seeded sample.", **kept("sample"))
-            given["seed"] = st.number_input("Seed", 0, 2**53 - 1, **kept("seed"))
-            given["held_out"] = st.number_input("Held-out share", 0.0, 0.5, 0.1, 0.05, "%g", **kept("held-out"))
+            size = st.text_input(
+                "Train on at most", placeholder="50MB", help="A seeded sample.", **page.kept("train-sample")
+            )
+            given["seed"] = st.number_input("Seed", 0, 2**53 - 1, **page.kept("train-seed"))
+            given["held_out"] = st.number_input(
+                "Held-out share",
+                0.0,
+                0.5,
+                0.1,
+                0.05,
+                "%g",
+                help="Text kept out of training, to score the result on.",
+                **page.kept("train-held-out"),
+            )
             # For byte-level BPE the sweep costs nothing.
             label = "Sweep: train again at three smaller sizes"
             sweeps = (
-                given["held_out"] and model != "sp-char" and (model == "bpe" or st.checkbox(label, **kept("sweep")))
+                given["held_out"]
+                and model != "sp-char"
+                and (model == "bpe" or st.checkbox(label, **page.kept("train-sweep")))
             )
     if size.strip():
         given["sample_size"] = parse_size(size)
@@ -107,24 +110,37 @@ def form(name: str, model: Model, vocab_size: int, cuts: dict[str, Any]) -> Sett
 def _text(model: Model) -> dict[str, Any]:
     given: dict[str, Any] = {}
     if model in APPLIES_TO["pattern"]:
-        pattern = st.selectbox("Split pattern", ["gpt2", "cl100k", "o200k", _OWN_PATTERN], **kept("pattern"))
+        pattern = st.selectbox(
+            "Split pattern",
+            ["gpt2", "cl100k", "o200k", _OWN_PATTERN],
+            help="The regex that cuts text into words before merging.",
+            **page.kept("train-pattern"),
+        )
         if pattern == _OWN_PATTERN:
-            pattern = st.text_input("Its regex", r" ?\S+|\s+", **kept("own-pattern"))
+            pattern = st.text_input("Its regex", r" ?\S+|\s+", **page.kept("train-own-pattern"))
         given["pattern"] = None if pattern in ("gpt2", "") else pattern
     given["normalization"] = st.selectbox(
-        "Normalization", normalizations(model), None, placeholder="the model's usual", **kept(f"{model}-normalization")
+        "Normalization",
+        normalizations(model),
+        None,
+        placeholder="the model's usual",
+        **page.kept(f"train-{model}-normalization"),
     )
-    given["lowercase"] = st.checkbox("Lower-case", **kept("lowercase"))
+    given["lowercase"] = st.checkbox("Lower-case", **page.kept("train-lowercase"))
     if model in APPLIES_TO["split_digits"]:
-        given["split_digits"] = st.checkbox("One token for each digit", **kept("digits"))
+        given["split_digits"] = st.checkbox("One token for each digit", **page.kept("train-digits"))
     if model in APPLIES_TO["byte_fallback"] and model != "bpe":
-        given["byte_fallback"] = st.checkbox("Byte fallback", help="Unknown characters become bytes.", **kept("bytes"))
+        given["byte_fallback"] = st.checkbox(
+            "Byte fallback", help="Unknown characters become bytes.", **page.kept("train-bytes")
+        )
     return given
 
 
 def _tokens(model: Model) -> dict[str, Any]:
     usual = _USUAL_SPECIAL_TOKENS.get(model, "<unk> <s> </s>")
-    special = st.text_input("Special tokens", placeholder=usual, help="With spaces between.", **kept("special"))
+    special = st.text_input(
+        "Special tokens", placeholder=usual, help="With spaces between.", **page.kept("train-special")
+    )
     given: dict[str, Any] = {"special_tokens": tuple(special.split()) or None}
     unit = "bytes" if model == "bpe" else "characters"
     numbers: dict[str, tuple[str, Any, Any, Any]] = {
@@ -136,6 +152,6 @@ def _tokens(model: Model) -> dict[str, Any]:
         if model in APPLIES_TO[name]:
             style = "%g" if isinstance(step, float) else None
             given[name] = st.number_input(
-                label, least, most, None, step, style, placeholder="the model's usual", **kept(name)
+                label, least, most, None, step, style, placeholder="the model's usual", **page.kept(f"train-{name}")
             )
     return given

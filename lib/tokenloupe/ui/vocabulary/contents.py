@@ -7,11 +7,12 @@ import streamlit as st
 from tokenloupe.analysis.vocabularies.audit import audit
 from tokenloupe.analysis.vocabularies.facts import fact_sheet
 from tokenloupe.spreadsheets import safe_csv
-from tokenloupe.ui import charts, messages, tokenizers
+from tokenloupe.ui import charts, messages, page, tokenizers
 from tokenloupe.ui.tokenizers import MOST, Chosen
 from tokenloupe.ui.vocabulary import listing
 
 _audit, _facts = lru_cache(maxsize=MOST)(audit), lru_cache(maxsize=MOST)(fact_sheet)
+_MOST_ROWS = 10
 _ABOUT = {
     "kind": "A leading space does not count. Mixed tokens hold more than one of letters, digits and punctuation.",
     "script": "The Unicode script of a token's letters: the ten commonest. None means that it has no letters.",
@@ -27,23 +28,21 @@ _FINDINGS = {
 def composition(chosen: list[Chosen]) -> None:
     with st.spinner("Indexing the vocabularies…"):
         parts = [listing.table_of(each.tokenizer).composition() for each in chosen]
-    for (by, about), place in zip(_ABOUT.items(), [*st.columns(2), st.container()], strict=True):
-        shares = [{name: count / sum(part[by].values()) for name, count in part[by].items()} for part in parts]
-        names = sorted({name for own in shares for name in own}, key=lambda n: -sum(own.get(n, 0) for own in shares))
-        names = sorted(names, key=lambda name: int(name.rstrip("+"))) if by == "length" else names[:10]
-        chart = charts.figure(y="Share of the vocabulary", height=260)
-        for each, own in zip(chosen, shares, strict=True):
-            charts.bars(chart, each, names, [own.get(name, 0) for name in names])
-        chart.update_xaxes(type="category").update_yaxes(tickformat=".0%", hoverformat=".2%")
-        with place:
-            charts.show(chart, key=f"composition-{by}", title=f"By {by}", about=about)
+    for by, column in zip(("kind", "script"), st.columns(2, gap="medium"), strict=True):
+        with column, st.container(gap="xxsmall"):
+            st.html(f"<b>By {by}</b>")
+            messages.note(_ABOUT[by])
+            _share_table(chosen, [_shares(part[by]) for part in parts])
+    _length_chart(chosen, [_shares(part["length"]) for part in parts])
     rows = [
         (each.spec, by, name, count)
         for each, part in zip(chosen, parts, strict=True)
         for by, counts in part.items()
         for name, count in counts.items()
     ]
-    _download("composition.csv", safe_csv(["tokenizer", "by", "value", "tokens"], rows))
+    page.download(
+        "These figures as CSV", "composition.csv", lambda: safe_csv(["tokenizer", "by", "value", "tokens"], rows)
+    )
     for each, column in listing.side_by_side(chosen, 2):
         table = listing.table_of(each.tokenizer)
         with column:
@@ -53,15 +52,45 @@ def composition(chosen: list[Chosen]) -> None:
     messages.command_line(["vocab", *tokenizers.arguments(), "--audit"])
 
 
+def _shares(counts: dict[str, int]) -> dict[str, float]:
+    total = sum(counts.values())
+    return {name: count / total for name, count in counts.items()}
+
+
+def _share_table(chosen: list[Chosen], shares: list[dict[str, float]]) -> None:
+    """A table, as one row takes nearly everything and would flatten the others in a chart."""
+
+    def cell(share: float, colour: str) -> str:
+        figure = "–" if not share else "&lt;0.1%" if share < 0.001 else f"{share:.1%}"
+        return f'<td style="background: linear-gradient(90deg, {colour}55 {share:.1%}, transparent 0)">{figure}</td>'
+
+    names = sorted(set().union(*shares), key=lambda name: (-sum(own.get(name, 0) for own in shares), name))
+    rows = ["<th></th>" + "".join(f"<th>{messages.escaped(each.spec)}</th>" for each in chosen)]
+    for name in names[:_MOST_ROWS]:
+        cells = (cell(own.get(name, 0), each.colour) for each, own in zip(chosen, shares, strict=True))
+        rows.append(f"<td>{name}</td>{''.join(cells)}")
+    table = f'<table class="loupe-table loupe-shares"><tr>{"</tr><tr>".join(rows)}</tr></table>'
+    st.html(f'<div style="overflow-x: auto">{table}</div>')
+
+
+def _length_chart(chosen: list[Chosen], shares: list[dict[str, float]]) -> None:
+    names = sorted(set().union(*shares), key=lambda name: int(name.rstrip("+")))
+    chart = charts.figure(y="Share of the vocabulary", height=260)
+    for each, own in zip(chosen, shares, strict=True):
+        charts.bars(chart, each, names, [own.get(name, 0) for name in names])
+    chart.update_xaxes(type="category").update_yaxes(tickformat=".0%", hoverformat=".2%")
+    charts.show(chart, key="composition-length", title="By length", about=_ABOUT["length"])
+
+
 def facts_and_audit(chosen: list[Chosen]) -> None:
     by_spec = {each.spec: each for each in chosen}
     each = by_spec[st.selectbox("Tokenizer", list(by_spec), width=320, label_visibility="collapsed")]
     left, right = st.columns(2, gap="medium")
     with left:
-        listing.heading(each, "Fact sheet")
+        st.html("<b>Fact sheet</b>")
         listing.sheet(facts := list(_facts(each.tokenizer).items()))
     with right:
-        listing.heading(each, "Audit")
+        st.html("<b>Audit</b>")
         with st.spinner("Encoding every token…"):
             found = _audit(each.tokenizer)
         listing.sheet(lines := list(found.lines().items()))
@@ -77,9 +106,5 @@ def facts_and_audit(chosen: list[Chosen]) -> None:
         places = listing.table_of(each.tokenizer).places_of(getattr(found, name))
         listing.show(each, places, key="audit", columns=("id", "token", "spelling"))
     with left:
-        _download("facts.csv", safe_csv(["fact", "value"], facts + lines))
+        page.download("These figures as CSV", "facts.csv", lambda: safe_csv(["fact", "value"], facts + lines))
     messages.command_line(["vocab", "-t", each.spec, "--audit"])
-
-
-def _download(file_name: str, data: bytes) -> None:
-    st.download_button("These figures as CSV", data, file_name, on_click="ignore", icon=":material/download:")

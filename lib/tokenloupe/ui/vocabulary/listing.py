@@ -8,7 +8,7 @@ import streamlit as st
 from tokenloupe.analysis.characters import visible
 from tokenloupe.analysis.vocabularies.table import Entry, Places, VocabularyTable
 from tokenloupe.spreadsheets import safe_csv
-from tokenloupe.ui import messages
+from tokenloupe.ui import facts, messages, page
 from tokenloupe.ui.tokenizers import MOST, Chosen
 
 table_of = lru_cache(maxsize=MOST)(VocabularyTable)
@@ -24,8 +24,7 @@ _HEADERS = {
 
 
 def heading(each: Chosen, about: str = "") -> None:
-    words = f"<b>{messages.escaped(each.spec)}</b><small>{messages.escaped(about)}</small>"
-    st.html(f'<div class="loupe-legend" style="margin: 0; border-color: {each.colour}">{words}</div>')
+    st.html(facts.card(each.colour, f"<b>{messages.escaped(each.spec)}</b>", about))
 
 
 def side_by_side(chosen: Sequence[Chosen], most: int = 4) -> list[tuple[Chosen, st.delta_generator.DeltaGenerator]]:
@@ -58,9 +57,7 @@ def show(
         return safe_csv([*Entry._fields, *more], ([*entry, *values] for entry, *values in rows))
 
     label = f"First {_SHOWN} shown · CSV of all" if len(places) > _SHOWN else "CSV"
-    st.download_button(
-        label, as_csv, "tokens.csv", key=f"csv-{key}", on_click="ignore", type="tertiary", icon=":material/download:"
-    )
+    page.download(label, "tokens.csv", as_csv, key=f"csv-{key}", type="tertiary")
 
 
 def sheet(rows: Sequence[Sequence[str]]) -> None:

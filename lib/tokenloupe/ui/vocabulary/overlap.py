@@ -8,7 +8,7 @@ import streamlit as st
 from tokenloupe.analysis.vocabularies.overlap import HOW_TOKENS_ARE_MATCHED, difference, shared_count
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.spreadsheets import safe_csv
-from tokenloupe.ui import messages, tokenizers
+from tokenloupe.ui import messages, page, tokenizers
 from tokenloupe.ui.tokenizers import Chosen
 from tokenloupe.ui.vocabulary import listing
 
@@ -31,16 +31,11 @@ def show(chosen: list[Chosen]) -> None:
     with st.spinner("Matching tokens…"):
         counts = _counts(*(each.tokenizer for each in chosen))
     _heat_map(chosen, counts, (a, b))
-    messages.note(f"Shared tokens, and their share of the row's vocabulary. Click a cell. {HOW_TOKENS_ARE_MATCHED}")
+    about = "Shared tokens, special ones aside, and their share of the row's vocabulary. Click a cell."
+    messages.note(f"{about} {HOW_TOKENS_ARE_MATCHED}")
     _pair(a, b)
     rows = [(one.name, other.name, count) for (one, other), count in counts.items()]
-    st.download_button(
-        "The heat map as CSV",
-        lambda: safe_csv(["a", "b", "shared"], rows),
-        "overlaps.csv",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    page.download("The heat map as CSV", "overlaps.csv", lambda: safe_csv(["a", "b", "shared"], rows))
     specs = tokenizers.arguments() if not pair else ["-t", a.spec, "-t", b.spec, "--diff"]
     messages.command_line(["vocab", *specs])
 

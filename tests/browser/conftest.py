@@ -4,8 +4,12 @@ import shutil
 
 import pytest
 
-from browser.driver import HUB_TOKENIZERS, App, chromium, running_server
+from browser.driver import PATIENCE, App, chromium, running_server
+from browser.runs import Runs
 from tokenloupe.engines.spec import load
+
+# All that any test uses. The server is offline, and would remember one that it once failed to find.
+HUB_TOKENIZERS = ("gpt2", "t5", "bert", "minilm", "smollm2", "google-t5/t5-small")
 
 
 @pytest.fixture(scope="session")
@@ -16,7 +20,7 @@ def home(tmp_path_factory):
 @pytest.fixture(scope="session")
 def server(home):
     for spec in HUB_TOKENIZERS:
-        load(spec)  # downloads it, as the server is kept offline
+        load(spec)
     with running_server(home) as url:
         yield url
 
@@ -30,7 +34,9 @@ def browser():
 @pytest.fixture(scope="session")
 def tab(browser):
     """One tab for all tests: a new one would fetch and compile Streamlit's scripts again."""
-    return browser.new_page()
+    tab = browser.new_page()
+    tab.set_default_timeout(PATIENCE)
+    return tab
 
 
 @pytest.fixture
@@ -49,6 +55,7 @@ def page(tab):
     yield tab
     tab.remove_listener("pageerror", record)
     tab.evaluate("location.protocol == 'http:' && localStorage.clear()")
+    tab.goto("about:blank")  # or its session would go on running beside the next test
     assert not errors
 
 
@@ -57,4 +64,5 @@ def app(page, server, home):
     """Starts with an empty workspace: what an earlier test stored would take names and offer buttons in this one."""
     for stored in home.glob("*/*/"):
         shutil.rmtree(stored)
-    return App(page, server)
+    with Runs(page) as runs:
+        yield App(page, server, runs)

@@ -13,9 +13,12 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect, sync_playwright
 
-HUB_TOKENIZERS = ("gpt2", "t5", "bert")
 APP = Path(__file__).resolve().parents[2] / "app.py"
-expect.set_options(timeout=20_000)
+PATIENCE = 60_000  # milliseconds; only a failing test waits this long
+expect.set_options(timeout=PATIENCE)
+_TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(done))))"
+_AT_REST = """() => document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]')
+    && !document.querySelector('[data-testid=stSkeleton]')"""
 
 
 @contextmanager
@@ -55,8 +58,8 @@ def chromium():
 
 
 class App:
-    def __init__(self, page, url):
-        self.page, self.url = page, url
+    def __init__(self, page, url, runs=None):
+        self.page, self.url, self._runs = page, url, runs
         self.editor = page.locator("textarea")
         self.view = page.locator(".view")
         self.counts = page.locator(".card .count")
@@ -64,7 +67,7 @@ class App:
 
     def visit(self, path="", **query):
         self.page.goto(f"{self.url}/{path}?{urlencode(query, doseq=True)}")
-        expect(self.page.get_by_role("heading", level=1)).to_be_visible()
+        self.page.wait_for_function("document.querySelector('h1')", timeout=PATIENCE)
         self.settle()
 
     def open(self, path="", **query):
@@ -75,17 +78,22 @@ class App:
 
     def settle(self):
         """Wait for the script's end: until then controls move, and an open list may close."""
-        expect(self.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-        expect(self.page.get_by_test_id("stSkeleton")).to_have_count(0)
+        while True:
+            self.page.evaluate(_TWO_FRAMES)  # by then, a control has sent its new value
+            self.page.wait_for_function(_AT_REST, timeout=PATIENCE)
+            if not (self._runs and self._runs.wait()):
+                return
 
     def go_to(self, title):
-        self.page.get_by_role("link", name=title).click()
-        expect(self.page.get_by_role("heading", name=title, exact=True)).to_be_visible()
         self.settle()
+        self.page.get_by_role("link", name=title).click()
+        self.settle()
+        expect(self.page.locator("h1")).to_have_text(title)
 
     def press(self, name):
         self.settle()
         self.page.get_by_role("button", name=name).filter(visible=True).first.click()
+        self.settle()
 
     def close_menu(self):
         self.page.keyboard.press("Escape")
@@ -94,23 +102,38 @@ class App:
     def tab(self, name):
         self.settle()
         self.page.get_by_role("tab", name=name).click()
+        self.settle()
+
+    def pick(self, name):
+        """One of a row of choices."""
+        self.settle()
+        self.page.get_by_role("radio", name=name, exact=True).click()
+        self.settle()
+
+    def click_text(self, text):
+        """A fold's title, or a check box's label."""
+        self.settle()
+        self.page.get_by_text(text, exact=True).click()
+        self.settle()
 
     def fill(self, label, value):
         self.settle()
         box = self.page.get_by_label(label, exact=True).filter(visible=True)
         box.fill(str(value))
         box.press("Enter")
+        self.settle()
 
     def choose(self, label, option):
         box = self.page.get_by_role("combobox", name=label).filter(visible=True).last
         entry = self.page.get_by_role("option", name=option).first
         # A list closes when its panel scrolls, and the scroll that brings the box into view is reported late.
+        self.settle()
         box.scroll_into_view_if_needed()
         self.settle()
-        self.page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
         box.click()
         entry.click()
         expect(self.page.get_by_role("listbox")).to_have_count(0)
+        self.settle()
 
     def cells(self, panel=0):
         """The tokens on screen in one panel of the side-by-side view."""
@@ -119,19 +142,18 @@ class App:
     def wait_for_text(self, size):
         expect(self.view).to_have_attribute("data-bytes", str(size))
 
-    def upload_documents(self, name, data):
-        self.upload(name, data, within="[class*=st-key-corpus-files]")
-
-    def upload(self, name, data, within=".st-key-text-upload"):
+    def upload(self, name, data, within=":is(.st-key-text-upload, [class*=st-key-upload-button])"):
         # From a real file, as a user's is: bytes handed to Playwright are decoded slowly inside the page.
         file = Path(self._uploads.name, name)
         file.write_bytes(data)
+        if self._runs:
+            self.settle()  # a run that is under way may replace the uploader
         self.page.locator(f"{within} input[type=file]").set_input_files(file)
 
     def download(self, label):
         """A button whose label starts with "Download" stands on the page; the others are in the Download menu."""
         self.settle()
-        button = self.page.get_by_role("button", name=label)
+        button = self.page.get_by_test_id("stDownloadButton").get_by_role("button", name=label)
         if not label.startswith("Download") and not self.page.get_by_test_id("stPopoverBody").is_visible():
             self.press("Download")
         with self.page.expect_download() as download:

@@ -1,7 +1,8 @@
 import gzip
 import json
 
-import tiktoken
+import tokenizers
+from huggingface_hub import hf_hub_download
 from playwright.sync_api import expect
 
 
@@ -10,31 +11,31 @@ def test_trim_shows_what_goes_a_lost_eos_and_a_cut_character(app, page):
     app.open("chunks", t="gpt2", text="one two three😀 more")
     app.choose("Documents", "The text from Splits")
     app.wait_for_text(22)
-    page.get_by_role("radio", name="Trim", exact=True).click()
-    finding = page.locator(".chunk-finding")
+    app.pick("Trim")
+    finding = page.locator(".loupe-findings")
     expect(finding).to_contain_text("fits")
     app.fill("Size, in tokens", 4)
     expect(page.locator(".cell[data-tag]")).to_have_attribute("data-tag", "1 ✂")
     expect(page.locator(".line .struck").last).to_have_text(" more")
     assert "".join(page.locator(".line .struck").all_text_contents()) == "😀 more"
     app.press("Options")
-    page.get_by_text("Add EOS").click()
+    app.click_text("Add EOS")
     expect(finding).to_contain_text("keeps 4 of 7 tokens ⚠ EOS lost")
     expect(page.locator(".empty.struck")).to_have_count(1)
     app.close_menu()
-    page.get_by_role("radio", name="Window", exact=True).click()
+    app.pick("Window")
     expect(page.locator(".loupe-error")).to_contain_text("The overlap is 8")
     app.fill("Overlap", 1)
     expect(finding).to_contain_text("2 chunks")
 
 
-def test_an_upload_is_asked_about_and_follows_the_user(app, page, shared):
+def test_an_upload_is_asked_about_and_follows_the_user(app, page):
     texts = ["One two three four.", "Five six seven, and so on."]
     records = [json.dumps({"id": "<b>*x*</b>", "ask": "Why is it so?", "reply": text}) for text in texts]
     data = gzip.compress("\n".join([records[0], "{broken", records[1]]).encode())
-    app.open("chunks", t="r50k_base")
+    app.open("chunks", t="gpt2")
     app.choose("Documents", "Uploaded files")
-    app.upload_documents("qa.jsonl.gz", data)
+    app.upload("qa.jsonl.gz", data)
     app.press("Use reply")
     app.press("Skip bad records")
     expect(page.locator(".loupe-warning")).to_contain_text("line 2")
@@ -43,26 +44,31 @@ def test_an_upload_is_asked_about_and_follows_the_user(app, page, shared):
     app.upload("two.jsonl.gz", gzip.compress(b'{"text": "a"}\n{"text": "b"}'))
     expect(app.editor).to_have_value("a\n\nb")
     expect(page.locator(".status")).to_contain_text("Joined all 2 documents")
-    page.get_by_text("The same on the command line").click()
-    expect(page.get_by_test_id("stCode")).to_have_text("tokenloupe split -t r50k_base splits-text.txt")
+    app.click_text("The same on the command line")
+    expect(page.get_by_test_id("stCode")).to_have_text("tokenloupe split -t gpt2 splits-text.txt")
     assert app.download("Download splits-text.txt") == b"a\n\nb"
     app.go_to("Chunks")
     app.wait_for_text(len(texts[0]))
     chunks = [json.loads(line) for line in app.download("JSON Lines").splitlines()]
-    assert [chunk["ids"] for chunk in chunks] == [tiktoken.get_encoding("r50k_base").encode(text) for text in texts]
+    reference = tokenizers.Tokenizer.from_file(hf_hub_download("openai-community/gpt2", "tokenizer.json"))
+    assert [chunk["ids"] for chunk in chunks] == [reference.encode(text).ids for text in texts]
 
 
 def test_a_large_corpus_is_sampled_for_the_charts_and_downloaded_whole(app, page, tmp_path):
-    (tmp_path / "many.jsonl").write_text('{"text": "ab"}\n' * 20_001)
+    # Empty documents count towards the sample's 20,000, and cost next to nothing.
+    texts = ["ab"] * 100 + [""] * 19_900 + ["cd"] * 50
+    (tmp_path / "many.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
     app.open("chunks", t="bytes")
     app.choose("Documents", "A path or glob")
-    page.get_by_role("radio", name="Window", exact=True).click()
     app.fill("File, folder or glob", tmp_path / "*.csv")
     expect(page.locator(".loupe-error")).to_contain_text("No file matches")
     app.fill("File, folder or glob", tmp_path / "*.jsonl")
     expect(page.locator(".loupe-warning")).to_contain_text("only the first 20,000 documents")
-    expect(page.get_by_text("834 rows: 0.1% padding, 0.0% dropped")).to_be_visible()  # 40,002 tokens, 48 a row
     app.press("Download")
     app.press("Cut all documents")
-    expect(page.get_by_text("20,001 chunks")).to_be_visible()
-    assert app.download("JSON Lines").count(b"\n") == 20_001
+    chunks = [json.loads(line)["text"] for line in app.download("JSON Lines").splitlines()]
+    assert chunks == list(filter(None, texts))
+    app.close_menu()
+    app.click_text("Document lengths, and packing for training")
+    expect(page.get_by_text("5 rows: 16.7% padding, 0.0% dropped")).to_be_visible()  # 200 tokens, 48 a row
+    expect(page.locator(".js-plotly-plot")).to_have_count(4)

@@ -36,4 +36,6 @@ def test_vocabulary_cells_open_and_search_is_live(app, page):
     expect(page.locator("td", has_text="·SolidGoldMagikarp")).to_be_attached()
 
     app.tab("Composition")
-    expect(page.locator(".js-plotly-plot")).to_have_count(3)
+    # Ten of the 256 bytes are digits.
+    expect(page.locator(".loupe-shares tr", has_text="digits").locator("td").last).to_have_text("3.9%")
+    expect(page.locator(".js-plotly-plot")).to_have_count(1)

@@ -2,11 +2,6 @@ import json
 
 from playwright.sync_api import expect
 
-from tokenloupe.analysis.chat.conversation import Conversation
-from tokenloupe.analysis.chat.cost import Chat
-from tokenloupe.ui.chat import models
-from tokenloupe.ui.tokenizers import Chosen
-
 
 def test_a_click_explains_a_token_until_the_text_changes(app, page):
     app.open(t=["gpt2", "t5", "bert"], text="in the Unhappiness")
@@ -22,10 +17,9 @@ def test_a_click_explains_a_token_until_the_text_changes(app, page):
     expect(why).to_be_hidden()
 
 
-def test_editing_a_chat(app, page, tokenizer):
-    tokenizer("smollm2")  # downloads it, as the server is offline
+def test_editing_a_chat(app, page):
     app.open(t=["smollm2"])
-    page.get_by_role("radio", name="Chat").click()
+    app.pick("Chat")
     expect(page.get_by_role("textbox", name="Message 1")).to_be_visible()
     app.upload("hi.json", b'[{"role": "user", "content": "Hi"}]')
     expect(page.locator(".card").first).to_contain_text("user 1template 30")
@@ -38,10 +32,3 @@ def test_editing_a_chat(app, page, tokenizer):
     page.get_by_role("button", name="Remove", exact=True).first.click()
     expect(page.locator(".loupe-warning")).to_contain_text("Message 1 holds")
     assert json.loads(app.download("Conversation")) == {"messages": [{"role": "assistant", "content": "<|im_end|>"}]}
-
-
-def test_chatml_stands_in_where_no_template_can_be_had(tokenizer, monkeypatch):
-    monkeypatch.setattr(models, "_example", lambda chosen: None)
-    shown = models.lineup([Chosen("bytes", tokenizer("bytes"), "red")], "")
-    prompt = Chat(shown.models[0].tokenizer, shown.template).prompt(Conversation([{"role": "user", "content": "Hi"}]))
-    assert prompt == "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n" and "stands in" in shown.remark

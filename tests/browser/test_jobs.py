@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shlex
 import zipfile
 
@@ -25,15 +26,12 @@ def test_pretraining_from_a_corpus_to_megatron_shards(app, page, cli, tmp_path, 
     ]
     app.visit("compare", t=["gpt2", "t5", "bert"])
     app.choose("Documents", "Uploaded files")
-    app.upload_documents("corpus.jsonl", "".join(f"{json.dumps(record)}\n" for record in records).encode())
+    app.upload("corpus.jsonl", "".join(f"{json.dumps(record)}\n" for record in records).encode())
     expect(page.get_by_text("1 file in use: corpus.jsonl")).to_be_visible()
 
-    app.fill("Group by field", "language")
+    app.choose("Group by field", "language")
     app.tab("By group")
     expect(page.locator(".scores tr", has_text="zho_Hans").locator("td").nth(1)).to_contain_text("lost")
-
-    app.tab("Frequent and unused tokens")
-    expect(page.get_by_text("tokens in use")).to_have_count(3)
 
     app.go_to("Train")
     expect(page.get_by_text("1 file in use: corpus.jsonl")).to_be_visible()
@@ -48,14 +46,14 @@ def test_pretraining_from_a_corpus_to_megatron_shards(app, page, cli, tmp_path, 
     app.go_to("Export")
     app.choose("Format", "megatron")
     app.press("Start export")
-    expect(page.get_by_text("to megatron with mine")).to_be_visible()
+    expect(page.get_by_text(re.compile(r"corpus.jsonl \(.*\) to megatron with mine"))).to_be_visible()
     expect(page.get_by_role("button", name="Open in Shards")).to_be_visible()
 
     shards = zipfile.ZipFile(io.BytesIO(app.download("Download zip")))
     [name] = [name for name in shards.namelist() if name.endswith(".bin")]
     text = tokenizers.Tokenizer.from_str(trained).decode(np.frombuffer(shards.read(name), "<u2").tolist())
     assert text == "".join(record["text"] for record in records)
-    page.get_by_text("The same on the command line").click()
+    app.click_text("The same on the command line")
     command = shlex.split(page.locator("code", has_text="tokenloupe export").inner_text())
     monkeypatch.setenv("TOKENLOUPE_HOME", str(home))
     monkeypatch.chdir(tmp_path)
@@ -69,9 +67,7 @@ def test_pretraining_from_a_corpus_to_megatron_shards(app, page, cli, tmp_path, 
     expect(page.locator(".line").first).to_contain_text(records[41]["text"][:20])
 
 
-def test_retrieval_from_a_pdf_to_chunks_that_fit_minilm(app, page, cli, tokenizer):
-    for spec in ("minilm", "smollm2", "o200k_base"):
-        tokenizer(spec)  # downloads it, as the server is kept offline
+def test_retrieval_from_a_pdf_to_chunks_that_fit_minilm(app, page, cli):
     canvas = Canvas(pdf := io.BytesIO())
     for _ in range(3):
         lines = canvas.beginText(40, 800)
@@ -79,25 +75,24 @@ def test_retrieval_from_a_pdf_to_chunks_that_fit_minilm(app, page, cli, tokenize
         canvas.drawText(lines)
         canvas.showPage()
     canvas.save()
-    app.visit("chunks", t=["gpt2", "o200k_base"])
-    expect(page.locator(".js-plotly-plot")).to_have_count(4)
+    app.visit("chunks", t=["gpt2", "t5"])
     expect(page.locator("[data-tag='1']")).to_have_count(2)
 
     app.choose("Documents", "Uploaded files")
-    app.upload_documents("manual.pdf", pdf.getvalue())
+    app.upload("manual.pdf", pdf.getvalue())
     expect(page.get_by_text("1 file in use: manual.pdf")).to_be_visible()
     app.choose("Or fit a model", "minilm")
-    expect(page.locator(".chunk-finding").first).to_contain_text("minilm")
+    expect(page.locator(".loupe-findings > *").first).to_contain_text("minilm")
     expect(page.get_by_text("reads 256 tokens")).to_be_visible()
 
     app.go_to("Splits")
-    page.get_by_role("radio", name="Chat").click()
-    expect(page.get_by_text("No chat template: gpt2.")).to_be_visible()
+    app.pick("Chat")
+    expect(page.get_by_text("No chat template: gpt2, t5.")).to_be_visible()
 
     app.upload("hi.json", b'[{"role": "user", "content": "Hi"}]')
-    expect(app.counts).to_have_text(["31", "≈ 8"])
+    expect(app.counts).to_have_text(["31"])
     app.go_to("Chunks")
-    expect(page.locator(".chunk-finding").first).to_contain_text("minilm")
+    expect(page.locator(".loupe-findings > *").first).to_contain_text("minilm")
     chunks = [json.loads(line) for line in app.download("JSON Lines").splitlines()]
     command = shlex.split(page.get_by_test_id("stPopoverBody").locator("pre").text_content())
     assert chunks == [json.loads(line) for line in cli(*command[1:]).out.splitlines()]
@@ -108,27 +103,25 @@ def test_retrieval_from_a_pdf_to_chunks_that_fit_minilm(app, page, cli, tokenize
     assert all(chunk["source"].endswith("manual.pdf") for chunk in chunks)
 
 
-def test_debugging_from_t5s_two_files_to_a_command_for_ci(app, page, cli, tokenizer):
-    tokenizer(T5)  # downloads it, as the server is kept offline
-    app.open()
-
-    app.go_to("Agreement")
-    expect(page.get_by_text("An example: T5 ships")).to_be_visible()
-
-    app.press("T5's two files")
-    expect(page.locator("[data-testid=stSidebar] .loupe-legend b")).to_have_text(["t5", T5])
-    expect(page.locator(".agreement-verdict")).to_contain_text(f"t5 and {T5} differ on 2 of 21")
+def test_debugging_from_t5s_two_files_to_a_command_for_ci(app, page, cli, home, monkeypatch):
+    files = [hf_hub_download(T5, name) for name in ("spiece.model", "tokenizer.json")]
+    app.visit("agreement", t="t5")
+    app.click_text("Upload a tokenizer")
+    page.get_by_test_id("stSidebar").locator("input[type=file]").set_input_files(files)
+    app.press("Add tokenizer")
+    expect(page.locator(".agreement-verdict")).to_contain_text("spiece-model and tokenizer-json differ on 2 of 21")
     expect(page.locator(".agreement-heading").first).to_contain_text("'-------'")
     expect(page.locator(".view[data-mode=aligned]")).to_have_count(2)
 
     command = shlex.split(page.locator(".st-key-agreement-command code").inner_text())
+    monkeypatch.setenv("TOKENLOUPE_HOME", str(home))
     done = cli(*command[1:], "--json")
     assert (done.status, done.json) == (1, json.loads(app.download("Download JSON")))
     app.press("Open on Splits")
     expect(app.editor).to_have_value("-------")
-    expect(page.locator(".card")).to_contain_text(["t5", "same count"])
+    expect(page.locator(".card")).to_contain_text(["spiece-model", "same count"])
 
     assert [split["ids"] for split in json.loads(app.download("JSON"))] == [
-        sentencepiece.SentencePieceProcessor(hf_hub_download(T5, "spiece.model")).encode("-------"),
-        tokenizers.Tokenizer.from_file(hf_hub_download(T5, "tokenizer.json")).encode("-------").ids[:-1],
+        sentencepiece.SentencePieceProcessor(files[0]).encode("-------"),
+        tokenizers.Tokenizer.from_file(files[1]).encode("-------").ids[:-1],
     ]

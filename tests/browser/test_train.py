@@ -5,7 +5,7 @@ import zipfile
 from playwright.sync_api import expect
 
 
-def test_a_run_downloads_as_the_command_writes_it(app, page, cli, tmp_path, home, monkeypatch):
+def test_a_run_downloads_as_the_command_writes_it(app, page, cli, tmp_path):
     app.visit("train", t=["bytes"])
     app.pick("Regex")
     page.get_by_label("Cut before and after each match").fill("(")
@@ -22,7 +22,6 @@ def test_a_run_downloads_as_the_command_writes_it(app, page, cli, tmp_path, home
     assert command[2:4] == ["--name", "my-bpe"]
     command[2:4] = ["--out", tmp_path]
     app.press("Train")
-    monkeypatch.chdir(home)
     printed = cli(*command[1:]).out
     rows = page.locator(".loupe-scores tr")
     expect(rows.nth(1).locator("td")).to_have_text(["● my-bpe", *printed.split()[-3:-1], "none"])

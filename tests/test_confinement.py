@@ -14,6 +14,7 @@ from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.engines.hub import HubId
 from tokenloupe.engines.patterns import PATTERNS
+from tokenloupe.engines.spec import load_watched
 from tokenloupe.jobs import export as export_job
 from tokenloupe.jobs import queue
 from tokenloupe.jobs import train as train_job
@@ -47,7 +48,7 @@ def refusal(call, *arguments):
     return str(caught.value)
 
 
-@pytest.mark.parametrize("call", [load, Dataset, lambda spec, guard: find_inputs([spec], guard=guard)])
+@pytest.mark.parametrize("call", [load_watched, Dataset, lambda spec, guard: find_inputs([spec], guard=guard)])
 def test_a_refusal_does_not_tell_whether_the_file_exists(call, private, workspace):
     (workspace / "link.txt").symlink_to(private)
     specs = [str(private), f"{workspace}/../{private.parent.name}/{private.name}", str(workspace / "link.txt")]
@@ -58,14 +59,14 @@ def test_a_refusal_does_not_tell_whether_the_file_exists(call, private, workspac
 
 def test_a_file_in_the_working_folder_does_not_hide_a_name(private, monkeypatch):
     monkeypatch.chdir(private.rename(private.with_name("bytes")).parent)
-    assert load("bytes", guard=exposure.guard).encode("hello") == list(b"hello")
+    assert load_watched("bytes", guard=exposure.guard).encode("hello") == list(b"hello")
 
 
 def test_a_tokenizer_folder_cannot_link_out(private, workspace):
     (workspace / "vocab.txt").write_bytes(private.read_bytes())
-    assert load(workspace, guard=exposure.guard).encode("hello") == [3]
+    assert load_watched(workspace, guard=exposure.guard).encode("hello") == [3]
     (workspace / "tokenizer_config.json").symlink_to(private)
-    refusal(load, workspace)
+    refusal(load_watched, workspace)
 
 
 def test_the_cache_of_tokenizers_does_not_look_outside(private):

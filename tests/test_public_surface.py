@@ -45,7 +45,7 @@ FLAGS = {
     "count": f"t tokenizer json text {READING} {SWITCHES} by template",
     "chunk": f"t tokenizer json text {READING} {SWITCHES} size mode overlap fit prefix bos eos",
     "vocab": "t tokenizer json search search_by ignore_case script kind min_length max_length audit diff limit",
-    "compare": f"t tokenizer json text {READING} parse_special by baseline window price html csv",
+    "compare": f"t tokenizer json text {READING} {SWITCHES} by baseline window price html csv",
     "agree": f"t tokenizer json text {READING} {SWITCHES} vectorized command ids env_prefix timeout bytes",
     "train": f"json text {READING} {TRAINING} out name special rule sweep repeat",
     "export": f"t tokenizer json text {READING} {EXPORTING} out bos no_bos eos no_eos processes scheduler",

@@ -135,3 +135,11 @@ def test_a_report_never_replaces_an_input(cli, tmp_path):
     assert data.read_text() == "text\nhello\n"
     assert "folder that exists" in cli("compare", "-t", "bytes", data, "--html", tmp_path / "no/r.html").err
     assert "must be a number" in cli("compare", "-t", "bytes", data, "--price", "inf").err
+
+
+def test_added_tokens_are_counted_when_asked_for(cli, tokenizer):
+    text = "Hello 🦊 world"
+    rows = cli("compare", "-t", "bert", "-t", "gpt2", "--text", text, "--add-special", "--json").json
+    assert [row["tokens"] for row in rows] == [
+        len(tokenizer(s).encode(text, add_special=True)) for s in ("bert", "gpt2")
+    ]

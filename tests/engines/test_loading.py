@@ -9,11 +9,16 @@ import threading
 
 import numpy as np
 import pytest
+import tokenizers
 from huggingface_hub import hf_hub_download
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tokenloupe import InputError, load, paths
 from tokenloupe.engines import catalog, openai_files
 from tokenloupe.engines.id_lists import parse_ids
+from tokenloupe.engines.spec import load_watched
+from tokenloupe.engines.spelling import from_byte_level, from_byte_level_each
 
 LLAMA3 = "shared/tokenizers/llama3/tokenizer.model"
 BYTES = [bytes([byte]) for byte in range(256)]
@@ -231,7 +236,7 @@ def test_openai_downloads_are_checked_reported_and_cached(host, tokenizer, tmp_p
     with pytest.raises(InputError, match="published hash"):
         load("r50k_base")
     host.reply = (200, {}, ranks)
-    load("r50k_base", progress=lambda *report: reports.append(report))
+    load_watched("r50k_base", progress=lambda *report: reports.append(report))
     assert reports[-1] == ("r50k_base.tiktoken", len(ranks), len(ranks))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     assert load("r50k_base").encode("x") == [87]
@@ -266,3 +271,17 @@ def test_id_lists(text):
 def test_bad_id_lists(text):
     with pytest.raises(InputError):
         parse_ids(text)
+
+
+def test_a_control_token_that_merges_could_make_still_never_comes_from_text(tmp_path):
+    model = tokenizers.models.BPE({"<": 0, "s": 1, ">": 2, "<s": 3, "<s>": 4}, [("<", "s"), ("<s", ">")])
+    built = tokenizers.Tokenizer(model)
+    built.add_special_tokens(["<s>"])
+    built.save(str(tmp_path / "tokenizer.json"))
+    loaded = load(tmp_path)
+    assert (loaded.encode("<s>"), loaded.encode("<s>", parse_special=True)) == ([3, 2], [4])
+
+
+@given(st.lists(st.text(st.characters(max_codepoint=0x150) | st.just("🦊"), max_size=4)))
+def test_a_vocabulary_is_read_as_its_entries_are(spellings):
+    assert from_byte_level_each(spellings) == list(map(from_byte_level, spellings))

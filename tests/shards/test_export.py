@@ -262,3 +262,8 @@ def test_a_size_may_be_a_whole_float(corpus, tmp_path):
     assert export(SPEC, corpus[0], tmp_path / "out", max_size=1e6)["options"]["max_size"] == 1_000_000
     with pytest.raises(InputError, match="not a size"):
         export(SPEC, corpus[0], tmp_path / "other", max_size=float("inf"))
+
+
+def test_dolmas_own_options_are_not_public(corpus, tmp_path):
+    with pytest.raises(InputError, match="`ring_size` belongs to `tokenloupe tokens`"):
+        export(SPEC, corpus[0], tmp_path / "out", ring_size=2)

@@ -16,7 +16,6 @@ from tokenloupe.errors import InputError
 from tokenloupe.wording import counted, quoted
 
 _BLOCK = 32_768  # characters estimated at a time, so that memory does not grow with the document
-_LONG_TEXT = 1_000_000  # characters that repay starting the fast engine at once
 
 
 @dataclass(frozen=True)
@@ -59,8 +58,7 @@ class _Gauge:
         self._ends: Sequence[int] = []
         self._block = (0, 0)
         self._block_ids: list[int] = []
-        if len(text) >= _LONG_TEXT:
-            limit.encoder.start_fast_engine()
+        limit.encoder.expect(len(text))
 
     def reach(self, start: int) -> int:
         """About the furthest end for a chunk from `start`."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from tokenloupe.cli.options import Json, ParseSpecial, Specs
+from tokenloupe.cli.options import AddSpecial, Json, ParseSpecial, Specs
 from tokenloupe.cli.reading import Reading, reads_documents
 from tokenloupe.errors import InputError
 
@@ -32,6 +32,7 @@ def run(
     html: Annotated[Path | None, Option(metavar="FILE", help="Also write a report that stands alone.")] = None,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Also write every figure as CSV.")] = None,
     parse_special: ParseSpecial = False,
+    add_special: AddSpecial = False,
     as_json: Json = False,
 ) -> None:
     """Measure which tokenizer suits a corpus."""
@@ -50,7 +51,7 @@ def run(
         _check_target(target, reading)
     tokenizers = load_all(specs)
     with reading.documents(*filter(None, [by])) as documents:
-        result = compare(documents, tokenizers, by=by, parse_special=parse_special)
+        result = compare(documents, tokenizers, by=by, parse_special=parse_special, add_special=add_special)
     tables = Tables(result, baseline, window, price)
     if html:
         html.write_bytes(report.as_html(tables))
@@ -69,13 +70,13 @@ def run(
 
 def _check_baseline(name: str, files: list[str]) -> None:
     """Before the work. A name that fits several files passes, since those without documents make no group."""
-    from tokenloupe.analysis.corpora.comparison import Comparison
+    from tokenloupe.analysis.corpora.comparison import find_group
 
     for file in files:
         with suppress(InputError):
-            Comparison((), {file: []}).find_group(name)
+            find_group(name, [file])
             return
-    Comparison((), {file: [] for file in files}).find_group(name)
+    find_group(name, files)
 
 
 def _check_target(target: Path, reading: Reading) -> None:

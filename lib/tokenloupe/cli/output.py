@@ -93,7 +93,7 @@ def read_text(path: str | Path) -> str:
 
 
 def load_all(specs: Sequence[str]) -> list["Tokenizer"]:
-    from tokenloupe.engines.spec import load
+    from tokenloupe.engines.spec import load_watched
 
     with progress_bar() as report:
-        return [load(spec, progress=report) for spec in specs]
+        return [load_watched(spec, progress=report) for spec in specs]

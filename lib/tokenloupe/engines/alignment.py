@@ -9,10 +9,12 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import chain
+from itertools import accumulate, chain
 
 import numpy as np
 from numpy.typing import NDArray
+
+from tokenloupe.differences import first_difference
 
 Offsets = NDArray[np.int64]
 Range = tuple[int, int]
@@ -169,28 +171,24 @@ def _composed_length(source: bytes, gap: bytes, output: bytes) -> int:
 
 
 def _differences(source: bytes, output: bytes, vanishes: Callable[[str], bool]) -> list[tuple[bool, int, int]]:
-    """Each character of `source` that is not in `output`: (dropped rather than changed, start, end)."""
-    after = output.decode(errors="replace")
-    found, places, before, position = [], [], "", 0
-    for char in source.decode():
-        place = (position, position := position + len(char.encode()))
-        if char not in after and vanishes(char):
-            found.append((True, *place))
-        else:
-            places.append(place)
-            before += char
+    """The ranges of `source` that are not in `output`: (dropped rather than changed, start, end)."""
+    before, after = source.decode(), output.decode(errors="replace")
+    edges = range(len(source) + 1) if source.isascii() else [0, *accumulate(len(char.encode()) for char in before)]
+    kept: Sequence[int] = range(len(before))
+    found = []
+    if gone := set(filter(vanishes, set(before).difference(after))):
+        found = [(True, edges[place], edges[place + 1]) for place in kept if before[place] in gone]
+        kept = [place for place in kept if before[place] not in gone]
+        before = "".join(before[place] for place in kept)
 
     if not before[:1].isspace():
         after = after.removeprefix(" ")
     if len(before) == len(after):
-        return found + [(False, *place) for place, old, new in zip(places, before, after, strict=True) if old != new]
-    head = _common_start(before, after)
-    tail = _common_start(before[head:][::-1], after[head:][::-1])
+        changed = [place for place, old, new in zip(kept, before, after, strict=True) if old != new]
+        return found + [(False, edges[place], edges[place + 1]) for place in changed]
+    head = first_difference(before, after)
+    tail = first_difference(before[head:][::-1], after[head:][::-1])
     nothing_instead = head + tail == len(after)
-    return found + [(nothing_instead, *place) for place in places[head : len(places) - tail]]
-
-
-def _common_start(one: str, other: str) -> int:
-    if one[:1] != other[:1]:
-        return 0
-    return next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+    if not gone:
+        return [(nothing_instead, edges[head], edges[len(before) - tail])]
+    return found + [(nothing_instead, edges[place], edges[place + 1]) for place in kept[head : len(kept) - tail]]

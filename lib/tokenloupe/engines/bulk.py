@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 
 from tokenloupe.documents.document import Document
 from tokenloupe.engines.alignment import character_offsets
+from tokenloupe.engines.bert_words import WordCache
 from tokenloupe.engines.fast import FastEngine
 from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.engines.word_cache import WordCache
 from tokenloupe.errors import InputError
 from tokenloupe.wording import quoted
 
 Ids = NDArray[np.uint32]
 
 # The fast engine takes up to a second to start, which less text than this does not repay.
-_FAST_FROM_CHARACTERS = 1_000_000
+_FAST_FROM_CHARACTERS = {"tiktoken": 2_500_000, "tokenizers": 1_000_000, "sentencepiece": 1_000_000}
 _CROSS_CHECKED_SHARE = 1 / 400
 _CROSS_CHECKED_LENGTH = 20_000
 
@@ -72,7 +72,7 @@ class BulkEncoder:
         self._threads = threads or cores()
         self._fast: FastEngine | None = None
         fast = fast and os.environ.get("TOKENLOUPE_FAST") != "0"
-        self._characters_until_fast = _FAST_FROM_CHARACTERS if fast else float("inf")
+        self._characters_until_fast = _FAST_FROM_CHARACTERS[tokenizer.engine] if fast else float("inf")
         self._check_budget = 0.0
         self._words = (
             WordCache(tokenizer)
@@ -87,6 +87,11 @@ class BulkEncoder:
             with suppress(InputError):
                 self._fast = FastEngine(self.tokenizer, parse_special=self._parse_special)
         return self._fast is not None
+
+    def expect(self, characters: int) -> None:
+        """This much text is on its way, so the fast engine need not wait to see whether it pays."""
+        if characters >= self._characters_until_fast:
+            self.start_fast_engine()
 
     def encode_documents(self, documents: Sequence[Document]) -> Encoded:
         return self.encode([document.text for document in documents], lambda index: place_of(documents[index]))
@@ -108,7 +113,8 @@ class BulkEncoder:
             with ThreadPoolExecutor(self._threads) as pool:
                 return [row for rows in pool.map(lambda share: list(map(reference, share)), shares) for row in rows]
 
-        fast = self._fast_engine(sum(map(len, texts)))
+        self.expect(3 * (characters := sum(map(len, texts))))  # a large batch is seldom the only one
+        fast = self._fast_engine(characters)
         if fast is None or not any(usable := fast.takes_each(texts)):
             return Encoded.from_rows(on_reference(range(len(texts)))).framed(*self._margins)
         safe = [text if is_safe else "" for text, is_safe in zip(texts, usable, strict=True)]

@@ -1,6 +1,7 @@
 """gigatoken, for the tokenizers and texts on which it gives exactly the reference's ids."""
 
 import base64
+import hashlib
 import tempfile
 import unicodedata
 from collections.abc import Sequence
@@ -11,7 +12,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenloupe.engines.encodings import ENCODINGS
 from tokenloupe.engines.hard_cases import HARD_CASES
+from tokenloupe.engines.merge_rules import pairs_that_spell_a_token
 from tokenloupe.engines.patterns import PATTERNS
 from tokenloupe.engines.spelling import to_byte_level
 from tokenloupe.engines.tiktoken_engine import TiktokenTokenizer
@@ -99,26 +102,23 @@ class FastEngine:
 def _from_ranks(tokenizer: TiktokenTokenizer) -> Any:
     import gigatoken
 
-    ranks = tokenizer.ranks
-    scheme = _OWN_SCHEMES.get(tokenizer.source.settings.get("encoding", ""))
+    ranks, source = tokenizer.ranks, tokenizer.source
+    scheme = _OWN_SCHEMES.get(source.settings.get("encoding", ""))
     if scheme and PATTERNS[scheme] == tokenizer.pattern:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "ranks")
-            path.write_bytes(b"".join(b"%s %d\n" % (base64.b64encode(piece), rank) for piece, rank in ranks.items()))
+            lines = (b"%s %d\n" % (base64.b64encode(piece), rank) for piece, rank in ranks.items())
+            is_published = hashlib.sha256(source.data).hexdigest() == ENCODINGS[source.settings["encoding"]].sha256
+            path.write_bytes(source.data if is_published else b"".join(lines))
             return gigatoken.Tokenizer.from_tiktoken(path, scheme, {})
 
     # Its rank file reader panics on tokens that merges never reach. Spelling out every pair avoids that.
-    spelled = {piece: to_byte_level(piece) for piece in sorted(ranks, key=ranks.__getitem__)}
-    merges = [
-        (spelled[piece[:cut]], spelled[piece[cut:]])
-        for piece in spelled
-        for cut in range(1, len(piece))
-        if piece[:cut] in ranks and piece[cut:] in ranks
-    ]
+    spelled = {rank: to_byte_level(piece) for piece, rank in ranks.items()}
+    merges = [(spelled[left], spelled[right]) for left, right, _ in pairs_that_spell_a_token(ranks)]
     is_gpt2 = tokenizer.pattern == PATTERNS["gpt2"]
     byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": is_gpt2}
     split = {"type": "Split", "pattern": {"Regex": tokenizer.pattern}, "behavior": "Isolated", "invert": False}
-    vocab = {spelled[piece]: rank for piece, rank in ranks.items()}
+    vocab = {text: rank for rank, text in spelled.items()}
     layout: dict[str, Any] = {
         "added_tokens": [],
         "pre_tokenizer": byte_level if is_gpt2 else {"type": "Sequence", "pretokenizers": [split, byte_level]},

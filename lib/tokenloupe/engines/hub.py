@@ -107,10 +107,16 @@ class HubId:
         raise InputError(f"{self.repo} has no tokenizer file under a usual name. Name one: {self.repo}:FILE.")
 
     def _cached(self, file: str) -> Path | None:
-        from huggingface_hub import try_to_load_from_cache
+        """By the cache's documented layout. Importing the client's own lookup takes longer than loading GPT-2."""
+        from huggingface_hub import constants
 
-        found = try_to_load_from_cache(self.repo, file, revision=self.revision)
-        return Path(found) if isinstance(found, str) else None
+        folder = Path(constants.HF_HUB_CACHE, f"models--{self.repo.replace('/', '--')}")
+        try:
+            reference = folder / "refs" / self.revision
+            found = folder / "snapshots" / (reference.read_text() if reference.is_file() else self.revision) / file
+            return found if found.is_file() else None
+        except (OSError, ValueError):
+            return None
 
     def _record(self, ending: str) -> Path:
         """Where we keep what the client's own cache has no place for."""

@@ -10,9 +10,9 @@ import numpy as np
 import tokenizers
 
 from tokenloupe.engines.alignment import Alignment, align, as_spans, character_offsets, tile
-from tokenloupe.engines.distinct_words import Located, locate_by_word
+from tokenloupe.engines.bert_words import Located, locate_by_word
 from tokenloupe.engines.source import Source
-from tokenloupe.engines.spelling import WORD_MARK, from_byte_level, from_byte_piece
+from tokenloupe.engines.spelling import WORD_MARK, from_byte_level, from_byte_level_each, from_byte_piece
 from tokenloupe.engines.tokenizer import Tokenizer, engine_errors
 from tokenloupe.engines.vocabulary import MAX_ID, Vocabulary
 from tokenloupe.errors import InputError
@@ -22,6 +22,7 @@ from tokenloupe.errors import InputError
 _DISGUISE = secrets.token_hex(12)
 # Scores keep their digits as written, so that the copy breaks ties exactly as the original does.
 _EXACT_JSON = msgspec.json.Decoder(float_hook=msgspec.Raw)
+_MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _BY_WORD_BYTES = 20_000  # in a shorter text too few words recur
 _ALGORITHMS = {"BPE": "BPE", "Unigram": "unigram", "WordPiece": "WordPiece", "WordLevel": "word-level"}
 
@@ -43,13 +44,18 @@ class HuggingFaceTokenizer(Tokenizer):
         super().__init__(source)
         self.definition = definition
         try:
-            layout = _EXACT_JSON.decode(definition)
+            layout = _read_layout(definition)
             self._read_settings(layout)
-            _disguise(layout, set(self._special_texts))
+            in_model = _disguise(layout, set(self._special_texts))
         except (KeyError, TypeError, AttributeError, IndexError, ValueError) as error:
             self._build(definition)  # the library's own complaint names the place
             raise InputError(f"{self.name} is not a valid tokenizer.json ({error!r}).") from None
-        self._plain = self._build(msgspec.json.encode(layout))
+        try:
+            self._plain = self._build(msgspec.json.encode(layout))
+        except InputError:
+            self._build(definition)
+            _drop_merges(layout["model"], in_model)  # the file is sound, so a merge must name a renamed token
+            self._plain = self._build(msgspec.json.encode(layout))
         self.algorithm = "byte-level " * self.byte_level + _ALGORITHMS[type(self._plain.model).__name__]
 
         found = {text: self._plain.token_to_id(_DISGUISE + text) for text in self._special_texts}
@@ -122,15 +128,19 @@ class HuggingFaceTokenizer(Tokenizer):
         return tuple(ids[:place]), tuple(ids[place + 1 :])
 
     def _read_vocabulary(self) -> Vocabulary:
-        spellings = {token_id: text for text, token_id in self._plain.get_vocab().items()}
-        is_plain = not (self._byte_fallback or self._implies_word_start or self._word_suffix)
-        ordinary = dict(
-            zip(spellings, map(self._spelled if is_plain else self._bytes_of, spellings.values()), strict=True)
-        )
+        entries = self._plain.get_vocab(with_added_tokens=False)
+        ids, spellings = list(entries.values()), list(entries)
+        if self._byte_fallback or self._implies_word_start or self._word_suffix:
+            pieces = list(map(self._bytes_of, spellings))
+        elif self.byte_level:
+            pieces = from_byte_level_each(spellings)
+        else:
+            pieces = [spelling.replace(self._word_mark or " ", " ").encode() for spelling in spellings]
         for token_id, token in self._plain.get_added_tokens_decoder().items():
-            ordinary[token_id] = token.content.replace(self._word_mark or " ", " ").encode()
-        spellings |= {token_id: text for text, token_id in self.special_tokens.items()}
-        return Vocabulary(ordinary, self.special_tokens, unknown_id=self.unknown_id, spellings=spellings)
+            ids.append(token_id)
+            spellings.append(token.content)
+            pieces.append(token.content.replace(self._word_mark or " ", " ").encode())
+        return Vocabulary(ids, pieces, self.special_tokens, unknown_id=self.unknown_id, spellings=spellings)
 
     def _bytes_of(self, spelling: str) -> bytes:
         if self._byte_fallback and (byte := from_byte_piece(spelling)):
@@ -149,10 +159,13 @@ class HuggingFaceTokenizer(Tokenizer):
 
     @cached_property
     def _surfaces(self) -> list[bytes]:
-        """What each token covers in a text."""
+        """What each token covers in a text; nothing is known of the unknown token."""
+        surfaces = list(self.vocabulary.token_bytes)
         if self._implies_word_start or self._word_suffix:
-            return [piece.strip(b" ") or piece for piece in self.vocabulary.token_bytes]
-        return list(self.vocabulary.token_bytes)
+            surfaces = [piece.strip(b" ") or piece for piece in surfaces]
+        if self.unknown_id is not None:
+            surfaces[self.unknown_id] = b""
+        return surfaces
 
     @cached_property
     def _known_bytes(self) -> np.typing.NDArray[np.bool_]:
@@ -167,14 +180,14 @@ class HuggingFaceTokenizer(Tokenizer):
         return ids
 
     def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[list[int], Alignment]:
-        if self.byte_level:
+        if self.byte_level and not (self._implies_word_start or self._word_suffix):
             ids = self._encode(text, parse_special)
-            output = b"".join(map(self._surfaces.__getitem__, ids))
+            output = b"".join(map(self.vocabulary.token_bytes.__getitem__, ids))
             if output == data:
                 return ids, tile(self.vocabulary.lengths[ids])
             # Bytes that the vocabulary lacks are skipped, and the library's offsets slip after each one.
             raw = np.frombuffer(data, np.uint8)
-            if raw[kept := self._known_bytes[raw]].tobytes() == output and not self._word_suffix:
+            if raw[kept := self._known_bytes[raw]].tobytes() == output:
                 return ids, tile(self.vocabulary.lengths[ids], kept)
 
         library = self.library(parse_special)
@@ -182,11 +195,10 @@ class HuggingFaceTokenizer(Tokenizer):
         by_word = self.sees_words_alone and not parse_special and len(data) > _BY_WORD_BYTES
         found, spans = locate_by_word(data, locate) if by_word else locate(data)
         ids = found.tolist()
-        surfaces, unknown_id = self._surfaces, self.unknown_id
-        pieces = [b"" if token_id == unknown_id else surfaces[token_id] for token_id in ids]
+        pieces = list(map(self._surfaces.__getitem__, ids))
         if parse_special:
             for place in self._spelled_unknowns(data, found, *spans.T):
-                pieces[place] = surfaces[ids[place]]
+                pieces[place] = self.vocabulary.token_bytes[ids[place]]
         normalize: Callable[[str], str] = library.normalizer.normalize_str if library.normalizer else str
         return ids, align(data, pieces, spans, normalize)
 
@@ -200,8 +212,17 @@ def _library_spans(library: Any, data: bytes) -> Located:
     return np.array(encoding.ids, np.int64), character_offsets(data)[as_spans(encoding.offsets)]
 
 
-def _disguise(layout: dict[str, Any], special: set[str]) -> None:
-    """Rename the control tokens, in place, so that no text can spell them. Every id stays."""
+def _read_layout(definition: bytes) -> dict[str, Any]:
+    """The merges are left unparsed: they are most of the file, and only the library needs them."""
+    stages = _MEMBERS.decode(definition)
+    model = _MEMBERS.decode(stages.pop("model"))
+    layout = {name: _EXACT_JSON.decode(value) for name, value in stages.items()}
+    layout["model"] = {name: value if name == "merges" else _EXACT_JSON.decode(value) for name, value in model.items()}
+    return layout
+
+
+def _disguise(layout: dict[str, Any], special: set[str]) -> set[str]:
+    """Rename the control tokens, in place, so that no text can spell them. Gives those that merges could name."""
 
     def renamed(text: str) -> str:
         return _DISGUISE + text if text in special else text
@@ -213,16 +234,21 @@ def _disguise(layout: dict[str, Any], special: set[str]) -> None:
     if model.get("unk_token"):
         model["unk_token"] = renamed(model["unk_token"])
     if isinstance(model["vocab"], list):
-        model["vocab"] = [[renamed(text), score] for text, score in model["vocab"]]
-        return
-    in_model = special & model["vocab"].keys()
+        for entry in model["vocab"]:
+            if entry[0] in special:
+                entry[0] = renamed(entry[0])
+        return set()
+    in_model = {text for text in special if text in model["vocab"]}
     for text in in_model:
         model["vocab"][renamed(text)] = model["vocab"].pop(text)
-    if in_model and "merges" in model:
-        prefix = model.get("continuing_subword_prefix") or ""
-        pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in model["merges"])
-        model["merges"] = [
-            (left, right)
-            for left, right in pairs
-            if not (left in in_model or right in in_model or left + right.removeprefix(prefix) in in_model)
-        ]
+    return in_model
+
+
+def _drop_merges(model: dict[str, Any], texts: set[str]) -> None:
+    """Those that take or make one of these."""
+    prefix = model.get("continuing_subword_prefix") or ""
+    merges = msgspec.json.decode(model.get("merges", b"[]"))
+    pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in merges)
+    model["merges"] = [
+        (left, right) for left, right in pairs if texts.isdisjoint((left, right, left + right.removeprefix(prefix)))
+    ]

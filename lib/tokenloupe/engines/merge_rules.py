@@ -26,11 +26,16 @@ def merge_rules(tokenizer: Any) -> MergeRules:
     if merge_list.recognises(tokenizer.source.data):
         listed = list(enumerate(merge_list.read(tokenizer.source).merges, 256))
         return MergeRules({pair: (token_id, token_id) for token_id, pair in reversed(listed)}, False)
-    ranks = tokenizer.ranks  # any two neighbours that spell a token are joined
-    merges = {
-        (left, right): (rank, rank)
-        for piece, rank in ranks.items()
+    return MergeRules(
+        {(left, right): (rank, rank) for left, right, rank in pairs_that_spell_a_token(tokenizer.ranks)}, True
+    )
+
+
+def pairs_that_spell_a_token(ranks: dict[bytes, int]) -> list[tuple[int, int, int]]:
+    """A rank file's merges, in order: tiktoken joins any two neighbours that spell a token. Left, right and joined."""
+    return [
+        (left, right, ranks[piece])
+        for piece in sorted(ranks, key=ranks.__getitem__)
         for cut in range(1, len(piece))
         if (left := ranks.get(piece[:cut])) is not None and (right := ranks.get(piece[cut:])) is not None
-    }
-    return MergeRules(merges, True)
+    ]

@@ -1,5 +1,6 @@
 """SentencePiece models: unigram, BPE, word and char."""
 
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -47,12 +48,20 @@ class SentencePieceTokenizer(Tokenizer):
         self.added_after = source.added_ids("eos", self.eos_id, default=True)
 
     def _read_vocabulary(self) -> Vocabulary:
-        spellings, ordinary = {}, {}
-        for token_id, entry in enumerate(self.model.pieces):
-            spellings[token_id] = entry.piece
-            byte = from_byte_piece(entry.piece) if entry.type == _PIECE.BYTE else None
-            ordinary[token_id] = byte or entry.piece.replace(WORD_MARK, " ").encode()
-        return Vocabulary(ordinary, self.special_tokens, unknown_id=self.unknown_id, spellings=spellings)
+        ids = range(len(self.model.pieces))
+        spellings = self.processor.id_to_piece(list(ids))
+        pieces = [spelling.replace(WORD_MARK, " ").encode() for spelling in spellings]
+        for token_id in ids if self.model.trainer_spec.byte_fallback else ():
+            if spellings[token_id].startswith("<0x") and self.processor.is_byte(token_id):
+                pieces[token_id] = from_byte_piece(spellings[token_id]) or pieces[token_id]
+        return Vocabulary(ids, pieces, self.special_tokens, unknown_id=self.unknown_id, spellings=spellings)
+
+    @cached_property
+    def _surfaces(self) -> list[bytes]:
+        """What each token covers in a text; nothing is known of the unknown token."""
+        surfaces = list(self.vocabulary.token_bytes)
+        surfaces[self.processor.unk_id()] = b""
+        return surfaces
 
     def _encode(self, text: str, parse_special: bool) -> list[int]:
         ids: list[int] = []
@@ -61,7 +70,6 @@ class SentencePieceTokenizer(Tokenizer):
         return ids
 
     def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[list[int], Alignment]:
-        token_bytes, unknown_id = self.vocabulary.token_bytes, self.unknown_id
         ids: list[int] = []
         pieces: list[bytes] = []
         spans, position = [], 0
@@ -69,7 +77,7 @@ class SentencePieceTokenizer(Tokenizer):
             raw = stretch.encode()
             if special_id is None:
                 found = self.processor.encode(raw, return_type="offset_mapping", return_bytes=True)
-                pieces += [b"" if token_id == unknown_id else token_bytes[token_id] for token_id in found["ids"]]
+                pieces += map(self._surfaces.__getitem__, found["ids"])
             else:
                 found = {"ids": [special_id], "offsets": [(0, len(raw))]}
                 pieces.append(raw)

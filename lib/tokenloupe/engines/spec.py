@@ -15,18 +15,22 @@ from tokenloupe.engines.network import Progress
 from tokenloupe.engines.source import Source
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
-from tokenloupe.paths import Guard, allow_all
+from tokenloupe.paths import Guard, PathLike, allow_all
 from tokenloupe.wording import quoted
 
 
-def load(spec: str | os.PathLike[str], *, progress: Progress | None = None, guard: Guard | None = None) -> Tokenizer:
+def load(spec: PathLike) -> Tokenizer:
     """Load a tokenizer, downloading its files if need be.
 
     `spec` is, in this order: a file or folder, something trained or uploaded here, a catalog name (`gpt2`),
     an OpenAI model (`gpt-4o`), or a Hub id (`owner/name[@revision][:file]`). A final `#pattern=NAME` gives a rank
-    file its split pattern. `progress(file, done, total)` follows downloads; `guard(path)` sees each of the
-    user's paths before it is read, and may raise.
+    file its split pattern.
     """
+    return load_watched(spec)
+
+
+def load_watched(spec: PathLike, *, progress: Progress | None = None, guard: Guard | None = None) -> Tokenizer:
+    """`progress(file, done, total)` follows downloads; `guard` sees each of the user's paths before it is read."""
     name = os.fspath(spec)
     target, marker, pattern = name.rpartition("#pattern=")
     source = _find(target if marker else name, progress or _ignore, guard or allow_all)

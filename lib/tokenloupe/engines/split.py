@@ -8,7 +8,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from tokenloupe.engines.alignment import Offsets, merged_ranges
+from tokenloupe.engines.alignment import Offsets, as_spans, merged_ranges
 from tokenloupe.engines.vocabulary import Kind, show_bytes
 from tokenloupe.wording import counted
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tokenloupe.engines.tokenizer import Tokenizer
 
 _NOT_SPACE = regex.compile(r"\S+")
+_NOT_BLANK = bytes(byte not in b" \t\n\r" for byte in range(256))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,16 +59,18 @@ class Split:
     @cached_property
     def lost(self) -> Offsets:
         """The ranges that are unknown, or dropped and not whitespace."""
-        # Most dropped ranges are one skipped space, and there can be one for every word.
-        lone_space = (np.diff(self.dropped)[:, 0] == 1) & (np.frombuffer(self.data, np.uint8)[self.dropped[:, 0]] == 32)
-        ranges = [(start, end) for start, end in self.unknown.tolist()]
-        for start, end in self.dropped[~lone_space].tolist():
+        if not len(self.dropped):
+            return self.unknown
+        # Most dropped ranges are skipped spaces, and there can be one for every word.
+        not_blank = np.frombuffer(self.data.translate(_NOT_BLANK) + b"\0", bool)
+        ranges = []
+        for start, end in self.dropped[np.logical_or.reduceat(not_blank, self.dropped.ravel())[::2]].tolist():
             text, seen = self.data[start:end].decode(errors="surrogateescape"), 0
             for match in _NOT_SPACE.finditer(text):
                 left = start + len(text[seen : match.start()].encode())
                 start, seen = left + len(match[0].encode(errors="surrogateescape")), match.end()
                 ranges.append((left, start))
-        return merged_ranges(ranges)
+        return merged_ranges(np.concatenate([self.unknown, as_spans(ranges)]))
 
     @property
     def lost_bytes(self) -> int:

@@ -1,6 +1,7 @@
 """Byte-level BPE on tiktoken: rank files, tekken.json and merge lists."""
 
 from collections.abc import Mapping
+from itertools import chain
 
 import numpy as np
 import tiktoken
@@ -51,15 +52,18 @@ class TiktokenTokenizer(Tokenizer):
         ids = [*self.ranks.values(), *self._unreachable, *set(self.special_tokens.values())]
         if not 0 <= min(ids) <= max(ids) <= MAX_ID:
             raise InputError(f"{self.name} has ids from {min(ids)} to {max(ids)}; they must be from 0 to {MAX_ID}.")
-        counts = np.bincount(ids)
+        counts = np.bincount(np.fromiter(ids, np.intp, len(ids)))
         if counts.max() > 1:
             raise InputError(f"{self.name} gives rank {counts.argmax()} to more than one token. Each needs its own.")
         if "" in self.special_tokens:
             raise InputError(f"{self.name} has a special token with no text.")
 
     def _read_vocabulary(self) -> Vocabulary:
-        ordinary = {rank: piece for piece, rank in self.ranks.items()}
-        return Vocabulary({**ordinary, **self._unreachable}, self.special_tokens)
+        ids, pieces = [*self.ranks.values(), *self._unreachable], chain(self.ranks, self._unreachable.values())
+        vocabulary = Vocabulary(ids, pieces, self.special_tokens)
+        if not self._unreachable:
+            vocabulary.id_by_bytes = self.ranks  # the same table, so it need not be built
+        return vocabulary
 
     def _encode(self, text: str, parse_special: bool) -> list[int]:
         ids: list[int] = []

@@ -1,9 +1,10 @@
 """A vocabulary as the bytes that its entries stand for, whatever their spelling."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import IntEnum
 from functools import cached_property
-from itertools import repeat
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,19 +33,29 @@ class Vocabulary:
 
     def __init__(
         self,
-        ordinary: Mapping[int, bytes],
+        ids: Collection[int],
+        pieces: Iterable[bytes],
         special: Mapping[str, int],
         *,
         unknown_id: int | None = None,
-        spellings: Mapping[int, str] | None = None,
+        spellings: Iterable[str] | None = None,
     ) -> None:
-        entries = {**ordinary, **{token_id: text.encode() for text, token_id in special.items()}}
-        self.token_bytes: Sequence[bytes] = list(map(entries.get, range(max(entries) + 1), repeat(b"")))
+        """`pieces` and `spellings` go with `ids`. A later entry wins its id, and a special token wins over all."""
+        listed = np.fromiter(chain(ids, special.values()), np.int64, len(ids) + len(special))
+
+        def by_id(values: Iterable[Any], gap: Any) -> list[Any]:
+            table = np.empty(listed.max() + 1, object)
+            table.fill(gap)
+            table[listed] = np.fromiter(values, object, len(listed))
+            rows: list[Any] = table.tolist()
+            return rows
+
+        self.token_bytes: Sequence[bytes] = by_id(chain(pieces, map(str.encode, special)), b"")
+        self._spellings: Sequence[str] = [] if spellings is None else by_id(chain(spellings, special), "")
         self.lengths = np.fromiter(map(len, self.token_bytes), np.int64, len(self.token_bytes))
-        self.ids = np.sort(np.fromiter(entries, np.int64, len(entries)))
         self._present = np.zeros(len(self.token_bytes), bool)
-        self._present[self.ids] = True
-        self._spellings = spellings or {}
+        self._present[listed] = True
+        self.ids = np.flatnonzero(self._present)
 
         self.kinds = np.zeros(len(self.token_bytes), np.uint8)
         self.kinds[np.cumsum(self.lengths + 1).searchsorted(stray_bytes(b" ".join(self.token_bytes)), "right")] = (
@@ -73,7 +84,7 @@ class Vocabulary:
         """Ordinary tokens only. A piece such as `a` wins over its byte-fallback twin `<0x61>`, then the lowest id."""
         ids = self.ordinary_ids[::-1]  # the last to be entered wins
         single = ids[self.lengths[ids] == 1].tolist()
-        single.sort(key=lambda token_id: not self._spellings.get(token_id, "").startswith("<0x"))
+        single.sort(key=lambda token_id: not self.spelling(token_id).startswith("<0x"))
         ordered = [*ids[self.lengths[ids] != 1].tolist(), *single]
         return dict(zip(map(self.token_bytes.__getitem__, ordered), ordered, strict=True))
 
@@ -83,7 +94,8 @@ class Vocabulary:
 
     def spelling(self, token_id: int) -> str:
         """The entry as its own file writes it, such as `Ġthe` or `##ing`."""
-        return self._spellings.get(token_id) or show_bytes(self.token_bytes[token_id])
+        own = self._spellings[token_id] if self._spellings else ""
+        return own or show_bytes(self.token_bytes[token_id])
 
 
 def stray_bytes(data: bytes) -> NDArray[np.intp]:

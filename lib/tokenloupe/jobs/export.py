@@ -7,7 +7,7 @@ import msgspec
 
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
-from tokenloupe.engines.spec import load
+from tokenloupe.engines.spec import load_watched
 from tokenloupe.jobs import workspace
 from tokenloupe.jobs.record import Progress
 from tokenloupe.paths import Guard
@@ -36,7 +36,7 @@ def run(request: Request, folder: Path, report: Callable[[Progress], object], gu
     if guard:
         workspace.require_inside(folder / out)
     report(Progress("Loading the tokenizer"))
-    tokenizer, files = load(request.tokenizer, guard=guard), find_inputs(request.inputs, guard=guard)
+    tokenizer, files = load_watched(request.tokenizer, guard=guard), find_inputs(request.inputs, guard=guard)
     print(f"Exporting {counted(len(files), 'file')} with {tokenizer.name} to {folder / out}")
     manifest = run_export(
         tokenizer,

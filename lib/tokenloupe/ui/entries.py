@@ -1,5 +1,6 @@
 """What the token view says about vocabulary entries. Each is looked up once, as a keystroke brings few new ones."""
 
+from itertools import repeat
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -23,8 +24,8 @@ def words(vocabulary: Vocabulary, ids: Ids) -> tuple[list[str], list[str]]:
         _words[vocabulary] = np.zeros(size, bool), np.empty(size, object), np.empty(size, object)
     known, spellings, hexes = _words[vocabulary]
     new = ids[~known[ids]]
-    spellings[new] = np.array([vocabulary.spelling(token_id) for token_id in new.tolist()], object)
-    hexes[new] = np.array([vocabulary.token_bytes[token_id].hex() for token_id in new.tolist()], object)
+    spellings[new] = np.fromiter(map(vocabulary.spelling, new.tolist()), object)
+    hexes[new] = np.fromiter((vocabulary.token_bytes[token_id].hex() for token_id in new.tolist()), object)
     known[new] = True
     return spellings[ids].tolist(), hexes[ids].tolist()
 
@@ -36,5 +37,5 @@ def twins(vocabulary: Vocabulary, ids: Ids, other: Vocabulary) -> Ids:
         tables[other] = np.full(vocabulary.highest_id + 1, _NOT_ASKED, np.int32)
     table, pieces, id_by_bytes = tables[other], vocabulary.token_bytes, other.id_by_bytes
     new = ids[table[ids] == _NOT_ASKED]
-    table[new] = [id_by_bytes.get(pieces[token_id], _ABSENT) for token_id in new.tolist()]
+    table[new] = list(map(id_by_bytes.get, map(pieces.__getitem__, new.tolist()), repeat(_ABSENT)))
     return table[ids]

@@ -8,7 +8,7 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from tokenloupe import paths
-from tokenloupe.engines.spec import load
+from tokenloupe.engines.spec import load_watched
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.ui import exposure
 
@@ -29,7 +29,7 @@ class Loading:
 
     def _load(self, spec: str) -> Tokenizer:
         key = (spec, *self.stamp)
-        tokenizer = _in_use.get(key) or load(spec, progress=self._report, guard=exposure.guard)
+        tokenizer = _in_use.get(key) or load_watched(spec, progress=self._report, guard=exposure.guard)
         _in_use[key] = tokenizer
         tokenizer.vocabulary.find(b"")  # builds the tables that every page needs, while no page waits
         return tokenizer

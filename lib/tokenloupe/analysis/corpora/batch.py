@@ -29,6 +29,8 @@ class Batch:
         self.starts = np.cumsum(self.bytes + 1) - self.bytes - 1
         self.data = np.frombuffer(data, np.uint8)
         self.character_starts = character_offsets(data)
+        self.inner_bytes = np.flatnonzero(self.data & 0xC0 == 0x80)  # those that do not start a character
+        self.owners = self.inner_bytes - np.arange(1, len(self.inner_bytes) + 1)  # the character of each
 
         edges = np.flatnonzero(np.diff((traits & Trait.SPACE) == 0, prepend=False))
         self.word_starts, self.word_ends = self.character_starts[edges[::2]], self.character_starts[edges[1::2]]
@@ -47,7 +49,7 @@ class Tokenized(NamedTuple):
     lost_bytes: Counts
 
 
-def tokenize(batch: Batch, encoder: BulkEncoder, *, parse_special: bool) -> Tokenized:
+def tokenize(batch: Batch, encoder: BulkEncoder, *, parse_special: bool, add_special: bool) -> Tokenized:
     tokenizer, count = encoder.tokenizer, len(batch.documents)
     is_cut = np.zeros(len(batch.data), bool)  # where a token ends
     lost, unsettled = np.zeros(count, np.int64), np.arange(count)
@@ -76,16 +78,16 @@ def tokenize(batch: Batch, encoder: BulkEncoder, *, parse_special: bool) -> Toke
             shared = found.starts[1:][found.starts[1:] < found.ends[:-1]]
             spoiled.append(np.concatenate([shared, found.lost[:, 1] - 1]) + batch.starts[index])
 
-    cuts = np.flatnonzero(is_cut)
-    next_cuts = np.append(cuts, len(batch.data))[cuts.searchsorted(batch.word_starts, "right")]
-    whole = next_cuts >= batch.word_ends
+    cuts_so_far = is_cut.cumsum(dtype=np.int32)
+    whole = cuts_so_far[batch.word_starts] == cuts_so_far[batch.word_ends - 1]
     if len(marks := np.sort(np.concatenate(spoiled))):
         whole &= marks.searchsorted(batch.word_starts) == marks.searchsorted(batch.word_ends)
-    cut_characters = batch.character_starts.searchsorted(cuts[batch.data[cuts] & 0xC0 == 0x80]) - 1
+    cut_characters = batch.owners[is_cut[batch.inner_bytes]]
     broken = batch.character_starts[cut_characters[np.diff(cut_characters, prepend=-1) > 0]]
-    return Tokenized(
-        Encoded.from_rows(rows), batch.per_document(batch.word_starts[whole]), batch.per_document(broken), lost
-    )
+    encoded = Encoded.from_rows(rows)
+    if add_special:
+        encoded = encoded.framed(tokenizer.added_before, tokenizer.added_after)
+    return Tokenized(encoded, batch.per_document(batch.word_starts[whole]), batch.per_document(broken), lost)
 
 
 def _added_bytes(tokenizer: Any) -> int | None:

@@ -3,16 +3,16 @@
 import heapq
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tokenloupe.analysis.corpora.batch import Batch, tokenize
+from tokenloupe.analysis.corpora.batch import Batch, Tokenized, tokenize
 from tokenloupe.analysis.corpora.metrics import METRICS, Usage, figures, gini, word_figures
 from tokenloupe.analysis.counts import MAX_FIELD_VALUES, group_of
 from tokenloupe.documents.document import Document, batched, utf8_size
@@ -40,6 +40,18 @@ class Contested(NamedTuple):
     lost_shares: list[float]
 
 
+def find_group(name: str, groups: Collection[str]) -> str:
+    """By its name, by another path to its file, or by that file's own name."""
+    for matches in (
+        lambda group: group == name,
+        lambda group: os.path.realpath(group.replace("\0", "")) == os.path.realpath(name),
+        lambda group: name in (PurePath(group).name, PurePath(group).stem),
+    ):
+        if len(found := list(filter(matches, groups))) == 1:
+            return found[0]
+    raise InputError(f"The baseline {quoted(name)} is not one of the groups: {', '.join(list(groups)[:8])}.")
+
+
 @dataclass
 class Comparison:
     tokenizers: Sequence[Tokenizer]
@@ -54,15 +66,7 @@ class Comparison:
         ]
 
     def find_group(self, name: str) -> str:
-        """By its name, by another path to its file, or by that file's own name."""
-        for matches in (
-            lambda group: group == name,
-            lambda group: os.path.realpath(group.replace("\0", "")) == os.path.realpath(name),
-            lambda group: name in (PurePath(group).name, PurePath(group).stem),
-        ):
-            if len(found := list(filter(matches, self.groups))) == 1:
-                return found[0]
-        raise InputError(f"The baseline {quoted(name)} is not one of the groups: {', '.join(list(self.groups)[:8])}.")
+        return find_group(name, self.groups)
 
     def rows(self, *, baseline: str | None = None, window: int | None = None, price: float | None = None) -> list[Row]:
         """One for each tokenizer and group."""
@@ -142,6 +146,7 @@ def compare(
     *,
     by: str | None = None,
     parse_special: bool = False,
+    add_special: bool = False,
 ) -> Comparison:
     """Grouped by file, or by the kept field `by`."""
     result = Comparison(tokenizers)
@@ -149,7 +154,11 @@ def compare(
     encoders = [BulkEncoder(tokenizer, parse_special=parse_special, threads=threads) for tokenizer in tokenizers]
     for batch in map(Batch, batched(documents, _BATCH_BYTES)):
         names = [group_of(document, by) or NO_VALUE for document in batch.documents]
-        lengths, lost = _add(result, batch, names, encoders, parse_special)
+        with ThreadPoolExecutor(cores()) as pool:
+            found = list(
+                pool.map(partial(tokenize, batch, parse_special=parse_special, add_special=add_special), encoders)
+            )
+        lengths, lost = _add(result, batch, names, found)
         _keep_contested(result, batch, lengths, lost)
         result.speeds = result.speeds or [_speed(tokenizer, batch) for tokenizer in tokenizers]
         if len(result.groups) > MAX_FIELD_VALUES:
@@ -161,14 +170,12 @@ def compare(
     return result
 
 
-def _add(result: Comparison, batch: Batch, names: list[str], encoders: list[BulkEncoder], parse_special: bool) -> Any:
+def _add(result: Comparison, batch: Batch, names: list[str], results: list[Tokenized]) -> Any:
     """Gives each document's tokens and lost bytes, each with a row for each tokenizer."""
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
     owner, lengths, lost = np.array([numbers[name] for name in names]), [], []
     for name in numbers:
-        result.groups.setdefault(name, [Usage() for _ in encoders])
-    with ThreadPoolExecutor(cores()) as pool:
-        results = list(pool.map(lambda encoder: tokenize(batch, encoder, parse_special=parse_special), encoders))
+        result.groups.setdefault(name, [Usage() for _ in results])
     for place, (encoded, *counts_by_document) in enumerate(results):
         columns = [
             np.ones_like(owner),

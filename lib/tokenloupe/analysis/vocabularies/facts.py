@@ -1,8 +1,9 @@
 """A tokenizer's fact sheet: the same lines for every engine."""
 
 import hashlib
-import json
 from typing import Any
+
+import msgspec
 
 from tokenloupe.engines.patterns import PATTERNS
 from tokenloupe.engines.tokenizer import Tokenizer
@@ -37,7 +38,7 @@ def fact_sheet(tokenizer: Tokenizer) -> dict[str, str]:
 
 
 def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:8]
+    return hashlib.sha256(msgspec.msgpack.encode(value)).hexdigest()[:8]
 
 
 def _of_tiktoken(tokenizer: Any) -> tuple[str, str, str]:
@@ -65,7 +66,7 @@ def _of_tokenizers(tokenizer: Any) -> tuple[str, str, str]:
         settings = ", ".join(f"{name}={value}" for name, value in shown.items() if value is not None)
         return f"{step['type']}({settings})" if settings else str(step["type"])
 
-    model = json.loads(tokenizer.definition)["model"]
+    model = msgspec.json.decode(tokenizer.definition)["model"]
     if "merges" in model:
         merges = [merge if isinstance(merge, str) else " ".join(merge) for merge in model["merges"]]
         ranking = f"{len(merges):,} merges, digest {_digest(merges)}"

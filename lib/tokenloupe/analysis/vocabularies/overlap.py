@@ -1,6 +1,10 @@
 """What two vocabularies share, and what changed from one to the other."""
 
 from dataclasses import dataclass
+from itertools import repeat
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tokenloupe.analysis.vocabularies.facts import fact_sheet
 from tokenloupe.engines.tokenizer import Tokenizer
@@ -30,22 +34,32 @@ class Difference:
 
 def difference(a: Tokenizer, b: Tokenizer) -> Difference:
     old, new = _by_identity(a), _by_identity(b)
-    pairs = sorted((old[key], new[key]) for key in old.keys() & new.keys())
+    ours, theirs = _with_twins(old, new)
+    added, twins = _with_twins(new, old)
+    moved = (theirs >= 0) & (ours != theirs)
     before, after = fact_sheet(a), fact_sheet(b)
     return Difference(
-        same=[one for one, other in pairs if one == other],
-        renumbered=[(one, other) for one, other in pairs if one != other],
-        removed=sorted(old[key] for key in old.keys() - new.keys()),
-        added=sorted(new[key] for key in new.keys() - old.keys()),
+        same=ours[ours == theirs].tolist(),
+        renumbered=list(zip(ours[moved].tolist(), theirs[moved].tolist(), strict=True)),
+        removed=ours[theirs < 0].tolist(),
+        added=added[twins < 0].tolist(),
         settings={name: (before[name], after[name]) for name in before if before[name] != after[name]},
     )
+
+
+def _with_twins(own: dict[object, int], other: dict[object, int]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The ids in order, and for each the id of the same entry in `other`, or -1."""
+    ids, twins = np.fromiter(own.values(), np.int64), np.fromiter(map(other.get, own, repeat(-1)), np.int64)
+    order = np.lexsort((twins, ids))
+    return ids[order], twins[order]
 
 
 def _by_identity(tokenizer: Tokenizer) -> dict[object, int]:
     """Every entry: ordinary ones by their bytes, the duplicates of those by spelling too, special ones by text."""
     vocabulary = tokenizer.vocabulary
     identities: dict[object, int] = {**vocabulary.id_by_bytes}  # type: ignore[dict-item]
-    for token_id in set(vocabulary.ordinary_ids.tolist()).difference(identities.values()):
+    winners = np.fromiter(identities.values(), np.int64)
+    for token_id in np.setdiff1d(vocabulary.ordinary_ids, winners, assume_unique=True).tolist():
         identities[vocabulary.token_bytes[token_id], vocabulary.spelling(token_id)] = token_id
     identities.update(tokenizer.special_tokens.items())
     return identities

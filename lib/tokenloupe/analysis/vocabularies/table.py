@@ -34,7 +34,7 @@ class VocabularyTable:
         self.tokenizer, vocabulary = tokenizer, tokenizer.vocabulary
         self.ids = vocabulary.ids
         self.lengths = vocabulary.lengths[self.ids]
-        pieces = [vocabulary.token_bytes[token_id] for token_id in self.ids.tolist()]
+        pieces = list(map(vocabulary.token_bytes.__getitem__, self.ids.tolist()))
         texts = list(map(show_bytes, pieces))
         self._bytes, self._texts = pa.array(pieces, pa.binary()), pa.array(texts, pa.string())
 

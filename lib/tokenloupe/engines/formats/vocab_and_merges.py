@@ -7,7 +7,7 @@ from tokenloupe.engines.encodings import ENCODINGS
 from tokenloupe.engines.formats.sniff import text_lines, top_level, without_mark
 from tokenloupe.engines.patterns import PATTERNS
 from tokenloupe.engines.source import Source
-from tokenloupe.engines.spelling import from_byte_level
+from tokenloupe.engines.spelling import from_byte_level_each
 from tokenloupe.engines.tiktoken_engine import TiktokenTokenizer
 from tokenloupe.engines.tokenizer import Tokenizer, engine_errors
 from tokenloupe.errors import InputError
@@ -31,7 +31,9 @@ def is_merges(data: bytes) -> bool:
 def build(source: Source) -> Tokenizer:
     vocab: dict[str, int] = source.json(source.main)
     if known := ENCODINGS.get(source.settings.get("encoding", "")):
-        ranks = {from_byte_level(text): rank for text, rank in vocab.items() if text not in known.special_tokens}
+        for text in known.special_tokens:
+            vocab.pop(text, None)
+        ranks = dict(zip(from_byte_level_each(vocab), vocab.values(), strict=True))
         return TiktokenTokenizer(source, ranks, PATTERNS[known.pattern], known.special_tokens)
 
     from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers, processors

@@ -13,6 +13,7 @@ from tokenloupe.shards.formats import named_format
 
 DEFAULT_MAX_SIZE = 2**30
 NO_LIMIT = 2**62
+DOLMA_ONLY = {"strip", "no_doubles", "by_paragraph", "ring_size", "ring_by_size"}  # not in the public API
 
 
 class ExportOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -10,23 +10,23 @@ from typing import Any, NamedTuple
 import msgspec
 
 from tokenloupe.atomic import write_atomically
-from tokenloupe.documents.inputs import InputFile, find_inputs
+from tokenloupe.documents.inputs import InputFile, named_inputs
 from tokenloupe.documents.options import ReadOptions, take_read_options
 from tokenloupe.engines.spec import load
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
+from tokenloupe.paths import PathLike
 from tokenloupe.shards import manifest
 from tokenloupe.shards.export import folder
-from tokenloupe.shards.export.options import ExportOptions, resolve
+from tokenloupe.shards.export.options import DOLMA_ONLY, ExportOptions, resolve
 from tokenloupe.shards.export.plan import Task, make_tasks
 from tokenloupe.shards.export.sequences import PLACES_KEPT
 from tokenloupe.shards.export.task import Checkpoint, read_checkpoint, read_progress
 from tokenloupe.shards.export.workers import run_tasks
 from tokenloupe.shards.manifest import InputRecord, Manifest, ShardRecord, Skipped, TokenizerRecord
 from tokenloupe.sizes import parse_size
+from tokenloupe.stored import encode_stored
 from tokenloupe.wording import counted
-
-PathLike = str | os.PathLike[str]
 
 
 class ExportProgress(NamedTuple):
@@ -48,16 +48,18 @@ def export(
 
         export("gpt2", "corpus/*.jsonl", "shards", format="megatron", max_size="500MB")
 
-    `options` are those of `tokenloupe export` and `read_documents`, with `input_format` for the latter's `format`.
+    `options` are those of `tokenloupe export`.
     """
     reading = take_read_options(options)
+    if internal := sorted(options.keys() & DOLMA_ONLY):
+        raise InputError(f"Bad export option: `{internal[0]}` belongs to `tokenloupe tokens`.")
     if options.get("max_size") is not None:
         options["max_size"] = parse_size(options["max_size"])
     try:
         checked = msgspec.convert(options, ExportOptions)
     except msgspec.ValidationError as error:
         raise InputError(f"Bad export option: {error}") from None
-    files = find_inputs([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
+    files = named_inputs(inputs)
     loaded = tokenizer if isinstance(tokenizer, Tokenizer) else load(tokenizer)
     result: dict[str, Any] = msgspec.to_builtins(
         run_export(loaded, files, out, reading, checked, processes=processes, scheduler=scheduler)
@@ -102,7 +104,7 @@ def run_export(
                 raise
             folder.copy_tokenizer(tokenizer.source.files, out)
             written = _describe(results, folder.move_into_place(out, results), files)
-            write_atomically(out / manifest.NAME, msgspec.json.format(msgspec.json.encode(written)) + b"\n")
+            write_atomically(out / manifest.NAME, encode_stored(written))
             return written
     except OSError as error:
         raise InputError(

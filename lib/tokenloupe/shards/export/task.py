@@ -89,8 +89,7 @@ def _run(task: Task, state: Checkpoint, encoder: BulkEncoder, on_progress: Calla
     documents = islice(task_documents(task, report), state.next_document, None)
     stream = sequences(documents, encoder, options, task.layout, state.skipped, state.next_document)
     if options.max_tokens:
-        held_out = round(options.max_tokens * options.validation)
-        stream = _within(stream, held_out if task.split == "val" else options.max_tokens - held_out)
+        stream = _within(stream, task.token_cap)
 
     def publish_progress(tokens: int) -> None:
         (task.folder / "progress").write_bytes(msgspec.json.encode((report.bytes_read, tokens)))
@@ -116,7 +115,7 @@ def _run(task: Task, state: Checkpoint, encoder: BulkEncoder, on_progress: Calla
     write_atomically(task.folder / "checkpoint", msgspec.json.encode(state))
 
 
-def _within(stream: Iterable[Sequence], tokens: int) -> Iterator[Sequence]:
+def _within(stream: Iterable[Sequence], tokens: float) -> Iterator[Sequence]:
     for sequence in stream:
         if (tokens := tokens - len(sequence.ids)) < 0:
             return

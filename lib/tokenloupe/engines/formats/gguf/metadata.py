@@ -16,7 +16,7 @@ MAX_BYTES = 100_000_000
 _MAX_KEYS = 10_000
 _MAX_ITEMS = 3_000_000
 _BLOCK_BYTES = 1 << 18
-_SLOW_STEPS = 300
+_SLOW_STEPS = 300  # strings read one by one, where the array shortcut makes little headway
 
 _NUMBERS = {0: "B", 1: "b", 2: "H", 3: "h", 4: "I", 5: "i", 6: "f", 7: "?", 10: "Q", 11: "q", 12: "d"}
 _STRING, _ARRAY = 8, 9
@@ -100,7 +100,7 @@ class _Reader:
         while count:
             self._reach(self.position + 8 * count)  # their lengths alone take this much
             done = self._short_strings(count, texts)
-            one_by_one = min(count - done, _SLOW_STEPS)
+            one_by_one = min(count - done, 1 if done > _SLOW_STEPS else _SLOW_STEPS)
             texts += [self._value(_STRING) for _ in range(one_by_one)]
             count -= done + one_by_one
         return texts if self._keep else []

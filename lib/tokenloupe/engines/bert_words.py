@@ -1,18 +1,41 @@
-"""A shortcut for BERT's pipeline, where every step works inside a word: each word is encoded once."""
+"""Shortcuts for BERT's pipeline, where every step works inside a word, so that a word need be encoded only once."""
 
 import re
-from itertools import chain
+from collections.abc import Callable
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenloupe.engines.alignment import Offsets
+
+Located = tuple[Offsets, Offsets]  # ids, and their (n, 2) byte spans
+
 _MAX_CHARACTERS = 4_000_000
 _BREAKS = r"\t\n\r -/:-@\[-`{-~"  # ASCII whitespace and punctuation, where BERT always cuts
 _WORD = re.compile(rf" ?[^{_BREAKS}]+|[{_BREAKS}]{{1,4}}")
+_WORD_IN_BYTES = re.compile(_WORD.pattern.encode())
+
+
+def locate_by_word(data: bytes, locate: Callable[[bytes], Located]) -> Located:
+    """What `locate(data)` gives, from one call on the distinct words."""
+    found = _WORD_IN_BYTES.findall(data)
+    numbers = dict(zip(dict.fromkeys(found), count()))
+    words = np.fromiter(map(numbers.__getitem__, found), np.int64, len(found))
+    ids, spans = locate(b" ".join(numbers))
+
+    sizes = np.fromiter(map(len, numbers), np.int64, len(numbers))
+    listed_starts, starts = np.cumsum(sizes + 1) - sizes - 1, np.cumsum(sizes[words]) - sizes[words]
+    edges = np.append(np.searchsorted(spans[:, 0], listed_starts), len(ids))
+    counts = np.diff(edges)[words]
+    tokens = np.arange(counts.sum()) + np.repeat(edges[words] - (np.cumsum(counts) - counts), counts)
+    return ids[tokens], spans[tokens] + np.repeat(starts - listed_starts[words], counts)[:, None]
 
 
 class WordCache:
+    """For many short texts, where exact spans are not needed."""
+
     def __init__(self, tokenizer: Any) -> None:
         self._library = tokenizer.library(parse_special=False)
         self._ids: dict[str, list[int]] = {}

@@ -14,7 +14,7 @@ from langchain_text_splitters import RecursiveCharacterTextSplitter
 
 import tokenloupe
 
-SIZE = 256
+SIZE, CHECKED = 256, 25_000
 
 
 def contenders(spec):
@@ -40,7 +40,7 @@ def main(corpus):
     documents = [document.text for document in tokenloupe.read_documents(Path(corpus, "part-0.jsonl"))]
     tenth = documents[: len(documents) // 10]
     cases = [("cl100k_base", "documents", documents), ("minilm", "documents", tenth)]
-    cases += [("cl100k_base", "one text", ["\n\n".join(part)]) for part in (tenth, documents)]
+    cases += [("cl100k_base", "one text", ["\n\n".join(tenth)])]
     for spec, shape, texts in cases:
         count, splitters = contenders(spec)
         print(f"{spec}, {shape}, {sum(len(text.encode()) for text in texts) / 1e6:.1f} MB")
@@ -48,8 +48,8 @@ def main(corpus):
             began = time.process_time()
             chunks = [chunk for text in texts for chunk in split(text)]
             seconds = time.process_time() - began
-            over = sum(count(chunk) > SIZE for chunk in chunks)
-            print(f"  {name:11}{seconds:6.2f} s of CPU  {len(chunks):6} chunks, {over} over")
+            over = sum(count(chunk) > SIZE for chunk in chunks[:CHECKED])
+            print(f"  {name:11}{seconds:6.2f} s of CPU  {len(chunks):6} chunks; of the first {CHECKED:,}, {over} over")
 
 
 if __name__ == "__main__":

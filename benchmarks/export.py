@@ -65,6 +65,7 @@ def contenders(files, work, dolma):
 
 def main(corpus, dolma, runs, work):
     files = sorted(corpus.glob("*.jsonl")) or sys.exit(f"{corpus} holds no .jsonl files.")
+    runs = runs or (1 if sum(file.stat().st_size for file in files) > 10**9 else 3)
     commands = contenders(files, work, dolma)
     # Without these, dolma goes to the network when it starts.
     (work / "nltk/tokenizers/punkt/PY3").mkdir(parents=True)
@@ -87,7 +88,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--dolma", metavar="PATH", help="the dolma command, from a venv of its own")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, help="default: 3, or 1 on a corpus of over 1 GB")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         main(given.corpus, given.dolma, given.runs, Path(folder))

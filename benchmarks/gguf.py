@@ -17,9 +17,10 @@ TYPES = {int: (5, "<i"), float: (6, "<f"), bool: (7, "<?"), str: (8, None), list
 TIMED = """
 import sys, time
 from tokenloupe import load
-began = time.process_time()
-load(sys.argv[1]).encode("Hello")
-print(time.process_time() - began)
+from tokenizers import Tokenizer
+began = time.perf_counter()
+{}(sys.argv[1]).encode("Hello")
+print(time.perf_counter() - began)
 """
 
 
@@ -71,9 +72,12 @@ def main(ranks):
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "model.gguf")).write_bytes(gguf_bytes(values))
         os.truncate(path, 5 * 10**9)
-        seconds = sorted(float(subprocess.check_output([sys.executable, "-c", TIMED, path])) for _ in range(3))
-    print(f"{len(values['tokens']):,} tokens, {len(values['merges']):,} merges")
-    print(f"load and first encode, in a new process: {seconds[1]:.2f} s of CPU (median of 3)")
+        (same := Path(folder, "tokenizer.json")).write_bytes(tokenloupe.load(path).definition)
+        print(f"{len(values['tokens']):,} tokens, {len(values['merges']):,} merges; in a new process, median of 5")
+        for call, file in (("load", path), ("Tokenizer.from_file", same)):
+            command = [sys.executable, "-c", TIMED.format(call), file]
+            seconds = sorted(float(subprocess.check_output(command)) for _ in range(5))
+            print(f"{call}({file.name}) and a first encode: {seconds[2]:.2f} s")
 
 
 if __name__ == "__main__":

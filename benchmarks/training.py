@@ -4,6 +4,7 @@ python benchmarks/training.py CORPUS
 """
 
 import json
+import random
 import sys
 import tempfile
 import time
@@ -14,13 +15,17 @@ import sentencepiece
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 from tokenloupe import train
+from tokenloupe.training.options import TrainOptions
 
 SIZE = 16_000
 
 
 def texts(file):
+    """Of a large file tokenloupe takes a sample, so the bare trainer gets one of that size too."""
     with file.open(encoding="utf-8") as lines:
-        return [json.loads(line)["text"] for line in lines]
+        found = [json.loads(line)["text"] for line in lines]
+    share = TrainOptions().sample_size / sum(len(text.encode()) for text in found)
+    return found if share >= 1 else random.Random(0).sample(found, round(share * len(found)))
 
 
 def bare_bpe(file, out):

@@ -2,18 +2,27 @@
 
 import argparse
 import json
+import random
+import shutil
 import statistics
 import sys
 import tempfile
 import time
 from itertools import islice
 from pathlib import Path
-from urllib.parse import urlencode
+from urllib.parse import urlsplit
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from browser.driver import App, chromium, running_server
+from browser.driver import APP, App, chromium, running_server
 from tokenloupe import load, read_documents
+from tokenloupe.engines.catalog import STARTING
+from tokenloupe.ui.splitting import drawable
 
+WINDOW = {"width": 1280, "height": 800}
+HAS_TITLE = "document.querySelector('h1')"
+HAS_TOKENS = (
+    "[...document.querySelectorAll('.stBidiComponent *')].some(node => node.shadowRoot?.querySelector('.cell'))"
+)
 # From the key's own time stamp to just after the frame that shows the new tokens.
 WATCH_KEYS = """view => {
     window.delays = [];
@@ -52,18 +61,24 @@ def keystrokes(app, text, count=40):
     app.editor.fill(text)
     wait_for_size(app, len(text.encode()))
     app.view.evaluate(WATCH_KEYS)
+    rng = random.Random(0)
     for done in range(count):
-        app.page.wait_for_timeout(150)
+        app.page.wait_for_timeout(600 if rng.random() < 0.2 else rng.uniform(50, 200))  # a typist stops now and then
         app.page.keyboard.press("typing "[done % 7])
         app.page.wait_for_function("done => delays.length > done", arg=done, polling=50)
     delays = app.page.evaluate("delays")
+    app.page.wait_for_timeout(1000)
+    app.settle()
     return {"median_ms": round(statistics.median(delays), 1), "worst_ms": round(max(delays), 1)}
 
 
 def upload(app, text):
-    start = time.perf_counter()
+    app.upload("empty.txt", b"a")
+    wait_for_size(app, 1)
+    app.settle()
+    size, start = len(drawable(text).encode()), time.perf_counter()
     app.upload("text.txt", text.encode())
-    wait_for_size(app, len(text.encode()))
+    wait_for_size(app, size)
     seconds = time.perf_counter() - start
     frames = app.page.locator(".scroller").first.evaluate(SCROLL)
     return {
@@ -75,29 +90,52 @@ def upload(app, text):
     }
 
 
+def seconds_to_start(page, home, is_there, port=0, **how):
+    """From launching the server to what is awaited on the screen. Gives the port too."""
+    page.goto("about:blank")
+    start = time.perf_counter()
+    with running_server(home, port=port, **how) as url:
+        page.goto(url, wait_until="commit")
+        page.wait_for_function(is_there)
+        return time.perf_counter() - start, urlsplit(url).port
+
+
+def starts(browser, home, is_there, **how):
+    """In a browser that has never seen the app, then in one that has its scripts already."""
+    first, again = [], []
+    for _ in range(3):
+        with browser.new_page(viewport=WINDOW) as page:
+            seconds, port = seconds_to_start(page, home, is_there, **how)
+            first.append(seconds)
+            again.append(seconds_to_start(page, home, is_there, port, **how)[0])
+    return {"first_visit_s": round(statistics.median(first), 2), "later_visit_s": round(statistics.median(again), 2)}
+
+
+def empty_streamlit_app(folder):
+    shutil.copytree(APP.parent / ".streamlit", folder / ".streamlit")
+    (folder / "empty.py").write_text("import streamlit as st\nst.title('Empty')")
+    return folder / "empty.py"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("-t", dest="specs", action="append", help="a tokenizer; repeat for each")
     options = parser.parse_args()
-    specs = options.specs or ["o200k_base", "gpt2", "t5", "bert"]
-    documents = islice(read_documents(options.corpus / "part-0.jsonl"), 3000)
-    data = "\n\n".join(document.text for document in documents).encode()[:5_000_000]
-    for spec in specs:
+    documents = islice(read_documents(options.corpus / "part-0.jsonl"), 20_000)
+    data = "\n\n".join(document.text for document in documents).encode()
+    for spec in STARTING:
         load(spec)  # downloads are not part of the timing
 
-    with tempfile.TemporaryDirectory() as home, chromium() as browser:
-        page = browser.new_page(viewport={"width": 1280, "height": 800})
-        start = time.perf_counter()
-        with running_server(Path(home), by_command=True) as url:
-            app = App(page, url)
-            page.goto(f"{url}/?{urlencode({'t': specs}, doseq=True)}")
-            app.cells(len(specs) - 1).first.wait_for()
-            results = {"tokenizers": specs, "start_to_tokens_s": round(time.perf_counter() - start, 2)}
-            results["keystroke_at_2_kB"] = keystrokes(app, start_of(data, 2_000))
-            results["upload_1_MB"] = upload(app, start_of(data, 1_000_000))
-            if len(data) == 5_000_000:
-                results["upload_5_MB"] = upload(app, start_of(data, 5_000_000))
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+        home = Path(folder)
+        results = {"tokenizers": list(STARTING), "start_to_tokens": starts(browser, home, HAS_TOKENS, by_command=True)}
+        results["start_of_an_empty_streamlit_app"] = starts(browser, home, HAS_TITLE, script=empty_streamlit_app(home))
+        with running_server(home, by_command=True) as url:
+            app = App(browser.new_page(viewport=WINDOW), url).open()
+            for size in (2, 20):
+                results[f"keystroke_at_{size}_kB"] = keystrokes(app, start_of(data, size * 1000))
+            for size in (1, 5, 10):
+                results[f"upload_{size}_MB"] = upload(app, start_of(data, size * 10**6))
     print(json.dumps(results, indent=2))
 
 

@@ -2,12 +2,11 @@
 
 import streamlit as st
 
-from tokenloupe.ui import downloads, messages, shared_text, shell, splitting, tokenizers
+from tokenloupe.ui import as_you_type, downloads, messages, shared_text, shell, splitting, tokenizers
 from tokenloupe.ui.chat import draft as chat_draft
 from tokenloupe.ui.chat import form, results
 from tokenloupe.ui.editor import editor
 from tokenloupe.ui.token_view import token_view
-from tokenloupe.ui.why.view import explaining_view
 
 shell.require()
 chosen = tokenizers.chosen()
@@ -34,9 +33,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
 
 @st.fragment
 def text_to_tokens() -> None:
-    draft = shared_text.edit()
-    panels = latest.split(chosen, draft.text, parse_special=parse_special, add_special=add_special)
-    explaining_view(panels, key="splits")
+    as_you_type.show(chosen, parse_special=parse_special, add_special=add_special)
     switches = ["--parse-special"] * parse_special + ["--add-special"] * add_special
     shared_text.command_line(["split", *tokenizers.arguments(), *switches])
 

@@ -22,11 +22,11 @@ _AT_REST = """() => document.querySelector('[data-testid=stApp][data-test-script
 
 
 @contextmanager
-def running_server(home, *, by_command=False, **environment):
+def running_server(home, *, by_command=False, port=0, script=APP, **environment):
     """`streamlit run app.py`, or `tokenloupe app`: offline, from outside the checkout. Yields its URL."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+    with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "streamlit", "run", APP, f"--server.port={port}", "--server.headless=true"]
+    command = [sys.executable, "-m", "streamlit", "run", script, f"--server.port={port}", "--server.headless=true"]
     if by_command:
         command = [sys.executable, "-m", "tokenloupe", "app", f"--port={port}", "--no-browser"]
     environment = {**os.environ, "HF_HUB_OFFLINE": "1", "TOKENLOUPE_HOME": str(home), **environment}

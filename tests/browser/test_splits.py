@@ -26,6 +26,36 @@ def test_typing_loses_nothing_and_leaves_the_cursor(app, page, tokenizer):
     expect(app.editor).to_have_value(f"[{typed}]")
 
 
+def test_a_keystroke_is_answered_without_a_rerun_and_with_one_if_that_fails(app, page):
+    app.open(t="bytes", text="")
+    with page.expect_response("**/live/*") as answer:
+        app.editor.press("a")
+    assert answer.value.body().startswith("1 character · 1 byte\n".encode())
+    app.wait_for_text(1)
+    assert page.request.post(answer.value.url + "0", data="{}").status == 404
+    assert page.request.post(answer.value.url, data="x" * 500_000).status == 413
+    with page.route("**/live/*", lambda route: route.abort()):
+        app.editor.press("b")
+        app.wait_for_text(2)
+
+
+def test_a_late_answer_does_not_bring_back_an_older_text(app, page):
+    app.open(t="bytes", text="")
+    held = []
+    with page.route("**/live/*", lambda route: held.append((route, route.fetch()))):
+        app.editor.press("a")
+        app.wait_for_text(1)  # by the rerun
+        app.editor.press("b")
+        app.wait_for_text(2)
+        app.view.evaluate("""view => {
+            window.sizes = [];
+            new MutationObserver(() => sizes.push(view.dataset.bytes)).observe(view, { attributeFilter: ["data-bytes"] });
+        }""")
+        with page.expect_request("**/live/*"):  # the next is sent only when this one has been dealt with
+            held[0][0].fulfill(response=held[0][1])
+        assert page.evaluate("sizes") == []
+
+
 def test_hover_and_click(app, page, tokenizer):
     app.open(t=["gpt2", "bytes", "bert"], text="one two 🦊")
     app.cells().nth(1).hover()

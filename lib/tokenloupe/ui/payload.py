@@ -51,6 +51,13 @@ class Panel:
     summary: Summary | None = None
 
 
+class Edition(NamedTuple):
+    """Which state of an editor's text the panels show. The view never goes back to an earlier one."""
+
+    revision: str
+    serial: int
+
+
 class Payload(NamedTuple):
     data: bytes
     digest: str
@@ -76,7 +83,9 @@ class _Columns:
         return place
 
 
-def pack(panels: Sequence[Panel], *, mode: Mode, height: str, report_clicks: bool = False) -> Payload:
+def pack(
+    panels: Sequence[Panel], *, mode: Mode, height: str, report_clicks: bool = False, edition: Edition | None = None
+) -> Payload:
     columns = _Columns()
     texts = list(dict.fromkeys(panel.split.data for panel in panels))
     header = {
@@ -92,7 +101,8 @@ def pack(panels: Sequence[Panel], *, mode: Mode, height: str, report_clicks: boo
     for part in columns.parts:
         checksum.update(part)
     digest = checksum.hexdigest()[:16]
-    encoded = encoded[:-1] + f', "digest": "{digest}"}}'.encode()
+    outside_digest = json.dumps({"digest": digest, "edition": edition and edition._asdict()})
+    encoded = encoded[:-1] + b", " + outside_digest[1:].encode()
     encoded += b" " * (-len(encoded) % 4)
     return Payload(b"".join([len(encoded).to_bytes(4, "little"), encoded, *columns.parts]), digest)
 

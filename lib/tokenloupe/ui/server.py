@@ -1,17 +1,20 @@
-"""Starts the app, for `tokenloupe app`."""
+"""Starts the app's server."""
 
+import gc
 import os
 import socket
 import sys
 import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
+import streamlit as st
 from streamlit.web import cli
 
 from tokenloupe.errors import InputError
 from tokenloupe.paths import APP_FOLDER
 from tokenloupe.ui import exposure
-
-_SERVER_START_SECONDS = 0.5
 
 
 def serve(host: str, port: int | None, open_browser: bool) -> None:
@@ -22,11 +25,25 @@ def serve(host: str, port: int | None, open_browser: bool) -> None:
     if port is not None:
         _require_free(host, port)
         flags.append(f"--server.port={port}")
-    head_start = threading.Timer(_SERVER_START_SECONDS, _load_first_screen)
-    head_start.daemon = True
-    head_start.start()
     # Streamlit also reads the .streamlit folder beside the script, so an installed copy has the same settings.
     cli.main(["run", str(APP_FOLDER / "app.py"), *flags], prog_name="streamlit", standalone_mode=False)
+
+
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    """Around the server's whole life, however it was started."""
+    gc.freeze()  # the imported modules stay for good, and need no more looking at
+    for task in (_open_browser, _load_first_screen):
+        threading.Thread(target=task, daemon=True).start()
+    yield
+
+
+def _open_browser() -> None:
+    """Streamlit leaves this out for an app with routes of its own."""
+    if not st.get_option("server.headless"):
+        host = st.get_option("server.address")
+        host = "localhost" if host in (None, "", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        webbrowser.open(f"http://{host}:{st.get_option('server.port')}/{st.get_option('server.baseUrlPath')}")
 
 
 def _load_first_screen() -> None:

@@ -9,6 +9,7 @@ from tokenloupe.errors import InputError
 from tokenloupe.paths import SAMPLE_FOLDER
 from tokenloupe.ui import downloads, messages, tokenizers
 from tokenloupe.ui.editor import Draft, editor
+from tokenloupe.ui.live import Channel
 from tokenloupe.ui.text_upload import as_one_text
 
 LONGEST_ARGUMENT = 2_000  # characters of text in a command
@@ -23,11 +24,11 @@ def draft() -> Draft:
     return current
 
 
-def edit() -> Draft:
+def edit(channel: Channel | None = None) -> Draft:
     """The live editor for the shared text. Call it in a fragment."""
     if problem := st.session_state.pop("text_problem", None):
         messages.error(problem)
-    editor(draft(), key="editor", label="Text", placeholder="Type or paste a text", address=_address)
+    editor(draft(), key="editor", label="Text", placeholder="Type or paste a text", address=_address, channel=channel)
     return draft()
 
 

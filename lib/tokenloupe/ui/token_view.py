@@ -6,9 +6,9 @@ from typing import NamedTuple
 import streamlit as st
 
 from tokenloupe.ui import assets
-from tokenloupe.ui.payload import Mode, Panel, pack
+from tokenloupe.ui.payload import Mode, Panel, Payload, pack
 
-_FILL_WINDOW = "max(330px, 100vh - 326px)"
+FILL_WINDOW = "max(330px, 100vh - 326px)"
 _component = st.components.v2.component(
     "tokenloupe_token_view", js=assets.read(*assets.VIEW_SCRIPTS, "view_component.js"), css=assets.read("view.css")
 )
@@ -28,7 +28,12 @@ def token_view(
     """
     if not panels:
         return None
-    payload = pack(panels, mode=mode, height=f"{height}px" if height else _FILL_WINDOW, report_clicks=report_clicks)
+    return draw(
+        pack(panels, mode=mode, height=f"{height}px" if height else FILL_WINDOW, report_clicks=report_clicks), key
+    )
+
+
+def draw(payload: Payload, key: str) -> Click | None:
     clicked = _component(key=key, data=payload.data, on_clicked_change=lambda: None).get("clicked")
     # A click on an earlier text names a token that is no longer there.
     return Click(clicked["panel"], clicked["token"]) if clicked and clicked["digest"] == payload.digest else None

@@ -13,11 +13,58 @@ function writeAddress({ tokenizers, text }) {
   if (address.href !== location.href) history.replaceState(history.state, "", address);
 }
 
+const PAUSE = 400; // milliseconds without a key, after which the rest of the page catches up
+
+/** Sends edits to the server: each by the live route if there is one, and the last by a rerun. */
+class Courier {
+  serial = 0;
+
+  send(edit, live) {
+    this.forRerun = edit = { ...edit, serial: ++this.serial };
+    clearTimeout(this.timer);
+    if (!live) return this.flush();
+    this.timer = setTimeout(() => this.flush(), PAUSE);
+    this.waiting = { edit, live };
+    if (!this.busy) this.ask();
+  }
+
+  flush() {
+    clearTimeout(this.timer);
+    if (this.forRerun) this.rerun(this.forRerun);
+    this.forRerun = null;
+  }
+
+  /** One request at a time, so that a slow answer skips keystrokes instead of queueing them. */
+  async ask() {
+    this.busy = true;
+    while (this.waiting) {
+      const { edit, live } = this.waiting;
+      this.waiting = null;
+      const answer = await fetch(live, { method: "POST", body: JSON.stringify(edit) })
+        .then((response) => response.headers.get("Content-Type") === "application/octet-stream" && response.arrayBuffer())
+        .catch(() => null);
+      if (answer) this.answered(edit, new Uint8Array(answer));
+      else this.flush();
+    }
+    this.busy = false;
+  }
+}
+
 export default function ({ data, parentElement, setStateValue }) {
   const box = parentElement.querySelector("textarea");
+  const status = parentElement.querySelector(".status");
+  const courier = (box.courier ??= new Courier());
+  courier.serial = Math.max(courier.serial, data.serial);
+  courier.rerun = (edit) => setStateValue("edit", edit);
+  courier.answered = (edit, bytes) => {
+    if (edit.revision !== box.revision || !box.isConnected) return;
+    const lineEnd = bytes.indexOf(10);
+    status.textContent = new TextDecoder().decode(bytes.subarray(0, lineEnd));
+    window.dispatchEvent(new CustomEvent("tokenloupe-typed", { detail: bytes.subarray(lineEnd + 1) }));
+  };
   const send = (text, pastedReturns = false) => {
     box.edited = true;
-    setStateValue("edit", { text, revision: box.revision, pastedReturns });
+    courier.send({ text, revision: box.revision, pastedReturns }, text.length <= data.longestLive && data.live);
   };
   if (box.revision !== data.revision) {
     box.revision = data.revision;
@@ -32,7 +79,7 @@ export default function ({ data, parentElement, setStateValue }) {
   box.readOnly = data.readOnly;
   if (box.placeholder !== data.placeholder) box.placeholder = data.placeholder;
   box.setAttribute("aria-label", data.label);
-  parentElement.querySelector(".status").textContent = data.status;
+  status.textContent = data.status;
 
   box.oninput = () => {
     send(box.value, box.pastedReturns);
@@ -43,9 +90,13 @@ export default function ({ data, parentElement, setStateValue }) {
   clear.hidden = !data.readOnly;
   clear.onclick = () => {
     send((box.value = ""));
+    courier.flush();
     box.focus();
   };
-  box.onblur = () => tellCaret(null);
+  box.onblur = () => {
+    tellCaret(null);
+    courier.flush();
+  };
   box.onpaste = (event) => {
     const pasted = event.clipboardData.getData("text/plain");
     box.pastedReturns = pasted.includes("\r");

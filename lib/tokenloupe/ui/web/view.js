@@ -24,7 +24,9 @@ class TokenView {
     };
     this.onCaret = (event) => (this.caret = event.detail);
     this.onWhy = (event) => this.pointer.explain(event.detail);
+    this.onTyped = (event) => this.edition && this.update(event.detail, { live: true });
     window.addEventListener("tokenloupe-why", this.onWhy);
+    window.addEventListener("tokenloupe-typed", this.onTyped);
     document.fonts.addEventListener("loadingdone", this.onFonts);
     window.addEventListener("tokenloupe-caret", this.onCaret);
   }
@@ -34,6 +36,7 @@ class TokenView {
     document.fonts.removeEventListener("loadingdone", this.onFonts);
     window.removeEventListener("tokenloupe-caret", this.onCaret);
     window.removeEventListener("tokenloupe-why", this.onWhy);
+    window.removeEventListener("tokenloupe-typed", this.onTyped);
     this.root.remove();
   }
 
@@ -64,16 +67,25 @@ class TokenView {
     return element("div", "toolbar", modes, toggle("Ids", "showIds"), toggle("Whitespace", "showInvisible"), this.hint);
   }
 
-  update(payload) {
+  /** Whether an edition is behind the one shown. On a tie the rerun wins, as it may bring other tokenizers too. */
+  isBehind(edition, live) {
+    if (!edition || edition.revision !== this.edition?.revision) return live;
+    return edition.serial < this.edition.serial + live;
+  }
+
+  update(payload, { live = false } = {}) {
     const model = unpack(payload);
     const old = this.model;
+    if (this.isBehind(model.edition, live)) return;
+    const replaced = model.edition?.revision !== this.edition?.revision;
+    this.edition = model.edition;
     if (model.mode !== old?.mode) this.mode = model.mode;
     if (model.digest === old?.digest) return;
     if (model.height !== old?.height) this.root.style.setProperty("--height", model.height);
     this.model = model;
     this.pointer.select(null);
     // Typing keeps the place, and follows the caret. Another text starts from its top.
-    const typed = this.caret != null;
+    const typed = this.caret != null && !replaced;
     const sameLength = model.texts[0].length === old?.texts[0].length;
     this.draw(typed || sameLength ? undefined : 0);
     if (typed) this.reveal(this.tablePanel, this.caret);

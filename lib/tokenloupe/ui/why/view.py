@@ -9,13 +9,17 @@ import streamlit as st
 from tokenloupe.analysis.explain.token import explain
 from tokenloupe.ui import assets
 from tokenloupe.ui.payload import Panel
-from tokenloupe.ui.token_view import token_view
+from tokenloupe.ui.token_view import Click, token_view
 
 # The explanation travels on its own, so that a click leaves the view's large payload as it is.
 _courier = st.components.v2.component("tokenloupe_why", js=assets.read("why_component.js"))
 
 
 def explaining_view(panels: Sequence[Panel], *, key: str, height: int | None = None) -> None:
-    if click := token_view(panels, key=key, height=height, report_clicks=True):
+    send_explanation(panels, token_view(panels, key=key, height=height, report_clicks=True))
+
+
+def send_explanation(panels: Sequence[Panel], click: Click | None) -> None:
+    if click:
         found = explain(panels[click.panel].split, click.token)
         _courier(key="why", data=json.dumps({"panel": click.panel, **asdict(found)}))

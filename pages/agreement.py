@@ -2,10 +2,9 @@
 
 import streamlit as st
 
-from tokenloupe.ui import messages, page, shell, tokenizers
+from tokenloupe.ui import messages, page, tokenizers
 from tokenloupe.ui.agreement import cases, examples, question, verdict
 
-shell.require()
 examples.leave_if_asked()
 
 with page.heading("Agreement", "Do two encoders give the same ids, and if not, why?"):

@@ -3,11 +3,9 @@
 import streamlit as st
 
 from tokenloupe.errors import InputError
-from tokenloupe.ui import corpus, messages, page, shell, tokenizers
+from tokenloupe.ui import corpus, messages, page, tokenizers
 from tokenloupe.ui.chunks import download, drawing, figures, settings
 from tokenloupe.ui.chunks.sample import Sample
-
-shell.require()
 
 with (heading := st.container(horizontal=True, vertical_alignment="center")):
     st.title("Chunks", anchor=False, width="content")

@@ -4,10 +4,8 @@ import streamlit as st
 
 from tokenloupe.analysis.corpora import report
 from tokenloupe.analysis.corpora.comparison import compare
-from tokenloupe.ui import corpus, downloads, messages, page, shell, tokenizers
+from tokenloupe.ui import corpus, downloads, messages, page, tokenizers
 from tokenloupe.ui.compare import settings, views
-
-shell.require()
 
 heading = page.heading("Compare", "Which tokenizer suits these documents, and what each one loses.")
 if not (chosen := tokenizers.chosen()):

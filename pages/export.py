@@ -4,10 +4,8 @@ import streamlit as st
 
 from tokenloupe.errors import InputError
 from tokenloupe.jobs.export import Request
-from tokenloupe.ui import corpus, jobs, messages, page, shell, tokenizers
+from tokenloupe.ui import corpus, jobs, messages, page, tokenizers
 from tokenloupe.ui.export import preview, result, settings
-
-shell.require()
 
 page.heading(
     "Export", "Token shards for a trainer. An export runs in the background, and goes on if you close the app."

@@ -3,11 +3,9 @@
 import streamlit as st
 
 from tokenloupe.errors import InputError
-from tokenloupe.ui import messages, page, shell
+from tokenloupe.ui import messages, page
 from tokenloupe.ui.shards import browse, figures, source
 from tokenloupe.ui.shards.opened import open_shards
-
-shell.require()
 
 page.heading("Shards", "Look inside token shards, from this tool or another, and check that they are sound.")
 

@@ -2,13 +2,12 @@
 
 import streamlit as st
 
-from tokenloupe.ui import as_you_type, downloads, messages, shared_text, shell, splitting, tokenizers
+from tokenloupe.ui import as_you_type, downloads, messages, page, shared_text, splitting, tokenizers
 from tokenloupe.ui.chat import draft as chat_draft
 from tokenloupe.ui.chat import form, results
 from tokenloupe.ui.editor import editor
 from tokenloupe.ui.token_view import token_view
 
-shell.require()
 chosen = tokenizers.chosen()
 latest = splitting.latest()
 
@@ -22,8 +21,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
     if from_text:
         shared_text.source_menu()
         with st.popover("Special tokens"):
-            parse_special = st.toggle("Parse special", help="Text such as `<|endoftext|>` becomes its control id.")
-            add_special = st.toggle("Add special", help="Add the model's own BOS, EOS, `[CLS]` and `[SEP]`.")
+            parse_special = st.toggle("Parse special", help=page.PARSE_SPECIAL)
+            add_special = st.toggle("Add special", help=page.ADD_SPECIAL)
     if mode == "Chat":
         form.source_menu(chat_draft.current())
         menu = st.container(width="content")
@@ -48,7 +47,7 @@ def ids_to_text() -> None:
 
 
 if not chosen:
-    st.info("Choose a tokenizer in the sidebar.")
+    st.info(page.NO_TOKENIZER)
 elif from_text:
     text_to_tokens()
 elif mode == "Chat":

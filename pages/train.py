@@ -4,10 +4,8 @@ import streamlit as st
 
 from tokenloupe.errors import InputError
 from tokenloupe.jobs.train import Request
-from tokenloupe.ui import corpus, jobs, messages, page, shell
+from tokenloupe.ui import corpus, jobs, messages, page
 from tokenloupe.ui.train import cuts, result, settings
-
-shell.require()
 
 page.heading(
     "Train", "A tokenizer of your own, made in the background. The same documents and options give the same files."

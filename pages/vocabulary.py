@@ -2,10 +2,8 @@
 
 import streamlit as st
 
-from tokenloupe.ui import page, shell, tokenizers
+from tokenloupe.ui import page, tokenizers
 from tokenloupe.ui.vocabulary import contents, overlap, search
-
-shell.require()
 
 page.heading("Vocabulary", "Every token as the bytes that it stands for, whatever its engine's spelling.")
 if not (chosen := tokenizers.chosen()):

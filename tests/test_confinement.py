@@ -120,7 +120,7 @@ def test_a_page_starts_and_resumes_its_jobs_confined(private):
 
     jobs.start("export", "A title", export_job.Request("bytes", [str(private)], ReadOptions(), ExportOptions()))
     assert OUTSIDE in error()
-    jobs.resume(queue.jobs()[0])
+    jobs._resume(queue.jobs()[0])
     assert OUTSIDE in error()
 
 

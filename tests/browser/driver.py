@@ -7,10 +7,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
+from playwright.sync_api import TimeoutError as Timeout
 from playwright.sync_api import expect, sync_playwright
 
 APP = Path(__file__).resolve().parents[2] / "app.py"
@@ -130,8 +131,13 @@ class App:
         self.settle()
         box.scroll_into_view_if_needed()
         self.settle()
-        box.click()
-        entry.click()
+        for _ in range(PATIENCE // 2000):
+            box.click()
+            with suppress(Timeout):
+                entry.click(timeout=2000)
+                break
+        else:
+            raise AssertionError(f"{label} never offered {option}")
         expect(self.page.get_by_role("listbox")).to_have_count(0)
         self.settle()
 
@@ -142,7 +148,7 @@ class App:
     def wait_for_text(self, size):
         expect(self.view).to_have_attribute("data-bytes", str(size))
 
-    def upload(self, name, data, within=":is(.st-key-text-upload, [class*=st-key-upload-button])"):
+    def upload(self, name, data, within="[class*=st-key-upload-button]"):
         # From a real file, as a user's is: bytes handed to Playwright are decoded slowly inside the page.
         file = Path(self._uploads.name, name)
         file.write_bytes(data)

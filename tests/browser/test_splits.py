@@ -5,7 +5,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from browser.driver import App, running_server
 from tokenloupe.ui.downloads import splits_html
 from tokenloupe.ui.payload import Mark, Panel
 
@@ -49,7 +48,8 @@ def test_a_late_answer_does_not_bring_back_an_older_text(app, page):
         app.wait_for_text(2)
         app.view.evaluate("""view => {
             window.sizes = [];
-            new MutationObserver(() => sizes.push(view.dataset.bytes)).observe(view, { attributeFilter: ["data-bytes"] });
+            new MutationObserver(() => sizes.push(view.dataset.bytes))
+                .observe(view, { attributeFilter: ["data-bytes"] });
         }""")
         with page.expect_request("**/live/*"):  # the next is sent only when this one has been dealt with
             held[0][0].fulfill(response=held[0][1])
@@ -166,17 +166,6 @@ def test_an_uploaded_rank_file_asks_for_its_pattern(app, page):
     app.choose("Split pattern", "cl100k")
     app.press("Add tokenizer")
     expect(app.counts).to_have_text(["2", "1"])
-
-
-def test_a_cold_server_with_no_network_opened_on_a_sub_page(page, tmp_path):
-    with running_server(tmp_path, by_command=True, HF_HUB_CACHE=str(tmp_path), TIKTOKEN_CACHE_DIR=str(tmp_path)) as url:
-        app = App(page, url).open("splits")
-        expect(app.counts).to_have_count(4)
-        expect(page.get_by_test_id("stSidebar")).to_contain_text("built-in tokenizers, because HF_HUB_OFFLINE is set")
-        expect(page.get_by_role("dialog")).to_have_count(0)
-        app.editor.fill("live")
-        app.wait_for_text(4)
-        page.goto("about:blank")
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ from types import SimpleNamespace
 import pytest
 import tokenizers
 from huggingface_hub import hf_hub_download
-from streamlit.testing.v1 import AppTest
 from tokenizers.pre_tokenizers import ByteLevel
 
 from tokenloupe import load, paths
@@ -23,6 +22,7 @@ from tokenloupe.ui.chat import models
 from tokenloupe.ui.chunks import download
 from tokenloupe.ui.corpus import Corpus
 from tokenloupe.ui.tokenizers import Chosen
+from ui.frame import page_test
 
 PROSE = paths.SAMPLE_FOLDER / "prose.md"
 
@@ -33,11 +33,11 @@ def on_loopback(monkeypatch):
 
 
 def visit(name, specs, **state):
-    app = AppTest.from_file(str(paths.APP_FOLDER / "app.py"), default_timeout=120)
+    app = page_test(name)
     app.query_params["t"] = specs
     for key, value in state.items():
         app.session_state[key] = value
-    assert not app.switch_page(f"pages/{name}.py").run().exception
+    assert not app.run().exception
     return app
 
 
@@ -143,3 +143,9 @@ def test_an_upload_of_a_models_folder_gives_each_tokenizer_in_it():
     assert {spec: load(spec).encode("ab") for spec in specs} == {"mine-vocab-json": [0], "mine-vocab-txt": [5]}
     del files["vocab.txt"]
     assert [name for _, name in tokenizer_upload.separate(list(files.items()))] == ["vocab"]
+
+
+def test_the_example_ids_are_in_every_chosen_vocabulary():
+    app = visit("splits", ["gpt2", "t5", "bert"])
+    app.segmented_control[0].set_value("Ids to text").run()
+    assert len(app.session_state["latest_splits"].panels) == 3

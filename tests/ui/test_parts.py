@@ -8,7 +8,6 @@ import weakref
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from streamlit.testing.v1 import AppTest
 
 from tokenloupe import paths
 from tokenloupe.engines.spec import saved_names
@@ -16,6 +15,7 @@ from tokenloupe.errors import InputError
 from tokenloupe.spreadsheets import safe_csv
 from tokenloupe.ui import exposure, loading, memory, splitting, tokenizer_upload, tokenizers
 from tokenloupe.ui.editor import Draft
+from ui.frame import page_test
 
 VOCABULARY = b"[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\nhi\n##s\n"
 
@@ -36,7 +36,7 @@ def test_the_formula_guard_can_be_undone(text):
 
 def test_an_edit_to_a_replaced_text_is_ignored():
     draft = Draft("old")
-    late = {"text": "old!", "revision": draft.revision, "pastedReturns": False}
+    late = {"text": "old!", "revision": draft.revision, "pastedReturns": False, "serial": 1}
     draft.replace("new")
     draft.accept(late)
     assert draft.text == "new"
@@ -44,7 +44,7 @@ def test_an_edit_to_a_replaced_text_is_ignored():
 
 def test_a_lone_surrogate_is_replaced_and_counted():
     draft = Draft("")
-    draft.accept({"text": "a\ud800b", "revision": draft.revision, "pastedReturns": False})
+    draft.accept({"text": "a\ud800b", "revision": draft.revision, "pastedReturns": False, "serial": 1})
     assert (draft.text, draft.note) == ("a\ufffdb", "1 lone surrogate became U+FFFD.")
 
 
@@ -88,7 +88,7 @@ def test_off_loopback_a_path_outside_the_workspace_is_refused(address, exposed, 
 @pytest.mark.parametrize("exposed", [False, True])
 def test_the_page_warns_off_loopback(exposed, monkeypatch):
     monkeypatch.setattr(exposure, "exposed", lambda: exposed)
-    app = AppTest.from_file(str(paths.APP_FOLDER / "app.py"), default_timeout=60)
+    app = page_test("splits")
     app.query_params["t"] = "bytes"
     assert not app.run().exception
     assert any("no login" in element.proto.body for element in app.get("html")) == exposed
@@ -119,3 +119,10 @@ def test_cycles_are_collected_in_a_pause(monkeypatch):
         assert alive() is None
     finally:
         gc.enable()
+
+
+def test_an_edit_that_was_overtaken_is_ignored():
+    draft = Draft("")
+    for serial, text in ((2, "ab"), (1, "a")):
+        draft.accept({"text": text, "revision": draft.revision, "pastedReturns": False, "serial": serial})
+    assert draft.snapshot() == ("ab", (draft.revision, 2))

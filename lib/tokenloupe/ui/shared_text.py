@@ -5,9 +5,8 @@ from urllib.parse import quote
 
 import streamlit as st
 
-from tokenloupe.errors import InputError
 from tokenloupe.paths import SAMPLE_FOLDER
-from tokenloupe.ui import downloads, messages, tokenizers
+from tokenloupe.ui import downloads, messages, page, tokenizers
 from tokenloupe.ui.editor import Draft, editor
 from tokenloupe.ui.live import Channel
 from tokenloupe.ui.text_upload import as_one_text
@@ -38,12 +37,8 @@ def source_menu() -> None:
     names = [file.relative_to(SAMPLE_FOLDER).as_posix() for file in files if file.name != "README.md"]
     names.sort(key=lambda name: ("/" in name, name))
     st.menu_button("Samples", names, key="sample", on_click=_take_sample)
-    # Not in a popover: closing one drops an upload that is under way. A new key empties the uploader.
-    key = f"text-file-{st.session_state.setdefault('texts_uploaded', 0)}"
-    with st.container(key="text-upload", width="content"):
-        st.file_uploader(
-            "A text file", key=key, on_change=_take_upload, args=(key,), label_visibility="collapsed", width=90
-        )
+    if problem := page.upload_button("text", _take_upload):
+        st.session_state.text_problem = problem
 
 
 def arguments() -> list[str]:
@@ -74,15 +69,10 @@ def _take_sample() -> None:
     draft().replace(_sample(st.session_state.sample))
 
 
-def _take_upload(key: str) -> None:
-    if file := st.session_state[key]:
-        st.session_state.texts_uploaded += 1
-        try:
-            text, note = as_one_text(file.getvalue(), file.name)
-        except InputError as error:
-            st.session_state.text_problem = str(error)
-        else:
-            draft().replace(text, file_name=file.name, note=note)
+def _take_upload(files: page.Files) -> None:
+    [(name, data)] = files
+    text, note = as_one_text(data, name)
+    draft().replace(text, file_name=name, note=note)
 
 
 def _address() -> dict[str, Any]:

@@ -19,7 +19,3 @@ def run(pages: Sequence[Page]) -> None:
     tokenizers.picker()
     memory.collect_when_idle()
     page.run()
-
-
-def require() -> None:
-    pass

@@ -53,8 +53,10 @@ class Latest:
             )
 
     def ids_draft(self, chosen: Sequence[Chosen]) -> Draft:
-        """The ids under edit; at first, an example from the first tokenizer."""
-        self._ids = self._ids or Draft(str(chosen[0].tokenizer.encode("The same ids spell something else elsewhere.")))
+        """The ids under edit; at first, an example from the smallest vocabulary, whose ids the others have too."""
+        if not self._ids:
+            smallest = min((each.tokenizer for each in chosen), key=lambda tokenizer: len(tokenizer.vocabulary))
+            self._ids = Draft(str(smallest.encode("The same ids spell something else elsewhere.")))
         return self._ids
 
     def decode(self, chosen: Sequence[Chosen], id_list: str) -> list[Panel]:

@@ -1,7 +1,7 @@
 // The token view: a toolbar, then banks of panels. A bank is a row of cards over one scroller.
 
 const MODES = { side: "Side by side", aligned: "Aligned", table: "Table" };
-const NARROWEST_PANEL = 190; // pixels; more panels than fit go into a second bank
+const NARROWEST_PANEL = 185; // pixels; more panels than fit go into a second bank
 const LABEL_WIDTH = 132;
 
 class TokenView {
@@ -97,16 +97,19 @@ class TokenView {
     const fullWidth = this.body.clientWidth;
     if (!this.model || !fullWidth) return;
     const { panels, texts } = this.model;
-    if (this.mode === "aligned" && texts.length > 1) this.mode = "side";
+    const alone = panels.length === 1;
+    if (this.mode === "aligned" && (alone || texts.length > 1)) this.mode = "side";
+    replaceIfChanged(this.modeButtons[0][1], [new Text(alone ? "Text" : MODES.side)]);
     for (const [mode, node] of this.modeButtons) {
       if (node.ariaPressed !== String(mode === this.mode)) node.ariaPressed = mode === this.mode;
       node.disabled = mode === "aligned" && texts.length > 1;
+      node.hidden = mode === "aligned" && alone;
     }
     if (this.root.dataset.mode !== this.mode) this.root.dataset.mode = this.mode;
     const hint = {
-      side: "Hover to compare, click for details",
+      side: alone ? "Click a token for details" : "Hover to compare, click for details",
       aligned: "Grey: all cut alike. Coloured: they differ",
-      table: "Click a tokenizer to list its tokens",
+      table: alone ? "" : "Click a tokenizer to list its tokens",
     }[this.mode];
     if (this.hint.textContent !== hint) this.hint.textContent = hint;
     const fitting = Math.max(1, Math.floor(fullWidth / NARROWEST_PANEL));

@@ -11,7 +11,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import psutil
@@ -27,6 +26,14 @@ SPECS = """gpt2 t5 bert mbert roberta xlm-r minilm pythia smollm2 bytes sample-b
     openai-community/gpt2 google-t5/t5-small FacebookAI/xlm-roberta-base:sentencepiece.bpe.model
     FacebookAI/roberta-base:vocab.json openai-community/gpt2:vocab.json google-bert/bert-base-uncased:vocab.txt
     google-bert/bert-base-multilingual-cased:vocab.txt"""
+# Timed inside the page, as this script can watch only one tab at a time.
+WATCH_KEYS = """view => {
+    let pressed;
+    document.addEventListener("keydown", event => { pressed = event.timeStamp }, true);
+    const drawn = done => requestAnimationFrame(() => setTimeout(() => done((performance.now() - pressed) / 1000)));
+    new MutationObserver(() => { window.delay = new Promise(drawn) })
+        .observe(view, { attributeFilter: ["data-bytes"] });
+}"""
 WORDS = (SAMPLE_FOLDER / "prose.md").read_text().split()
 
 
@@ -47,17 +54,15 @@ def exports(home, rng):
 
 def type_in_all(apps, rng):
     """The seconds from each tab's last key to its tokens."""
-    texts, pressed, delays = [" ".join(rng.choices(WORDS, k=rng.randrange(100, 400))) for _ in apps], [], []
+    texts = [" ".join(rng.choices(WORDS, k=rng.randrange(100, 400))) for _ in apps]
     for app, text in zip(apps, texts, strict=True):
         app.editor.fill(text)
     for number, app in enumerate(apps):
         app.page.keyboard.type(f" {number}")
-        pressed.append(time.perf_counter())
     for number, (app, text) in enumerate(zip(apps, texts, strict=True)):
         app.wait_for_text(len(f"{text} {number}".encode()))
-        delays.append(time.perf_counter() - pressed[number])
         assert app.editor.input_value() == f"{text} {number}"
-    return delays
+    return [app.page.evaluate("delay") for app in apps]
 
 
 def main():
@@ -71,7 +76,7 @@ def main():
             for _ in range(ROUNDS):
                 rng.shuffle(specs)
                 for number, app in enumerate(apps):
-                    app.open(t=specs[number::TABS], text="a")
+                    app.open(t=specs[number::TABS], text="a").view.evaluate(WATCH_KEYS)
                 for _ in range(TEXTS_A_ROUND):
                     next(export)
                     delays += type_in_all(apps, rng)

@@ -4,6 +4,9 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from tokenloupe.errors import InputError
+from tokenloupe.wording import quoted
+
 _PACKAGE = Path(__file__).parent
 # A wheel carries the app inside the package; a checkout has it at the top.
 APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent.parent
@@ -15,6 +18,15 @@ Guard = Callable[[Path], object]  # sees a path before it is touched, and raises
 
 def allow_all(path: Path) -> None:
     """The guard that refuses nothing."""
+
+
+def usable(path: Path) -> Path:
+    """Refuses a path that cannot even be looked for: its name is too long, or a folder on the way is closed."""
+    try:
+        path.exists()
+    except OSError as error:
+        raise InputError(f"{quoted(str(path), 200)} cannot be used: {error.strerror}.") from None
+    return path
 
 
 def workspace() -> Path:

@@ -1,12 +1,13 @@
 import gzip
 import json
 import shutil
+from functools import partial
 
 import numpy as np
 import psutil
 import pytest
 
-from tokenloupe import InputError, export
+from tokenloupe import InputError, export, train
 from tokenloupe.shards.dataset import Dataset
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.shards.verify import verify
@@ -73,6 +74,18 @@ def test_a_high_share_of_unknown_tokens(tmp_path, tokenizer):
     (tmp_path / "a.txt").write_text("你好 世界 " * 50)
     assert "does not know" in export(tokenizer("t5"), tmp_path / "a.txt", tmp_path / "out")["notes"][0]
     assert "tokens are unknown" in verify(Dataset(tmp_path / "out")).problems[0]
+
+
+def test_a_name_too_long_for_the_file_system_is_a_clear_error(corpus, tmp_path):
+    manifest = export("sample-bpe", corpus[0], tmp_path / "out")
+    manifest["shards"][0]["path"] = "9" * 300
+    (tmp_path / "out/manifest.json").write_text(json.dumps(manifest))
+    for path in (tmp_path / "out", tmp_path / ("9" * 300)):
+        with pytest.raises(InputError, match="name too long"):
+            Dataset(path)
+    for run in (partial(export, "sample-bpe"), train):
+        with pytest.raises(InputError, match="name too long"):
+            run(corpus[0], tmp_path / ("9" * 300))
 
 
 def test_a_manifest_cannot_reach_outside_its_folder(corpus, tmp_path):

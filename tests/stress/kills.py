@@ -35,11 +35,14 @@ def survives_kills(name, kills, folder):
     subprocess.run(command, check=True, **quiet)
     seconds, expected = time.monotonic() - began, visible(out)
     rng, found, same = random.Random(name), Counter(), 0
-    for _ in range(kills):
+    while found.total() < kills:
         shutil.rmtree(out)
         with subprocess.Popen(command, **quiet) as process:
-            time.sleep(rng.uniform(0.2, 1) * seconds)
+            time.sleep(moment := rng.uniform(0.2, 1) * seconds)
             process.kill()
+        if process.returncode == 0:  # it had ended, so that was no kill
+            seconds = moment
+            continue
         left = visible(out)
         found["finished" if left == expected else "partly written" if out.exists() else "nothing written"] += 1
         subprocess.run(command, check=True, **quiet)

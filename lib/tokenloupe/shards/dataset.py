@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
-from tokenloupe.paths import Guard, allow_all
+from tokenloupe.paths import Guard, allow_all, usable
 from tokenloupe.shards.formats import FORMATS, named_format
 from tokenloupe.shards.manifest import NAME, WORK_FOLDER, Manifest, ShardRecord, inside, read_manifest
 from tokenloupe.shards.origins import Origin, apart_from
@@ -45,8 +45,8 @@ class Dataset:
         guard: Guard = allow_all,
     ) -> None:
         """The options are for shards with no manifest, and override one. `guard` sees each path, and may raise."""
-        guard(Path(path).expanduser())
-        self.path, self.problems, self._given_tokenizer = _data_file(Path(path).expanduser()), list[str](), tokenizer
+        guard(given := Path(path).expanduser())
+        self.path, self.problems, self._given_tokenizer = _data_file(usable(given)), list[str](), tokenizer
         guard(self.path)
         if dtype not in (None, *DTYPES):
             raise InputError(f"There is no dtype {dtype!r} for ids. Choose from: {', '.join(DTYPES)}.")

@@ -12,6 +12,7 @@ from tokenloupe.engines.formats import build
 from tokenloupe.engines.source import Source
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
+from tokenloupe.paths import usable
 from tokenloupe.stored import read_stored
 from tokenloupe.wording import quoted
 
@@ -106,7 +107,7 @@ def inside(folder: Path, relative: str) -> Path:
     path = folder / relative
     if "\0" in relative or not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
         raise InputError(f"The manifest in {folder} names {quoted(relative)}, which is outside that folder.")
-    return path
+    return usable(path)
 
 
 def file_hash(path: Path) -> str:

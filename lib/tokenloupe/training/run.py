@@ -21,7 +21,7 @@ from tokenloupe.engines.formats import build
 from tokenloupe.engines.source import Source
 from tokenloupe.engines.tokenizer import Tokenizer
 from tokenloupe.errors import InputError
-from tokenloupe.paths import PathLike
+from tokenloupe.paths import PathLike, usable
 from tokenloupe.sizes import parse_size, show_size
 from tokenloupe.stored import encode_stored
 from tokenloupe.training import byte_level, record, sentencepiece_models, words
@@ -92,7 +92,7 @@ def run_training(
     options.check()
     cut = cutter(options, pretokenizer)
     pattern = byte_level.split_pattern(options) if options.model == "bpe" else None
-    out = out.expanduser()
+    out = usable(out.expanduser())
     earlier = _same_run_in(out, options)
 
     sample = take_sample(documents, options)

@@ -1,4 +1,4 @@
-"""Times the Splits page in Chromium, with four tokenizers: python benchmarks/viewer.py CORPUS"""
+"""Times the app in Chromium, with four tokenizers: python benchmarks/viewer.py CORPUS"""
 
 import argparse
 import json
@@ -90,6 +90,14 @@ def upload(app, text):
     }
 
 
+def train_example(app):
+    app.visit("train")
+    start = time.perf_counter()
+    app.page.get_by_role("button", name="Train").filter(visible=True).first.click()
+    app.page.wait_for_function("document.querySelector('.loupe-scores')")
+    return round(time.perf_counter() - start, 2)
+
+
 def seconds_to_start(page, home, is_there, port=0, **how):
     """From launching the server to what is awaited on the screen. Gives the port too."""
     page.goto("about:blank")
@@ -136,6 +144,7 @@ def main():
                 results[f"keystroke_at_{size}_kB"] = keystrokes(app, start_of(data, size * 1000))
             for size in (1, 5, 10):
                 results[f"upload_{size}_MB"] = upload(app, start_of(data, size * 10**6))
+            results["train_example_s"] = train_example(app)
     print(json.dumps(results, indent=2))
 
 

@@ -1,9 +1,14 @@
 import csv
 import gc
 import io
+import os
+import signal
 import socket
+import subprocess
+import sys
 import tomllib
 import weakref
+from urllib.request import urlopen
 
 import pytest
 from hypothesis import given
@@ -98,6 +103,27 @@ def test_a_port_in_use_is_named(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = cli("app", "--no-browser", "--port", taken.getsockname()[1])
     assert (done.status, "in use" in done.err) == (2, True)
+
+
+def test_the_command_opens_a_browser_and_ends_quietly(tmp_path):
+    (browser := tmp_path / "browser").write_text('#!/bin/sh\necho "opened $1"')
+    browser.chmod(0o755)
+    with subprocess.Popen(
+        [sys.executable, "-m", "tokenloupe"],
+        env=os.environ | {"BROWSER": str(browser), "HF_HUB_CACHE": str(tmp_path), "TIKTOKEN_CACHE_DIR": str(tmp_path)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell job ignores it
+    ) as server:
+        try:
+            url = server.stdout.readline().split()[3]
+            assert url.startswith("http://127.0.0.1:") and server.stdout.readline() == f"opened {url}\n"
+            assert urlopen(url).status == 200
+            server.send_signal(signal.SIGINT)
+            assert (server.communicate()[1].strip(), server.returncode) == ("", 0)
+        finally:
+            server.kill()
 
 
 def test_the_defaults_are_private():

@@ -7,8 +7,9 @@ import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
+import click
 import streamlit as st
 from streamlit.web import cli
 
@@ -26,24 +27,27 @@ def serve(host: str, port: int | None, open_browser: bool) -> None:
         _require_free(host, port)
         flags.append(f"--server.port={port}")
     # Streamlit also reads the .streamlit folder beside the script, so an installed copy has the same settings.
-    cli.main(["run", str(APP_FOLDER / "app.py"), *flags], prog_name="streamlit", standalone_mode=False)
+    with suppress(click.Abort):  # Ctrl-C
+        cli.main(["run", str(APP_FOLDER / "app.py"), *flags], prog_name="streamlit", standalone_mode=False)
 
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     """Around the server's whole life, however it was started."""
     gc.freeze()  # the imported modules stay for good, and need no more looking at
-    for task in (_open_browser, _load_first_screen):
+    for task in (_announce, _load_first_screen):
         threading.Thread(target=task, daemon=True).start()
     yield
 
 
-def _open_browser() -> None:
-    """Streamlit leaves this out for an app with routes of its own."""
+def _announce() -> None:
+    """Streamlit opens no browser for an app with routes of its own."""
+    host = st.get_option("server.address")
+    host = "localhost" if host in (None, "", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    url = f"http://{host}:{st.get_option('server.port')}/{st.get_option('server.baseUrlPath')}"
+    print(f"tokenloupe is at {url} (Ctrl-C stops it)", flush=True)
     if not st.get_option("server.headless"):
-        host = st.get_option("server.address")
-        host = "localhost" if host in (None, "", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        webbrowser.open(f"http://{host}:{st.get_option('server.port')}/{st.get_option('server.baseUrlPath')}")
+        webbrowser.open(url)
 
 
 def _load_first_screen() -> None:

@@ -116,7 +116,7 @@ def _report(spec: str, load: loading.Loading) -> Chosen | None:
     tokenizer, colour = load.future.result(), st.session_state.colours[spec]
     entry = catalog.entries().get(spec)
     lines = [entry.title] if entry else []
-    lines.append(f"{tokenizer.algorithm} · {tokenizer.engine} · {len(tokenizer.vocabulary):,} tokens")
+    lines += [f"{tokenizer.algorithm} on {tokenizer.engine}", f"{len(tokenizer.vocabulary):,} tokens"]
     small = "".join(f"<small>{messages.escaped(line)}</small>" for line in lines)
     st.html(f'<div class="loupe-legend" style="border-color: {colour}"><b>{messages.escaped(spec)}</b>{small}</div>')
     return Chosen(spec, tokenizer, colour)

@@ -142,14 +142,15 @@ def test_sample_prose_is_cut_at_its_structure(tokenizer):
     assert {chunk.boundary for chunk in chunks} <= {"heading", "paragraph", "sentence", "end"}
 
 
-@pytest.mark.parametrize("name", ["r50k_base", "cl100k_base", "o200k_base"])
-def test_ids_taken_from_between_seams_are_tiktokens_own(name, tokenizer):
-    parts = [*PARTS, "it's", "'", "A", "  ", "\t", "123", "/", "é", "x y", "'LL "]
+@pytest.mark.parametrize("name", ["r50k_base", "cl100k_base", "o200k_base", "bert", "mbert"])
+def test_ids_taken_from_between_seams_are_the_engines_own(name, tokenizer):
+    parts = [*PARTS, "it's", "'", "A", "  ", "\t", "123", "/", "é", "x y", "'LL ", *"Яяの中\r.,:(\\\0"]
     text = "".join(random.Random(0).choices(parts, k=20_000))  # longer than one block
-    subject, reference = tokenizer(name), tiktoken.get_encoding(name)
+    subject = tokenizer(name)
+    reference = tiktoken.get_encoding(name).encode_ordinary if name.endswith("_base") else subject.encode
     for size, overlap, prefix in ((24, 0, ""), (100, 30, "passage: ")):
         for chunk in Chunker(subject, size, overlap=overlap, prefix=prefix).chunks(text):
-            assert chunk.ids == reference.encode_ordinary(prefix + chunk.text) and len(chunk.ids) <= size
+            assert chunk.ids == reference(prefix + chunk.text) and len(chunk.ids) <= size
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Places where a text can be cut without changing its ids, so that a slice need not be encoded again in full.
 
-OpenAI's split patterns never look back, and always end a piece between a letter and a space. Between two such
-seams, a slice therefore has the same ids as the text around it.
+OpenAI's split patterns never look back, and like BERT they always end a piece between a letter and a blank or one of
+these marks. Between two such seams, a slice therefore has the same ids as the text around it.
 """
 
 import re
@@ -10,12 +10,13 @@ from tokenloupe.engines.patterns import PATTERNS
 from tokenloupe.engines.tokenizer import Tokenizer
 
 _SEAMED_PATTERNS = {PATTERNS[name] for name in ("gpt2", "cl100k", "o200k")}
-_FIRST = re.compile("[A-Za-z](?= )")
-_LAST = re.compile(".*[A-Za-z](?= )", re.DOTALL)
+_SEAM = r"[A-Za-zА-яぁ-ゖ一-龥](?=[ \n\r.,:(\\])"
+_FIRST = re.compile(_SEAM)
+_LAST = re.compile(f".*{_SEAM}", re.DOTALL)
 
 
 def has_seams(tokenizer: Tokenizer) -> bool:
-    return tokenizer.engine == "tiktoken" and getattr(tokenizer, "pattern", None) in _SEAMED_PATTERNS
+    return getattr(tokenizer, "pattern", None) in _SEAMED_PATTERNS or getattr(tokenizer, "sees_words_alone", False)
 
 
 def outer_seams(text: str, start: int, end: int) -> tuple[int, int] | None:

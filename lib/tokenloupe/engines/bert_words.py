@@ -58,6 +58,10 @@ class WordCache:
             self._ids, self._characters = {}, 0
         words = _WORD.findall(text)
         if new := list(set(words).difference(self._ids)):
-            self._ids.update(zip(new, [each.ids for each in self._library.encode_batch_fast(new)], strict=True))
+            rows: list[list[int]] = [[] for _ in new]
+            encoded = self._library.encode(new, is_pretokenized=True)  # twice as fast as a batch
+            for token_id, word in zip(encoded.ids, encoded.word_ids, strict=True):
+                rows[word].append(token_id)
+            self._ids.update(zip(new, rows, strict=True))
             self._characters += sum(map(len, new))
         return words, list(map(self._ids.__getitem__, words))

@@ -21,7 +21,7 @@ Ids = NDArray[np.uint32]
 
 # The fast engine takes up to a second to start, which less text than this does not repay.
 _FAST_FROM_CHARACTERS = {"tiktoken": 2_500_000, "tokenizers": 1_000_000, "sentencepiece": 1_000_000}
-_CROSS_CHECKED_SHARE = 1 / 400
+_CROSS_CHECKED_SHARE = 1 / 1000
 _CROSS_CHECKED_LENGTH = 20_000
 
 

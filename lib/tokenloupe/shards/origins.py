@@ -40,7 +40,7 @@ def compress(rows: Iterable[tuple[int, int, str, str, int]]) -> bytes:
     csv.writer(text).writerows(
         (start, end, _one_line(name), _one_line(source), line) for start, end, name, source, line in rows
     )
-    return gzip.compress(text.getvalue().encode(errors="replace"), compresslevel=4, mtime=0)
+    return gzip.compress(text.getvalue().encode(errors="replace"), compresslevel=1, mtime=0)
 
 
 def _one_line(text: str) -> str:

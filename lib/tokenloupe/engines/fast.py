@@ -23,6 +23,7 @@ from tokenloupe.errors import InputError
 
 # Its cache of words has no bound, so it is built anew after this much text.
 _REBUILD_AFTER_CHARACTERS = 128_000_000
+_PARALLEL_WEIGHT = 2  # text encoded on several threads fills a cache in each
 _OWN_SCHEMES = {"r50k_base": "gpt2", "cl100k_base": "cl100k", "o200k_base": "o200k", "o200k_harmony": "o200k"}
 _FIRST_NEW_CODE = 0x221
 _OLD, _NEW, _UNSEEN = 0, 1, 2
@@ -67,7 +68,8 @@ class FastEngine:
 
     def encode_batch(self, texts: list[str], *, parallel: bool) -> tuple[Any, Any]:
         """The flat ids, and each text's number of them."""
-        layout = self._fresh(sum(map(len, texts))).encode_batch(texts, parallel=parallel).layout
+        weight = _PARALLEL_WEIGHT if parallel else 1
+        layout = self._fresh(weight * sum(map(len, texts))).encode_batch(texts, parallel=parallel).layout
         return layout.content.data, np.diff(layout.offsets.data)
 
     def _spells_special(self, text: str) -> bool:

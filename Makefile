@@ -36,7 +36,7 @@ stress: .venv/.dev
 	$(BIN)/python tests/stress/kills.py 50
 	$(BIN)/python tests/stress/tabs.py
 
-# About fifteen minutes on the first corpus, and an hour on the second. `make bench CORPORA=build/corpus` skips that.
+# About fifteen minutes on the first corpus, and over an hour on the second. `make bench CORPORA=build/corpus` skips that.
 CORPORA ?= build/corpus build/corpus-tenfold
 bench: .venv/.dev $(CORPORA) build/dolma
 	$(BIN)/python -m pip install -q -c constraints.txt -e '.[bench]'

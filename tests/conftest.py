@@ -85,7 +85,7 @@ def llama_cpp_cases(shared):
 
 @pytest.fixture
 def cli(monkeypatch, capsys):
-    """Runs the real entry point in this process, and gives its status, out, err and parsed json."""
+    """Runs the real entry point in this process, and gives its status, out, err, json and printed (by line)."""
     from tokenloupe.cli import main
 
     def run(*arguments, stdin=b""):
@@ -94,7 +94,8 @@ def cli(monkeypatch, capsys):
         with pytest.raises(SystemExit) as stopped:
             main()
         out, err = capsys.readouterr()
-        parsed = json.loads(out) if "--json" in arguments and out else None
-        return SimpleNamespace(status=stopped.value.code, out=out, err=err, json=parsed)
+        printed = [json.loads(line) for line in out.split("\n") if line] if "--json" in arguments else []
+        parsed = json.loads(out) if printed and "chunk" not in arguments[:1] else None
+        return SimpleNamespace(status=stopped.value.code, out=out, err=err, json=parsed, printed=printed)
 
     return run

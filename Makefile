@@ -61,7 +61,7 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-BUILTIN := lib/tokenloupe/engines/builtin
+BUILTIN := lib/tokenloupe/loading/builtin
 TRAIN_ON_SAMPLES := $(BIN)/tokenloupe train --vocab-size 4000 \
 	$(addprefix sample_data/,prose.md code.py numbers.txt welcome.txt languages)
 

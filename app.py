@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from tokenloupe.ui import live, server
+from tokenloupe.ui.frame import server
+from tokenloupe.ui.parts import live
 
 
 def main() -> None:
-    from tokenloupe.ui import shell  # it registers components, which needs the server to be running
+    from tokenloupe.ui.frame import shell
 
     shell.run(
         [

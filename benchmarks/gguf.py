@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import tokenloupe
-from tokenloupe.engines.spelling import to_byte_level
+from tokenloupe.core.spelling import to_byte_level
 
 TYPES = {int: (5, "<i"), float: (6, "<f"), bool: (7, "<?"), str: (8, None), list: (9, None)}
 TIMED = """

@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from browser.driver import APP, App, chromium, running_server
 from tokenloupe import load, read_documents
-from tokenloupe.engines.catalog import STARTING
-from tokenloupe.ui.splitting import drawable
+from tokenloupe.loading.catalog import STARTING
+from tokenloupe.ui.splits.splitting import drawable
 
 WINDOW = {"width": 1280, "height": 800}
 HAS_TITLE = "document.querySelector('h1')"

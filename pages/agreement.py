@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from tokenloupe.ui import messages, page, tokenizers
 from tokenloupe.ui.agreement import cases, examples, question, verdict
+from tokenloupe.ui.inputs import tokenizers
+from tokenloupe.ui.parts import messages, page
 
 examples.leave_if_asked()
 

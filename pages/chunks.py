@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from tokenloupe.errors import InputError
-from tokenloupe.ui import corpus, messages, page, tokenizers
+from tokenloupe.core.errors import InputError
 from tokenloupe.ui.chunks import download, drawing, figures, settings
-from tokenloupe.ui.chunks.sample import Sample
+from tokenloupe.ui.chunks.sample import HeldDocuments
+from tokenloupe.ui.inputs import corpus, tokenizers
+from tokenloupe.ui.parts import messages, page
 
 with (heading := st.container(horizontal=True, vertical_alignment="center")):
     st.title("Chunks", anchor=False, width="content")
@@ -17,7 +18,7 @@ if not (chosen := tokenizers.chosen()):
 
 toolbar = page.toolbar()
 documents = corpus.choose(default="samples", row=toolbar)
-sample = documents and documents.compute("sample", (), Sample.take)
+sample = documents and documents.compute("sample", (), HeldDocuments.take)
 if not documents or not sample:
     st.stop()
 if not sample.documents:

@@ -4,8 +4,9 @@ import streamlit as st
 
 from tokenloupe.analysis.corpora import report
 from tokenloupe.analysis.corpora.comparison import compare
-from tokenloupe.ui import corpus, downloads, messages, page, tokenizers
 from tokenloupe.ui.compare import settings, views
+from tokenloupe.ui.inputs import corpus, tokenizers
+from tokenloupe.ui.parts import messages, page
 
 heading = page.heading("Compare", "Which tokenizer suits these documents, and what each one loses.")
 if not (chosen := tokenizers.chosen()):
@@ -27,8 +28,8 @@ with toolbar:
 with answer:
     views.answer(tables, chosen)
 with heading, st.popover("Download"):
-    downloads.button("HTML report", "comparison.html", lambda: report.as_html(tables))
-    downloads.button("CSV", "comparison.csv", lambda: report.as_csv(tables.rows))
+    page.menu_download("HTML report", "comparison.html", lambda: report.as_html(tables))
+    page.menu_download("CSV", "comparison.csv", lambda: report.as_csv(tables.rows))
 if tables.caveat:
     messages.warning(tables.caveat)
 

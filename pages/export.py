@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 from tokenloupe.jobs.export import Request
-from tokenloupe.ui import corpus, jobs, messages, page, tokenizers
 from tokenloupe.ui.export import preview, result, settings
+from tokenloupe.ui.inputs import corpus, tokenizers
+from tokenloupe.ui.parts import jobs, messages, page
 
 page.heading(
     "Export", "Token shards for a trainer. An export runs in the background, and goes on if you close the app."

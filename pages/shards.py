@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from tokenloupe.errors import InputError
-from tokenloupe.ui import messages, page
+from tokenloupe.core.errors import InputError
+from tokenloupe.ui.parts import messages, page
 from tokenloupe.ui.shards import browse, figures, source
 from tokenloupe.ui.shards.opened import open_shards
 

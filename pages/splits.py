@@ -2,11 +2,14 @@
 
 import streamlit as st
 
-from tokenloupe.ui import as_you_type, downloads, messages, page, shared_text, splitting, tokenizers
-from tokenloupe.ui.chat import draft as chat_draft
-from tokenloupe.ui.chat import form, results
-from tokenloupe.ui.editor import editor
-from tokenloupe.ui.token_view import token_view
+from tokenloupe.ui.inputs import shared_text, tokenizers
+from tokenloupe.ui.inputs.editor import editor
+from tokenloupe.ui.parts import messages, page
+from tokenloupe.ui.splits import as_you_type, splitting
+from tokenloupe.ui.splits.chat import draft as chat_draft
+from tokenloupe.ui.splits.chat import form, results
+from tokenloupe.ui.viewer import downloads
+from tokenloupe.ui.viewer.token_view import token_view
 
 chosen = tokenizers.chosen()
 latest = splitting.latest()

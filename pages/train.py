@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 from tokenloupe.jobs.train import Request
-from tokenloupe.ui import corpus, jobs, messages, page
+from tokenloupe.ui.inputs import corpus
+from tokenloupe.ui.parts import jobs, messages, page
 from tokenloupe.ui.train import cuts, result, settings
 
 page.heading(

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from tokenloupe.ui import page, tokenizers
+from tokenloupe.ui.inputs import tokenizers
+from tokenloupe.ui.parts import page
 from tokenloupe.ui.vocabulary import contents, overlap, search
 
 page.heading("Vocabulary", "Every token as the bytes that it stands for, whatever its engine's spelling.")

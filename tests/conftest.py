@@ -10,7 +10,7 @@ import pytest
 import tiktoken.load
 from hypothesis import settings
 
-from tokenloupe.engines import openai_files
+from tokenloupe.loading import openai_files
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 if SHARED.is_dir():

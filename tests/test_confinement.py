@@ -7,24 +7,27 @@ from pathlib import Path
 
 import pytest
 
-from tokenloupe import InputError, agree, export, load, paths, regexes
+from tokenloupe import InputError, agree, export, load
 from tokenloupe.analysis.agreement.stages import diagnose
 from tokenloupe.analysis.explain.words import context_of
+from tokenloupe.core import regexes
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
-from tokenloupe.engines.hub import HubId
 from tokenloupe.engines.patterns import PATTERNS
-from tokenloupe.engines.spec import load_watched
 from tokenloupe.jobs import export as export_job
 from tokenloupe.jobs import queue
 from tokenloupe.jobs import train as train_job
-from tokenloupe.jobs.workspace import require_readable
+from tokenloupe.loading.hub import HubId
+from tokenloupe.loading.spec import load_watched
 from tokenloupe.shards import archive
-from tokenloupe.shards.dataset import Dataset
+from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.training.boundaries import cutter
 from tokenloupe.training.options import TrainOptions
-from tokenloupe.ui import exposure, jobs, loading
+from tokenloupe.ui.inputs import loading
+from tokenloupe.ui.parts import exposure, jobs
+from tokenloupe.workspace import paths
+from tokenloupe.workspace.guards import require_readable
 
 OUTSIDE = "outside the workspace"
 SAMPLE = str(paths.SAMPLE_FOLDER / "welcome.txt")
@@ -48,7 +51,7 @@ def refusal(call, *arguments):
     return str(caught.value)
 
 
-@pytest.mark.parametrize("call", [load_watched, Dataset, lambda spec, guard: find_inputs([spec], guard=guard)])
+@pytest.mark.parametrize("call", [load_watched, Shards, lambda spec, guard: find_inputs([spec], guard=guard)])
 def test_a_refusal_does_not_tell_whether_the_file_exists(call, private, workspace):
     (workspace / "link.txt").symlink_to(private)
     specs = [str(private), f"{workspace}/../{private.parent.name}/{private.name}", str(workspace / "link.txt")]
@@ -129,9 +132,9 @@ def test_no_file_of_an_export_may_link_out(name, workspace, tmp_path):
     export("sample-bpe", SAMPLE, out := workspace / "out", format="megatron")
     (out / name).symlink_to((out / name).rename(tmp_path / "moved"))
     with pytest.raises(InputError, match="outside that folder"):
-        Dataset(out)
+        Shards(out)
     (out / "manifest.json").unlink()
-    refusal(Dataset, out)
+    refusal(Shards, out)
 
 
 def test_a_manifest_cannot_name_a_tokenizer_file_outside(private, workspace):
@@ -139,7 +142,7 @@ def test_a_manifest_cannot_name_a_tokenizer_file_outside(private, workspace):
     manifest["tokenizer"]["files"] = {f"../../../{private.parent.name}/{private.name}": ""}
     (out / "manifest.json").write_text(json.dumps(manifest))
     with pytest.raises(InputError, match="outside that folder"):
-        Dataset(out).tokenizer  # noqa: B018
+        Shards(out).tokenizer  # noqa: B018
 
 
 def test_a_zip_unpacks_only_plain_files_in_its_own_folder(private, tmp_path):

@@ -12,7 +12,7 @@ import pytest
 
 import tokenloupe
 from tokenloupe.cli import cli as commands
-from tokenloupe.paths import APP_FOLDER
+from tokenloupe.workspace.paths import APP_FOLDER
 
 PAGES = [APP_FOLDER / "README.md", *sorted((APP_FOLDER / "docs").glob("*.md"))]
 

@@ -6,18 +6,20 @@ The names in `__all__` are the public API. Every submodule is internal, and may 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from tokenloupe import _moved
+
 if TYPE_CHECKING:
     from tokenloupe.analysis.agreement.check import agree
     from tokenloupe.chunking.chunker import Chunker
     from tokenloupe.chunking.packing import pack
     from tokenloupe.chunking.transforms import TokenizeAndChunk, TokenizeAndTrim
+    from tokenloupe.core.errors import InputError
+    from tokenloupe.core.split import Split
+    from tokenloupe.core.tokenizer import Tokenizer
+    from tokenloupe.core.vocabulary import Kind
     from tokenloupe.documents.document import Document
     from tokenloupe.documents.reader import read_documents
-    from tokenloupe.engines.spec import load
-    from tokenloupe.engines.split import Split
-    from tokenloupe.engines.tokenizer import Tokenizer
-    from tokenloupe.engines.vocabulary import Kind
-    from tokenloupe.errors import InputError
+    from tokenloupe.loading.spec import load
     from tokenloupe.shards.export.run import export
     from tokenloupe.training.run import train
 
@@ -42,19 +44,21 @@ __all__ = [
 _HOMES = {
     "Chunker": "chunking.chunker",
     "Document": "documents.document",
-    "InputError": "errors",
-    "Kind": "engines.vocabulary",
-    "Split": "engines.split",
+    "InputError": "core.errors",
+    "Kind": "core.vocabulary",
+    "Split": "core.split",
     "TokenizeAndChunk": "chunking.transforms",
     "TokenizeAndTrim": "chunking.transforms",
-    "Tokenizer": "engines.tokenizer",
+    "Tokenizer": "core.tokenizer",
     "agree": "analysis.agreement.check",
     "export": "shards.export.run",
-    "load": "engines.spec",
+    "load": "loading.spec",
     "pack": "chunking.packing",
     "read_documents": "documents.reader",
     "train": "training.run",
 }
+
+_moved.register()
 
 
 def __getattr__(name: str) -> Any:

@@ -15,11 +15,11 @@ from tokenloupe.analysis.agreement.inputs import first_block
 from tokenloupe.analysis.agreement.programs import ProgramSide
 from tokenloupe.analysis.agreement.sides import ListedSide
 from tokenloupe.analysis.vectorized.encoder import VectorizedEncoder
+from tokenloupe.core.errors import InputError
 from tokenloupe.documents.inputs import bytes_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.engines.hard_cases import HARD_CASES
-from tokenloupe.errors import InputError
-from tokenloupe.paths import APP_FOLDER, SAMPLE_FOLDER
+from tokenloupe.workspace.paths import APP_FOLDER, SAMPLE_FOLDER
 
 LLAMA3 = "shared/tokenizers/llama3/tokenizer.model"
 XLMR = "FacebookAI/xlm-roberta-base"

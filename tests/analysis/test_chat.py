@@ -3,10 +3,10 @@ import json
 import pytest
 
 from tokenloupe import InputError
-from tokenloupe.analysis.chat import templates
-from tokenloupe.analysis.chat.conversation import Conversation, parse_conversation
-from tokenloupe.analysis.chat.cost import Chat
-from tokenloupe.paths import SAMPLE_FOLDER
+from tokenloupe.conversations import templates
+from tokenloupe.conversations.conversation import Conversation, parse_conversation
+from tokenloupe.conversations.cost import Chat
+from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 HI = Conversation([{"role": "user", "content": "Hi"}])
 TOOLS = [{"type": "function", "function": {"name": "wetter", "description": "Für <b>Städte</b>", "parameters": {}}}]

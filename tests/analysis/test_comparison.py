@@ -8,7 +8,7 @@ from tokenloupe.analysis.corpora.comparison import compare
 from tokenloupe.analysis.corpora.metrics import gini
 from tokenloupe.analysis.corpora.tables import Tables
 from tokenloupe.engines.hard_cases import HARD_CASES
-from tokenloupe.paths import SAMPLE_FOLDER
+from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 PUBLISHED = {"GPT-2": "gpt2", "cl100k_base": "cl100k_base", "XLM-RoBERTa": "FacebookAI/xlm-roberta-base"}
 

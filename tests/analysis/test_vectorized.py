@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from tokenloupe import InputError, load
 from tokenloupe.analysis.vectorized import merging, words
 from tokenloupe.analysis.vectorized.encoder import VectorizedEncoder
-from tokenloupe.engines.formats.merge_list import MergeList
 from tokenloupe.engines.hard_cases import HARD_CASES
 from tokenloupe.engines.patterns import PATTERNS
-from tokenloupe.paths import SAMPLE_FOLDER
+from tokenloupe.formats.merge_list import MergeList
+from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 LLAMA3 = "shared/tokenizers/llama3/tokenizer.model"
 

@@ -6,7 +6,7 @@ import pytest
 
 from browser.driver import PATIENCE, App, chromium, running_server
 from browser.runs import Runs
-from tokenloupe.engines.spec import load
+from tokenloupe.loading.spec import load
 
 # All that any test uses. The server is offline, and would remember one that it once failed to find.
 HUB_TOKENIZERS = ("gpt2", "t5", "bert", "minilm", "smollm2", "google-t5/t5-small")

@@ -7,7 +7,7 @@ import zipfile
 from playwright.sync_api import expect
 
 from browser.driver import App, running_server
-from tokenloupe.paths import APP_FOLDER, SAMPLE_FOLDER
+from tokenloupe.workspace.paths import APP_FOLDER, SAMPLE_FOLDER
 
 
 def test_the_wheel_starts_on_a_sub_page_with_no_network(page, tmp_path):

@@ -13,7 +13,7 @@ from huggingface_hub import hf_hub_download
 from playwright.sync_api import expect
 from reportlab.pdfgen.canvas import Canvas
 
-from tokenloupe.paths import SAMPLE_FOLDER
+from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 MINILM, T5 = "sentence-transformers/all-MiniLM-L6-v2", "google-t5/t5-small"
 

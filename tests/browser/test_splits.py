@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tokenloupe.ui.downloads import splits_html
-from tokenloupe.ui.payload import Mark, Panel
+from tokenloupe.ui.viewer.downloads import splits_html
+from tokenloupe.ui.viewer.payload import Mark, Panel
 
 MARKUP = "*x*  a -> b <img src=x> :red[x] </script>"
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tokenloupe import Chunker, Document, InputError
 from tokenloupe.chunking.fit import model_length
 from tokenloupe.chunking.outline import Outline
-from tokenloupe.paths import SAMPLE_FOLDER
+from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 FAMILY = "👨\u200d👩\u200d👧\u200d👦"
 PARTS = [

@@ -55,7 +55,7 @@ def test_the_engines_own_objects_work(tokenizer):
 def test_a_spec_is_loaded_once_on_first_use(monkeypatch):
     loads = []
     monkeypatch.setattr(
-        "tokenloupe.engines.spec.load", lambda spec: loads.append(spec) or time.sleep(0.05) or Numbers()
+        "tokenloupe.loading.spec.load", lambda spec: loads.append(spec) or time.sleep(0.05) or Numbers()
     )
     trim = pickle.loads(pickle.dumps(TokenizeAndTrim("x", 2, "spec")))
     assert not loads

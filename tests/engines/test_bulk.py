@@ -7,7 +7,7 @@ from tokenloupe import InputError
 from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.engines.fast import FastEngine
 from tokenloupe.engines.hard_cases import HARD_CASES
-from tokenloupe.paths import SAMPLE_FOLDER
+from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 FAST = ["gpt2", "cl100k_base", "o200k_base", "roberta", "pythia", "sample-bpe"]
 FAST += ["shared/tokenizers/tokenizer.llama2", "shared/tokenizers/llama3/tokenizer.model"]

@@ -11,8 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tokenloupe import InputError, load, paths
-from tokenloupe.engines.formats.gguf import metadata
+from tokenloupe import InputError, load
+from tokenloupe.formats.gguf import metadata
+from tokenloupe.workspace import paths
 
 WRITER = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/gguf.py"))
 gguf_bytes = WRITER["gguf_bytes"]
@@ -105,7 +106,7 @@ def test_bad_files_name_their_fault(tmp_path, data, message):
 
 
 def test_an_upload_keeps_no_tensors():
-    from tokenloupe.ui.tokenizer_upload import save
+    from tokenloupe.ui.inputs.tokenizer_upload import save
 
     assert load(save([("up.gguf", gguf_bytes(TINY, tensors=1) + bytes(999))])).encode("ab") == [2]
     assert (paths.saved_tokenizers() / "up/up.gguf").read_bytes() == gguf_bytes(TINY)

@@ -14,11 +14,12 @@ from huggingface_hub import hf_hub_download
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tokenloupe import InputError, load, paths
-from tokenloupe.engines import catalog, openai_files
-from tokenloupe.engines.id_lists import parse_ids
-from tokenloupe.engines.spec import load_watched
-from tokenloupe.engines.spelling import from_byte_level, from_byte_level_each
+from tokenloupe import InputError, load
+from tokenloupe.core.id_lists import parse_ids
+from tokenloupe.core.spelling import from_byte_level, from_byte_level_each
+from tokenloupe.loading import catalog, openai_files
+from tokenloupe.loading.spec import load_watched
+from tokenloupe.workspace import paths
 
 LLAMA3 = "shared/tokenizers/llama3/tokenizer.model"
 BYTES = [bytes([byte]) for byte in range(256)]

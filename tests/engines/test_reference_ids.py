@@ -13,8 +13,8 @@ from huggingface_hub import hf_hub_download
 
 from tokenloupe import load
 from tokenloupe.engines.encodings import ENCODINGS
-from tokenloupe.engines.formats.merge_list import MergeList
-from tokenloupe.paths import SAMPLE_FOLDER
+from tokenloupe.formats.merge_list import MergeList
+from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 LLAMA2 = "shared/tokenizers/tokenizer.llama2"
 LLAMA3 = "shared/tokenizers/llama3/tokenizer.model"

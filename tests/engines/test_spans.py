@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tokenloupe import InputError, Kind
-from tokenloupe.engines.display import runs
+from tokenloupe.core.display import runs
 
 LLAMA2 = "shared/tokenizers/tokenizer.llama2"
 XLMR, T5_JSON = "FacebookAI/xlm-roberta-base", "google-t5/t5-small"

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tokenloupe import load
-from tokenloupe.engines.formats.gguf.pre_tokenizers import BY_NAME
+from tokenloupe.formats.gguf.pre_tokenizers import BY_NAME
 
 WRITER = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/gguf.py"))
 PROGRAM = shutil.which(os.environ.get("LLAMA_TOKENIZE", "llama-tokenize"))

@@ -19,10 +19,10 @@ from olmo_core.data import NumpyFSLDataset
 from olmo_core.data.utils import iter_document_indices, write_array_to_disk
 
 from tokenloupe import export
-from tokenloupe.paths import SAMPLE_FOLDER
 from tokenloupe.shards.export.summary import loading_code
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.shards.manifest import read_manifest
+from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 TEXTS = [line for line in (SAMPLE_FOLDER / "prose.md").read_text().splitlines() if line.strip()] + ["日本語 🙂"]
 

@@ -9,11 +9,11 @@ import pytest
 
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
-from tokenloupe.paths import SAMPLE_FOLDER
-from tokenloupe.shards.dataset import Dataset
+from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.export.estimate import estimate, take_sample
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.run import run_export
+from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 
 def both(tokenizer, path, out, options):
@@ -21,7 +21,7 @@ def both(tokenizer, path, out, options):
     expected = estimate(tokenizer, take_sample(files, ReadOptions()), options)
     manifest = run_export(tokenizer, files, out, ReadOptions(), options)
     first = np.concatenate([sequence.ids for sequence in expected.first])
-    assert Dataset(out / "train" if options.validation else out).read(0, len(first)).tolist() == first.tolist()
+    assert Shards(out / "train" if options.validation else out).read(0, len(first)).tolist() == first.tolist()
     return expected, manifest
 
 

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from tokenloupe import load
+from tokenloupe.core.errors import InputError
 from tokenloupe.documents.options import ReadOptions
-from tokenloupe.errors import InputError
 from tokenloupe.jobs import queue
 from tokenloupe.jobs.export import Request
 from tokenloupe.shards.export.options import ExportOptions

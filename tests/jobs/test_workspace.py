@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tokenloupe.errors import InputError
-from tokenloupe.jobs.workspace import require_inside, safe_name, save_files
+from tokenloupe.core.errors import InputError
+from tokenloupe.workspace.guards import require_inside
+from tokenloupe.workspace.uploads import safe_name, save_files
 
 
 @pytest.mark.parametrize(

@@ -13,13 +13,13 @@ import pytest
 
 from tokenloupe import load, read_documents
 from tokenloupe.jobs import export, queue, train
-from tokenloupe.shards.dataset import Dataset
+from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.verify import verify
 from tokenloupe.training.record import read_record
 
 
 def test_the_export(stored):
-    dataset = Dataset(next(stored.glob("jobs/export-*/shards")))
+    dataset = Shards(next(stored.glob("jobs/export-*/shards")))
     assert verify(dataset).problems == [] and dataset.documents == 3
     for number, document in enumerate(read_documents(stored / "docs.jsonl")):
         found = dataset.document(number)
@@ -59,7 +59,7 @@ def test_jobs_that_were_still_queued_run(stored):
     clocks = load("clocks")
     ids = [*clocks.encode("Die Uhr schlägt zwölf."), clocks.eos_id, *clocks.encode("A clock"), clocks.eos_id]
     assert np.fromfile(stored / folders[0] / "shards/part-0-00000.ds", "<u2").tolist() == ids
-    assert len(load("tokenizers/queued").vocabulary) == 270
+    assert len(load("waited").vocabulary) == 270
 
 
 @pytest.mark.parametrize("name", ["dolma", "llmc", "parquet"])

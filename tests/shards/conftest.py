@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from tokenloupe.paths import SAMPLE_FOLDER
+from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import pytest
 from tokenloupe import InputError, export, pack
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
-from tokenloupe.shards.dataset import Dataset
+from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.export import folder, run
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.formats import FORMATS
@@ -31,7 +31,7 @@ def ids_on_disk(out, manifest):
 
 
 def texts_in(out):
-    dataset = Dataset(out)
+    dataset = Shards(out)
     decoded = [dataset.tokenizer.decode(dataset.document(number).ids) for number in range(dataset.documents)]
     return [text.replace("<|endoftext|>", "") for text in decoded]
 
@@ -47,7 +47,7 @@ def test_every_format_holds_the_ids_within_its_size_and_reads_back(name, corpus,
     sizes = [(out / shard["path"]).stat().st_size for shard in manifest["shards"]]
     assert len(sizes) == 1 if name == "nanogpt" else (len(sizes) > 3 and max(sizes) <= 2500)
 
-    dataset = Dataset(out)
+    dataset = Shards(out)
     assert verify(dataset).problems == []
     assert dataset.lengths().tolist() == list(map(len, rows))
     assert [dataset.document(number).ids.tolist() for number in range(dataset.documents)] == rows
@@ -55,7 +55,7 @@ def test_every_format_holds_the_ids_within_its_size_and_reads_back(name, corpus,
     assert (found.document, found.origin[2:]) == (45, ("d45", str(inputs / "1.jsonl"), 6))
 
     (out / "manifest.json").unlink()
-    foreign = Dataset(out, tokenizer=subject)
+    foreign = Shards(out, tokenizer=subject)
     assert (verify(foreign).problems, foreign.documents, foreign.shards[0].format) == ([], 120, name)
 
 
@@ -167,7 +167,7 @@ def test_trim_window_and_packing(corpus, tmp_path, tokenizer):
 
     def table(name, **more):
         manifest = export(SPEC, corpus[0], tmp_path / name, **options, **more)
-        assert manifest["documents"] == 120 and not verify(Dataset(tmp_path / name)).problems
+        assert manifest["documents"] == 120 and not verify(Shards(tmp_path / name)).problems
         return pq.read_table(tmp_path / name / "part-0-00000.parquet").to_pydict()
 
     windows = [row[start : start + 32] for row in rows for start in range(0, len(row), 32)]

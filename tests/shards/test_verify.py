@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tokenloupe import InputError, export, train
-from tokenloupe.shards.dataset import Dataset
+from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.shards.verify import verify
 
@@ -22,7 +22,7 @@ def theirs(shared, tmp_path):
 
 
 def test_another_tools_shard_opens_with_no_options(theirs):
-    dataset = Dataset(theirs.parent)
+    dataset = Shards(theirs.parent)
     assert (dataset.documents, dataset.tokens, verify(dataset).problems) == (6, 44, [])
     assert dataset.document(2).origin[2:] == ('e,"q"', "docs.jsonl", 5)
     assert verify(dataset).frequencies[50256] == 6
@@ -55,7 +55,7 @@ def replaced(ids, place, value):
 def test_damage_is_found_without_a_manifest(theirs, tokenizer, damage, options, message):
     damage(theirs, np.fromfile(theirs, "uint16"))
     with pytest.raises(ValueError, match=message):
-        raise ValueError(verify(Dataset(theirs, tokenizer=tokenizer("gpt2"), **options)).problems)
+        raise ValueError(verify(Shards(theirs, tokenizer=tokenizer("gpt2"), **options)).problems)
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -64,16 +64,16 @@ def test_a_changed_byte_and_a_cut_are_found_in_every_format(name, corpus, tmp_pa
     data = bytearray(path.read_bytes())
     data[1100] ^= 1
     path.write_bytes(data)
-    assert any("hash mismatch" in problem for problem in verify(Dataset(path)).problems)
+    assert any("hash mismatch" in problem for problem in verify(Shards(path)).problems)
     path.write_bytes(data[:-11])
     (tmp_path / "out/manifest.json").unlink()
-    assert any("truncated" in problem for problem in verify(Dataset(path)).problems)
+    assert any("truncated" in problem for problem in verify(Shards(path)).problems)
 
 
 def test_a_high_share_of_unknown_tokens(tmp_path, tokenizer):
     (tmp_path / "a.txt").write_text("你好 世界 " * 50)
     assert "does not know" in export(tokenizer("t5"), tmp_path / "a.txt", tmp_path / "out")["notes"][0]
-    assert "tokens are unknown" in verify(Dataset(tmp_path / "out")).problems[0]
+    assert "tokens are unknown" in verify(Shards(tmp_path / "out")).problems[0]
 
 
 def test_a_name_too_long_for_the_file_system_is_a_clear_error(corpus, tmp_path):
@@ -82,7 +82,7 @@ def test_a_name_too_long_for_the_file_system_is_a_clear_error(corpus, tmp_path):
     (tmp_path / "out/manifest.json").write_text(json.dumps(manifest))
     for path in (tmp_path / "out", tmp_path / ("9" * 300)):
         with pytest.raises(InputError, match="name too long"):
-            Dataset(path)
+            Shards(path)
     for run in (partial(export, "sample-bpe"), train):
         with pytest.raises(InputError, match="name too long"):
             run(corpus[0], tmp_path / ("9" * 300))
@@ -93,14 +93,14 @@ def test_a_manifest_cannot_reach_outside_its_folder(corpus, tmp_path):
     manifest["shards"][0]["path"] = "../corpus/0.jsonl"
     (tmp_path / "out/manifest.json").write_text(json.dumps(manifest))
     with pytest.raises(InputError, match="outside that folder"):
-        Dataset(tmp_path / "out")
+        Shards(tmp_path / "out")
 
 
 @pytest.mark.parametrize("name", ["dolma", "parquet"])
 def test_open_shards_hold_no_file_open(name, corpus, tmp_path):
     export("sample-bpe", corpus[0], tmp_path / "out", format=name, max_size=2000)
     before = psutil.Process().num_fds()
-    dataset = Dataset(tmp_path / "out")
+    dataset = Shards(tmp_path / "out")
     assert len(dataset.shards) > 5 and not verify(dataset).problems and psutil.Process().num_fds() <= before
 
 
@@ -108,7 +108,7 @@ def test_a_huge_shard_is_mapped_and_not_read(tmp_path, tokenizer):
     with (tmp_path / "train.bin").open("wb") as stream:
         stream.seek(10**10 - 4)  # sparse
         stream.write(np.array([15496, 995], "uint16").tobytes())
-    dataset = Dataset(tmp_path, tokenizer=tokenizer("gpt2"))
+    dataset = Shards(tmp_path, tokenizer=tokenizer("gpt2"))
     assert (dataset.tokens, dataset.documents) == (5 * 10**9, None)
     assert dataset.at(5 * 10**9 - 2).ids.tolist() == [15496, 995]
 
@@ -126,7 +126,7 @@ def test_a_huge_shard_is_mapped_and_not_read(tmp_path, tokenizer):
 def test_our_own_exports_pass_and_keep_their_documents(name, options, corpus, tmp_path, tokenizer):
     gpt2 = tokenizer("gpt2")
     manifest = export(gpt2, corpus[0], tmp_path / "out", format=name, max_size=1500, **options)
-    dataset, margin = Dataset(tmp_path / "out"), len(manifest["before"] + manifest["after"])
+    dataset, margin = Shards(tmp_path / "out"), len(manifest["before"] + manifest["after"])
     lengths = [min(len(gpt2.encode(text)) + margin, options.get("sequence_length", 1000)) for text in corpus[1]]
     assert (verify(dataset).problems, dataset.documents, dataset.lengths().tolist()) == ([], 120, lengths)
     assert [dataset.at(end - 1).document for end in np.cumsum(lengths).tolist()] == list(range(120))
@@ -135,18 +135,18 @@ def test_our_own_exports_pass_and_keep_their_documents(name, options, corpus, tm
 def test_packed_llmc_rows_never_run_across_shards(corpus, tmp_path):
     options = {"format": "llmc", "max_size": 1500, "sequence_length": 32, "pack": "concatenate"}
     export("sample-bpe", corpus[0], tmp_path / "out", **options)
-    assert Dataset(tmp_path / "out").lengths().max() == 32
+    assert Shards(tmp_path / "out").lengths().max() == 32
 
 
 @pytest.mark.parametrize("name", ["dolma", "megatron", "datatrove"])
 def test_a_tokenizer_of_bytes_does_not_override_a_stated_dtype(name, corpus, tmp_path, tokenizer):
     manifest = export("bytes", corpus[0], tmp_path / "out", format=name, eos_id=10)
     (tmp_path / "out/manifest.json").unlink()
-    dataset = Dataset(tmp_path / "out", tokenizer=tokenizer("bytes"))
+    dataset = Shards(tmp_path / "out", tokenizer=tokenizer("bytes"))
     assert (dataset.tokens, verify(dataset).problems) == (manifest["tokens"], [])
 
 
 def test_a_manifest_with_its_keys_in_another_order_is_still_ours(corpus, tmp_path):
     manifest = export("sample-bpe", corpus[0], tmp_path / "out")
     (tmp_path / "out/manifest.json").write_text(json.dumps(manifest, sort_keys=True))
-    assert verify(Dataset(tmp_path / "out")).not_checked == []
+    assert verify(Shards(tmp_path / "out")).not_checked == []

@@ -20,8 +20,8 @@ from collections import Counter
 from pathlib import Path
 
 import tokenloupe
-from tokenloupe.engines.id_lists import parse_ids
-from tokenloupe.shards.dataset import Dataset
+from tokenloupe.core.id_lists import parse_ids
+from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.shards.verify import verify
 
@@ -77,7 +77,7 @@ def use_tokenizer(spec):
 
 
 def use_shards(path):
-    dataset = Dataset(path)
+    dataset = Shards(path)
     verify(dataset)
     for number in range(min(dataset.documents or 0, 3)):
         dataset.document(number)

@@ -15,7 +15,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from tokenloupe.paths import SAMPLE_FOLDER
+from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 COMMANDS = {
     "export": "export -t sample-unigram in --format megatron --max-size 30kB --shuffle --validation 0.1",

@@ -18,7 +18,7 @@ import psutil
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from browser.driver import App, chromium, running_server
 from tokenloupe import load
-from tokenloupe.paths import SAMPLE_FOLDER
+from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 TABS, ROUNDS, TEXTS_A_ROUND = 5, 5, 20
 ALLOWED_GROWTH = 1.25  # from the second round to the last

@@ -14,12 +14,12 @@ from tiktoken.load import load_tiktoken_bpe
 from tokenloupe import Document, InputError, load, read_documents, train
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.engines.hard_cases import HARD_CASES
-from tokenloupe.paths import SAMPLE_FOLDER
 from tokenloupe.training import quality
 from tokenloupe.training.boundaries import cutter
 from tokenloupe.training.options import MODELS, SUBWORD_MODELS, TrainOptions
 from tokenloupe.training.run import run_training
 from tokenloupe.training.sample import take_sample
+from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 FILES = [SAMPLE_FOLDER / name for name in ("prose.md", "code.py", "numbers.txt", "languages/rus_Cyrl.txt")]
 TEXTS = [path.read_text() for path in FILES] + [text for name, text in HARD_CASES.items() if name != "special text"]

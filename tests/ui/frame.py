@@ -7,8 +7,8 @@ def page_test(name):
     def script(name):
         import streamlit as st
 
-        from tokenloupe.paths import APP_FOLDER
-        from tokenloupe.ui import shell
+        from tokenloupe.ui.frame import shell
+        from tokenloupe.workspace.paths import APP_FOLDER
 
         shell.run([st.Page(APP_FOLDER / "pages" / f"{name}.py")])
 

@@ -12,16 +12,17 @@ import tokenizers
 from huggingface_hub import hf_hub_download
 from tokenizers.pre_tokenizers import ByteLevel
 
-from tokenloupe import load, paths
-from tokenloupe.analysis.chat.conversation import Conversation
-from tokenloupe.analysis.chat.cost import Chat
+from tokenloupe import load
+from tokenloupe.conversations.conversation import Conversation
+from tokenloupe.conversations.cost import Chat
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
-from tokenloupe.ui import extra_tokenizers, tokenizer_upload
-from tokenloupe.ui.chat import models
 from tokenloupe.ui.chunks import download
-from tokenloupe.ui.corpus import Corpus
-from tokenloupe.ui.tokenizers import Chosen
+from tokenloupe.ui.inputs import extra_tokenizers, tokenizer_upload
+from tokenloupe.ui.inputs.corpus import Corpus
+from tokenloupe.ui.parts.palette import Chosen
+from tokenloupe.ui.splits.chat import models
+from tokenloupe.workspace import paths
 from ui.frame import page_test
 
 PROSE = paths.SAMPLE_FOLDER / "prose.md"
@@ -29,7 +30,7 @@ PROSE = paths.SAMPLE_FOLDER / "prose.md"
 
 @pytest.fixture(autouse=True)
 def on_loopback(monkeypatch):
-    monkeypatch.setattr("tokenloupe.ui.exposure.exposed", lambda: False)
+    monkeypatch.setattr("tokenloupe.ui.parts.exposure.exposed", lambda: False)
 
 
 def visit(name, specs, **state):

@@ -14,12 +14,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tokenloupe import paths
-from tokenloupe.engines.spec import saved_names
-from tokenloupe.errors import InputError
-from tokenloupe.spreadsheets import safe_csv
-from tokenloupe.ui import exposure, loading, memory, splitting, tokenizer_upload, tokenizers
-from tokenloupe.ui.editor import Draft
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.spreadsheets import safe_csv
+from tokenloupe.loading.spec import saved_names
+from tokenloupe.ui.inputs import loading, tokenizer_upload, tokenizers
+from tokenloupe.ui.inputs.editor import Draft
+from tokenloupe.ui.parts import exposure, memory
+from tokenloupe.ui.splits import splitting
+from tokenloupe.workspace import paths
 from ui.frame import page_test
 
 VOCABULARY = b"[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\nhi\n##s\n"

@@ -1,7 +1,7 @@
 import pytest
 
 from tokenloupe import InputError
-from tokenloupe.ui.text_upload import as_one_text
+from tokenloupe.ui.inputs.text_upload import as_one_text
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from tokenloupe.unicode_scripts import NAMED_SCRIPTS
+from tokenloupe.core.unicode_scripts import NAMED_SCRIPTS
 
 SCRIPTS = ["None", *NAMED_SCRIPTS, "Other", "Mixed"]
 _WITHOUT_SPACES = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar", "Tibetan")

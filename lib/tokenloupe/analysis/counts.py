@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import groupby
 
-from tokenloupe.analysis.chat.conversation import Conversation, texts_of
-from tokenloupe.analysis.chat.cost import Chat, can_chat
+from tokenloupe.conversations.conversation import Conversation, texts_of
+from tokenloupe.conversations.cost import Chat, can_chat
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.document import Document, batched, utf8_size
 from tokenloupe.documents.records import as_text
 from tokenloupe.engines.bulk import BulkEncoder, place_of
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
 
 MAX_FIELD_VALUES = 100_000
 _BATCH_BYTES = 4_000_000

@@ -12,12 +12,12 @@ from tokenloupe.chunking.outline import Outline
 from tokenloupe.chunking.seams import has_seams
 from tokenloupe.chunking.text import Limit, check_room, cut_text
 from tokenloupe.chunking.windows import check_size, margins, windows
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.spans import character_offsets
+from tokenloupe.core.text import replace_surrogates
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.document import Document
-from tokenloupe.documents.encoding import replace_surrogates
-from tokenloupe.engines.alignment import character_offsets
 from tokenloupe.engines.bulk import BulkEncoder
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
 
 Mode = Literal["text", "window", "trim"]
 MODES: tuple[Mode, ...] = get_args(Mode)

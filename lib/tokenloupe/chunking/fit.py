@@ -1,7 +1,7 @@
 """How many tokens a model takes, from its own config."""
 
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.tokenizer import Tokenizer
 
 _NO_LIMIT = 10**8  # transformers writes 1e30 where there is none
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.chunking.windows import check_size
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 
 Strategy = Literal["pad", "concatenate", "first-fit", "best-fit"]
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)

@@ -6,8 +6,8 @@ these marks. Between two such seams, a slice therefore has the same ids as the t
 
 import re
 
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.patterns import PATTERNS
-from tokenloupe.engines.tokenizer import Tokenizer
 
 _SEAMED_PATTERNS = {PATTERNS[name] for name in ("gpt2", "cl100k", "o200k")}
 _SEAM = r"[A-Za-zА-яぁ-ゖ一-龥](?=[ \n\r.,:(\\])"

@@ -11,9 +11,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tokenloupe.chunking import boundaries, seams
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.wording import counted, quoted
 from tokenloupe.engines.bulk import BulkEncoder
-from tokenloupe.errors import InputError
-from tokenloupe.wording import counted, quoted
 
 _BLOCK = 32_768  # characters estimated at a time, so that memory does not grow with the document
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.chunking.windows import check_size, windows
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 
 
 @dataclass
@@ -48,7 +48,7 @@ class _Tokenize:
     def _set_up(self) -> Callable[[str], list[int]]:
         tokenizer = self.tokenizer
         if isinstance(tokenizer, str | os.PathLike):
-            from tokenloupe.engines.spec import load
+            from tokenloupe.loading.spec import load
 
             tokenizer = load(tokenizer)
         before = [_control_id(tokenizer, "bos")] if self.add_bos else []

@@ -1,7 +1,7 @@
 """Cutting a list of ids at a fixed length, as training pipelines do."""
 
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.tokenizer import Tokenizer
 
 
 def check_size(size: int, overlap: int = 0) -> None:

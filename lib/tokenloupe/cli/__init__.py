@@ -25,7 +25,7 @@ from tokenloupe.cli import (
     train,
     vocab,
 )
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 cli.command("app")(app.run)

@@ -9,13 +9,13 @@ from typer import Exit, Option
 
 from tokenloupe.cli.options import AddSpecial, Json, ParseSpecial, Specs
 from tokenloupe.cli.reading import Reading, reads_documents
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 
 if TYPE_CHECKING:
     from tokenloupe.analysis.agreement.check import Agreement
     from tokenloupe.analysis.agreement.sides import Side
+    from tokenloupe.core.tokenizer import Tokenizer
     from tokenloupe.documents.document import Document
-    from tokenloupe.engines.tokenizer import Tokenizer
 
 _PREFIX_HELP = (
     "Make the command a checker: it finds paths in PREFIX_MODEL, PREFIX_TEXT and PREFIX_IDS, and exits with 0 to agree."
@@ -97,9 +97,9 @@ def _documents(reading: Reading, size: int | None) -> Iterator[Iterable["Documen
 def _print(result: "Agreement", tokenizer: "Tokenizer", other: "Side") -> None:
     from tokenloupe.analysis.agreement.stages import STAGES
     from tokenloupe.cli.output import harmless, print_table
-    from tokenloupe.differences import first_difference
-    from tokenloupe.engines.vocabulary import show_bytes
-    from tokenloupe.wording import counted, quoted
+    from tokenloupe.core.differences import first_difference
+    from tokenloupe.core.vocabulary import show_bytes
+    from tokenloupe.core.wording import counted, quoted
 
     print(harmless(result.verdict(tokenizer.name, other.name)))
     for cause in result.causes:

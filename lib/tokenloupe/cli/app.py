@@ -11,6 +11,6 @@ def run(
     no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
 ) -> None:
     """Open the app."""
-    from tokenloupe.ui.server import serve
+    from tokenloupe.ui.frame.server import serve
 
     serve(host, port, not no_browser)

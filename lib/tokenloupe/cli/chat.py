@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tokenloupe.cli.options import AddSpecial, Json, Specs, Template
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 
 _PROMPT_HELP = "Add the start of the assistant's reply. Default: unless the assistant spoke last."
 
@@ -28,10 +28,10 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Show what a conversation costs under each model's chat template."""
-    from tokenloupe.analysis.chat.conversation import Conversation, parse_conversation, parse_json
-    from tokenloupe.analysis.chat.cost import ESTIMATE, Chat, can_chat
     from tokenloupe.cli.output import harmless, load_all, print_json, read_text, say
     from tokenloupe.cli.token_view import print_tokens
+    from tokenloupe.conversations.conversation import Conversation, parse_conversation, parse_json
+    from tokenloupe.conversations.cost import ESTIMATE, Chat, can_chat
 
     if bool(source) == (text is not None):
         raise InputError("Give either a JSON file of messages, or --text.")

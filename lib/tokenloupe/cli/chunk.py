@@ -29,8 +29,8 @@ def run(
     """Cut documents into chunks, as JSON Lines."""
     from tokenloupe.chunking.chunker import Chunker
     from tokenloupe.cli.output import load_all, print_json, say
-    from tokenloupe.errors import InputError
-    from tokenloupe.wording import counted
+    from tokenloupe.core.errors import InputError
+    from tokenloupe.core.wording import counted
 
     names = list(dict.fromkeys([*(specs or []), *(fit or [])]))
     loaded = dict(zip(names, load_all(names), strict=True))

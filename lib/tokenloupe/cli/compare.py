@@ -9,7 +9,7 @@ from typer import Option
 
 from tokenloupe.cli.options import AddSpecial, Json, ParseSpecial, Specs
 from tokenloupe.cli.reading import Reading, reads_documents
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 
 if TYPE_CHECKING:
     from tokenloupe.analysis.corpora.tables import Table

@@ -27,12 +27,12 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Count documents, bytes and tokens, with percentiles of length. Records of messages count as chats."""
-    from tokenloupe.analysis.chat.cost import ESTIMATE, can_chat
-    from tokenloupe.analysis.chat.templates import has_template
     from tokenloupe.analysis.counts import Tally, count_tokens, total
     from tokenloupe.cli.output import load_all, print_json, print_table, read_text, say
+    from tokenloupe.conversations.cost import ESTIMATE, can_chat
+    from tokenloupe.conversations.templates import has_template
+    from tokenloupe.core.wording import counted
     from tokenloupe.documents.report import ReadReport
-    from tokenloupe.wording import counted
 
     tokenizers, report = load_all(specs), ReadReport()
     with reading.documents(*filter(None, [by]), conversations=True, report=report) as documents:

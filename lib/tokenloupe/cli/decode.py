@@ -17,8 +17,8 @@ def run(
 ) -> None:
     """Turn ids back into text."""
     from tokenloupe.cli.output import harmless, load_all, print_bytes, print_json, read_text
-    from tokenloupe.engines.id_lists import parse_ids
-    from tokenloupe.errors import InputError
+    from tokenloupe.core.errors import InputError
+    from tokenloupe.core.id_lists import parse_ids
 
     given = " ".join(ids)
     if given == "-" or (not given.isdigit() and os.path.isfile(given)):  # noqa: PTH113 - Path raises on a long list

@@ -8,9 +8,9 @@ from tokenloupe.cli.options import AddSpecial, Json, ParseSpecial, Spec
 from tokenloupe.cli.reading import Reading, reads_documents
 
 if TYPE_CHECKING:
+    from tokenloupe.core.tokenizer import Tokenizer
     from tokenloupe.documents.inputs import InputFile
     from tokenloupe.documents.options import ReadOptions
-    from tokenloupe.engines.tokenizer import Tokenizer
     from tokenloupe.shards.export.options import ExportOptions
 
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
@@ -62,9 +62,9 @@ def run(
     """Write token shards for a trainer."""
     given = dict(locals())
     from tokenloupe.cli.output import load_all
+    from tokenloupe.core.sizes import parse_size
     from tokenloupe.shards.export.options import ExportOptions
     from tokenloupe.shards.export.workers import suggested_processes
-    from tokenloupe.sizes import parse_size
 
     given["max_size"] = None if max_size is None else parse_size(max_size)
     options = ExportOptions(**{name: given[name] for name in ExportOptions.__struct_fields__ if name in given})

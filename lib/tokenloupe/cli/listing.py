@@ -6,7 +6,7 @@ from tokenloupe.cli.options import Json
 def run(as_json: Json = False) -> None:
     """List the tokenizers that have a name, and which are on disk."""
     from tokenloupe.cli.output import print_json, print_table
-    from tokenloupe.engines.spec import named_tokenizers
+    from tokenloupe.loading.spec import named_tokenizers
 
     rows = named_tokenizers()
     if as_json:

@@ -13,11 +13,11 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 
 if TYPE_CHECKING:
-    from tokenloupe.engines.network import Progress as ProgressCallback
-    from tokenloupe.engines.tokenizer import Tokenizer
+    from tokenloupe.core.tokenizer import Tokenizer
+    from tokenloupe.loading.network import DownloadProgress
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -68,7 +68,7 @@ def _cell(value: object) -> Text:
 
 
 @contextmanager
-def progress_bar() -> Iterator["ProgressCallback"]:
+def progress_bar() -> Iterator["DownloadProgress"]:
     """Gives `report(label, bytes done, bytes in all)`. The bar is drawn only in a terminal."""
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), DownloadColumn())
     with Progress(
@@ -93,7 +93,7 @@ def read_text(path: str | Path) -> str:
 
 
 def load_all(specs: Sequence[str]) -> list["Tokenizer"]:
-    from tokenloupe.engines.spec import load_watched
+    from tokenloupe.loading.spec import load_watched
 
     with progress_bar() as report:
         return [load_watched(spec, progress=report) for spec in specs]

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_type_hints
 from typer import Argument, Option
 
 from tokenloupe.cli.options import Text
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 
 if TYPE_CHECKING:
     from tokenloupe.documents.document import Document

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from tokenloupe.cli.options import Json
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 
 if TYPE_CHECKING:
-    from tokenloupe.shards.dataset import Dataset, Excerpt
+    from tokenloupe.shards.dataset import Excerpt, Shards
 
 
 def run(
@@ -26,12 +26,12 @@ def run(
 ) -> None:
     """Look inside token shards, ours or another tool's."""
     from tokenloupe.cli.output import harmless, load_all, print_json, progress_bar
-    from tokenloupe.shards.dataset import Dataset
+    from tokenloupe.shards.dataset import Shards
     from tokenloupe.shards.verify import Verdict, verify, visible_problems
 
     if document is not None and offset is not None:
         raise InputError("Give --document or --offset, not both.")
-    dataset = Dataset(path, tokenizer=load_all([spec])[0] if spec else None, format=format, dtype=dtype, eos_id=eos_id)
+    dataset = Shards(path, tokenizer=load_all([spec])[0] if spec else None, format=format, dtype=dtype, eos_id=eos_id)
     documents = dataset.documents
     excerpt = dataset.document(document) if document is not None else None if offset is None else dataset.at(offset)
     with progress_bar() as show:
@@ -69,13 +69,13 @@ def run(
 
 def _print_overview(shards: list[dict[str, Any]], documents: int | None, tokens: int) -> None:
     from tokenloupe.cli.output import print_table
-    from tokenloupe.wording import counted
+    from tokenloupe.core.wording import counted
 
     print_table(["Shard", "Format", "Type", "Bytes", "Tokens"], [list(shard.values()) for shard in shards])
     print(counted(tokens, "token") + ("" if documents is None else f" in {counted(documents, 'document')}"))
 
 
-def _excerpt_json(dataset: "Dataset", excerpt: "Excerpt") -> dict[str, Any]:
+def _excerpt_json(dataset: "Shards", excerpt: "Excerpt") -> dict[str, Any]:
     origin = excerpt.origin
     return {
         "document": excerpt.document,
@@ -88,13 +88,14 @@ def _excerpt_json(dataset: "Dataset", excerpt: "Excerpt") -> dict[str, Any]:
     }
 
 
-def _print_excerpt(dataset: "Dataset", excerpt: "Excerpt") -> None:
+def _print_excerpt(dataset: "Shards", excerpt: "Excerpt") -> None:
     from tokenloupe.cli.output import harmless
     from tokenloupe.cli.token_view import print_split
 
     facts = [f"Offset {excerpt.offset:,} in {dataset.name_of(excerpt.shard)}"]
     facts += [] if excerpt.document is None else [f"document {excerpt.document:,}"]
-    facts += [f"from {origin.source}, line {origin.line} (id {origin.id})"] if (origin := excerpt.origin) else []
+    if origin := excerpt.origin:
+        facts.append(f"from {origin.source}, line {origin.line} (id {origin.id})")
     facts += [f"the first {len(excerpt.ids):,} of {excerpt.length:,} tokens"] * (len(excerpt.ids) < excerpt.length)
     print(harmless(", ".join(facts)))
     if dataset.tokenizer:

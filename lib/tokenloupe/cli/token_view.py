@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from tokenloupe.cli.output import console, harmless
-from tokenloupe.engines.display import runs
-from tokenloupe.engines.split import Split
-from tokenloupe.wording import counted
+from tokenloupe.core.display import runs
+from tokenloupe.core.split import Split
+from tokenloupe.core.wording import counted
 
 _STYLES = [f"black on {colour}" for colour in ("#b9d7f9", "#fadcae", "#b5e6cf", "#ddc9f8", "#f6c7dc")]
 

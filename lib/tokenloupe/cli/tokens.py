@@ -6,7 +6,7 @@ from typer import Context, Option
 
 from tokenloupe.cli.export import Scheduler, export_and_report
 from tokenloupe.cli.options import Json
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 
 Config = Annotated[str | None, Option("-c", "--config", metavar="FILE", help="For `tokens`: a dolma config file.")]
 # dolma's flags pass through to the library's parser.

@@ -10,13 +10,13 @@ from typer import Option
 
 from tokenloupe.cli.options import Json
 from tokenloupe.cli.reading import Reading, reads_documents
-from tokenloupe.errors import InputError
-from tokenloupe.wording import quoted
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.wording import quoted
 
 if TYPE_CHECKING:
     from tokenloupe.training.options import TrainOptions
     from tokenloupe.training.quality import Score
-    from tokenloupe.training.record import Record
+    from tokenloupe.training.record import TrainingRecord
 
 _Model = Literal["bpe", "wordpiece", "wordlevel", "sp-unigram", "sp-bpe", "sp-word", "sp-char"]
 _RULE_HELP = "Cut at: digits, scripts, camelcase or punctuation. Repeat for more."
@@ -61,7 +61,7 @@ def run(
 ) -> None:
     """Train a tokenizer. The same documents, options and seed give the same bytes."""
     given = dict(locals())
-    from tokenloupe.sizes import parse_size
+    from tokenloupe.core.sizes import parse_size
     from tokenloupe.training.options import TrainOptions
 
     given |= {
@@ -84,9 +84,9 @@ def run(
 
 
 def _folder(out: Path | None, name: str | None) -> Path:
-    from tokenloupe import paths
-    from tokenloupe.engines import catalog
-    from tokenloupe.jobs.workspace import safe_name
+    from tokenloupe.loading import catalog
+    from tokenloupe.workspace import paths
+    from tokenloupe.workspace.uploads import safe_name
 
     if out and name is None:
         return out
@@ -99,7 +99,7 @@ def _folder(out: Path | None, name: str | None) -> Path:
     return paths.saved_tokenizers() / name
 
 
-def _recorded(folder: Path, given: "TrainOptions") -> "Record":
+def _recorded(folder: Path, given: "TrainOptions") -> "TrainingRecord":
     from tokenloupe.training.options import TrainOptions
     from tokenloupe.training.record import read_record
 
@@ -118,8 +118,8 @@ def _train(
     options: "TrainOptions",
     pretokenizer: str | None,
     sizes: list[int],
-    earlier: "Record | None",
-) -> tuple["Record", list["Score"]]:
+    earlier: "TrainingRecord | None",
+) -> tuple["TrainingRecord", list["Score"]]:
     from concurrent.futures import ThreadPoolExecutor
 
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
@@ -142,7 +142,7 @@ def _train(
         status.update(task, description=stage)
         display.enter_context(status)
 
-    def work() -> tuple["Record", list["Score"]]:
+    def work() -> tuple["TrainingRecord", list["Score"]]:
         documents, names = display.enter_context(reading.documents()), [file.name for file in reading.files]
         corpus = earlier.corpus_sha256 if earlier else None
         result = run_training(
@@ -157,7 +157,7 @@ def _train(
         os._exit(130)
 
 
-def _print_notes(record: "Record", earlier: "Record | None", unscored: list[int]) -> None:
+def _print_notes(record: "TrainingRecord", earlier: "TrainingRecord | None", unscored: list[int]) -> None:
     from tokenloupe.cli.output import say
 
     for note in record.notes:
@@ -169,7 +169,7 @@ def _print_notes(record: "Record", earlier: "Record | None", unscored: list[int]
         say(f"The files differ from those of the recorded run, which used {versions}.", style="yellow")
 
 
-def _print_result(out: Path, record: "Record", scores: list["Score"], as_json: bool) -> None:
+def _print_result(out: Path, record: "TrainingRecord", scores: list["Score"], as_json: bool) -> None:
     from tokenloupe.cli.output import harmless, print_json, print_table
 
     if as_json:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 from tokenloupe.cli.options import Json, Specs
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 
 if TYPE_CHECKING:
     from tokenloupe.analysis.vocabularies.table import Entry
-    from tokenloupe.engines.tokenizer import Tokenizer
+    from tokenloupe.core.tokenizer import Tokenizer
 
 Report = dict[str, Any]
 
@@ -75,7 +75,7 @@ def _listed(entries: list["Entry"]) -> list[Report]:
 
 def _diff(old: "Tokenizer", new: "Tokenizer") -> Report:
     from tokenloupe.analysis.vocabularies.overlap import difference
-    from tokenloupe.engines.vocabulary import show_bytes
+    from tokenloupe.core.vocabulary import show_bytes
 
     def token(tokenizer: "Tokenizer", token_id: int) -> Report:
         return {"id": token_id, "token": show_bytes(tokenizer.vocabulary.token_bytes[token_id])}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 
 # UTF-32 comes first because its little-endian mark starts with UTF-16's.
 _MARKS = [
@@ -15,7 +15,6 @@ _MARKS = [
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 ]
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _ASCII = bytes(range(128))
 _CONTROLS = bytes([*range(7), *range(14, 26), *range(28, 32)])
 _RARE_IN_ANY_TEXT = b"\x81\x8d\x8f\x90\x9d\xfe\xff"
@@ -41,7 +40,7 @@ class Decoded(NamedTuple):
     note: str | None  # says so when the encoding was a guess
 
 
-class Encoding(NamedTuple):
+class Charset(NamedTuple):
     name: str
     mark_length: int = 0
     guessed: bool = False
@@ -54,17 +53,6 @@ class Encoding(NamedTuple):
     @property
     def complaint(self) -> str:
         return f"a byte there is not valid {self.name.upper()}. Repair it, or name the right encoding with --encoding."
-
-
-def replace_surrogates(text: str) -> tuple[str, int]:
-    """Put U+FFFD for each lone surrogate, which UTF-8 cannot hold, and count them."""
-    if text.isascii():
-        return text, 0
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return _SURROGATE.subn("\ufffd", text)
-    return text, 0
 
 
 def decode_text(data: bytes, source: str) -> Decoded:
@@ -82,17 +70,17 @@ def count_line_ends(data: bytes) -> int:
     return data.count(b"\n") + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
 
 
-def detect_encoding(head: bytes, source: str, *, whole: bool, given: str | None = None) -> Encoding:
+def detect_encoding(head: bytes, source: str, *, whole: bool, given: str | None = None) -> Charset:
     """Judge a file by its start. Damaged UTF-8 is still UTF-8: the damage is reported where it is met."""
     for mark, name in _MARKS:
         if head.startswith(mark):
-            return Encoding(name, len(mark))
+            return Charset(name, len(mark))
     if given:
         name = codecs.lookup(given).name
-        return Encoding({"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}.get(name, name))
+        return Charset({"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}.get(name, name))
     start = head[:8192]
     if wide := _unmarked_utf16(start):
-        return Encoding(wide, guessed=True)
+        return Charset(wide, guessed=True)
     controls = (len(start) - len(start.translate(None, _CONTROLS))) / max(len(start), 1)
     binary = NotTextError(f"{source} is a binary file, not text. If it is text after all, name its --encoding.")
     if b"\0" in start and controls > 0.1:
@@ -103,7 +91,7 @@ def detect_encoding(head: bytes, source: str, *, whole: bool, given: str | None 
         if controls > 0.02:
             raise binary from None
         return _guess(head, source)
-    return Encoding("utf-8")
+    return Charset("utf-8")
 
 
 def _unmarked_utf16(start: bytes) -> str | None:
@@ -118,18 +106,18 @@ def _unmarked_utf16(start: bytes) -> str | None:
     return name if spaced and not re.search("[\0-\x08\x0e-\x19\ufffd]", text) else None
 
 
-def _guess(head: bytes, source: str) -> Encoding:
+def _guess(head: bytes, source: str) -> Charset:
     valid = head.decode(errors="ignore")
     valid_characters = len(valid) - len(valid.encode("ascii", "ignore"))
     stray_bytes = len(head) - len(valid.encode())
     high = head.translate(None, _ASCII)
     if 2 * valid_characters >= stray_bytes or not high.translate(None, _RARE_IN_ANY_TEXT):
-        return Encoding("utf-8")
+        return Charset("utf-8")
     western = head.decode("cp1252", "replace")
     if "\ufffd" not in western and sum(map(len, _NOT_WESTERN.findall(western))) <= len(high) / 20:
-        return Encoding("utf-8") if _UTF8_AS_WESTERN.search(head) else Encoding("cp1252", guessed=True)
+        return Charset("utf-8") if _UTF8_AS_WESTERN.search(head) else Charset("cp1252", guessed=True)
     if western.count("ý") > len(high) / 10 and not re.search("[áíóú\ufffd]", western):
-        return Encoding("cp1254", guessed=True)  # the dotless ı of Turkish, which charset_normalizer takes for ý
+        return Charset("cp1254", guessed=True)  # the dotless ı of Turkish, which charset_normalizer takes for ý
 
     import charset_normalizer
 
@@ -139,10 +127,10 @@ def _guess(head: bytes, source: str) -> Encoding:
     best = charset_normalizer.from_bytes(sample, cp_isolation=_IN_USE).best()
     if best is None:
         raise InputError(f"{source} is not UTF-8, and its encoding is unclear. Name it with --encoding.")
-    return Encoding(best.encoding, guessed=True)
+    return Charset(best.encoding, guessed=True)
 
 
-def to_utf8(blocks: Iterable[bytes], encoding: Encoding) -> Iterator[bytes]:
+def to_utf8(blocks: Iterable[bytes], encoding: Charset) -> Iterator[bytes]:
     """The same text as UTF-8, without its byte-order mark. It is not validated yet."""
     decoder = codecs.getincrementaldecoder(encoding.name)("tokenloupe-mark")
     mark_length = encoding.mark_length

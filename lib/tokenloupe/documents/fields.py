@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tokenloupe.errors import InputError
-from tokenloupe.wording import quoted
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.wording import quoted
 
 _USUAL_NAMES = {
     *("content", "contents", "body", "document", "article", "passage", "sentence"),

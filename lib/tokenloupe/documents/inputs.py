@@ -15,11 +15,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO, Literal
 
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.text import replace_surrogates
 from tokenloupe.documents import remote
-from tokenloupe.documents.encoding import replace_surrogates
 from tokenloupe.documents.limits import check_expansion
-from tokenloupe.errors import InputError
-from tokenloupe.paths import Guard, PathLike, allow_all
+from tokenloupe.workspace.guards import Guard, allow_all
+from tokenloupe.workspace.paths import PathLike
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+(://|::)")
 _WILDCARD = re.compile(r"[*?\[]")

@@ -1,6 +1,6 @@
 """The stated limits. docs/documents.md repeats them."""
 
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 
 MAX_DOCUMENT_BYTES = 256_000_000
 MAX_NESTING = 500  # always read; deeper JSON is refused where Python's parsers give up

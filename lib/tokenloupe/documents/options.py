@@ -5,10 +5,10 @@ from typing import Any, Literal, get_args
 
 import msgspec
 
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 
 Per = Literal["file", "line", "paragraph"]
-Format = Literal["text", "jsonl", "json", "csv", "tsv", "xlsx", "parquet", "pdf", "docx"]
+InputFormat = Literal["text", "jsonl", "json", "csv", "tsv", "xlsx", "parquet", "pdf", "docx"]
 
 
 class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
@@ -20,7 +20,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     separator: str | None = None  # between the documents of plain text, or the cells of a table
     encoding: str | None = None
     skip_bad: bool = False
-    format: Format | None = None
+    format: InputFormat | None = None
     keep_fields: tuple[str, ...] = ()
     conversations: bool = False  # records of `messages` are documents too, with `messages` and `tools` in their fields
 
@@ -30,8 +30,8 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
                 raise InputError(f"{name} is {value!r}. Give it as a string.")
         if self.per not in get_args(Per):
             raise InputError(f"--per cannot be {self.per!r}. Choose from {', '.join(get_args(Per))}.")
-        if self.format not in (None, *get_args(Format)):
-            raise InputError(f"{self.format!r} is not an input format. Choose from {', '.join(get_args(Format))}.")
+        if self.format not in (None, *get_args(InputFormat)):
+            raise InputError(f"{self.format!r} is not an input format. Choose from {', '.join(get_args(InputFormat))}.")
         if self.separator == "":
             raise InputError("--separator is empty. Give the text that stands between documents.")
         if self.separator and self.per != "file":

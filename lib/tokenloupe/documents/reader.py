@@ -8,10 +8,10 @@ from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import NotTextError
 from tokenloupe.documents.fields import UnclearTextFieldError
 from tokenloupe.documents.inputs import InputFile, named_inputs
-from tokenloupe.documents.options import Format, Per, ReadOptions
+from tokenloupe.documents.options import InputFormat, Per, ReadOptions
 from tokenloupe.documents.report import ReadReport
-from tokenloupe.documents.source import Source
-from tokenloupe.paths import PathLike
+from tokenloupe.documents.source import OpenFile
+from tokenloupe.workspace.paths import PathLike
 
 
 def read_inputs(
@@ -23,7 +23,7 @@ def read_inputs(
     any_read = False
     for file in files:
         try:
-            source = Source(file, options, report)
+            source = OpenFile(file, options, report)
             documents = formats.read(source)
             if (first := next(documents, None)) is None:
                 source.note("it holds no documents.")
@@ -57,7 +57,7 @@ def read_documents(
     separator: str | None = None,
     encoding: str | None = None,
     skip_bad: bool = False,
-    input_format: Format | None = None,
+    input_format: InputFormat | None = None,
     keep_fields: Sequence[str] = (),
 ) -> Iterator[Document]:
     """Stream the documents in files, folders, globs, zip archives and URLs.

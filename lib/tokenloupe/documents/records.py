@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.wording import quoted
 from tokenloupe.documents import limits
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.fields import choose_text_field, folded, lookup
-from tokenloupe.documents.source import Source
-from tokenloupe.errors import InputError
-from tokenloupe.wording import quoted
+from tokenloupe.documents.source import OpenFile
 
 SAMPLE_RECORDS = 50
 
@@ -37,7 +37,7 @@ def are_messages(value: Any) -> bool:
     return isinstance(first, dict) and {"role", "content"} <= first.keys() <= {"role", "content", "name"}
 
 
-def choose_fields(sample: list[dict[str, Any]], source: Source) -> tuple[str, str]:
+def choose_fields(sample: list[dict[str, Any]], source: OpenFile) -> tuple[str, str]:
     """The text field and the id field."""
     options = source.options
     id_field = options.id_field or next((key for record in sample for key in record if folded(key) == "id"), "id")
@@ -54,7 +54,7 @@ def choose_fields(sample: list[dict[str, Any]], source: Source) -> tuple[str, st
 
 
 def to_documents(
-    records: Records, source: Source, *, unit: str = "line", chosen: tuple[str, str] | None = None
+    records: Records, source: OpenFile, *, unit: str = "line", chosen: tuple[str, str] | None = None
 ) -> Iterator[Document]:
     """The loop that every record passes through, so the usual case makes no calls."""
     name, keep, limit = source.name, source.options.keep_fields, limits.MAX_DOCUMENT_BYTES

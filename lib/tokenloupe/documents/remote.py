@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple, cast
 
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 
 _VERSION_KEYS = ("ETag", "etag", "LastModified", "mtime", "updated", "created")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tokenloupe.wording import counted
+from tokenloupe.core.wording import counted
 
 _PLACES_KEPT = 10
 _NAMES_KEPT = 3

@@ -7,15 +7,16 @@ from functools import cached_property
 from itertools import chain
 from typing import IO
 
-from tokenloupe.documents.encoding import Encoding, detect_encoding, replace_surrogates, to_utf8
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.text import replace_surrogates
+from tokenloupe.documents.encoding import Charset, detect_encoding, to_utf8
 from tokenloupe.documents.inputs import InputFile
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.documents.streams import BLOCK_BYTES, read_blocks
-from tokenloupe.errors import InputError
 
 
-class Source:
+class OpenFile:
     """A format takes the content once: by `utf8_blocks` or by `seekable`."""
 
     def __init__(self, file: InputFile, options: ReadOptions, report: ReadReport) -> None:
@@ -26,7 +27,7 @@ class Source:
         self.head_is_all = len(self.head) < BLOCK_BYTES
 
     @cached_property
-    def encoding(self) -> Encoding:
+    def encoding(self) -> Charset:
         encoding = detect_encoding(self.head, self.name, whole=self.head_is_all, given=self.options.encoding)
         if encoding.guessed:
             self.note(f"{encoding.remark} If that is wrong, give --encoding.")

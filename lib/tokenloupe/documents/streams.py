@@ -13,11 +13,11 @@ from contextlib import nullcontext
 from itertools import chain
 from typing import Any
 
+from tokenloupe.core.errors import InputError
 from tokenloupe.documents.inputs import InputFile
 from tokenloupe.documents.limits import check_document_size, check_expansion
 from tokenloupe.documents.remote import driver_errors
 from tokenloupe.documents.report import ReadReport
-from tokenloupe.errors import InputError
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenloupe.engines.alignment import Offsets
+from tokenloupe.core.spans import Offsets
 
 Located = tuple[Offsets, Offsets]  # ids, and their (n, 2) byte spans
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.spans import character_offsets
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.wording import quoted
 from tokenloupe.documents.document import Document
-from tokenloupe.engines.alignment import character_offsets
 from tokenloupe.engines.bert_words import WordCache
 from tokenloupe.engines.fast import FastEngine
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
-from tokenloupe.wording import quoted
 
 Ids = NDArray[np.uint32]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Encoding:
+class PublishedRanks:
     sha256: str
     pattern: str
     special_tokens: dict[str, int]
@@ -29,23 +29,23 @@ _LLAMA3 = "begin_of_text end_of_text - - finetune_right_pad_id - start_header_id
 
 # Where two share a file, the first is the one that the file alone is taken for.
 ENCODINGS = {
-    "r50k_base": Encoding(
+    "r50k_base": PublishedRanks(
         "306cd27f03c1a714eca7108e03d66b7dc042abe8c258b44c199a7ed9838dd930", "gpt2", {"<|endoftext|>": 50256}
     ),
-    "p50k_base": Encoding(_P50K, "gpt2", {"<|endoftext|>": 50256}),
-    "p50k_edit": Encoding(_P50K, "gpt2", {"<|endoftext|>": 50256} | _numbered(50281, _FIM)),
-    "cl100k_base": Encoding(
+    "p50k_base": PublishedRanks(_P50K, "gpt2", {"<|endoftext|>": 50256}),
+    "p50k_edit": PublishedRanks(_P50K, "gpt2", {"<|endoftext|>": 50256} | _numbered(50281, _FIM)),
+    "cl100k_base": PublishedRanks(
         "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7",
         "cl100k",
         _numbered(100257, f"endoftext {_FIM}") | {"<|endofprompt|>": 100276},
     ),
-    "o200k_base": Encoding(_O200K, "o200k", {"<|endoftext|>": 199999, "<|endofprompt|>": 200018}),
-    "o200k_harmony": Encoding(
+    "o200k_base": PublishedRanks(_O200K, "o200k", {"<|endoftext|>": 199999, "<|endofprompt|>": 200018}),
+    "o200k_harmony": PublishedRanks(
         _O200K,
         "o200k",
         _with_reserved(_HARMONY, range(200000, 201088), "<|reserved_{id}|>") | {"<|endofprompt|>": 200018},
     ),
-    "llama3": Encoding(
+    "llama3": PublishedRanks(
         "82e9d31979e92ab929cd544440f129d9ecd797b69e327f80f17e1c50d5551b55",
         "llama3",
         _with_reserved(_numbered(128000, _LLAMA3), range(128000, 128256), "<|reserved_special_token_{place}|>"),

@@ -12,14 +12,14 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.spelling import to_byte_level
+from tokenloupe.core.tokenizer import Tokenizer, engine_errors
 from tokenloupe.engines.encodings import ENCODINGS
 from tokenloupe.engines.hard_cases import HARD_CASES
 from tokenloupe.engines.merge_rules import pairs_that_spell_a_token
 from tokenloupe.engines.patterns import PATTERNS
-from tokenloupe.engines.spelling import to_byte_level
 from tokenloupe.engines.tiktoken_engine import TiktokenTokenizer
-from tokenloupe.engines.tokenizer import Tokenizer, engine_errors
-from tokenloupe.errors import InputError
 
 # Its cache of words has no bound, so it is built anew after this much text.
 _REBUILD_AFTER_CHARACTERS = 128_000_000

@@ -9,13 +9,14 @@ import msgspec
 import numpy as np
 import tokenizers
 
-from tokenloupe.engines.alignment import Alignment, align, as_spans, character_offsets, tile
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.source import Source
+from tokenloupe.core.spans import Alignment, as_spans, character_offsets, tile
+from tokenloupe.core.spelling import WORD_MARK, from_byte_level, from_byte_level_each, from_byte_piece
+from tokenloupe.core.tokenizer import Tokenizer, engine_errors
+from tokenloupe.core.vocabulary import MAX_ID, Vocabulary
+from tokenloupe.engines.alignment import align
 from tokenloupe.engines.bert_words import Located, locate_by_word
-from tokenloupe.engines.source import Source
-from tokenloupe.engines.spelling import WORD_MARK, from_byte_level, from_byte_level_each, from_byte_piece
-from tokenloupe.engines.tokenizer import Tokenizer, engine_errors
-from tokenloupe.engines.vocabulary import MAX_ID, Vocabulary
-from tokenloupe.errors import InputError
 
 # Put before a control token's name in the private copy that encodes plain text. Turning the library's
 # `encode_special_tokens` on is not enough: a unigram model still finds `</s>` in its own vocabulary.

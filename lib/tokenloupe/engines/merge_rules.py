@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from tokenloupe.engines.formats import merge_list
+from tokenloupe.formats import merge_list
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Split patterns by name, in tiktoken's regex dialect."""
 
-from tokenloupe.errors import InputError
-from tokenloupe.wording import quoted
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.wording import quoted
 
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _LEAD = r"[^\r\n\p{L}\p{N}]?"

@@ -9,12 +9,13 @@ import sentencepiece
 from google.protobuf.message import DecodeError
 from sentencepiece import sentencepiece_model_pb2
 
-from tokenloupe.engines.alignment import Alignment, align, as_spans
-from tokenloupe.engines.source import Source
-from tokenloupe.engines.spelling import WORD_MARK, from_byte_piece
-from tokenloupe.engines.tokenizer import Tokenizer, engine_errors
-from tokenloupe.engines.vocabulary import Vocabulary
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.source import Source
+from tokenloupe.core.spans import Alignment, as_spans
+from tokenloupe.core.spelling import WORD_MARK, from_byte_piece
+from tokenloupe.core.tokenizer import Tokenizer, engine_errors
+from tokenloupe.core.vocabulary import Vocabulary
+from tokenloupe.engines.alignment import align
 
 ModelProto: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
 _PIECE = ModelProto.SentencePiece

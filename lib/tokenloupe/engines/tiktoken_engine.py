@@ -6,13 +6,13 @@ from itertools import chain
 import numpy as np
 import tiktoken
 
-from tokenloupe import regexes
-from tokenloupe.engines.alignment import Alignment, character_offsets, tile
+from tokenloupe.core import regexes
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.source import Source
+from tokenloupe.core.spans import Alignment, character_offsets, tile
+from tokenloupe.core.tokenizer import Tokenizer, engine_errors
+from tokenloupe.core.vocabulary import MAX_ID, Vocabulary
 from tokenloupe.engines.patterns import PATTERNS
-from tokenloupe.engines.source import Source
-from tokenloupe.engines.tokenizer import Tokenizer, engine_errors
-from tokenloupe.engines.vocabulary import MAX_ID, Vocabulary
-from tokenloupe.errors import InputError
 
 
 class TiktokenTokenizer(Tokenizer):

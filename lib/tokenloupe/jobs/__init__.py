@@ -1,1 +1,1 @@
-"""The workspace folder, and the work that goes on in it."""
+"""Runs that go on in the background."""

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import msgspec
 
+from tokenloupe.core.wording import counted
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
-from tokenloupe.engines.spec import load_watched
-from tokenloupe.jobs import workspace
-from tokenloupe.jobs.record import Progress
-from tokenloupe.paths import Guard
+from tokenloupe.jobs.record import JobProgress
+from tokenloupe.loading.spec import load_watched
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.run import run_export
 from tokenloupe.shards.export.summary import summary, warnings
-from tokenloupe.wording import counted
+from tokenloupe.workspace import guards
+from tokenloupe.workspace.guards import Guard
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -31,11 +31,11 @@ class Result(msgspec.Struct):
     summary: str
 
 
-def run(request: Request, folder: Path, report: Callable[[Progress], object], guard: Guard | None = None) -> Result:
+def run(request: Request, folder: Path, report: Callable[[JobProgress], object], guard: Guard | None = None) -> Result:
     out = str(Path(request.out).expanduser().absolute()) if request.out else "shards"
     if guard:
-        workspace.require_inside(folder / out)
-    report(Progress("Loading the tokenizer"))
+        guards.require_inside(folder / out)
+    report(JobProgress("Loading the tokenizer"))
     tokenizer, files = load_watched(request.tokenizer, guard=guard), find_inputs(request.inputs, guard=guard)
     print(f"Exporting {counted(len(files), 'file')} with {tokenizer.name} to {folder / out}")
     manifest = run_export(
@@ -45,7 +45,7 @@ def run(request: Request, folder: Path, report: Callable[[Progress], object], gu
         request.reading,
         request.options,
         processes=request.processes,
-        progress=lambda now: report(Progress(counted(now.tokens, "token"), now.bytes_read, now.bytes_in_all)),
+        progress=lambda now: report(JobProgress(counted(now.tokens, "token"), now.bytes_read, now.bytes_in_all)),
     )
     print(*warnings(manifest), f"{summary(manifest)}, encoded by {manifest.engine}", sep="\n")
     return Result(out, summary(manifest))

@@ -18,10 +18,10 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
-from tokenloupe import paths
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 from tokenloupe.jobs import record
-from tokenloupe.jobs.record import ACTIVE, Progress, Record
+from tokenloupe.jobs.record import ACTIVE, JobProgress, JobRecord
+from tokenloupe.workspace import paths
 
 LOCK, LOG, CANCEL = "lock", "log.txt", "cancel"
 CONFINED = "--confined"
@@ -31,7 +31,7 @@ _LOG_BYTES_SHOWN = 20_000
 @dataclass(frozen=True)
 class Job:
     folder: Path
-    record: Record
+    record: JobRecord
 
     @property
     def active(self) -> bool:
@@ -62,7 +62,7 @@ def jobs(kind: str | None = None) -> list[Job]:
 def submit(kind: str, title: str, request: msgspec.Struct, *, confined: bool = False) -> Path:
     """Put a job in the queue, and give its folder. A `confined` one keeps to the workspace and the samples."""
     fields = msgspec.to_builtins(request)
-    new = Record(kind=kind, title=title, request=fields, directory=str(Path.cwd()), created=time.time())
+    new = JobRecord(kind=kind, title=title, request=fields, directory=str(Path.cwd()), created=time.time())
     with _gate():
         folder = Path(tempfile.mkdtemp(prefix=f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}-", dir=_home()))
         _launch(folder, new, confined)
@@ -125,7 +125,7 @@ def _look_at(folder: Path) -> Job:
             seen.state = "interrupted" if seen.state in ACTIVE else seen.state
     except InputError as error:
         kind, created = folder.name.partition("-")[0], folder.stat().st_mtime
-        seen = Record(kind=kind, title=folder.name, request={}, directory="", created=created, state="failed")
+        seen = JobRecord(kind=kind, title=folder.name, request={}, directory="", created=created, state="failed")
         seen.error = str(error)
     return Job(folder, seen)
 
@@ -146,9 +146,9 @@ def _claims_to_run(folder: Path) -> bool:
         return False
 
 
-def _launch(folder: Path, job: Record, confined: bool) -> None:
+def _launch(folder: Path, job: JobRecord, confined: bool) -> None:
     job.turn = 1 + max((other.record.turn for other in _all()), default=0)
-    job.state, job.error, job.progress, job.speed = "waiting", "", Progress(), 0.0
+    job.state, job.error, job.progress, job.speed = "waiting", "", JobProgress(), 0.0
     (folder / CANCEL).unlink(missing_ok=True)
     record.write(folder, job)
     with (folder / LOG).open("ab") as log:

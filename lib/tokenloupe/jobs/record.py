@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import msgspec
 
-from tokenloupe.atomic import write_atomically
-from tokenloupe.stored import encode_stored, read_stored
+from tokenloupe.workspace.atomic import write_atomically
+from tokenloupe.workspace.stored import encode_stored, read_stored
 
 FORMAT_VERSION = 1
 NAME = "job.json"
@@ -15,13 +15,13 @@ State = Literal["waiting", "running", "done", "failed", "cancelled", "interrupte
 ACTIVE = ("waiting", "running")
 
 
-class Progress(msgspec.Struct, frozen=True):
+class JobProgress(msgspec.Struct, frozen=True):
     note: str = ""
     done: int = 0  # bytes of input
     total: int = 0  # 0 while nothing tells how much is left
 
 
-class Record(msgspec.Struct, kw_only=True):
+class JobRecord(msgspec.Struct, kw_only=True):
     format_version: int = FORMAT_VERSION
     kind: str
     title: str
@@ -30,7 +30,7 @@ class Record(msgspec.Struct, kw_only=True):
     created: float
     turn: int = 0  # its place in the queue
     state: State = "waiting"
-    progress: Progress = Progress()
+    progress: JobProgress = JobProgress()
     speed: float = 0.0  # bytes a second, lately
     seconds: float = 0.0  # spent running, over all attempts
     result: dict[str, Any] = {}
@@ -42,10 +42,10 @@ class Record(msgspec.Struct, kw_only=True):
         return left / self.speed if left > 0 and self.speed > 0 else None
 
 
-def read(folder: Path) -> Record:
+def read(folder: Path) -> JobRecord:
     damage = "cannot be read: {}. Delete the job, and start it again."
-    return read_stored(folder / NAME, Record, FORMAT_VERSION, damage=damage)
+    return read_stored(folder / NAME, JobRecord, FORMAT_VERSION, damage=damage)
 
 
-def write(folder: Path, record: Record) -> None:
+def write(folder: Path, record: JobRecord) -> None:
     write_atomically(folder / NAME, encode_stored(record))

@@ -14,10 +14,11 @@ from typing import NoReturn
 import msgspec
 from filelock import FileLock
 
-from tokenloupe.errors import InputError
-from tokenloupe.jobs import queue, record, workspace
+from tokenloupe.core.errors import InputError
+from tokenloupe.jobs import queue, record
 from tokenloupe.jobs.kinds import KINDS
-from tokenloupe.jobs.record import Progress, State
+from tokenloupe.jobs.record import JobProgress, State
+from tokenloupe.workspace import guards
 
 _POLL_SECONDS = 0.3
 _SPEED_POLLS = 30  # the speed is that over this many
@@ -32,7 +33,7 @@ def log(line: str) -> None:
 class Runner:
     def __init__(self, folder: Path, confined: bool) -> None:
         self.folder, self.job = folder, record.read(folder)
-        self._guard = workspace.require_readable if confined else None
+        self._guard = guards.require_readable if confined else None
         self._writing = threading.Lock()
         self._saved_at = self._logged_at = time.monotonic()
 
@@ -54,7 +55,7 @@ class Runner:
             self._end("failed", f"{type(error).__name__}: {error}. The log has the details.")
         self._end("done")
 
-    def _report(self, progress: Progress) -> None:
+    def _report(self, progress: JobProgress) -> None:
         self.job.progress = progress
         if time.monotonic() - self._logged_at > _LOG_SECONDS:
             self._logged_at = time.monotonic()

@@ -5,20 +5,19 @@ from pathlib import Path
 
 import msgspec
 
-from tokenloupe import paths
-from tokenloupe.atomic import write_atomically
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
-from tokenloupe.jobs import workspace
-from tokenloupe.jobs.record import Progress
-from tokenloupe.paths import Guard
+from tokenloupe.jobs.record import JobProgress
 from tokenloupe.training import quality
 from tokenloupe.training.options import TrainOptions
 from tokenloupe.training.quality import Score
 from tokenloupe.training.run import run_training
+from tokenloupe.workspace import guards, paths
+from tokenloupe.workspace.atomic import write_atomically
+from tokenloupe.workspace.guards import Guard
 
 _HELD_OUT = "held-out.json"  # in the job's folder, so that a tokenizer that is shared carries none of the corpus
 
@@ -38,22 +37,22 @@ class Result(msgspec.Struct):
     reading_notes: list[str]
 
 
-def run(request: Request, folder: Path, report: Callable[[Progress], object], guard: Guard | None = None) -> Result:
+def run(request: Request, folder: Path, report: Callable[[JobProgress], object], guard: Guard | None = None) -> Result:
     files, read = find_inputs(request.inputs, guard=guard), ReadReport()
 
     def documents() -> Iterator[Document]:
         total = sum(file.size for file in files)
         for document in read_inputs(files, request.reading, read):
-            report(Progress("Reading", read.bytes_read, total))
+            report(JobProgress("Reading", read.bytes_read, total))
             yield document
 
     def on_stage(stage: str) -> None:
         print(stage)
-        report(Progress(stage))
+        report(JobProgress(stage))
 
     out, names = paths.saved_tokenizers() / request.name, [file.name for file in files]
     if guard:
-        workspace.require_inside(out)
+        guards.require_inside(out)
     result = run_training(documents(), out, request.options, names, request.reading, on_stage=on_stage)
     print(f"{result.record.summary}, saved in {out}")
     write_atomically(folder / _HELD_OUT, msgspec.json.encode(quality.held_out_texts(result)))

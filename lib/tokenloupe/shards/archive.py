@@ -7,10 +7,10 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.sizes import show_size
 from tokenloupe.shards.export.summary import loading_code
 from tokenloupe.shards.manifest import NAME, TOKENIZER_FOLDER, Manifest, inside
-from tokenloupe.sizes import show_size
 
 MOST_BYTES = 500_000_000  # a download is held in memory
 _MOST_UNPACKED_BYTES = 4_000_000_000

@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
-from tokenloupe.paths import Guard, allow_all, usable
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.shards.formats import FORMATS, named_format
 from tokenloupe.shards.manifest import NAME, WORK_FOLDER, Manifest, ShardRecord, inside, read_manifest
 from tokenloupe.shards.origins import Origin, apart_from
 from tokenloupe.shards.shard import Ids, Shard
+from tokenloupe.workspace.guards import Guard, allow_all
+from tokenloupe.workspace.paths import usable
 
 DTYPES = ("uint8", "uint16", "uint32", "uint64", "int32", "int64")
 MAX_EXCERPT_TOKENS = 1_000_000
@@ -33,7 +34,7 @@ class Excerpt:
     origin: Origin | None
 
 
-class Dataset:
+class Shards:
     def __init__(
         self,
         path: str | os.PathLike[str],

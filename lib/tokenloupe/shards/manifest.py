@@ -8,13 +8,13 @@ from typing import Any
 
 import msgspec
 
-from tokenloupe.engines.formats import build
-from tokenloupe.engines.source import Source
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
-from tokenloupe.paths import usable
-from tokenloupe.stored import read_stored
-from tokenloupe.wording import quoted
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.source import Source
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.wording import quoted
+from tokenloupe.formats import build
+from tokenloupe.workspace.paths import usable
+from tokenloupe.workspace.stored import read_stored
 
 FORMAT_VERSION = 1
 NAME = "manifest.json"

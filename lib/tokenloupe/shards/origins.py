@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 
 SUFFIX = ".csv.gz"
 _MAX_LINE = 1 << 20

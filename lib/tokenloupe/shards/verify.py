@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenloupe.engines.vocabulary import MAX_ID
-from tokenloupe.errors import InputError
-from tokenloupe.shards.dataset import Dataset
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.vocabulary import MAX_ID
+from tokenloupe.core.wording import counted
+from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.manifest import WORK_FOLDER, file_hash, inside
 from tokenloupe.shards.shard import Shard
-from tokenloupe.wording import counted
 
 HIGH_UNKNOWN_SHARE = 0.02
 ZERO_TAIL_TOKENS = 8
@@ -24,7 +24,7 @@ class Verdict:
     frequencies: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))  # by id
 
 
-def visible_problems(dataset: Dataset) -> list[str]:
+def visible_problems(dataset: Shards) -> list[str]:
     """What has shown so far, without reading the ids."""
     found = list(dataset.problems)
     for shard in dataset.shards:
@@ -37,7 +37,7 @@ def visible_problems(dataset: Dataset) -> list[str]:
     return found
 
 
-def verify(dataset: Dataset, progress: Callable[[int, int], object] = lambda done, total: None) -> Verdict:
+def verify(dataset: Shards, progress: Callable[[int, int], object] = lambda done, total: None) -> Verdict:
     """`progress` gets the tokens read and the tokens in all."""
     verdict, done = Verdict(), 0
     try:
@@ -115,11 +115,11 @@ class _Scan:
             self.problems.append(f"ids out of range: {strays:,} are not from 0 to {highest}; {example}")
 
 
-def _is_packed(dataset: Dataset) -> bool:
+def _is_packed(dataset: Shards) -> bool:
     return bool(dataset.manifest and dataset.manifest.options.get("pack"))
 
 
-def _marker_problems(dataset: Dataset, shard: Shard, scan: _Scan) -> list[str]:
+def _marker_problems(dataset: Shards, shard: Shard, scan: _Scan) -> list[str]:
     manifest, eos_id, found = dataset.manifest, dataset.eos_id, []
     if _is_packed(dataset):  # padding looks like both faults
         return []
@@ -153,7 +153,7 @@ def _marker_problems(dataset: Dataset, shard: Shard, scan: _Scan) -> list[str]:
     return found
 
 
-def _hash_problems(dataset: Dataset, shard: Shard) -> list[str]:
+def _hash_problems(dataset: Shards, shard: Shard) -> list[str]:
     found = []
     if record := dataset.records.get(shard.path):
         for name, digest in {record.path: record.sha256, **record.companions}.items():
@@ -164,7 +164,7 @@ def _hash_problems(dataset: Dataset, shard: Shard) -> list[str]:
     return found
 
 
-def _total_problems(dataset: Dataset) -> list[str]:
+def _total_problems(dataset: Shards) -> list[str]:
     manifest = dataset.manifest
     if manifest and manifest.tokens != (listed := sum(shard.tokens for shard in manifest.shards)):
         return [f"The manifest does not add up: it says {manifest.tokens:,} tokens, and its shards {listed:,}."]

@@ -18,7 +18,7 @@ _FLUSH_TOKENS = 1 << 20
 _FLUSH_SEQUENCES = 1 << 15
 
 
-class Sequence(NamedTuple):
+class TokenSequence(NamedTuple):
     """What a shard stores as one unit: a document, a window of one, or a packed row."""
 
     ids: NDArray[np.uint32]
@@ -55,7 +55,7 @@ class ShardWriter:
         self.tokens = self._documents = self._unknown = self._flushed = 0
         self.lengths = array("q")
         self.first_sequences = array("q")  # of each document
-        self._pending: list[Sequence] = []
+        self._pending: list[TokenSequence] = []
         self._hash, self._hashed_bytes = hashlib.sha256(), 0  # saves reading a file of bare ids again
         self._hashes: dict[str, str] = {}
         self.file = unfinished(stem, self.suffix).open("wb")
@@ -79,7 +79,7 @@ class ShardWriter:
     def room(self) -> int:
         return (self.max_size - self.header_bytes) // self.dtype.itemsize - self.tokens
 
-    def add(self, sequence: Sequence) -> None:
+    def add(self, sequence: TokenSequence) -> None:
         if self.packed or sequence.parts[0][2] or not self.lengths:
             self.first_sequences.append(len(self.lengths))
         self.lengths.append(len(sequence.ids))
@@ -117,7 +117,7 @@ class ShardWriter:
         self._origins.write(origins.compress(rows))
         self._pending, self._flushed = [], self.tokens
 
-    def _write(self, ids: NDArray[Any], sequences: list[Sequence]) -> None:
+    def _write(self, ids: NDArray[Any], sequences: list[TokenSequence]) -> None:
         self.file.write(ids.data)
         if not self.header_bytes:
             self._hash.update(ids.data)

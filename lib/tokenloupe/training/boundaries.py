@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 from pathlib import Path
 
-from tokenloupe import regexes
-from tokenloupe.differences import first_difference
-from tokenloupe.errors import InputError
+from tokenloupe.core import regexes
+from tokenloupe.core.differences import first_difference
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.unicode_scripts import NAMED_SCRIPTS
+from tokenloupe.core.wording import quoted
 from tokenloupe.training.options import TrainOptions
-from tokenloupe.unicode_scripts import NAMED_SCRIPTS
-from tokenloupe.wording import quoted
 
 Cutter = Callable[[str], list[str]]
 Pretokenizer = Callable[[str], Iterable[str]]

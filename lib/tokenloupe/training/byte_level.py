@@ -7,20 +7,20 @@ from typing import Any
 
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 
-from tokenloupe import regexes
-from tokenloupe.engines.formats import build
-from tokenloupe.engines.formats.merge_list import MergeList
+from tokenloupe.core import regexes
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.source import Source
+from tokenloupe.core.spelling import from_byte_level, to_byte_level
+from tokenloupe.core.tokenizer import engine_errors
+from tokenloupe.core.wording import quoted
 from tokenloupe.engines.hard_cases import HARD_CASES
 from tokenloupe.engines.patterns import PATTERNS, named_pattern
-from tokenloupe.engines.source import Source
-from tokenloupe.engines.spelling import from_byte_level, to_byte_level
-from tokenloupe.engines.tokenizer import engine_errors
-from tokenloupe.errors import InputError
+from tokenloupe.formats import build
+from tokenloupe.formats.merge_list import MergeList
 from tokenloupe.training import huggingface
 from tokenloupe.training.boundaries import RULES, hold_when_encoding
 from tokenloupe.training.corpus import Trained, TrainingText
 from tokenloupe.training.options import TrainOptions, too_small
-from tokenloupe.wording import quoted
 
 MERGE_LIST, RANK_FILE = "merges.model", "ranks.tiktoken"
 _ALPHABET = [to_byte_level(bytes([byte])) for byte in range(256)]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 from tokenloupe.training.boundaries import Cutter
 
 

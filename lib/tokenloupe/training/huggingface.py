@@ -6,7 +6,7 @@ from typing import Any
 
 from tokenizers import AddedToken, normalizers
 
-from tokenloupe.engines.source import USUAL_NAMES
+from tokenloupe.core.source import USUAL_NAMES
 from tokenloupe.training.options import TrainOptions
 
 _OTHER_ROLES = {

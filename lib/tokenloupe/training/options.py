@@ -4,8 +4,8 @@ from typing import Literal, get_args
 
 import msgspec
 
-from tokenloupe.errors import InputError
-from tokenloupe.wording import quoted
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.wording import quoted
 
 Model = Literal["bpe", "wordpiece", "wordlevel", "sp-unigram", "sp-bpe", "sp-word", "sp-char"]
 MODELS: tuple[Model, ...] = get_args(Model)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.document import utf8_size
 from tokenloupe.engines.bulk import BulkEncoder
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
 from tokenloupe.training.options import TooSmallError
-from tokenloupe.training.run import Result, train_sample
+from tokenloupe.training.run import TrainingRun, train_sample
 
 
 class Score(NamedTuple):
@@ -20,7 +20,7 @@ class Score(NamedTuple):
     lost_share: float  # of the bytes
 
 
-def held_out_texts(result: Result) -> list[str]:
+def held_out_texts(result: TrainingRun) -> list[str]:
     """Without the delimiter, which only marks cuts."""
     delimiter = result.record.options.delimiter
     return [text.replace(delimiter, "") if delimiter else text for text in result.sample.held_out]
@@ -34,7 +34,9 @@ def score(tokenizer: Tokenizer, texts: Sequence[str]) -> Score:
     return Score(len(tokenizer.vocabulary), size / max(tokens, 1), lost / size)
 
 
-def sweep(result: Result, sizes: Sequence[int], on_stage: Callable[[str], object] = lambda stage: None) -> list[Score]:
+def sweep(
+    result: TrainingRun, sizes: Sequence[int], on_stage: Callable[[str], object] = lambda stage: None
+) -> list[Score]:
     """Scores at smaller sizes and at the one reached. Sizes under the model's minimum are left out."""
     texts, options = held_out_texts(result), result.record.options
     on_stage("Scoring the held-out text")

@@ -4,17 +4,17 @@ from pathlib import Path
 
 import msgspec
 
+from tokenloupe.core.sizes import show_size
+from tokenloupe.core.wording import counted
 from tokenloupe.documents.options import ReadOptions
-from tokenloupe.sizes import show_size
-from tokenloupe.stored import read_stored
 from tokenloupe.training.options import TrainOptions
-from tokenloupe.wording import counted
+from tokenloupe.workspace.stored import read_stored
 
 FORMAT_VERSION = 1
 NAME = "training.json"
 
 
-class Record(msgspec.Struct, kw_only=True):
+class TrainingRecord(msgspec.Struct, kw_only=True):
     format_version: int = FORMAT_VERSION
     vocab_size: int  # reached
     options: TrainOptions
@@ -37,6 +37,6 @@ class Record(msgspec.Struct, kw_only=True):
         return f"{counted(self.vocab_size, 'token')} of {self.options.model}, trained on {used} of {corpus}"
 
 
-def read_record(folder: Path) -> Record:
+def read_record(folder: Path) -> TrainingRecord:
     path = folder if folder.name == NAME else folder / NAME
-    return read_stored(path, Record, FORMAT_VERSION, damage="is not the record of a training run: {}")
+    return read_stored(path, TrainingRecord, FORMAT_VERSION, damage="is not the record of a training run: {}")

@@ -12,25 +12,25 @@ from typing import Any
 
 import msgspec
 
-from tokenloupe.atomic import write_atomically
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.sizes import parse_size, show_size
+from tokenloupe.core.source import Source
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.wording import quoted
 from tokenloupe.documents.document import Document, utf8_size
 from tokenloupe.documents.inputs import named_inputs
 from tokenloupe.documents.options import ReadOptions, take_read_options
 from tokenloupe.documents.reader import read_logged
-from tokenloupe.engines.formats import build
-from tokenloupe.engines.source import Source
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
-from tokenloupe.paths import PathLike, usable
-from tokenloupe.sizes import parse_size, show_size
-from tokenloupe.stored import encode_stored
+from tokenloupe.formats import build
 from tokenloupe.training import byte_level, record, sentencepiece_models, words
 from tokenloupe.training.boundaries import Cutter, Pretokenizer, cutter, describe_encoding
 from tokenloupe.training.corpus import Trained, TrainingText
 from tokenloupe.training.options import TrainOptions
-from tokenloupe.training.record import Record
-from tokenloupe.training.sample import Sample, take_sample
-from tokenloupe.wording import quoted
+from tokenloupe.training.record import TrainingRecord
+from tokenloupe.training.sample import TrainingSample, take_sample
+from tokenloupe.workspace.atomic import write_atomically
+from tokenloupe.workspace.paths import PathLike, usable
+from tokenloupe.workspace.stored import encode_stored
 
 _TRAINERS: dict[str, Callable[[TrainingText, TrainOptions], Trained]] = {
     "bpe": byte_level.train,
@@ -41,10 +41,10 @@ _LIBRARIES = ("tokenloupe", "tokenizers", "sentencepiece", "regex")
 
 
 @dataclass(frozen=True)
-class Result:
-    record: Record
+class TrainingRun:
+    record: TrainingRecord
     tokenizer: Tokenizer
-    sample: Sample
+    sample: TrainingSample
     cut: Cutter
 
 
@@ -87,7 +87,7 @@ def run_training(
     *,
     expected_corpus: str | None = None,
     on_stage: Callable[[str], object] = lambda stage: None,
-) -> Result:
+) -> TrainingRun:
     """`inputs` and `reading` are only recorded. Whatever can be refused is, before a document is read."""
     options.check()
     cut = cutter(options, pretokenizer)
@@ -103,7 +103,7 @@ def run_training(
     on_stage(f"Training on {show_size(sample.bytes)}")
     trained, tokenizer = train_sample(sample, options, cut, name=os.fspath(out))
     size = len(tokenizer.vocabulary)
-    described = Record(
+    described = TrainingRecord(
         vocab_size=size,
         options=options,
         pattern=pattern,
@@ -122,15 +122,17 @@ def run_training(
         _save(out, trained.files | {record.NAME: encode_stored(described)})
     elif earlier.files != described.files:
         raise InputError(f"{out} already holds a different tokenizer. Give a new or empty folder.")
-    return Result(described, tokenizer, sample, cut)
+    return TrainingRun(described, tokenizer, sample, cut)
 
 
-def train_sample(sample: Sample, options: TrainOptions, cut: Cutter, name: str = "") -> tuple[Trained, Tokenizer]:
+def train_sample(
+    sample: TrainingSample, options: TrainOptions, cut: Cutter, name: str = ""
+) -> tuple[Trained, Tokenizer]:
     trained = _TRAINERS.get(options.model, sentencepiece_models.train)(TrainingText(sample.texts, cut), options)
     return trained, build(Source(name, next(iter(trained.files)), trained.files))
 
 
-def _same_run_in(out: Path, options: TrainOptions) -> Record | None:
+def _same_run_in(out: Path, options: TrainOptions) -> TrainingRecord | None:
     """None if the folder is free. A place that cannot take the result is refused now, not after the training."""
     if (out / record.NAME).is_file() and (earlier := record.read_record(out)).options == options:
         for name, digest in earlier.files.items():
@@ -149,7 +151,7 @@ def _sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def _notes(size: int, sample: Sample, options: TrainOptions) -> Iterator[str]:
+def _notes(size: int, sample: TrainingSample, options: TrainOptions) -> Iterator[str]:
     if size < options.vocab_size:
         yield f"The vocabulary reached {size:,} of the {options.vocab_size:,} tokens asked for, for lack of text."
     if options.delimiter and not any(options.delimiter in text for text in sample.texts):

@@ -8,8 +8,8 @@ import heapq
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from tokenloupe.core.errors import InputError
 from tokenloupe.documents.document import Document, utf8_size
-from tokenloupe.errors import InputError
 from tokenloupe.training.options import TrainOptions
 
 HELD_OUT_BYTES = 1_000_000
@@ -19,7 +19,7 @@ _LEAST_COST = 32  # bytes; a tiny passage still takes memory
 
 
 @dataclass(frozen=True)
-class Sample:
+class TrainingSample:
     texts: list[str]
     held_out: list[str]
     corpus_sha256: str  # of the texts, in any order
@@ -58,7 +58,7 @@ class _Lowest:
         return [self._kept[key] for key in sorted(self._kept) for _ in range(1 + extra.get(key, 0))]
 
 
-def take_sample(documents: Iterable[Document], options: TrainOptions) -> Sample:
+def take_sample(documents: Iterable[Document], options: TrainOptions) -> TrainingSample:
     training, held_out = _Lowest(options.sample_size), _Lowest(HELD_OUT_BYTES)
     longest = min(_LONGEST_PASSAGE, max(options.sample_size // 16, 64))
     least, most = _HELD_OUT_PASSAGE
@@ -77,7 +77,7 @@ def take_sample(documents: Iterable[Document], options: TrainOptions) -> Sample:
         texts, spare = spare, []
     if not any(text.strip() for text in texts):
         raise InputError("There is no text to train on: every document is empty.")
-    return Sample(texts, spare, f"{corpus_hash % 2**256:064x}", count, size)
+    return TrainingSample(texts, spare, f"{corpus_hash % 2**256:064x}", count, size)
 
 
 def passages(text: str, longest: int, delimiter: str | None = None) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import sentencepiece
 
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 from tokenloupe.training.corpus import Trained, TrainingText
 from tokenloupe.training.options import TrainOptions, too_small
 from tokenloupe.training.sample import passages

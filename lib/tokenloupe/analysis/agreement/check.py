@@ -8,11 +8,11 @@ from tokenloupe.analysis.agreement.inputs import hard_cases
 from tokenloupe.analysis.agreement.shrink import shrink
 from tokenloupe.analysis.agreement.sides import FunctionSide, Ids, Side, TokenizerSide, VectorizedSide
 from tokenloupe.analysis.agreement.stages import Diagnosis, diagnose
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.text import replace_surrogates
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Document, batched
-from tokenloupe.documents.encoding import replace_surrogates
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
-from tokenloupe.wording import counted
 
 EXAMPLES_KEPT = 3  # of each cause
 SHRINK_SECONDS = 5  # for each example

@@ -6,9 +6,9 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from tokenloupe.analysis.agreement.sides import Ids
-from tokenloupe.engines.alignment import Offsets, merged_ranges
-from tokenloupe.engines.split import Split
-from tokenloupe.engines.tokenizer import Tokenizer
+from tokenloupe.core.spans import Offsets, merged_ranges
+from tokenloupe.core.split import Split
+from tokenloupe.core.tokenizer import Tokenizer
 
 _BYTES_BEFORE, _BYTES_AFTER = 40, 200
 _MOST_MATCHED = 1_000  # bytes; matching is quadratic

@@ -1,12 +1,12 @@
 """Texts to check on, other than documents as they are read."""
 
+from tokenloupe.core.errors import InputError
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.inputs import InputFile
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.report import ReadReport
-from tokenloupe.documents.source import Source
+from tokenloupe.documents.source import OpenFile
 from tokenloupe.engines.hard_cases import HARD_CASES
-from tokenloupe.errors import InputError
 
 DEFAULT_SEPARATOR = "<|endoftext|>"
 
@@ -18,7 +18,7 @@ def hard_cases() -> list[Document]:
 def first_block(file: InputFile, size: int, options: ReadOptions) -> Document:
     """At most `size` bytes from the file's start, cut before their last separator and never inside a character."""
     data = bytearray()
-    for block in Source(file, options, ReadReport()).utf8_blocks():
+    for block in OpenFile(file, options, ReadReport()).utf8_blocks():
         data += block
         if len(data) > size:
             break

@@ -12,12 +12,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from tokenloupe.analysis.agreement.sides import Ids, Side
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.id_lists import parse_ids
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.wording import quoted
 from tokenloupe.documents.document import Document
 from tokenloupe.engines.bulk import place_of
-from tokenloupe.engines.id_lists import parse_ids
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
-from tokenloupe.wording import quoted
 
 _INTERPRETER = re.compile(r"(python|pypy|sh|bash|zsh|node|deno|ruby|perl|java|julia|lua|Rscript)[\d.]*(\.exe)?")
 _SPARE_OUTPUT_BYTES = 50_000_000

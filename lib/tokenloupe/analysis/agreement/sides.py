@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import SupportsIndex
 
 from tokenloupe.analysis.vectorized.encoder import VectorizedEncoder
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.id_lists import parse_ids
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.wording import counted, quoted
 from tokenloupe.documents.document import Document
 from tokenloupe.engines.bulk import BulkEncoder
-from tokenloupe.engines.id_lists import parse_ids
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
-from tokenloupe.wording import counted, quoted
 
 Ids = list[int]
 

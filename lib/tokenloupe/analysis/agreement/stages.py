@@ -3,11 +3,11 @@
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from tokenloupe import regexes
 from tokenloupe.analysis.agreement.sides import Ids
-from tokenloupe.differences import first_difference
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.engines.vocabulary import Kind
+from tokenloupe.core import regexes
+from tokenloupe.core.differences import first_difference
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.vocabulary import Kind
 
 STAGES = {
     "normalization": "They change or drop text differently before cutting it.",

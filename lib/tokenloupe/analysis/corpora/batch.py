@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.analysis.characters import Trait, code_points, traits_of
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.spans import character_offsets
+from tokenloupe.core.split import Split
 from tokenloupe.documents.document import Document, utf8_size
-from tokenloupe.engines.alignment import character_offsets
 from tokenloupe.engines.bulk import BulkEncoder, Encoded, cores, place_of
-from tokenloupe.engines.split import Split
-from tokenloupe.errors import InputError
 
 Counts = NDArray[np.int64]
 

@@ -15,11 +15,11 @@ import numpy as np
 from tokenloupe.analysis.corpora.batch import Batch, Tokenized, tokenize
 from tokenloupe.analysis.corpora.metrics import METRICS, Usage, figures, gini, word_figures
 from tokenloupe.analysis.counts import MAX_FIELD_VALUES, group_of
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.wording import counted, quoted
 from tokenloupe.documents.document import Document, batched, utf8_size
 from tokenloupe.engines.bulk import BulkEncoder, cores
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
-from tokenloupe.wording import counted, quoted
 
 NO_VALUE = "(none)"
 CONTESTED_KEPT, CONTESTED_CHARACTERS = 20, 20_000

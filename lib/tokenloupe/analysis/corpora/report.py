@@ -7,8 +7,8 @@ from itertools import zip_longest
 from tokenloupe.analysis.characters import visible
 from tokenloupe.analysis.corpora.comparison import Comparison, Row
 from tokenloupe.analysis.corpora.tables import LEGEND, Cell, Table, Tables
-from tokenloupe.engines.vocabulary import show_bytes
-from tokenloupe.spreadsheets import safe_csv
+from tokenloupe.core.spreadsheets import safe_csv
+from tokenloupe.core.vocabulary import show_bytes
 
 GROUPS_SHOWN = 500
 # The colours are see-through, so that they suit a light and a dark page.

@@ -8,8 +8,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from tokenloupe.engines.spelling import from_byte_level
-from tokenloupe.engines.vocabulary import show_bytes
+from tokenloupe.core.spelling import from_byte_level
+from tokenloupe.core.vocabulary import show_bytes
 
 RIVALS_SHOWN = 5
 _LONGEST_PIECE = 64

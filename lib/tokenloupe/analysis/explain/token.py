@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from tokenloupe.analysis.explain import methods
 from tokenloupe.analysis.explain.methods import Match, Merge, Segmentation
 from tokenloupe.analysis.explain.words import context_of
-from tokenloupe.engines.spelling import from_byte_piece
-from tokenloupe.engines.split import Split
-from tokenloupe.engines.vocabulary import Kind, show_bytes
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.spelling import from_byte_piece
+from tokenloupe.core.split import Split
+from tokenloupe.core.vocabulary import Kind, show_bytes
 
 _WORD_TOKENS_SHOWN = 12
 _REASONS = {

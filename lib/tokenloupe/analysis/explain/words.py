@@ -3,10 +3,10 @@
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from tokenloupe import regexes
-from tokenloupe.engines.alignment import character_offsets
-from tokenloupe.engines.split import Split
-from tokenloupe.engines.vocabulary import Kind
+from tokenloupe.core import regexes
+from tokenloupe.core.spans import character_offsets
+from tokenloupe.core.split import Split
+from tokenloupe.core.vocabulary import Kind
 
 _REACH = 200  # tokens on each side that are looked at
 _NEIGHBOURS = 3  # words on each side that are shown

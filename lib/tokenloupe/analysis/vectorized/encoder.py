@@ -8,10 +8,10 @@ import numpy as np
 
 from tokenloupe.analysis.vectorized.merging import Array, Merger
 from tokenloupe.analysis.vectorized.words import Words
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.bulk import Encoded
 from tokenloupe.engines.merge_rules import merge_rules
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
 
 
 class VectorizedEncoder:

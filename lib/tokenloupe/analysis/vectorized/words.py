@@ -7,9 +7,9 @@ from typing import Any
 
 import regex
 
-from tokenloupe import regexes
+from tokenloupe.core import regexes
+from tokenloupe.core.errors import InputError
 from tokenloupe.engines.patterns import PATTERNS
-from tokenloupe.errors import InputError
 
 Splitter = Callable[[str], list[str]]
 

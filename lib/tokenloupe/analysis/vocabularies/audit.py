@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tokenloupe.engines.alignment import merged_ranges
+from tokenloupe.core.spans import merged_ranges
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.vocabulary import Kind
+from tokenloupe.core.wording import counted
 from tokenloupe.engines.bulk import BulkEncoder
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.engines.vocabulary import Kind
-from tokenloupe.wording import counted
 
 _NEVER_IN_UTF8 = {0xC0, 0xC1, *range(0xF5, 0x100)}
 # What can complete a character that a token starts or ends inside.

@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.patterns import PATTERNS
-from tokenloupe.engines.tokenizer import Tokenizer
 
 _SPECIAL_TOKENS_SHOWN = 12
 

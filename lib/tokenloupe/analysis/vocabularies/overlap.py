@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.analysis.vocabularies.facts import fact_sheet
-from tokenloupe.engines.tokenizer import Tokenizer
+from tokenloupe.core.tokenizer import Tokenizer
 
 HOW_TOKENS_ARE_MATCHED = (
     "Tokens are matched by the bytes that they stand for. A word-start mark (Ġ, ▁, or WordPiece's lack of ##) "
@@ -22,7 +22,7 @@ def shared_count(a: Tokenizer, b: Tokenizer) -> int:
 
 
 @dataclass(frozen=True)
-class Difference:
+class VocabularyChanges:
     """From `a` to `b`, special tokens included. The lists hold ids, in order."""
 
     same: list[int]  # the same token under the same id
@@ -32,13 +32,13 @@ class Difference:
     settings: dict[str, tuple[str, str]]  # the lines of the fact sheets that differ
 
 
-def difference(a: Tokenizer, b: Tokenizer) -> Difference:
+def difference(a: Tokenizer, b: Tokenizer) -> VocabularyChanges:
     old, new = _by_identity(a), _by_identity(b)
     ours, theirs = _with_twins(old, new)
     added, twins = _with_twins(new, old)
     moved = (theirs >= 0) & (ours != theirs)
     before, after = fact_sheet(a), fact_sheet(b)
-    return Difference(
+    return VocabularyChanges(
         same=ours[ours == theirs].tolist(),
         renumbered=list(zip(ours[moved].tolist(), theirs[moved].tolist(), strict=True)),
         removed=ours[theirs < 0].tolist(),

@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tokenloupe.analysis.characters import SCRIPTS, Trait, code_points, scripts_of, traits_of
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.engines.vocabulary import Kind, show_bytes
-from tokenloupe.errors import InputError
-from tokenloupe.wording import quoted
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.vocabulary import Kind, show_bytes
+from tokenloupe.core.wording import quoted
 
 KINDS = ["words", "digits", "whitespace", "punctuation", "mixed", "parts of characters", "special"]
 SearchBy = Literal["text", "regex", "bytes", "id"]

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import PurePosixPath
 
+from tokenloupe.core.errors import InputError
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import NotTextError
 from tokenloupe.documents.fields import names_text
-from tokenloupe.documents.options import Format
-from tokenloupe.documents.source import Source
+from tokenloupe.documents.options import InputFormat
+from tokenloupe.documents.source import OpenFile
 from tokenloupe.documents.streams import PACKED_SUFFIXES
-from tokenloupe.errors import InputError
 
 # Each format's module and file name endings.
-_FORMATS: dict[Format, tuple[str, tuple[str, ...]]] = {
+_FORMATS: dict[InputFormat, tuple[str, tuple[str, ...]]] = {
     "text": ("text", (".txt", ".md")),
     "jsonl": ("json_lines", (".jsonl", ".ndjson", ".jsonlines")),
     "json": ("json_values", (".json",)),
@@ -28,7 +28,7 @@ _FORMATS: dict[Format, tuple[str, tuple[str, ...]]] = {
 _BINARY = ("xlsx", "parquet", "pdf", "docx")
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: OpenFile) -> Iterator[Document]:
     options = source.options
     name = options.format or _detect(source)
     if name != "text" and (options.per != "file" or (options.separator and name not in ("csv", "tsv"))):
@@ -42,11 +42,11 @@ def _suffix(name: str) -> str:
     return (path.with_suffix("") if path.suffix in PACKED_SUFFIXES else path).suffix
 
 
-def named_format(name: str) -> Format | None:
+def named_format(name: str) -> InputFormat | None:
     return next((format for format, (_, suffixes) in _FORMATS.items() if _suffix(name) in suffixes), None)
 
 
-def _detect(source: Source) -> Format:
+def _detect(source: OpenFile) -> InputFormat:
     """By content where that is certain, then by name, then by the first line."""
     if source.file.kind == "text":
         return "text"
@@ -71,7 +71,7 @@ def _detect(source: Source) -> Format:
     return "text"
 
 
-def _by_signature(source: Source, named: Format | None) -> Format | None:
+def _by_signature(source: OpenFile, named: InputFormat | None) -> InputFormat | None:
     head, name = source.head, source.name
     if re.match(rb"%PDF-\d", head):
         return "pdf"

@@ -7,27 +7,27 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from tokenloupe.core.errors import InputError
 from tokenloupe.documents import limits
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.formats import named_format
 from tokenloupe.documents.formats.tables import SAMPLE_ROWS, Rows, is_blank, named_header, table_records
 from tokenloupe.documents.records import Bad, to_documents
-from tokenloupe.documents.source import Source
+from tokenloupe.documents.source import OpenFile
 from tokenloupe.documents.streams import split_lines
-from tokenloupe.errors import InputError
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
 
 Dialect = dict[str, Any]
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: OpenFile) -> Iterator[Document]:
     # The module's own limit, 128 KiB, would refuse ordinary articles.
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_DOCUMENT_BYTES))
     return to_documents(table_records(_rows(source, _dialect(source)), source), source)
 
 
-def _rows(source: Source, dialect: Dialect) -> Rows:
+def _rows(source: OpenFile, dialect: Dialect) -> Rows:
     bad_lines: list[int] = []
 
     def lines() -> Iterator[str]:
@@ -58,7 +58,7 @@ def _rows(source: Source, dialect: Dialect) -> Rows:
         bad_lines.clear()
 
 
-def _dialect(source: Source) -> Dialect:
+def _dialect(source: OpenFile) -> Dialect:
     given, hint = source.options.separator, _EXCEL_HINT.match(source.head_text)
     if given and (len(given) != 1 or given in '"\r\n'):
         raise InputError(f"{source.name} is a table, so --separator must be the one character between its cells.")
@@ -75,12 +75,12 @@ def _dialect(source: Source) -> Dialect:
     return found
 
 
-def _sample(source: Source, dialect: Dialect) -> list[list[str]]:
+def _sample(source: OpenFile, dialect: Dialect) -> list[list[str]]:
     reader = csv.reader(io.StringIO(source.head_text, newline=""), **dialect)
     return list(islice((cells for cells in reader if not is_blank(cells)), SAMPLE_ROWS))
 
 
-def _fit(source: Source, dialect: Dialect) -> tuple[bool, bool, float]:
+def _fit(source: OpenFile, dialect: Dialect) -> tuple[bool, bool, float]:
     """A separator fits if it brings out the text column's name, and gives rows as wide as the header."""
     if not (rows := _sample(source, dialect)):
         return False, False, 0
@@ -91,7 +91,7 @@ def _fit(source: Source, dialect: Dialect) -> tuple[bool, bool, float]:
     return place is not None, width > 1 and (place is not None or share > 0.8), share
 
 
-def _quotes_are_plain(source: Source) -> bool:
+def _quotes_are_plain(source: OpenFile) -> bool:
     """Spreadsheets quote the cells of a TSV as in a CSV. Databases and scripts do not."""
     try:
         for _ in csv.reader(io.StringIO(source.head_text, newline=""), delimiter="\t", strict=True):

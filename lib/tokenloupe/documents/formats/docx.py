@@ -9,14 +9,14 @@ from xml.etree import ElementTree
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.formats.office import office_file
 from tokenloupe.documents.limits import check_document_size
-from tokenloupe.documents.source import Source
+from tokenloupe.documents.source import OpenFile
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "\u2011", "softHyphen": "\xad"}
 # Tracked deletions, earlier formatting, tab stops, and the second copy of a text box.
 _UNSEEN = {"del", "moveFrom", "pPrChange", "tabs", "Fallback"}
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: OpenFile) -> Iterator[Document]:
     parts, headings, offset = [], [], 0
     with office_file(source, "a docx document") as stream, zipfile.ZipFile(stream) as archive:
         names, levels = archive.namelist(), _heading_levels(archive)

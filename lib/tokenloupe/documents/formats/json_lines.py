@@ -7,12 +7,12 @@ from typing import Any
 
 import msgspec
 
+from tokenloupe.core.wording import quoted
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.limits import MAX_NESTING
 from tokenloupe.documents.records import Bad, Records, to_documents
-from tokenloupe.documents.source import Source
+from tokenloupe.documents.source import OpenFile
 from tokenloupe.documents.streams import split_lines
-from tokenloupe.wording import quoted
 
 TOO_DEEP = f"the record is nested more than {MAX_NESTING} levels deep, which is past the limit. Flatten it."
 
@@ -20,7 +20,7 @@ _OTHER_LAYOUT = re.compile(r'\s*(\[\s*[{"]|\{\s*[\r\n]\s*")')
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: OpenFile) -> Iterator[Document]:
     # Exports from jq and from databases carry this name too, with records that span lines or sit in a list.
     if _OTHER_LAYOUT.match(source.head_text) and not holds_lines(source):
         from tokenloupe.documents.formats import json_values
@@ -29,11 +29,11 @@ def read(source: Source) -> Iterator[Document]:
     return read_lines(source)
 
 
-def read_lines(source: Source) -> Iterator[Document]:
+def read_lines(source: OpenFile) -> Iterator[Document]:
     return to_documents(parse_lines(split_lines(source.utf8_blocks(), source.name), source), source)
 
 
-def holds_lines(source: Source) -> bool:
+def holds_lines(source: OpenFile) -> bool:
     """Whether one of the first two lines is a whole object, unindented, with more lines to come."""
     lines = re.split(r"[\r\n]\s*(?=\S)", source.head_text.lstrip(), maxsplit=2)
     if len(lines) == 1 or lines[0].strip() in ("[", "{"):
@@ -42,7 +42,7 @@ def holds_lines(source: Source) -> bool:
     return whole[0] or (whole[1] and not lines[0].startswith("["))
 
 
-def parse_lines(lines: Iterable[bytes], source: Source, first_line: int = 1) -> Records:
+def parse_lines(lines: Iterable[bytes], source: OpenFile, first_line: int = 1) -> Records:
     decode = msgspec.json.Decoder().decode
     for number, line in enumerate(lines, first_line):
         try:
@@ -55,7 +55,7 @@ def parse_lines(lines: Iterable[bytes], source: Source, first_line: int = 1) -> 
         yield number, record
 
 
-def _parse_slowly(line: bytes, source: Source, *, count: bool = True) -> Any:
+def _parse_slowly(line: bytes, source: OpenFile, *, count: bool = True) -> Any:
     """Python's own parser also takes what Python writes: NaN, Infinity and lone surrogates."""
     try:
         text = line.decode()
@@ -82,7 +82,7 @@ def syntax_fault(error: json.JSONDecodeError) -> str:
     return f"{error.msg.removesuffix(' at')} at {quoted(rest, 30) if rest else 'the end'}"
 
 
-def repair_surrogates(record: Any, spelling: str, source: Source) -> Any:
+def repair_surrogates(record: Any, spelling: str, source: OpenFile) -> Any:
     if not _SURROGATE_ESCAPE.search(spelling):
         return record
     return json.loads(source.without_surrogates(json.dumps(record, ensure_ascii=False)))

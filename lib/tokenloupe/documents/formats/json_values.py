@@ -6,15 +6,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.wording import quoted
 from tokenloupe.documents import limits
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import count_line_ends
 from tokenloupe.documents.fields import lookup, names_text
 from tokenloupe.documents.formats import json_lines
 from tokenloupe.documents.records import Bad, Records, are_messages, to_documents
-from tokenloupe.documents.source import Source
-from tokenloupe.errors import InputError
-from tokenloupe.wording import quoted
+from tokenloupe.documents.source import OpenFile
 
 # An object up to this size is seen whole before its layout is judged. A larger one streams its first list of records.
 _WHOLE_OBJECT_CHARACTERS = 1 << 22
@@ -26,7 +26,7 @@ _TOO_LARGE = object()
 class _Cursor:
     """Walks a stream of JSON, keeping only the value at hand in memory."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: OpenFile) -> None:
         self.source, self.line = source, 1
         self._blocks = codecs.iterdecode(source.utf8_blocks(), "utf-8", "surrogateescape")
         self._text, self._at = "", 0
@@ -109,7 +109,7 @@ class _Cursor:
         )
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: OpenFile) -> Iterator[Document]:
     if json_lines.holds_lines(source):
         return json_lines.read_lines(source)
     return to_documents(_records(_Cursor(source)), source)

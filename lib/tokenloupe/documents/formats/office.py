@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
+from tokenloupe.core.errors import InputError
 from tokenloupe.documents.limits import check_expansion
-from tokenloupe.documents.source import Source
+from tokenloupe.documents.source import OpenFile
 from tokenloupe.documents.streams import DAMAGE
-from tokenloupe.errors import InputError
 
 
 @contextmanager
-def office_file(source: Source, kind: str) -> Iterator[IO[bytes]]:
+def office_file(source: OpenFile, kind: str) -> Iterator[IO[bytes]]:
     try:
         with source.seekable() as stream:
             with zipfile.ZipFile(stream) as archive:

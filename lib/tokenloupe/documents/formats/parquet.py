@@ -7,16 +7,16 @@ from typing import Any
 import pyarrow
 from pyarrow.parquet import ParquetFile
 
+from tokenloupe.core.errors import InputError
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.fields import folded
 from tokenloupe.documents.limits import check_expansion
 from tokenloupe.documents.records import SAMPLE_RECORDS, Records, choose_fields, to_documents
-from tokenloupe.documents.source import Source
+from tokenloupe.documents.source import OpenFile
 from tokenloupe.documents.streams import BLOCK_BYTES
-from tokenloupe.errors import InputError
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: OpenFile) -> Iterator[Document]:
     try:
         with source.seekable() as stream:
             # Without a buffer size, a whole column of a row group is read at once.
@@ -36,7 +36,7 @@ def read(source: Source) -> Iterator[Document]:
         raise InputError(f"{source.name} is damaged or is not Parquet. Get a whole copy. ({error})") from None
 
 
-def _records(table: ParquetFile, columns: list[str], batch_rows: int, source: Source) -> Records:
+def _records(table: ParquetFile, columns: list[str], batch_rows: int, source: OpenFile) -> Records:
     done = 0
     for batch in table.iter_batches(batch_rows, columns=columns, use_threads=False):
         yield from enumerate(_rows(batch), done + 1)

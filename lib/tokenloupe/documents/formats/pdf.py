@@ -7,15 +7,15 @@ from itertools import accumulate
 
 import pypdfium2
 
+from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.limits import check_document_size
-from tokenloupe.documents.source import Source
-from tokenloupe.wording import counted
+from tokenloupe.documents.source import OpenFile
 
 _PDFIUM = threading.Lock()  # it is not safe across threads, even on different files
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: OpenFile) -> Iterator[Document]:
     try:
         with source.seekable() as stream, _PDFIUM, closing(pypdfium2.PdfDocument(stream.read())) as pdf:
             pages = list(_page_texts(pdf, source))
@@ -38,7 +38,7 @@ def read(source: Source) -> Iterator[Document]:
     yield Document(f"{source.name}:1", "\n\n".join(pages), source.name, 1, fields, starts, headings)
 
 
-def _page_texts(pdf: pypdfium2.PdfDocument, source: Source) -> Iterator[str]:
+def _page_texts(pdf: pypdfium2.PdfDocument, source: OpenFile) -> Iterator[str]:
     size = 0
     for number in range(len(pdf)):
         with closing(pdf[number]) as page, closing(page.get_textpage()) as layer:

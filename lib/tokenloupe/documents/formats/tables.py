@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from tokenloupe.core.wording import counted
 from tokenloupe.documents.fields import folded, names_text
 from tokenloupe.documents.records import Bad, Records
-from tokenloupe.documents.source import Source
-from tokenloupe.wording import counted
+from tokenloupe.documents.source import OpenFile
 
 SAMPLE_ROWS = 50
 
@@ -60,7 +60,7 @@ def _is_header(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     return any(name[:1].isalpha() and all(value[:1].isdigit() for value in values) for name, *values in columns)
 
 
-def table_records(rows: Rows, source: Source, *, ragged: bool = False) -> Records:
+def table_records(rows: Rows, source: OpenFile, *, ragged: bool = False) -> Records:
     """Each row below the header as a dict. With `ragged`, a row's length means nothing, as in a spreadsheet."""
     rows = ((line, cells) for line, cells in rows if isinstance(cells, Bad) or not is_blank(cells))
     first = [row for _, row in zip(range(SAMPLE_ROWS), rows, strict=False)]

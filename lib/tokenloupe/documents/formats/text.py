@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import count_line_ends
 from tokenloupe.documents.limits import check_document_size
-from tokenloupe.documents.source import Source
+from tokenloupe.documents.source import OpenFile
 from tokenloupe.documents.streams import split_lines
 
 Pieces = Iterator[tuple[int, bytes]]  # each with the line where it starts
@@ -14,7 +14,7 @@ Pieces = Iterator[tuple[int, bytes]]  # each with the line where it starts
 _ADVICE = "Cut the file into documents with --per line, --per paragraph or --separator."
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: OpenFile) -> Iterator[Document]:
     options = source.options
     cut = _between_separators if options.separator else {"file": _whole, "line": _lines}.get(options.per, _paragraphs)
     typed = source.file.kind == "text"
@@ -30,7 +30,7 @@ def read(source: Source) -> Iterator[Document]:
         yield Document(made_id, text, source.name, line, dict.fromkeys(options.keep_fields))
 
 
-def _whole(source: Source) -> Pieces:
+def _whole(source: OpenFile) -> Pieces:
     data = bytearray()
     for block in source.utf8_blocks():
         data += block
@@ -38,13 +38,13 @@ def _whole(source: Source) -> Pieces:
     yield 1, bytes(data)
 
 
-def _lines(source: Source) -> Pieces:
+def _lines(source: OpenFile) -> Pieces:
     for number, line in enumerate(split_lines(source.utf8_blocks(), source.name), 1):
         if not line.isspace():
             yield number, line.rstrip(b"\r\n")
 
 
-def _paragraphs(source: Source) -> Pieces:
+def _paragraphs(source: OpenFile) -> Pieces:
     start, paragraph = 0, bytearray()
     for number, line in enumerate(split_lines(source.utf8_blocks(), source.name), 1):
         if not line.isspace():
@@ -58,7 +58,7 @@ def _paragraphs(source: Source) -> Pieces:
         yield start, bytes(paragraph.rstrip(b"\r\n"))
 
 
-def _between_separators(source: Source) -> Pieces:
+def _between_separators(source: OpenFile) -> Pieces:
     separator = (source.options.separator or "").encode(errors="surrogateescape")
     # A line end in the separator also matches the one that Windows writes.
     pattern = re.compile(rb"\r?\n".join(map(re.escape, separator.split(b"\n"))))

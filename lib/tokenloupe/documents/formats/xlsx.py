@@ -10,19 +10,19 @@ from typing import Any
 
 import openpyxl
 
+from tokenloupe.core.wording import quoted
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.formats.office import office_file
 from tokenloupe.documents.formats.tables import SAMPLE_ROWS, is_blank, named_header, table_records
 from tokenloupe.documents.records import as_text, to_documents
-from tokenloupe.documents.source import Source
-from tokenloupe.wording import quoted
+from tokenloupe.documents.source import OpenFile
 
 _ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-F])_")  # how Excel stores a carriage return
 
 warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")  # about styles that it could not write back
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: OpenFile) -> Iterator[Document]:
     with (
         office_file(source, "an xlsx workbook") as stream,
         closing(openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)) as book,
@@ -37,7 +37,7 @@ def read(source: Source) -> Iterator[Document]:
                 yield document
 
 
-def _sheets_to_read(sheets: list[Any], source: Source) -> list[Any]:
+def _sheets_to_read(sheets: list[Any], source: OpenFile) -> list[Any]:
     """The visible sheets that name the text column; failing that, all that hold anything."""
     samples = {sheet: [cells for _, cells in islice(_rows(sheet), SAMPLE_ROWS)] for sheet in sheets}
     filled = [sheet for sheet in sheets if samples[sheet]]

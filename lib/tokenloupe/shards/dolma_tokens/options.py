@@ -2,14 +2,14 @@
 
 import msgspec
 
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.options import ReadOptions
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
-from tokenloupe.shards.dolma_tokens.settings import Settings
+from tokenloupe.shards.dolma_tokens.settings import DolmaSettings
 from tokenloupe.shards.export.options import ExportOptions
 
 
-def spec_and_destination(settings: Settings) -> tuple[str, str]:
+def spec_and_destination(settings: DolmaSettings) -> tuple[str, str]:
     spec = settings.tokenizer.name_or_path or settings.tokenizer_name_or_path
     if not spec or not settings.destination:
         missing = "destination" if spec else "tokenizer.name_or_path"
@@ -17,7 +17,7 @@ def spec_and_destination(settings: Settings) -> tuple[str, str]:
     return spec, settings.destination
 
 
-def read_options(settings: Settings) -> ReadOptions:
+def read_options(settings: DolmaSettings) -> ReadOptions:
     fields = settings.fields
     return ReadOptions(
         text_field=fields.text_field_name,
@@ -27,7 +27,7 @@ def read_options(settings: Settings) -> ReadOptions:
     )
 
 
-def export_options(settings: Settings, tokenizer: Tokenizer) -> ExportOptions:
+def export_options(settings: DolmaSettings, tokenizer: Tokenizer) -> ExportOptions:
     given = settings.tokenizer
     bos_id, eos_id = given.bos_token_id, given.eos_token_id
     if eos_id is None and not given.name_or_path:  # the deprecated spelling implies the last id

@@ -9,9 +9,9 @@ import yaml
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from tokenloupe.core.errors import InputError
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.engines.bulk import cores
-from tokenloupe.errors import InputError
 
 
 @dataclass
@@ -43,7 +43,7 @@ class WorkDir:
 
 
 @dataclass
-class Settings:
+class DolmaSettings:
     documents: list[str] = field(default_factory=list)
     destination: str | None = None
     tokenizer: TokenizerSettings = field(default_factory=TokenizerSettings)
@@ -66,18 +66,18 @@ class Settings:
     oversize: str = "error"
 
 
-def read_settings(arguments: Sequence[str], config_file: str | None = None) -> Settings:
+def read_settings(arguments: Sequence[str], config_file: str | None = None) -> DolmaSettings:
     _register_resolvers()
     try:
-        merged = OmegaConf.merge(OmegaConf.structured(Settings), _read_config(config_file), _read_flags(arguments))
-        return cast(Settings, OmegaConf.to_object(merged))
+        merged = OmegaConf.merge(OmegaConf.structured(DolmaSettings), _read_config(config_file), _read_flags(arguments))
+        return cast(DolmaSettings, OmegaConf.to_object(merged))
     except OmegaConfBaseException as error:
         key = f" `{error.full_key}`" if error.full_key else ""
         place = f" in {config_file} or on the command line" if config_file else ""
         raise InputError(f"Bad setting{key}{place}: {str(error).splitlines()[0]}") from None
 
 
-def as_yaml(settings: Settings) -> str:
+def as_yaml(settings: DolmaSettings) -> str:
     return OmegaConf.to_yaml(OmegaConf.structured(settings), sort_keys=True)
 
 
@@ -102,7 +102,7 @@ def _read_config(name: str | None) -> dict[str, Any]:
             raise InputError(f"{name} is not valid YAML or JSON: {error}") from None
     if not isinstance(config, dict):
         raise InputError(f"{name} must hold settings by name, such as `destination: shards`.")
-    for key, kind in get_type_hints(Settings).items():
+    for key, kind in get_type_hints(DolmaSettings).items():
         if is_dataclass(kind) and not isinstance(config.get(key), dict | None) and "${" not in str(config[key]):
             raise InputError(f"In {name}, `{key}` must hold settings by name: {', '.join(get_type_hints(kind))}.")
     # dolma prints an unset tokenizer as null.
@@ -117,7 +117,7 @@ class _Parser(argparse.ArgumentParser):
 def _read_flags(arguments: Sequence[str]) -> dict[str, Any]:
     """With argparse, as in dolma, so that lists, `--key=value` and abbreviations mean the same."""
     parser = _Parser(add_help=False, argument_default=argparse.SUPPRESS)
-    for key, kind in _keys(Settings):
+    for key, kind in _keys(DolmaSettings):
         if kind is bool:
             parser.add_argument(f"--{key}", action=argparse.BooleanOptionalAction, default=argparse.SUPPRESS)
         else:

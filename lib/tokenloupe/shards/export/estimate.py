@@ -14,20 +14,21 @@ from numpy.typing import NDArray
 
 from tokenloupe.chunking.packing import plan
 from tokenloupe.chunking.windows import windows
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.inputs import InputFile
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.engines.bulk import BulkEncoder
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.shards.export.options import ExportOptions, resolve
+from tokenloupe.shards.export.layout import resolve
+from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.ordering import task_documents
 from tokenloupe.shards.export.plan import Task, make_tasks
 from tokenloupe.shards.export.sequences import sequences
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import Skipped, TokenizerRecord
-from tokenloupe.shards.writer import Sequence
+from tokenloupe.shards.writer import TokenSequence
 
 SAMPLE_CHARACTERS = 600_000
 _FILES_SAMPLED = 16
@@ -38,7 +39,7 @@ _INDEX_BYTES = 32  # for each sequence: its origin, compressed, and the format's
 
 
 @dataclass(frozen=True)
-class Sample:
+class CorpusProfile:
     """Depends on neither the tokenizer nor the export's options, so it can be kept while they change."""
 
     files: list[InputFile]
@@ -58,7 +59,7 @@ class Estimate(NamedTuple):
     shards: int
     bytes: int
     dtype: str
-    first: list[Sequence]  # a long one may be cut short
+    first: list[TokenSequence]  # a long one may be cut short
 
 
 class _Output(NamedTuple):
@@ -68,7 +69,7 @@ class _Output(NamedTuple):
     shards: int
 
 
-def take_sample(files: list[InputFile], reading: ReadOptions) -> Sample:
+def take_sample(files: list[InputFile], reading: ReadOptions) -> CorpusProfile:
     """The starts of files that are evenly spread over the corpus's bytes."""
     report, ends = ReadReport(), np.cumsum([file.size for file in files])
     whole, step = bool(ends[-1] <= SAMPLE_CHARACTERS), ends[-1] / _FILES_SAMPLED
@@ -88,7 +89,7 @@ def take_sample(files: list[InputFile], reading: ReadOptions) -> Sample:
         excerpts += own
         excerpt_weights += [sum(map(len, texts)) * size / max(stored, 1) / len(own) for _ in own]
     whole = whole and sum(lengths) <= SAMPLE_CHARACTERS
-    return Sample(
+    return CorpusProfile(
         files, reading, report, whole, np.array(lengths, np.int64), np.array(weights), excerpts, excerpt_weights
     )
 
@@ -110,7 +111,7 @@ def _excerpts(text: str, characters: int) -> list[str]:
     return [text[start : start + _EXCERPT_CHARACTERS] for start in range(0, len(text), step)]
 
 
-def estimate(tokenizer: Tokenizer, sample: Sample, options: ExportOptions) -> Estimate:
+def estimate(tokenizer: Tokenizer, sample: CorpusProfile, options: ExportOptions) -> Estimate:
     layout = resolve(options, tokenizer)
     tasks = make_tasks(Path(), sample.files, sample.reading, options, layout, TokenizerRecord.of(tokenizer))
     encoder = BulkEncoder(tokenizer, parse_special=options.parse_special, fast=False)
@@ -129,7 +130,7 @@ def free_bytes(folder: Path) -> int:
     return shutil.disk_usage(next(each for each in (folder, *folder.parents) if each.exists())).free
 
 
-def _sequences(task: Task, encoder: BulkEncoder, *, whole: bool) -> Iterator[Sequence]:
+def _sequences(task: Task, encoder: BulkEncoder, *, whole: bool) -> Iterator[TokenSequence]:
     documents = task_documents(task, ReadReport())
     room = task.token_cap
     for sequence in sequences(documents if whole else _first(documents), encoder, task.options, task.layout, Skipped()):
@@ -159,7 +160,7 @@ def _counted(task: Task, encoder: BulkEncoder) -> _Output:
     return _Output(documents, count, tokens, shards)
 
 
-def _projected(tasks: list[Task], sample: Sample, encoder: BulkEncoder) -> list[_Output]:
+def _projected(tasks: list[Task], sample: CorpusProfile, encoder: BulkEncoder) -> list[_Output]:
     if not sample.excerpts:
         return [_Output(0, 0, 0, 0)]
     options, layout = tasks[0].options, tasks[0].layout

@@ -14,15 +14,15 @@ from pathlib import Path, PurePosixPath
 import msgspec
 from filelock import FileLock, Timeout
 
-from tokenloupe.atomic import write_atomically
+from tokenloupe.core.errors import InputError
 from tokenloupe.documents.inputs import InputFile
-from tokenloupe.errors import InputError
 from tokenloupe.shards import manifest, origins
 from tokenloupe.shards.export.plan import Task
 from tokenloupe.shards.export.task import Checkpoint
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import WORK_FOLDER, ShardRecord
 from tokenloupe.shards.writer import unfinished
+from tokenloupe.workspace.atomic import write_atomically
 
 _LOCK, _PLAN = ".export-lock", ".export-plan"
 _HARMLESS = (".DS_Store", "Thumbs.db", "lost+found", ".gitkeep")

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.bulk import BulkEncoder, Encoded
-from tokenloupe.engines.tokenizer import Tokenizer
 
 _PARAGRAPH = re.compile(r"\n*[^\n]+|\n+")
 

@@ -13,7 +13,8 @@ import msgspec
 from tokenloupe.documents.formats import named_format as input_format
 from tokenloupe.documents.inputs import InputFile
 from tokenloupe.documents.options import ReadOptions
-from tokenloupe.shards.export.options import ExportOptions, Layout
+from tokenloupe.shards.export.layout import Layout
+from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import TokenizerRecord
 

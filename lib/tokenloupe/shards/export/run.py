@@ -9,24 +9,25 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from tokenloupe.atomic import write_atomically
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.sizes import parse_size
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.wording import counted
 from tokenloupe.documents.inputs import InputFile, named_inputs
 from tokenloupe.documents.options import ReadOptions, take_read_options
-from tokenloupe.engines.spec import load
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
-from tokenloupe.paths import PathLike
+from tokenloupe.loading.spec import load
 from tokenloupe.shards import manifest
 from tokenloupe.shards.export import folder
-from tokenloupe.shards.export.options import DOLMA_ONLY, ExportOptions, resolve
+from tokenloupe.shards.export.layout import resolve
+from tokenloupe.shards.export.options import DOLMA_ONLY, ExportOptions
 from tokenloupe.shards.export.plan import Task, make_tasks
 from tokenloupe.shards.export.sequences import PLACES_KEPT
 from tokenloupe.shards.export.task import Checkpoint, read_checkpoint, read_progress
 from tokenloupe.shards.export.workers import run_tasks
 from tokenloupe.shards.manifest import InputRecord, Manifest, ShardRecord, Skipped, TokenizerRecord
-from tokenloupe.sizes import parse_size
-from tokenloupe.stored import encode_stored
-from tokenloupe.wording import counted
+from tokenloupe.workspace.atomic import write_atomically
+from tokenloupe.workspace.paths import PathLike
+from tokenloupe.workspace.stored import encode_stored
 
 
 class ExportProgress(NamedTuple):

@@ -8,15 +8,16 @@ import numpy as np
 
 from tokenloupe.chunking.packing import plan
 from tokenloupe.chunking.windows import windows
+from tokenloupe.core.errors import InputError
 from tokenloupe.documents.document import Document
 from tokenloupe.engines.bulk import BulkEncoder, Ids, place_of
-from tokenloupe.errors import InputError
-from tokenloupe.shards.export.options import ExportOptions, Layout
+from tokenloupe.shards.export.layout import Layout
+from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.ordering import runs
 from tokenloupe.shards.export.paragraphs import encode_by_paragraph
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import Skipped
-from tokenloupe.shards.writer import Sequence
+from tokenloupe.shards.writer import TokenSequence
 
 PLACES_KEPT = 10
 _BATCH_CHARACTERS, _BATCH_DOCUMENTS = 4_000_000, 20_000
@@ -29,7 +30,7 @@ def sequences(
     layout: Layout,
     skipped: Skipped,
     first: int = 0,
-) -> Iterator[Sequence]:
+) -> Iterator[TokenSequence]:
     """`skipped` counts a document only once all its sequences were taken, so that it can be saved between any two.
 
     `first` is the number of the first document.
@@ -75,7 +76,7 @@ def _without_doubles(ids: Ids, layout: Layout) -> Ids:
 
 def _pieces(
     encoded: Iterable[tuple[Document, Ids | None]], options: ExportOptions, layout: Layout, skipped: Skipped, first: int
-) -> Iterator[Sequence]:
+) -> Iterator[TokenSequence]:
     shard_format, length = named_format(options.format), options.sequence_length
     keeps_whole = shard_format.whole_documents and shard_format.rolls_over and not options.pack
     for number, (document, whole) in enumerate(encoded, first):
@@ -95,19 +96,19 @@ def _pieces(
                 continue
             step = layout.capacity
         if step == len(ids):
-            yield Sequence(ids, [(document, step, True)], number)
+            yield TokenSequence(ids, [(document, step, True)], number)
         else:
             for start, end in windows(len(ids), step, min(options.overlap, step - 1)):
-                yield Sequence(ids[start:end], [(document, end - start, not start)], number)
+                yield TokenSequence(ids[start:end], [(document, end - start, not start)], number)
         skipped.trimmed_tokens += len(whole) - len(ids)
 
 
-def _packed(pieces: Iterable[Sequence], options: ExportOptions, layout: Layout) -> Iterator[Sequence]:
+def _packed(pieces: Iterable[TokenSequence], options: ExportOptions, layout: Layout) -> Iterator[TokenSequence]:
     length = options.sequence_length or 0
     for segments in plan(pieces, lambda piece: len(piece.ids), length, options.pack or "pad"):
         own = np.concatenate([piece.ids[start:end] for piece, start, end in segments])
         row = np.full(length, layout.pad_id, np.uint32)
         row[: len(own)] = own
-        yield Sequence(
+        yield TokenSequence(
             row, [(piece.parts[0][0], end - start, piece.parts[0][2] and not start) for piece, start, end in segments]
         )

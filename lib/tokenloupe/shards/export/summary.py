@@ -4,10 +4,10 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from tokenloupe.core.sizes import show_size
+from tokenloupe.core.wording import counted
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import Manifest
-from tokenloupe.sizes import show_size
-from tokenloupe.wording import counted
 
 
 def summary(manifest: Manifest) -> str:

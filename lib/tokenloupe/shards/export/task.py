@@ -8,17 +8,17 @@ from itertools import islice
 import msgspec
 from filelock import FileLock
 
-from tokenloupe.atomic import write_atomically
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.engines.bulk import BulkEncoder
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
 from tokenloupe.shards.export.ordering import task_documents
 from tokenloupe.shards.export.plan import Task
 from tokenloupe.shards.export.sequences import PLACES_KEPT, sequences
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import Skipped
-from tokenloupe.shards.writer import Sequence, Written
+from tokenloupe.shards.writer import TokenSequence, Written
+from tokenloupe.workspace.atomic import write_atomically
 
 _PROGRESS_SECONDS = 0.25
 # An encoder takes a second to start, so a worker keeps its last one from task to task.
@@ -95,7 +95,7 @@ def _run(task: Task, state: Checkpoint, encoder: BulkEncoder, on_progress: Calla
         (task.folder / "progress").write_bytes(msgspec.json.encode((report.bytes_read, tokens)))
         on_progress()
 
-    def watched(stream: Iterable[Sequence]) -> Iterator[Sequence]:
+    def watched(stream: Iterable[TokenSequence]) -> Iterator[TokenSequence]:
         tokens, due = sum(shard.tokens for shard in state.shards) - state.tokens_done, 0.0
         for sequence in stream:
             tokens += len(sequence.ids)
@@ -115,14 +115,16 @@ def _run(task: Task, state: Checkpoint, encoder: BulkEncoder, on_progress: Calla
     write_atomically(task.folder / "checkpoint", msgspec.json.encode(state))
 
 
-def _within(stream: Iterable[Sequence], tokens: float) -> Iterator[Sequence]:
+def _within(stream: Iterable[TokenSequence], tokens: float) -> Iterator[TokenSequence]:
     for sequence in stream:
         if (tokens := tokens - len(sequence.ids)) < 0:
             return
         yield sequence
 
 
-def _write_shards(task: Task, state: Checkpoint, stream: Iterator[Sequence], encoder: BulkEncoder) -> Iterator[None]:
+def _write_shards(
+    task: Task, state: Checkpoint, stream: Iterator[TokenSequence], encoder: BulkEncoder
+) -> Iterator[None]:
     """Yields after each shard that has a successor, with `state` saying where that one starts."""
     shard_format, packed = named_format(task.options.format), bool(task.options.pack)
     keeps_whole, layout, tokenizer = shard_format.whole_documents or packed, task.layout, encoder.tokenizer
@@ -162,7 +164,7 @@ def _write_shards(task: Task, state: Checkpoint, stream: Iterator[Sequence], enc
             yield
 
 
-def _divided(sequence: Sequence, place: int) -> tuple[Sequence, Sequence]:
+def _divided(sequence: TokenSequence, place: int) -> tuple[TokenSequence, TokenSequence]:
     [(document, count, starts_here)] = sequence.parts
-    head = Sequence(sequence.ids[:place], [(document, place, starts_here)], sequence.number)
-    return head, Sequence(sequence.ids[place:], [(document, count - place, False)], sequence.number)
+    head = TokenSequence(sequence.ids[:place], [(document, place, starts_here)], sequence.number)
+    return head, TokenSequence(sequence.ids[place:], [(document, count - place, False)], sequence.number)

@@ -11,9 +11,9 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from typing import Any
 
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.bulk import cores
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
 from tokenloupe.shards.export.plan import Task
 from tokenloupe.shards.export.task import forget_encoder, run_task
 

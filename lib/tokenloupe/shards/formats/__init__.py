@@ -1,6 +1,6 @@
 """Shard formats, each writer beside its reader. A new format is one module and one entry in FORMATS."""
 
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 from tokenloupe.shards.formats import datatrove, dolma, llmc, megatron, nanogpt, parquet
 from tokenloupe.shards.formats.base import ShardFormat
 

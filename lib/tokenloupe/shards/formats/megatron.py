@@ -5,7 +5,7 @@ import struct
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 from tokenloupe.shards.formats.base import ShardFormat
 from tokenloupe.shards.shard import Shard
 from tokenloupe.shards.writer import ShardWriter

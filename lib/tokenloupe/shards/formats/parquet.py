@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
 from tokenloupe.shards.formats.base import ShardFormat
 from tokenloupe.shards.shard import Ids, Shard
-from tokenloupe.shards.writer import Sequence, ShardWriter
+from tokenloupe.shards.writer import ShardWriter, TokenSequence
 
 COLUMN = "input_ids"
 # A compressed size is known only afterwards, so rows still to be written count at these bounds, for each column.
@@ -42,7 +42,7 @@ class ParquetWriter(ShardWriter):
         fit = _tokens_that_fit(self.max_size - self.file.tell(), rows, self._groups + 1, self.packed)
         return fit - (self.tokens - self._written_tokens)
 
-    def _write(self, ids: NDArray[Any], sequences: list[Sequence]) -> None:
+    def _write(self, ids: NDArray[Any], sequences: list[TokenSequence]) -> None:
         import pyarrow as pa
         import pyarrow.parquet as pq
 

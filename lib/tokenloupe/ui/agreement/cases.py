@@ -4,9 +4,9 @@ from itertools import combinations
 
 import streamlit as st
 
-from tokenloupe.errors import InputError
-from tokenloupe.ui import extra_tokenizers, tokenizers
-from tokenloupe.ui.tokenizers import Chosen
+from tokenloupe.core.errors import InputError
+from tokenloupe.ui.inputs import extra_tokenizers, tokenizers
+from tokenloupe.ui.parts.palette import Chosen
 
 _RELATED_GAP = 0.01  # two files of one model differ by little more than their special tokens
 _OPENING = "T5's two files"

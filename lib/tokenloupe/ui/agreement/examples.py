@@ -9,14 +9,15 @@ from tokenloupe.analysis.agreement.check import Agreement, Difference
 from tokenloupe.analysis.agreement.excerpts import excerpt
 from tokenloupe.analysis.agreement.sides import Ids
 from tokenloupe.analysis.agreement.stages import STAGES
-from tokenloupe.differences import first_difference
-from tokenloupe.engines.vocabulary import show_bytes
-from tokenloupe.ui import extra_tokenizers, messages, page, shared_text
+from tokenloupe.core.differences import first_difference
+from tokenloupe.core.vocabulary import show_bytes
+from tokenloupe.core.wording import counted, quoted
 from tokenloupe.ui.agreement.cases import choose_only
 from tokenloupe.ui.agreement.question import Question
-from tokenloupe.ui.payload import Panel
-from tokenloupe.ui.token_view import token_view
-from tokenloupe.wording import counted, quoted
+from tokenloupe.ui.inputs import extra_tokenizers, shared_text
+from tokenloupe.ui.parts import messages, page
+from tokenloupe.ui.viewer.payload import Panel
+from tokenloupe.ui.viewer.token_view import token_view
 
 _TOKENS_LISTED = 8
 _CODE = "color: inherit; background: #8a93a822; font-size: 0.8rem; white-space: pre"

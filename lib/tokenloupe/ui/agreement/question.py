@@ -9,12 +9,13 @@ import streamlit as st
 from tokenloupe.analysis.agreement import sides
 from tokenloupe.analysis.agreement.check import Agreement, Checker
 from tokenloupe.analysis.agreement.inputs import hard_cases
+from tokenloupe.core.errors import InputError
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import decode_text
-from tokenloupe.errors import InputError
-from tokenloupe.ui import corpus, messages, page, shared_text
-from tokenloupe.ui.editor import Draft, editor
-from tokenloupe.ui.tokenizers import Chosen
+from tokenloupe.ui.inputs import corpus, shared_text
+from tokenloupe.ui.inputs.editor import Draft, editor
+from tokenloupe.ui.parts import messages, page
+from tokenloupe.ui.parts.palette import Chosen
 
 IDS_FILE = "ids.txt"
 _VECTORIZED, _LISTED = "The vectorized encoder", "Ids, pasted or uploaded"

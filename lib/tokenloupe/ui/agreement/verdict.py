@@ -6,10 +6,10 @@ import shlex
 import streamlit as st
 
 from tokenloupe.analysis.agreement.check import Agreement
-from tokenloupe.engines.spec import saved_names
-from tokenloupe.ui import downloads, messages
+from tokenloupe.loading.spec import saved_names
 from tokenloupe.ui.agreement.question import IDS_FILE, Question
-from tokenloupe.ui.corpus import Corpus
+from tokenloupe.ui.inputs.corpus import Corpus
+from tokenloupe.ui.parts import messages, page
 
 
 def show(result: Agreement, question: Question) -> None:
@@ -29,8 +29,8 @@ def take_along(result: Agreement, question: Question, documents: Corpus | None) 
             lines = shlex.join(command)
             st.code(lines, language="bash", wrap_lines=True, height=110 if lines.count("\n") > 2 else "content")
             with st.container(width=150):
-                downloads.button(
+                page.menu_download(
                     "Download JSON", "agreement.json", lambda: json.dumps(result.to_json(), ensure_ascii=False).encode()
                 )
                 if listing := question.listing:
-                    downloads.button(f"Download {IDS_FILE}", IDS_FILE, listing.encode)
+                    page.menu_download(f"Download {IDS_FILE}", IDS_FILE, listing.encode)

@@ -10,14 +10,14 @@ import msgspec
 import streamlit as st
 
 from tokenloupe.chunking.chunker import Chunker
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.sizes import show_size
+from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Document
-from tokenloupe.errors import InputError
-from tokenloupe.sizes import show_size
-from tokenloupe.ui import downloads, messages
 from tokenloupe.ui.chunks.drawing import group_name
-from tokenloupe.ui.chunks.settings import Settings
-from tokenloupe.ui.corpus import Corpus
-from tokenloupe.wording import counted
+from tokenloupe.ui.chunks.settings import ChunkForm
+from tokenloupe.ui.inputs.corpus import Corpus
+from tokenloupe.ui.parts import messages, page
 
 MOST_BYTES = 300_000_000  # Streamlit holds a download in memory
 _LIMIT = f"A page stops at {MOST_BYTES / 1e6:g} MB of chunks, ids included. The command has no limit."
@@ -25,7 +25,7 @@ _TOO_LARGE = f"The chunks take over {MOST_BYTES / 1e6:g} MB, which is too much f
 
 
 @st.fragment
-def menu(corpus: Corpus, settings: Settings, *, large: bool) -> None:
+def menu(corpus: Corpus, settings: ChunkForm, *, large: bool) -> None:
     """A `large` corpus is cut only when the user asks."""
     fold = st.popover("Download", key="chunk-download", on_change="rerun")
     if not fold.open:
@@ -40,7 +40,7 @@ def menu(corpus: Corpus, settings: Settings, *, large: bool) -> None:
             if made:
                 file, count, size = made
                 messages.note(f"{counted(count, 'chunk')} from all the documents, {show_size(size)}.")
-                downloads.button("JSON Lines", "chunks.jsonl", lambda: _read(file))
+                page.menu_download("JSON Lines", "chunks.jsonl", lambda: _read(file))
         command = ["tokenloupe", "chunk", *settings.arguments(group), *corpus.arguments]
         st.code(shlex.join(command), language="bash", wrap_lines=True)
 

@@ -8,15 +8,15 @@ import numpy as np
 import streamlit as st
 
 from tokenloupe.chunking.chunker import Chunk
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.split import Split
+from tokenloupe.core.vocabulary import Kind
+from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Document
-from tokenloupe.engines.split import Split
-from tokenloupe.engines.vocabulary import Kind
-from tokenloupe.errors import InputError
-from tokenloupe.ui import charts, facts, messages, page
-from tokenloupe.ui.chunks.settings import Group, Settings
-from tokenloupe.ui.payload import Mark, Panel
-from tokenloupe.ui.token_view import token_view
-from tokenloupe.wording import counted
+from tokenloupe.ui.chunks.settings import ChunkForm, Group
+from tokenloupe.ui.parts import charts, facts, messages, page
+from tokenloupe.ui.viewer.payload import Mark, Panel
+from tokenloupe.ui.viewer.token_view import token_view
 
 MOST_CHARACTERS = 200_000
 _MOST_CHUNKS = 5_000
@@ -31,7 +31,7 @@ _STRUCK = "text-decoration: line-through"
 Drawing = tuple[list[Panel], list[str], list[str]]  # panels, a card for each set of chunks, errors
 
 
-def show(document: Document, settings: Settings) -> None:
+def show(document: Document, settings: ChunkForm) -> None:
     if len(document.text) > MOST_CHARACTERS:
         messages.warning(
             f"Drawn as if the document ended after {MOST_CHARACTERS:,} characters. The download covers all of it."
@@ -48,7 +48,7 @@ def show(document: Document, settings: Settings) -> None:
     token_view(panels, key="chunks", height=520)
 
 
-def _legend(panels: Sequence[Panel], settings: Settings) -> None:
+def _legend(panels: Sequence[Panel], settings: ChunkForm) -> None:
     """Only the marks that can occur."""
     trims = settings.mode == "trim"
     cuts_a_character = any("✂" in mark.tag for panel in panels for mark in panel.marks)
@@ -66,7 +66,7 @@ def _legend(panels: Sequence[Panel], settings: Settings) -> None:
     st.html(f'<div style="display: flex; flex-wrap: wrap; gap: 4px 22px; font-size: 0.85rem">{shown}</div>')
 
 
-def draw(document: Document, settings: Settings) -> Drawing:
+def draw(document: Document, settings: ChunkForm) -> Drawing:
     panels, findings, errors = [], [], []
     for group in settings.groups:
         try:
@@ -103,7 +103,7 @@ def marks(chunks: Sequence[Chunk], size: int, colour: str) -> Iterator[Mark]:
             yield Mark(chunk.end, size, charts.NEUTRAL, label, struck=True)
 
 
-def finding(chunks: Sequence[Chunk], settings: Settings, group: Group) -> tuple[str, str]:
+def finding(chunks: Sequence[Chunk], settings: ChunkForm, group: Group) -> tuple[str, str]:
     """A headline, and the details under it."""
     sizes = [len(chunk.ids) for chunk in chunks]
     if not any(sizes):

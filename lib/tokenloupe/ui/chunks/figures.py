@@ -9,13 +9,13 @@ import streamlit as st
 
 from tokenloupe.chunking.packing import STRATEGIES, Strategy
 from tokenloupe.chunking.waste import Cut, Lengths, Waste, first_rows, waste
-from tokenloupe.errors import InputError
-from tokenloupe.ui import charts, messages, page
-from tokenloupe.ui.chunks.sample import Sample
-from tokenloupe.ui.chunks.settings import Settings
-from tokenloupe.ui.corpus import Corpus
-from tokenloupe.ui.tokenizers import COLOURS, Chosen
-from tokenloupe.wording import counted
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.wording import counted
+from tokenloupe.ui.chunks.sample import HeldDocuments
+from tokenloupe.ui.chunks.settings import ChunkForm
+from tokenloupe.ui.inputs.corpus import Corpus
+from tokenloupe.ui.parts import charts, messages, page
+from tokenloupe.ui.parts.palette import COLOURS, Chosen
 
 _BINS = 24
 _ROWS_DRAWN = 14
@@ -26,7 +26,7 @@ _SIZES = [2**power for power in range(5, 14)]
 _waste = st.cache_data(max_entries=1_000, show_spinner=False)(waste)
 
 
-def show(sample: Sample, corpus: Corpus, settings: Settings) -> None:
+def show(sample: HeldDocuments, corpus: Corpus, settings: ChunkForm) -> None:
     """The charts are about training, and take seconds on a large sample, so for retrieval they start folded."""
     if sample.caveat:
         messages.warning(f"The charts and the document picker use only {sample.caveat}. The download covers all.")
@@ -42,7 +42,7 @@ def show(sample: Sample, corpus: Corpus, settings: Settings) -> None:
             _charts(sample, corpus, settings)
 
 
-def _charts(sample: Sample, corpus: Corpus, settings: Settings) -> None:
+def _charts(sample: HeldDocuments, corpus: Corpus, settings: ChunkForm) -> None:
     st.subheader(f"{counted(len(sample.documents), 'document')} at a size of {settings.size:,}", anchor=False)
     lengths: dict[Chosen, Lengths] = {}
     for each in settings.tokenizers:
@@ -63,7 +63,7 @@ def _charts(sample: Sample, corpus: Corpus, settings: Settings) -> None:
 
 
 @st.fragment
-def _packing(lengths: dict[Chosen, Lengths], settings: Settings, name: Callable[[int], str]) -> None:
+def _packing(lengths: dict[Chosen, Lengths], settings: ChunkForm, name: Callable[[int], str]) -> None:
     size, by_spec = settings.size, {each.spec: each for each in lengths}
     cut: Cut = "trim" if settings.mode == "trim" else "window"
     with page.toolbar(gap="small"):

@@ -7,12 +7,12 @@ import numpy as np
 import streamlit as st
 
 from tokenloupe.chunking.waste import Lengths
+from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Document, batched, utf8_size
 from tokenloupe.engines.bulk import BulkEncoder
-from tokenloupe.ui import messages
-from tokenloupe.ui.corpus import Corpus
-from tokenloupe.ui.tokenizers import Chosen
-from tokenloupe.wording import counted
+from tokenloupe.ui.inputs.corpus import Corpus
+from tokenloupe.ui.parts import messages
+from tokenloupe.ui.parts.palette import Chosen
 
 MOST_BYTES = 10_000_000
 MOST_DOCUMENTS = 20_000
@@ -21,14 +21,14 @@ _BATCH_BYTES = 500_000
 
 
 @dataclass
-class Sample:
+class HeldDocuments:
     documents: list[Document] = field(default_factory=list)
     size: int = 0
     caveat: str = ""  # empty when this is the whole corpus
     _lengths: dict[tuple[Chosen, bool], Lengths] = field(default_factory=dict)
 
     @classmethod
-    def take(cls, documents: Iterator[Document]) -> "Sample":
+    def take(cls, documents: Iterator[Document]) -> "HeldDocuments":
         sample = cls()
         for document in documents:
             size = utf8_size(document.text)

@@ -7,9 +7,10 @@ import streamlit as st
 from tokenloupe.chunking.chunker import MODES, Chunker, Mode
 from tokenloupe.chunking.fit import model_length
 from tokenloupe.chunking.windows import check_size, margins
-from tokenloupe.errors import InputError
-from tokenloupe.ui import extra_tokenizers, loading, page
-from tokenloupe.ui.tokenizers import Chosen
+from tokenloupe.core.errors import InputError
+from tokenloupe.ui.inputs import extra_tokenizers, loading
+from tokenloupe.ui.parts import page
+from tokenloupe.ui.parts.palette import Chosen
 
 Group = tuple[Chosen, ...]  # the tokenizers that one set of chunks must fit
 
@@ -23,7 +24,7 @@ _LARGEST_SIZE = 100_000_000
 
 
 @dataclass(frozen=True)
-class Settings:
+class ChunkForm:
     tokenizers: Group
     mode: Mode
     size: int
@@ -80,7 +81,7 @@ def mode_switch() -> Mode:
     return mode or MODES[0]
 
 
-def form(mode: Mode, chosen: list[Chosen]) -> Settings:
+def form(mode: Mode, chosen: list[Chosen]) -> ChunkForm:
     """Raises InputError for a choice that cannot work, once every control is drawn."""
     state, text = st.session_state, mode == "text"
     fitted = bool(state.get("chunk-fit"))
@@ -110,7 +111,7 @@ def form(mode: Mode, chosen: list[Chosen]) -> Settings:
 
     with st.popover("Options"):
         where = "each chunk" if text else "the document before it is cut"
-        settings = Settings(
+        settings = ChunkForm(
             tuple(chosen),
             mode,
             size,

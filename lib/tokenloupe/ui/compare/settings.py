@@ -8,8 +8,8 @@ import streamlit as st
 
 from tokenloupe.analysis.corpora.comparison import Comparison
 from tokenloupe.analysis.corpora.tables import Tables
-from tokenloupe.ui import page
-from tokenloupe.ui.corpus import Corpus
+from tokenloupe.ui.inputs.corpus import Corpus
+from tokenloupe.ui.parts import page
 
 
 def grouped(documents: Corpus) -> tuple[Corpus, str | None]:

@@ -6,10 +6,11 @@ from tokenloupe.analysis.corpora import report
 from tokenloupe.analysis.corpora.comparison import CONTESTED_CHARACTERS
 from tokenloupe.analysis.corpora.metrics import METRICS
 from tokenloupe.analysis.corpora.tables import LEGEND, Table, Tables, score
-from tokenloupe.ui import facts, messages, page, shared_text
-from tokenloupe.ui.tokenizers import Chosen
+from tokenloupe.core.wording import counted
+from tokenloupe.ui.inputs import shared_text
+from tokenloupe.ui.parts import facts, messages, page
+from tokenloupe.ui.parts.palette import Chosen
 from tokenloupe.ui.vocabulary import listing
-from tokenloupe.wording import counted
 
 
 def answer(tables: Tables, chosen: list[Chosen]) -> None:

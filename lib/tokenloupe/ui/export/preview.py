@@ -5,20 +5,22 @@ from pathlib import Path
 import numpy as np
 import streamlit as st
 
-from tokenloupe import paths
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.sizes import show_size
+from tokenloupe.core.wording import counted
 from tokenloupe.engines.bulk import place_of
-from tokenloupe.errors import InputError
 from tokenloupe.shards.export.estimate import Estimate, estimate, free_bytes, take_sample
 from tokenloupe.shards.formats import FORMATS
-from tokenloupe.sizes import show_size
-from tokenloupe.ui import corpus, facts, id_view, messages, page
-from tokenloupe.ui.corpus import Corpus
-from tokenloupe.ui.export.settings import Settings
-from tokenloupe.ui.tokenizers import Chosen
-from tokenloupe.wording import counted
+from tokenloupe.ui.export.settings import ExportForm
+from tokenloupe.ui.inputs import corpus
+from tokenloupe.ui.inputs.corpus import Corpus
+from tokenloupe.ui.parts import facts, messages, page
+from tokenloupe.ui.parts.palette import Chosen
+from tokenloupe.ui.viewer import id_view
+from tokenloupe.workspace import paths
 
 
-def expect(documents: Corpus, each: Chosen, settings: Settings) -> Estimate | None:
+def expect(documents: Corpus, each: Chosen, settings: ExportForm) -> Estimate | None:
     """Draw the figures. None if the documents cannot be read, with the reason shown."""
     sample = documents.compute("export-sample", (), lambda _: take_sample(documents.files, documents.options))
     if sample is None:
@@ -55,7 +57,7 @@ def expect(documents: Corpus, each: Chosen, settings: Settings) -> Estimate | No
     return expected
 
 
-def first_sequences(expected: Estimate, each: Chosen, settings: Settings) -> None:
+def first_sequences(expected: Estimate, each: Chosen, settings: ExportForm) -> None:
     if not expected.first:
         return
     options, stretches, start = settings.options, [], 0

@@ -6,14 +6,14 @@ import msgspec
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.sizes import show_size
 from tokenloupe.jobs.export import Result
 from tokenloupe.jobs.queue import Job
 from tokenloupe.shards import archive
 from tokenloupe.shards.export.summary import loading_code, warnings
 from tokenloupe.shards.manifest import read_manifest
-from tokenloupe.sizes import show_size
-from tokenloupe.ui import exposure, messages, page
+from tokenloupe.ui.parts import exposure, messages, page
 
 
 def folder_of(job: Job) -> Path:

@@ -7,12 +7,12 @@ from typing import Any
 import streamlit as st
 
 from tokenloupe.chunking.packing import STRATEGIES
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.sizes import parse_size
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.formats import FORMATS
-from tokenloupe.sizes import parse_size
-from tokenloupe.ui import exposure, messages, page
-from tokenloupe.ui.tokenizers import Chosen
+from tokenloupe.ui.parts import exposure, messages, page
+from tokenloupe.ui.parts.palette import Chosen
 
 _SWITCHES = {"add_bos": "--bos", "add_eos": "--no-eos"}
 _READERS = (
@@ -23,7 +23,7 @@ _LARGEST = 2**53 - 1  # a browser's largest whole number
 
 
 @dataclass(frozen=True)
-class Settings:
+class ExportForm:
     options: ExportOptions
     out: str | None
     processes: int
@@ -46,7 +46,7 @@ def pick_format() -> str:
     return str(st.selectbox("Format", list(FORMATS), help=_READERS, **page.kept("export-format", 140)))
 
 
-def form(format: str) -> Settings:
+def form(format: str) -> ExportForm:
     given: dict[str, Any] = {"format": format}
     with st.expander("Options"):
         shards, markers, selection, rows = st.columns(4, gap="medium")
@@ -78,7 +78,7 @@ def form(format: str) -> Settings:
             given |= _rows()
         out = st.text_input("Output folder", placeholder="A new folder in the workspace", **page.kept("export-out"))
     given["max_size"] = parse_size(max_size) if max_size.strip() else None
-    return Settings(ExportOptions(**given), _checked_folder(out.strip().strip('"')), processes)
+    return ExportForm(ExportOptions(**given), _checked_folder(out.strip().strip('"')), processes)
 
 
 def _markers() -> dict[str, Any]:

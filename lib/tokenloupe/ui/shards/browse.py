@@ -3,10 +3,11 @@
 import numpy as np
 import streamlit as st
 
-from tokenloupe.errors import InputError
-from tokenloupe.ui import id_view, messages
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.wording import counted
+from tokenloupe.ui.parts import messages
 from tokenloupe.ui.shards.opened import Opened
-from tokenloupe.wording import counted
+from tokenloupe.ui.viewer import id_view
 
 _PAGE_TOKENS = 2_000
 _QUICK_ORIGINS_BYTES = 1_000_000

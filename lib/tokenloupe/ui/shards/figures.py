@@ -8,13 +8,14 @@ import streamlit as st
 from numpy.typing import NDArray
 
 from tokenloupe.analysis.characters import visible
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.engines.vocabulary import show_bytes
+from tokenloupe.core.spreadsheets import safe_csv
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.vocabulary import show_bytes
+from tokenloupe.core.wording import counted
 from tokenloupe.shards.verify import visible_problems
-from tokenloupe.spreadsheets import safe_csv
-from tokenloupe.ui import charts, id_view, messages, page
+from tokenloupe.ui.parts import charts, messages, page
 from tokenloupe.ui.shards.opened import Opened
-from tokenloupe.wording import counted
+from tokenloupe.ui.viewer import id_view
 
 _PROBLEMS_SHOWN = 12
 _TOKENS_LISTED = 200

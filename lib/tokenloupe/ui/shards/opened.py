@@ -12,13 +12,14 @@ import streamlit as st
 from numpy.typing import NDArray
 from streamlit.delta_generator import DeltaGenerator
 
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
-from tokenloupe.shards.dataset import DTYPES, Dataset
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.sizes import show_size
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.shards.dataset import DTYPES, Shards
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.shards.verify import Verdict, verify
-from tokenloupe.sizes import show_size
-from tokenloupe.ui import exposure, facts, messages, tokenizers
+from tokenloupe.ui.inputs import tokenizers
+from tokenloupe.ui.parts import exposure, facts, messages
 
 SMALL_TOKENS = 5_000_000  # up to here, reading everything needs no click
 _NO_TOKENIZER = "None: ids only"
@@ -26,7 +27,7 @@ _NO_TOKENIZER = "None: ids only"
 
 @dataclass
 class Opened:
-    dataset: Dataset
+    dataset: Shards
     tokenizer: Tokenizer | None
     arguments: list[str]  # for `tokenloupe shards`
     stamp: object
@@ -94,7 +95,7 @@ def _kept(slot: str, path: Path, chosen: tuple[str, Tokenizer] | None, given: di
         opened: Opened = kept[1]
         return opened
     try:
-        dataset = Dataset(path, tokenizer=chosen[1] if chosen else None, guard=exposure.guard, **given)
+        dataset = Shards(path, tokenizer=chosen[1] if chosen else None, guard=exposure.guard, **given)
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}.") from None
     try:
@@ -110,7 +111,7 @@ def _kept(slot: str, path: Path, chosen: tuple[str, Tokenizer] | None, given: di
     return opened
 
 
-def _stamp(dataset: Dataset) -> object:
+def _stamp(dataset: Shards) -> object:
     """Reading the map of a file that has since shrunk would crash the server."""
     stamps = []
     for path in (dataset.folder, *(shard.path for shard in dataset.shards)):

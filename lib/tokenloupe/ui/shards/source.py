@@ -8,17 +8,16 @@ from pathlib import Path
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tokenloupe import paths
+from tokenloupe.core.errors import InputError
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
-from tokenloupe.engines.spec import load
-from tokenloupe.errors import InputError
-from tokenloupe.jobs import workspace
+from tokenloupe.loading.spec import load
 from tokenloupe.shards import archive, manifest
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.run import run_export
-from tokenloupe.ui import jobs, messages, page
 from tokenloupe.ui.export.result import folder_of
+from tokenloupe.ui.parts import jobs, messages, page
+from tokenloupe.workspace import paths, uploads
 
 _OTHERS = {"example": "An example: the samples", "path": "A path", "upload": "Uploaded files"}
 _making_example = threading.Lock()
@@ -71,9 +70,9 @@ def _example() -> Path:
 
 def _upload() -> Path | None:
     def save(files: page.Files) -> None:
-        path = workspace.save_files(paths.workspace() / "uploads", "shards", files)
+        path = uploads.save_files(paths.workspace() / "uploads", "shards", files)
         if len(files) == 1:
-            path /= workspace.safe_name(files[0][0])
+            path /= uploads.safe_name(files[0][0])
             path = archive.unzip(path) if path.suffix.lower() == ".zip" else path
         st.session_state.shards_upload = path
 

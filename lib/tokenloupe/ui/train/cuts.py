@@ -9,7 +9,7 @@ import streamlit as st
 from tokenloupe.documents.document import Document
 from tokenloupe.training.boundaries import RULES, cutter, describe_encoding
 from tokenloupe.training.options import APPLIES_TO, Model, TrainOptions
-from tokenloupe.ui import messages, page
+from tokenloupe.ui.parts import messages, page
 
 _SHOWN = 240  # characters
 _EXAMPLE = "parseHTTPResponse took 1250ms in Tokyo東京, didn't it?"

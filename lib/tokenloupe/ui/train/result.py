@@ -8,15 +8,16 @@ import msgspec
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tokenloupe import paths
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.errors import InputError
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.sizes import show_size
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.jobs.queue import Job
 from tokenloupe.jobs.train import Result, held_out_texts
-from tokenloupe.sizes import show_size
 from tokenloupe.training import quality, record
 from tokenloupe.training.quality import Score
-from tokenloupe.ui import charts, messages, page, tokenizers
+from tokenloupe.ui.inputs import tokenizers
+from tokenloupe.ui.parts import charts, messages, page
+from tokenloupe.workspace import paths
 
 _HEADERS = ("Tokenizer", "Vocabulary", "Bytes per token", "Lost text")
 _NEXT_STEPS = (

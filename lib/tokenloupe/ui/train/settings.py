@@ -7,13 +7,13 @@ from typing import Any
 
 import streamlit as st
 
-from tokenloupe.engines import catalog
-from tokenloupe.engines.spec import saved_names
-from tokenloupe.jobs.workspace import safe_name
-from tokenloupe.sizes import parse_size
+from tokenloupe.core.sizes import parse_size
+from tokenloupe.loading import catalog
+from tokenloupe.loading.spec import saved_names
 from tokenloupe.training.byte_level import split_pattern
 from tokenloupe.training.options import APPLIES_TO, MAX_VOCAB_SIZE, MODELS, Model, TrainOptions, normalizations
-from tokenloupe.ui import jobs, messages, page
+from tokenloupe.ui.parts import jobs, messages, page
+from tokenloupe.workspace.uploads import safe_name
 
 _MODEL_LABELS = {
     "bpe": "Byte-level BPE",
@@ -30,7 +30,7 @@ _OWN_PATTERN = "your own"
 
 
 @dataclass(frozen=True)
-class Settings:
+class TrainForm:
     name: str
     options: TrainOptions
     sweep: list[int]
@@ -65,7 +65,7 @@ def _free(wanted: str, taken: set[str]) -> str:
     return next(name for name in names if name.lower() not in taken and not Path(name).exists())
 
 
-def form(name: str, model: Model, vocab_size: int, cuts: dict[str, Any]) -> Settings:
+def form(name: str, model: Model, vocab_size: int, cuts: dict[str, Any]) -> TrainForm:
     with st.expander("Options"):
         text, tokens, sample = st.columns(3, gap="medium")
         with text:
@@ -104,7 +104,7 @@ def form(name: str, model: Model, vocab_size: int, cuts: dict[str, Any]) -> Sett
     split_pattern(options)
     steps = 8 if model == "bpe" else 4
     sizes = [vocab_size * step // steps for step in range(1, steps)] if sweeps else []
-    return Settings(name, options, [size for size in sizes if model != "bpe" or size > 256])
+    return TrainForm(name, options, [size for size in sizes if model != "bpe" or size > 256])
 
 
 def _text(model: Model) -> dict[str, Any]:

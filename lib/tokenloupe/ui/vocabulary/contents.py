@@ -6,9 +6,10 @@ import streamlit as st
 
 from tokenloupe.analysis.vocabularies.audit import audit
 from tokenloupe.analysis.vocabularies.facts import fact_sheet
-from tokenloupe.spreadsheets import safe_csv
-from tokenloupe.ui import charts, messages, page, tokenizers
-from tokenloupe.ui.tokenizers import MOST, Chosen
+from tokenloupe.core.spreadsheets import safe_csv
+from tokenloupe.ui.inputs import tokenizers
+from tokenloupe.ui.parts import charts, messages, page
+from tokenloupe.ui.parts.palette import MOST, Chosen
 from tokenloupe.ui.vocabulary import listing
 
 _audit, _facts = lru_cache(maxsize=MOST)(audit), lru_cache(maxsize=MOST)(fact_sheet)

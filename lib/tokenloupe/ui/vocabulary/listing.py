@@ -7,9 +7,9 @@ import streamlit as st
 
 from tokenloupe.analysis.characters import visible
 from tokenloupe.analysis.vocabularies.table import Entry, Places, VocabularyTable
-from tokenloupe.spreadsheets import safe_csv
-from tokenloupe.ui import facts, messages, page
-from tokenloupe.ui.tokenizers import MOST, Chosen
+from tokenloupe.core.spreadsheets import safe_csv
+from tokenloupe.ui.parts import facts, messages, page
+from tokenloupe.ui.parts.palette import MOST, Chosen
 
 table_of = lru_cache(maxsize=MOST)(VocabularyTable)
 _SHOWN = 300

@@ -6,10 +6,11 @@ from itertools import combinations_with_replacement
 import streamlit as st
 
 from tokenloupe.analysis.vocabularies.overlap import HOW_TOKENS_ARE_MATCHED, difference, shared_count
-from tokenloupe.engines.tokenizer import Tokenizer
-from tokenloupe.spreadsheets import safe_csv
-from tokenloupe.ui import messages, page, tokenizers
-from tokenloupe.ui.tokenizers import Chosen
+from tokenloupe.core.spreadsheets import safe_csv
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.ui.inputs import tokenizers
+from tokenloupe.ui.parts import messages, page
+from tokenloupe.ui.parts.palette import Chosen
 from tokenloupe.ui.vocabulary import listing
 
 _difference = lru_cache(maxsize=4)(difference)

@@ -6,11 +6,12 @@ import streamlit as st
 
 from tokenloupe.analysis.characters import SCRIPTS
 from tokenloupe.analysis.vocabularies.table import KINDS, SearchBy
-from tokenloupe.errors import InputError
-from tokenloupe.ui import messages, tokenizers
-from tokenloupe.ui.tokenizers import Chosen
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.wording import counted
+from tokenloupe.ui.inputs import tokenizers
+from tokenloupe.ui.parts import messages
+from tokenloupe.ui.parts.palette import Chosen
 from tokenloupe.ui.vocabulary import listing
-from tokenloupe.wording import counted
 
 _HINTS: dict[SearchBy, str] = {
     "text": "Tokens that hold this text, shortest first. Type a space for the start of a word, shown as ·.",

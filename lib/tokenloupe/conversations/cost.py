@@ -1,0 +1,230 @@
+"""A conversation as one model's tokens."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tokenloupe.conversations.conversation import Conversation, Message, texts_of, with_texts
+from tokenloupe.conversations.templates import has_template, own_template, render, token_variables
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.split import Split
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.wording import quoted
+
+ESTIMATE = (
+    "An estimate: OpenAI does not publish its chat format. It counts 3 tokens around each message, and 3 for the reply."
+)
+_OPENAI_CHAT_ENCODINGS = ("cl100k_base", "o200k_base")
+# Around each message's text, to find it in the rendering. Escaping and a change of case leave them as they are.
+_OPEN, _CLOSE = "@~70931~@", "@~70932~@"
+_THINK_TAG = re.compile("(</?think>)")  # templates cut the text at these
+_MARKED = re.compile(f"{_OPEN}([0-9]+){_OPEN}(.*?){_CLOSE}", re.DOTALL)
+
+
+class Turn(NamedTuple):
+    role: str
+    start: int  # of a message's own text, in bytes of the split's
+    end: int
+
+
+@dataclass(frozen=True)
+class ChatCost:
+    split: Split  # of the rendered prompt; for an estimate, of the messages' texts alone
+    turns: list[Turn]
+    tokens: int
+    by_role: dict[str, int]  # tokens that hold some of a message's own text
+    tool_tokens: int  # what the tool definitions add, and the names and arguments of calls
+    is_estimate: bool
+    warnings: list[str]
+
+    @property
+    def template_tokens(self) -> int:
+        return self.tokens - sum(self.by_role.values()) - self.tool_tokens
+
+    @property
+    def shares(self) -> list[tuple[str, int]]:
+        """The parts of the total that are not zero."""
+        parts = [*self.by_role.items(), ("tools", self.tool_tokens), ("template", self.template_tokens)]
+        return [(name, count) for name, count in parts if count]
+
+    def to_json(self) -> dict[str, Any]:
+        exact = {
+            "text": self.split.text,
+            "ids": self.split.ids.tolist(),
+            "turns": [turn._asdict() for turn in self.turns],
+        }
+        return {
+            "tokenizer": self.split.tokenizer.name,
+            "tokens": self.tokens,
+            "estimate": self.is_estimate,
+            "by_role": self.by_role,
+            "tool_tokens": self.tool_tokens,
+            "template_tokens": self.template_tokens,
+            "warnings": self.warnings,
+        } | (dict.fromkeys(exact) if self.is_estimate else exact)
+
+
+def can_chat(tokenizer: Tokenizer) -> bool:
+    """Whether it has a template of its own, or an estimate."""
+    return has_template(tokenizer) or tokenizer.source.settings.get("encoding") in _OPENAI_CHAT_ENCODINGS
+
+
+class Chat:
+    """One tokenizer with its chat template, or with the one given."""
+
+    def __init__(self, tokenizer: Tokenizer, template: str | None = None) -> None:
+        self.tokenizer, self._template = tokenizer, template
+        self.is_estimate = not (template or has_template(tokenizer))
+        if template is not None and not template.strip():
+            raise InputError("The chat template is empty.")
+        if not (template or can_chat(tokenizer)):
+            raise InputError(
+                f"{tokenizer.name} has no chat template. Choose a chat model, such as smollm2, or give one."
+            )
+        self._variables = token_variables(tokenizer)
+
+    def prompt(self, conversation: Conversation, generation_prompt: bool | None = None) -> str:
+        """By default, the prompt for a reply is added unless the assistant spoke last."""
+        template = self._template or own_template(self.tokenizer, with_tools=bool(conversation.tools))
+        if not template:
+            raise InputError(f"{self.tokenizer.name} has a chat template only for conversations with tools.")
+        wanted = conversation.awaits_reply if generation_prompt is None else generation_prompt
+        given = {"messages": conversation.messages, "tools": conversation.tools, "documents": None}
+        try:
+            return render(template, self._variables | given | {"add_generation_prompt": wanted})
+        except InputError as error:
+            odd = [n for n, each in enumerate(conversation.messages, 1) if not isinstance(each.get("content"), str)]
+            hint = f". It may need plain text as the content, which message {odd[0]} lacks." if odd else ""
+            raise InputError(f"{self.tokenizer.name}: {str(error).rstrip('.') if hint else error}{hint}") from None
+
+    def count(
+        self, conversation: Conversation, generation_prompt: bool | None = None, *, add_special: bool = False
+    ) -> int:
+        encode = self.tokenizer.encode
+        if not self.is_estimate:
+            return len(
+                encode(self.prompt(conversation, generation_prompt), parse_special=True, add_special=add_special)
+            )
+        texts = [json.dumps(conversation.tools, ensure_ascii=False)] if conversation.tools else []
+        framing = 3 * (conversation.awaits_reply if generation_prompt is None else generation_prompt)
+        for message in conversation.messages:
+            texts += [message["role"], *texts_of(message), str(message.get("name") or "")]
+            texts += [json.dumps(message["tool_calls"], ensure_ascii=False)] if message.get("tool_calls") else []
+            framing += 3 + bool(message.get("name"))
+        return framing + sum(len(encode(text)) for text in texts)
+
+    def cost(
+        self, conversation: Conversation, generation_prompt: bool | None = None, *, add_special: bool = False
+    ) -> ChatCost:
+        """The ids are those of transformers' `apply_chat_template`. `add_special` shows what encoding it again does."""
+        own = [(message["role"], text) for message in conversation.messages for text in texts_of(message)]
+        if self.is_estimate:
+            text = "\n\n".join(text for _, text in own)
+            split, turns = self.tokenizer.split(text), _found_by_search(text, own)
+            tokens, by_role = self.count(conversation, generation_prompt), dict.fromkeys((role for role, _ in own), 0)
+            for role, text in own:
+                by_role[role] += len(self.tokenizer.encode(text))
+        else:
+            text = self.prompt(conversation, generation_prompt)
+            split = self.tokenizer.split(text, parse_special=True, add_special=add_special)
+            turns = self._found_by_marks(text, conversation, generation_prompt) or _found_by_search(text, own)
+            tokens, by_role = len(split), _tokens_by_role(split, turns)
+        count = partial(self.count, generation_prompt=generation_prompt, add_special=add_special)
+        tool_tokens, ignored = _tool_tokens(conversation, tokens, count)
+        warnings = [*split.warnings, *([] if self.is_estimate else self._warnings(split, conversation, add_special))]
+        warnings += [f"This template ignores the tool {what}." for what in ignored]
+        contents = (message.get("content") for message in conversation.messages)
+        parts = [part for content in contents if isinstance(content, list) for part in content]
+        if len(texts_of({"content": parts})) < len(parts):
+            warnings.append("Some parts are not text. What a model charges for images or sound is not counted.")
+        return ChatCost(split, turns, tokens, by_role, tool_tokens, self.is_estimate, warnings)
+
+    def _found_by_marks(self, text: str, conversation: Conversation, generation_prompt: bool | None) -> list[Turn]:
+        """Searching could find "user" in the template's own words. None are found if the marks disturb the template."""
+
+        def marked(number: int, content: str) -> str:
+            pieces = _THINK_TAG.split(content)
+            for place in range(0, len(pieces), 2):
+                if core := pieces[place].strip():  # templates often trim
+                    pieces[place] = pieces[place].replace(core, f"{_OPEN}{number}{_OPEN}{core}{_CLOSE}", 1)
+            return "".join(pieces)
+
+        messages = [with_texts(each, partial(marked, number)) for number, each in enumerate(conversation.messages)]
+        try:
+            parts = _MARKED.split(self.prompt(replace(conversation, messages=messages), generation_prompt))
+        except InputError:
+            return []
+        if "".join(part for place, part in enumerate(parts) if place % 3 != 1) != text:
+            return []
+        turns, position = [], 0
+        for before, number, core in zip(parts[::3], parts[1::3], parts[2::3], strict=False):
+            start = position + len(before.encode())
+            turns.append(
+                Turn(conversation.messages[int(number)]["role"], start, position := start + len(core.encode()))
+            )
+        return turns
+
+    def _warnings(self, split: Split, conversation: Conversation, add_special: bool) -> list[str]:
+        tokenizer, found = self.tokenizer, []
+        places: dict[str, Any] = {f"Message {n}": each for n, each in enumerate(conversation.messages, 1)}
+        for place, value in (places | {"A tool definition": conversation.tools}).items():
+            stretches = tokenizer.stretches(json.dumps(value, ensure_ascii=False), True)
+            if spelled := next((text for text, special_id in stretches if special_id is not None), None):
+                found.append(f"{place} holds {quoted(spelled)}, which becomes a real control token.")
+        if not add_special and split.ids[:1].tolist() == [tokenizer.bos_id]:
+            if split.ids[1:2].tolist() == [tokenizer.bos_id]:
+                found.append("BOS is doubled: the prompt starts with two.")
+            elif tokenizer.bos_id in tokenizer.added_before:
+                found.append(
+                    "The template writes BOS, and the tokenizer adds one too. To avoid a doubled BOS, add none."
+                )
+        return found
+
+
+def _tool_tokens(
+    conversation: Conversation, tokens: int, count: Callable[[Conversation], int]
+) -> tuple[int, list[str]]:
+    """What is saved by taking out the definitions and emptying the calls, and which of the two saves nothing."""
+    emptied = [_with_empty_calls(message) for message in conversation.messages]
+    steps: dict[str, dict[str, Any]] = {"calls": {"messages": emptied}, "definitions": {"tools": None}}
+    conversation = replace(conversation, tools=conversation.tools or None)
+    left, ignored = tokens, []
+    for what, change in steps.items():
+        if (smaller := replace(conversation, **change)) == conversation:
+            continue
+        with suppress(InputError):  # a template that insists on them; their tokens then count as its own
+            before, left, conversation = left, count(smaller), smaller
+            ignored += [what] * (left == before)
+    return tokens - left, ignored
+
+
+def _with_empty_calls(message: Message) -> Message:
+    if not isinstance(calls := message.get("tool_calls"), list):
+        return message
+    empty = {"name": "", "arguments": {}}
+    emptied = [
+        call | ({"function": empty} if "function" in call else empty) for call in calls if isinstance(call, dict)
+    ]
+    return message | {"tool_calls": emptied}
+
+
+def _found_by_search(text: str, own: list[tuple[str, str]]) -> list[Turn]:
+    data, turns, position = text.encode(), [], 0
+    for role, content in own:
+        if (core := content.strip().encode()) and (start := data.find(core, position)) >= 0:
+            turns.append(Turn(role, start, position := start + len(core)))
+    return turns
+
+
+def _tokens_by_role(split: Split, turns: list[Turn]) -> dict[str, int]:
+    roles = list(dict.fromkeys(turn.role for turn in turns))
+    owner = np.full(len(split), -1)
+    for role, start, end in turns:
+        owner[split.ends.searchsorted(start, "right") : split.starts.searchsorted(end)] = roles.index(role)
+    return {role: int((owner == number).sum()) for number, role in enumerate(roles)}

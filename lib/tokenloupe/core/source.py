@@ -1,0 +1,76 @@
+"""Everything needed to build a tokenizer again, with no disk and no network."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tokenloupe.core.errors import InputError
+
+CONFIG_FILES = (
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "config.json",
+    "sentence_bert_config.json",
+    "chat_template.jinja",
+)
+# For files that come without a config. Earlier names win.
+USUAL_NAMES = {
+    "bos": ("<|begin_of_text|>", "<s>", "<bos>", "<|startoftext|>", "[CLS]", "[BOS]"),
+    "eos": ("<|end_of_text|>", "</s>", "<eos>", "<|endoftext|>", "[SEP]", "[EOS]"),
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    main: str  # the key in `files` of the file that holds the vocabulary
+    files: Mapping[str, bytes] = field(repr=False)
+    # What the SPEC or the catalog says on top of the files, in the keys of tokenizer_config.json,
+    # and also `pattern` and `encoding`.
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    path: Path | None = None  # where the main file was read from, if it was
+    # What the main file itself says, in the keys of tokenizer_config.json. Its format fills this in.
+    embedded_config: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def data(self) -> bytes:
+        return self.files[self.main]
+
+    def json(self, file: str) -> dict[str, Any]:
+        """The object in one of the files, or an empty one if there is no such file."""
+        try:
+            return msgspec.json.decode(self.files.get(file, b"{}").removeprefix(b"\xef\xbb\xbf"), type=dict[str, Any])
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{self.name}: {file} is not a valid JSON object ({error}).") from None
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        beside = self.json("special_tokens_map.json") | self.json("tokenizer_config.json")
+        return {**self.embedded_config, **beside, **self.settings}
+
+    @cached_property
+    def model_config(self) -> dict[str, Any]:
+        """The model's config.json. The name is so common that anything else under it is ignored."""
+        return self.json("config.json") if b'"model_type"' in self.files.get("config.json", b"") else {}
+
+    def configured_token(self, role: str) -> str | None:
+        """The text of the config's `bos`, `eos`, `unk`, `pad`… token."""
+        token = self.config.get(f"{role}_token")
+        token = token.get("content") if isinstance(token, dict) else token
+        return token if isinstance(token, str) else None
+
+    def role_id(self, role: str, special_tokens: Mapping[str, int]) -> int | None:
+        """The id of the `bos` or `eos` token: from the configs, else by its usual name."""
+        if (configured := self.configured_token(role) or "") in special_tokens:
+            return special_tokens[configured]
+        if isinstance(number := self.model_config.get(f"{role}_token_id"), int) and number in special_tokens.values():
+            return number
+        return next((special_tokens[text] for text in USUAL_NAMES[role] if text in special_tokens), None)
+
+    def added_ids(self, role: str, token_id: int | None, *, default: bool) -> tuple[int, ...]:
+        """The `bos` or `eos` id, if the model has one and adds it."""
+        return (token_id,) if token_id is not None and self.config.get(f"add_{role}_token", default) else ()

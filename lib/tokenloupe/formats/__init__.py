@@ -1,0 +1,59 @@
+"""Tokenizer file formats, recognised by content. A new format is one module and one row in FORMATS."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.source import Source
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.formats import gguf, merge_list, rank_file, sentencepiece_model, tekken, tokenizer_json
+from tokenloupe.formats import vocab_and_merges as vocab_json
+from tokenloupe.formats import wordpiece_vocab as vocab_txt
+
+
+class FileFormat(NamedTuple):
+    name: str
+    recognises: Callable[[bytes], bool]
+    build: Callable[[Source], Tokenizer]
+
+
+RANK_FILE = FileFormat("tiktoken rank file", rank_file.recognises, rank_file.build)
+VOCAB_JSON = FileFormat("vocab.json with merges.txt", vocab_json.recognises, vocab_json.build)
+GGUF = FileFormat("GGUF", gguf.recognises, gguf.build)
+# In a folder that holds several, the earlier format wins.
+FORMATS = [
+    FileFormat("tokenizer.json", tokenizer_json.recognises, tokenizer_json.build),
+    FileFormat("tekken.json", tekken.recognises, tekken.build),
+    FileFormat("merge list", merge_list.recognises, merge_list.build),
+    FileFormat("SentencePiece model", sentencepiece_model.recognises, sentencepiece_model.build),
+    RANK_FILE,
+    VOCAB_JSON,
+    GGUF,
+    FileFormat("WordPiece vocab.txt", vocab_txt.recognises, vocab_txt.build),
+]
+
+
+def detect(data: bytes) -> FileFormat | None:
+    return next((candidate for candidate in FORMATS if candidate.recognises(data)), None)
+
+
+def build(source: Source) -> Tokenizer:
+    found = detect(source.data)
+    if found is None:
+        raise InputError(f"{source.name} is not a tokenizer file: {_why_not(source)}")
+    if "pattern" in source.settings and found is not RANK_FILE:
+        raise InputError(f"{source.name}: #pattern is for rank files, and this is a {found.name}. Leave it out.")
+    return found.build(source)
+
+
+def _why_not(source: Source) -> str:
+    start = source.data[:200].lstrip()
+    if not start:
+        return "it is empty."
+    if start.startswith(b"version https://git-lfs"):
+        return "it is a Git LFS pointer. Run `git lfs pull` to get the real file."
+    if start.lower().startswith((b"<!doctype", b"<html")):
+        return "it is a web page. Download the raw file instead."
+    if start.startswith(b"{"):
+        source.json(source.main)  # raises with the place, if the JSON is broken
+    return f"it is none of these: {', '.join(candidate.name for candidate in FORMATS)}."

@@ -1,0 +1,38 @@
+"""What every download shares: the offline switch, time-outs and progress."""
+
+import os
+import threading
+import urllib.error
+import urllib.request
+from collections.abc import Callable
+
+TIMEOUT_SECONDS = 10
+PROBE_SECONDS = 1.5
+
+DownloadProgress = Callable[[str, int, int], object]  # file name, bytes so far, bytes in all (0 if unknown)
+
+
+def offline() -> bool:
+    return os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE")
+
+
+def answers(url: str) -> bool:
+    """Whether the host replies at all, within a moment."""
+    if offline():
+        return False
+    replied = threading.Event()
+
+    def ask() -> None:
+        try:
+            urllib.request.urlopen(urllib.request.Request(url, method="HEAD"), timeout=PROBE_SECONDS).close()
+        except urllib.error.HTTPError:
+            pass
+        except OSError:
+            return
+        replied.set()
+
+    # A socket's time-out does not cover the name look-up, so the wait is on a thread.
+    thread = threading.Thread(target=ask, daemon=True)
+    thread.start()
+    thread.join(PROBE_SECONDS)
+    return replied.is_set()

@@ -1,0 +1,83 @@
+"""What an export's options come to for one tokenizer and one format."""
+
+import msgspec
+import numpy as np
+
+from tokenloupe.chunking.windows import check_size, margins
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.shards.export.options import ExportOptions
+from tokenloupe.shards.formats import named_format
+
+DEFAULT_MAX_SIZE = 2**30
+
+NO_LIMIT = 2**62
+
+
+class Layout(msgspec.Struct, frozen=True):
+    dtype: str
+    before: tuple[int, ...]
+    after: tuple[int, ...]
+    pad_id: int
+    max_size: int
+    capacity: int  # tokens in one shard
+
+
+def resolve(options: ExportOptions, tokenizer: Tokenizer) -> Layout:
+    """Refuses what cannot work, before anything is written."""
+    _check_numbers(options)
+    shard_format = named_format(options.format)
+    for name in ("bos_id", "eos_id", "pad_id"):
+        if (token_id := getattr(options, name)) is not None and token_id not in tokenizer.vocabulary:
+            raise InputError(f"{name} is {token_id}, which is not an id of {tokenizer.name}.")
+    if options.eos_id is not None and not options.add_eos:
+        raise InputError("--eos-id and --no-eos contradict each other. Give only one.")
+    if options.add_eos and options.eos_id is None and tokenizer.eos_id is None:
+        raise InputError(f"{tokenizer.name} has no EOS token to mark documents with. Give --eos-id, or --no-eos.")
+    before, after = margins(
+        tokenizer,
+        add_special=options.add_special,
+        add_bos=options.add_bos and options.bos_id is None,
+        add_eos=options.add_eos and options.eos_id is None,
+    )
+    before = before if options.bos_id is None else (options.bos_id,)
+    after = after if options.eos_id is None else (options.eos_id,)
+    if shard_format.eos_leads and not options.add_special:
+        before, after = tuple(dict.fromkeys(after + before)), ()
+
+    dtype = _dtype(options, tokenizer)
+    max_size = options.max_size or (DEFAULT_MAX_SIZE if shard_format.rolls_over else NO_LIMIT)
+    capacity = shard_format.writer.capacity(max_size, dtype, packed=bool(options.pack))
+    if capacity < (needed := (options.pack and options.sequence_length) or 1):
+        raise InputError(
+            f"A {options.format} shard of {max_size:,} bytes has no room for {needed:,} {dtype} ids. Raise --max-size."
+        )
+    # Parquet's segment ids mark its padding. Elsewhere a zero would pass for a real token.
+    own_pad = 0 if options.format == "parquet" else next(iter(after + before), 0)
+    return Layout(dtype, before, after, own_pad if options.pad_id is None else options.pad_id, max_size, capacity)
+
+
+def _dtype(options: ExportOptions, tokenizer: Tokenizer) -> str:
+    dtypes, highest = named_format(options.format).dtypes, tokenizer.vocabulary.highest_id
+    dtype = options.dtype or next((name for name, top in dtypes.items() if highest <= top), list(dtypes)[-1])
+    if dtype not in dtypes:
+        raise InputError(f"{options.format} has no dtype {dtype!r}. It takes {', '.join(dtypes)}.")
+    if highest > np.iinfo(dtype).max:
+        larger = [name for name in dtypes if highest <= np.iinfo(name).max]
+        advice = f"Use {larger[0]}." if larger else f"{options.format} has no larger type; choose another format."
+        raise InputError(f"{dtype} cannot hold {tokenizer.name}'s highest id, {highest}. {advice}")
+    return dtype
+
+
+def _check_numbers(options: ExportOptions) -> None:
+    for name in ("max_size", "files_per_process", "shuffle_window", "max_documents", "max_tokens", "ring_size"):
+        if (value := getattr(options, name)) is not None and value < 1:
+            raise InputError(f"--{name.replace('_', '-')} is {value}; it must be at least 1.")
+    if not 0 <= options.validation < 1:
+        raise InputError(f"--validation is {options.validation}; it is a share, from 0 to below 1, such as 0.01.")
+    if options.sequence_length is not None:
+        check_size(options.sequence_length, options.overlap)
+    elif options.pack or options.overlap or options.cut == "trim":
+        raise InputError("Trimming, overlap and packing need --sequence-length.")
+    if options.overlap and (options.cut == "trim" or options.pack == "concatenate"):
+        raise InputError("An overlap goes with windows, not with trimming or concatenating.")

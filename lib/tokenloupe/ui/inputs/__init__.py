@@ -1,0 +1,1 @@
+"""What the user gives the pages: tokenizers, text and documents."""

@@ -1,0 +1,123 @@
+"""The tokenizers that the user has chosen: the sidebar's picker, and what pages read from it."""
+
+import logging
+from concurrent.futures import wait
+
+import streamlit as st
+
+from tokenloupe.core.errors import InputError
+from tokenloupe.loading import catalog
+from tokenloupe.loading.spec import saved_names
+from tokenloupe.ui.inputs import loading, tokenizer_upload
+from tokenloupe.ui.parts import messages
+from tokenloupe.ui.parts.palette import COLOURS, MOST, Chosen
+
+
+def chosen() -> list[Chosen]:
+    """Those that loaded, in the user's order."""
+    return list(st.session_state.chosen_tokenizers)
+
+
+def specs() -> list[str]:
+    return [each.spec for each in chosen()]
+
+
+def arguments() -> list[str]:
+    """The choice, as a command takes it."""
+    return [word for spec in specs() for word in ("-t", spec)]
+
+
+def untouched() -> bool:
+    """Whether these are still the tokenizers that the app starts with."""
+    return bool(st.session_state.specs == st.session_state.get("starting_specs"))
+
+
+def add(spec: str) -> None:
+    """Choose one more, in place of the last if there is no room. Call it from a widget's callback."""
+    others = [other for other in st.session_state.specs if other != spec]
+    st.session_state.specs = [*others[: MOST - 1], spec]
+    _write_address()
+
+
+def picker() -> None:
+    """Draw the sidebar, and load what is chosen there."""
+    state = st.session_state
+    if "specs" not in state:
+        linked = list(dict.fromkeys(filter(None, st.query_params.get_all("t"))))
+        state.specs, state.starting_note = (linked[:MOST], None) if linked else catalog.starting_tokenizers()
+        if len(linked) > MOST:
+            state.starting_note = f"The link names {len(linked)} tokenizers; these are the first {MOST}."
+        state.colours = {}
+        state.setdefault("starting_specs", None if linked else list(state.specs))
+    loads = {spec: loading.start(spec) for spec in state.specs}
+    st.sidebar.multiselect(
+        "Tokenizers",
+        list(dict.fromkeys([*catalog.entries(), *saved_names(), *state.specs])),
+        key="specs",
+        max_selections=MOST,
+        accept_new_options=True,
+        select_all=False,
+        wrap=True,
+        placeholder="Name, Hub id or path",
+        help="Pick up to 8, or type an OpenAI model (`gpt-4o`), a Hub id (`owner/name`) or a path.",
+        on_change=_write_address,
+    )
+    _wait_for(loads)
+    state.colours = colours_for(state.specs, state.colours)
+    with st.sidebar:
+        with st.container(gap="xsmall"):
+            state.chosen_tokenizers = [each for spec in loads if (each := _report(spec, loads[spec]))]
+            if state.starting_note:
+                messages.note(state.starting_note)
+        _catalog()
+        tokenizer_upload.form(on_saved=add)
+
+
+def colours_for(specs: list[str], before: dict[str, str]) -> dict[str, str]:
+    """A tokenizer keeps its colour for as long as it is chosen."""
+    free = (colour for colour in COLOURS if colour not in {before.get(spec) for spec in specs})
+    return {spec: before.get(spec) or next(free) for spec in specs}
+
+
+def _write_address() -> None:
+    st.session_state.starting_note = None
+    st.query_params["t"] = st.session_state.specs
+
+
+def _wait_for(loads: dict[str, loading.Loading]) -> None:
+    place = st.empty()  # where the page will be, which is blank until then
+    while waiting := wait([load.future for load in loads.values()], timeout=0.2).not_done:
+        with place.container():
+            for spec, load in loads.items():
+                if load.future in waiting:
+                    fetched = f": {load.done / 1e6:.1f} MB" if load.done else "…"
+                    share = min(1.0, load.done / load.total) if load.total else 0.0
+                    st.progress(share, f"Loading {messages.literal(spec)}{fetched}")
+    place.empty()
+
+
+def _report(spec: str, load: loading.Loading) -> Chosen | None:
+    if error := load.future.exception():
+        if not isinstance(error, InputError):
+            logging.getLogger(__name__).error("Loading %r failed", spec, exc_info=error)
+        messages.error(f"{spec} did not load. {error}")
+        st.button("Try again", key=f"retry-{spec}", on_click=loading.forget, args=(spec,), type="tertiary")
+        return None
+    tokenizer, colour = load.future.result(), st.session_state.colours[spec]
+    entry = catalog.entries().get(spec)
+    lines = [entry.title] if entry else []
+    lines += [f"{tokenizer.algorithm} on {tokenizer.engine}", f"{len(tokenizer.vocabulary):,} tokens"]
+    small = "".join(f"<small>{messages.escaped(line)}</small>" for line in lines)
+    st.html(f'<div class="loupe-legend" style="border-color: {colour}"><b>{messages.escaped(spec)}</b>{small}</div>')
+    return Chosen(spec, tokenizer, colour)
+
+
+def _catalog() -> None:
+    fold = st.expander("Browse the catalog", key="catalog", on_change="rerun")
+    if not fold.open:
+        return
+    with fold, st.container(gap=None):
+        for name, entry in catalog.entries().items():
+            where = "on disk" if entry.on_disk() else "gated: needs HF_TOKEN" if entry.gated else "to download"
+            st.button(f"**{name}**", icon=":material/add:", on_click=add, args=(name,), type="tertiary")
+            messages.note(f"{entry.title} · {where}")

@@ -1,0 +1,31 @@
+"""The app has no login, so it behaves differently when other machines can reach it."""
+
+import ipaddress
+from pathlib import Path
+
+import streamlit as st
+
+from tokenloupe.workspace import guards
+
+WARNING = (
+    "This app is not on loopback, and it has no login: anyone who can reach it can use it and see the workspace. "
+    "Paths outside the workspace are refused."
+)
+
+
+def is_loopback(address: str | None) -> bool:
+    """With no address Streamlit listens on all of them."""
+    try:
+        return address == "localhost" or ipaddress.ip_address(address or "").is_loopback
+    except ValueError:
+        return False
+
+
+def exposed() -> bool:
+    return not is_loopback(st.get_option("server.address"))
+
+
+def guard(path: Path) -> None:
+    """Call this before reading or writing any path that was typed into a page."""
+    if exposed():
+        guards.require_inside(path)

@@ -1,0 +1,23 @@
+"""Rows of headline figures."""
+
+from collections.abc import Iterable, Mapping
+
+import streamlit as st
+
+from tokenloupe.ui.parts.messages import escaped
+
+
+def card(colour: str, headline: str, about: str = "") -> str:
+    """HTML for words beside a coloured bar. `headline` is HTML already."""
+    words = f"{headline}<small>{escaped(about)}</small>"
+    return f'<div class="loupe-legend loupe-card" style="border-color: {colour}">{words}</div>'
+
+
+def row(cards: Iterable[str], name: str) -> None:
+    st.html(f'<div class="loupe-cards {name}">{"".join(cards)}</div>')
+
+
+def show(facts: Mapping[str, str]) -> None:
+    """Each value stands over its label."""
+    cards = (card("#8a93a855", f"<strong>{escaped(value)}</strong>", label) for label, value in facts.items())
+    row(cards, "loupe-facts")

@@ -1,0 +1,91 @@
+"""What the pages have in common: a heading, controls that keep their value, and the way to another page."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from tokenloupe.core.errors import InputError
+from tokenloupe.ui.parts import messages
+
+Value = TypeVar("Value")
+Files = list[tuple[str, bytes]]
+
+PARSE_SPECIAL = "Text such as `<|endoftext|>` becomes its control id."
+ADD_SPECIAL = "Add the model's own BOS, EOS, `[CLS]` and `[SEP]`."
+PACKING = (
+    "**pad** gives each sequence a row. **concatenate** joins them, and cuts wherever a row ends. "
+    "**first-fit** and **best-fit** keep them whole, in the first or the fullest row that has room."
+)
+NO_TOKENIZER = "Choose a tokenizer in the sidebar."
+
+
+def heading(title: str, about: str) -> DeltaGenerator:
+    """Gives its row, for the buttons at the right."""
+    with (row := toolbar(vertical_alignment="center", gap="small")):
+        st.title(title, anchor=False, width="content")
+        messages.note(about)
+    return row
+
+
+def toolbar(**layout: Any) -> DeltaGenerator:
+    return st.container(horizontal=True, **{"vertical_alignment": "bottom", "gap": "xsmall", **layout})
+
+
+def switch_to(name: str) -> None:
+    # Switching pages empties the sidebar's picker, which then fills itself from the address.
+    st.switch_page(f"pages/{name}.py", query_params={"t": st.session_state.specs})
+
+
+def kept(key: str, width: int | None = None) -> dict[str, Any]:
+    """Arguments for a control whose value outlasts a visit to another page."""
+    return {"key": key, "persist_state": "session"} | ({"width": width} if width else {})
+
+
+def remembered(slot: str, key: object, make: Callable[[], Value]) -> Value:
+    """The session keeps one value in each slot, until its key changes."""
+    if slot not in st.session_state or st.session_state[slot][0] != key:
+        st.session_state.pop(slot, None)  # or two large values would be in memory at once
+        st.session_state[slot] = key, make()
+    value: Value = st.session_state[slot][1]
+    return value
+
+
+def upload_button(name: str, take: Callable[[Files], object], *, several: bool = False) -> str | None:
+    """Hands each upload to `take`, and gives the InputError's message if that refused it.
+
+    Keep it out of popovers: closing one drops an upload that is under way.
+    """
+    state = st.session_state
+    key = f"{name}-{state.setdefault(f'{name}_count', 0)}"
+
+    def on_change() -> None:
+        if uploaded := state[key]:
+            state[f"{name}_count"] += 1  # a new key is the only way to empty an uploader
+            try:
+                take([(file.name, file.getvalue()) for file in (uploaded if several else [uploaded])])
+            except InputError as error:
+                state[f"{name}_problem"] = str(error)
+
+    with st.container(key=f"upload-button-{name}", width="content"):
+        st.file_uploader(
+            "Upload",
+            accept_multiple_files=several,
+            key=key,
+            on_change=on_change,
+            label_visibility="collapsed",
+            width=90,
+        )
+    problem: str | None = state.pop(f"{name}_problem", None)
+    return problem
+
+
+def download(label: str, file_name: str, make: Callable[[], bytes], **more: Any) -> None:
+    """A button that stands on the page. `make` runs on a click, in a thread with no session state."""
+    st.download_button(label, make, file_name, on_click="ignore", icon=":material/download:", **more)
+
+
+def menu_download(label: str, file_name: str, make: Callable[[], bytes]) -> None:
+    """The same, for a button in a menu."""
+    st.download_button(label, make, file_name, on_click="ignore", width="stretch")

@@ -1,0 +1,98 @@
+"""The controls that edit a conversation."""
+
+import json
+from typing import Any
+
+import streamlit as st
+
+from tokenloupe.conversations.templates import CHATML
+from tokenloupe.ui.parts import messages, page
+from tokenloupe.ui.splits.chat.draft import ChatDraft, DraftMessage
+
+ROLES = ("system", "user", "assistant", "tool")
+_SHOWN = 20  # messages at a time
+_TOOL = {
+    "name": "convert",
+    "description": "Convert cups of an ingredient to grams.",
+    "parameters": {"type": "object", "properties": {"ingredient": {"type": "string"}, "cups": {"type": "number"}}},
+}
+_EXAMPLE_TOOLS = json.dumps([{"type": "function", "function": _TOOL}], indent=1)
+
+
+def source_menu(draft: ChatDraft) -> None:
+    st.button("Example", on_click=draft.load_example)
+    page.upload_button("chat-file", lambda files: draft.load(*files[0]))
+
+
+def edit(draft: ChatDraft) -> None:
+    if draft.problem:
+        messages.error(draft.problem)
+        draft.problem = ""
+    count = len(draft.entries)
+    draft.first_shown = first = min(draft.first_shown, (count - 1) // _SHOWN * _SHOWN)
+    if count > _SHOWN:
+        st.selectbox(
+            "Messages",
+            range(0, count, _SHOWN),
+            first // _SHOWN,
+            lambda start: f"{start + 1} to {min(start + _SHOWN, count)} of {count}",
+            **_bound(draft, "first_shown", f"chat-page-{first}-{count}"),
+        )
+    with st.container(height=480, gap="xsmall", autoscroll=not draft.entries[-1].text):
+        for number, entry in enumerate(draft.entries[first : first + _SHOWN], first + 1):
+            _edit_message(draft, entry, number)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Add a message", icon=":material/add:", on_click=_add, args=(draft,))
+        messages.note("Ctrl+Enter applies an edit")
+    _fold(draft, "tools", "Tool definitions", "A JSON list", "Use an example", _EXAMPLE_TOOLS)
+    _fold(draft, "template", "Your own template", "Jinja, to use with every tokenizer", "Use ChatML", CHATML)
+
+
+def _edit_message(draft: ChatDraft, entry: DraftMessage, number: int) -> None:
+    roles = list(dict.fromkeys([*ROLES, entry.role]))
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        st.selectbox(
+            f"Role of message {number}",
+            roles,
+            roles.index(entry.role),
+            accept_new_options=True,
+            label_visibility="collapsed",
+            width=140,
+            **_bound(entry, "role", f"role-{entry.key}"),
+        )
+        st.button(
+            "Remove",
+            key=f"remove-{entry.key}",
+            type="tertiary",
+            disabled=len(draft.entries) == 1,
+            on_click=_remove,
+            args=(draft, entry),
+        )
+    st.text_area(
+        f"Message {number}",
+        entry.text,
+        height="content",
+        label_visibility="collapsed",
+        **_bound(entry, "text", f"text-{entry.key}"),
+    )
+
+
+def _fold(draft: ChatDraft, name: str, label: str, hint: str, offer: str, example: str) -> None:
+    with st.expander(label, key=f"chat-{name}"):
+        text = getattr(draft, name)
+        st.text_area(hint, text, height=200, **_bound(draft, name, f"chat-{name}-{draft.revision}"))
+        st.button(offer, on_click=draft.fill, args=(name, example), disabled=bool(text.strip()))
+
+
+def _bound(owner: object, name: str, key: str) -> dict[str, Any]:
+    """Arguments that make a widget write its value to an attribute."""
+    return {"key": key, "on_change": lambda: setattr(owner, name, st.session_state[key])}
+
+
+def _add(draft: ChatDraft) -> None:
+    draft.first_shown = len(draft.entries) // _SHOWN * _SHOWN
+    draft.entries.append(DraftMessage("assistant" if draft.entries[-1].role in ("user", "tool") else "user"))
+
+
+def _remove(draft: ChatDraft, entry: DraftMessage) -> None:
+    draft.entries = [each for each in draft.entries if each is not entry] or draft.entries

@@ -1,0 +1,47 @@
+"""Files to download. Each is made only when its button is clicked."""
+
+import base64
+import json
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from string import Template
+
+import streamlit as st
+
+from tokenloupe.core.spreadsheets import safe_csv
+from tokenloupe.core.vocabulary import Kind
+from tokenloupe.ui.parts import assets, page
+from tokenloupe.ui.viewer.payload import Panel, pack
+
+
+def splits_json(panels: Sequence[Panel]) -> bytes:
+    return json.dumps([panel.split.to_json() for panel in panels], ensure_ascii=False).encode()
+
+
+def splits_csv(panels: Sequence[Panel]) -> bytes:
+    def rows() -> Iterator[Sequence[object]]:
+        kind_names = [kind.name.lower() for kind in Kind]
+        for split in (panel.split for panel in panels):
+            columns = (split.ids.tolist(), split.pieces, split.starts.tolist(), split.ends.tolist())
+            for index, (*values, kind) in enumerate(zip(*columns, split.kinds.tolist(), strict=True)):
+                yield (split.tokenizer.name, index, *values, kind_names[kind])
+
+    return safe_csv(["tokenizer", "index", "id", "piece", "start", "end", "kind"], rows())
+
+
+def splits_html(panels: Sequence[Panel]) -> bytes:
+    """The token view itself as one file. The text travels in Base64, where it cannot be taken for markup."""
+    payload = pack(panels, mode="side", height="max(330px, 100vh - 170px)")
+    html = Template(assets.read("download.html")).substitute(
+        css=assets.read("view.css"),
+        js=assets.read(*assets.VIEW_SCRIPTS),
+        payload=base64.b64encode(zlib.compress(payload.data, 1)).decode(),
+    )
+    return html.encode()
+
+
+def splits_menu(panels: Callable[[], Sequence[Panel]]) -> None:
+    with st.popover("Download"):
+        page.menu_download("JSON", "splits.json", lambda: splits_json(panels()))
+        page.menu_download("CSV", "splits.csv", lambda: splits_csv(panels()))
+        page.menu_download("HTML page", "splits.html", lambda: splits_html(panels()))

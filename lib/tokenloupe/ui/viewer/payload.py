@@ -1,0 +1,146 @@
+"""What the token view shows, and its form on the way to the browser.
+
+A payload is a 4-byte length, that much JSON, then binary columns. In the JSON a column is
+`{"column": dtype, "offset": bytes, "length": items, "steps": bool}`, of the narrowest type that holds it. With `steps`
+it holds the differences between neighbours, which for offsets mostly fit a byte. web/columns.js reads it.
+"""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tokenloupe.core.split import Split
+from tokenloupe.core.vocabulary import Kind
+from tokenloupe.core.wording import counted
+from tokenloupe.ui.parts.live import Edition
+from tokenloupe.ui.viewer import entries
+
+ViewMode = Literal["side", "aligned", "table"]
+
+
+class Mark(NamedTuple):
+    """A coloured byte range, such as a chunk or a chat role. Where two overlap, the view hatches them."""
+
+    start: int
+    end: int
+    colour: str
+    label: str = ""
+    tag: str = ""  # a few characters, drawn at its start
+    struck: bool = False  # struck through, with any added token at its end
+
+
+class Summary(NamedTuple):
+    """What a card says in place of its split's own count and density."""
+
+    total: str
+    facts: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One column of the view. Panels may hold different texts; only those of one text can be aligned."""
+
+    split: Split
+    colour: str
+    title: str = ""  # the tokenizer's name by default
+    marks: Sequence[Mark] = ()
+    summary: Summary | None = None
+
+
+class Payload(NamedTuple):
+    data: bytes
+    digest: str
+
+
+class _Columns:
+    def __init__(self) -> None:
+        self.parts: list[bytes] = []
+        self._size = 0
+
+    def add(self, values: ArrayLike, *, steps: bool = False) -> dict[str, Any]:
+        array = np.ravel(values)
+        if steps:
+            array = np.diff(array, prepend=0)
+        low, high = (array.min(), array.max()) if array.size else (0, 0)
+        name, dtype = (
+            ("int32", "<i4") if low < 0 or high > 0xFFFF else ("uint16", "<u2") if high > 0xFF else ("uint8", "u1")
+        )
+        array = array.astype(dtype, copy=False)
+        place = {"column": name, "offset": self._size, "length": array.size, "steps": steps}
+        self.parts += [array.tobytes(), bytes(-array.nbytes % 4)]
+        self._size += array.nbytes + len(self.parts[-1])
+        return place
+
+
+def pack(
+    panels: Sequence[Panel], *, mode: ViewMode, height: str, report_clicks: bool = False, edition: Edition | None = None
+) -> Payload:
+    columns = _Columns()
+    texts = list(dict.fromkeys(panel.split.data for panel in panels))
+    header = {
+        "kinds": [kind.name for kind in Kind],
+        "texts": [columns.add(np.frombuffer(text, np.uint8)) for text in texts],
+        "panels": [{"text": texts.index(panel.split.data), **_describe(panel, panels, columns)} for panel in panels],
+        "mode": mode,
+        "height": height,
+        "reportClicks": report_clicks,
+    }
+    encoded = json.dumps(header).encode()
+    checksum = hashlib.sha256(encoded)
+    for part in columns.parts:
+        checksum.update(part)
+    digest = checksum.hexdigest()[:16]
+    outside_digest = json.dumps({"digest": digest, "edition": edition and edition._asdict()})
+    encoded = encoded[:-1] + b", " + outside_digest[1:].encode()
+    encoded += b" " * (-len(encoded) % 4)
+    return Payload(b"".join([len(encoded).to_bytes(4, "little"), encoded, *columns.parts]), digest)
+
+
+def _describe(panel: Panel, panels: Sequence[Panel], columns: _Columns) -> dict[str, Any]:
+    split, vocabulary = panel.split, panel.split.tokenizer.vocabulary
+    used = _distinct(split.ids)
+    spellings, hexes = entries.words(vocabulary, used)
+    # Where spans tile the text, each token's end is the next one's start, and need not travel.
+    tiled = np.array_equal(split.starts[1:], split.ends[:-1])
+    warnings = split.warnings
+    return {
+        "title": panel.title or split.tokenizer.name,
+        "colour": panel.colour,
+        "about": f"{split.tokenizer.algorithm} on {split.tokenizer.engine}",
+        "summary": panel.summary and panel.summary._asdict(),
+        "flag": _flag(split, warned=bool(warnings)),
+        "warnings": warnings,
+        "notes": split.notes,
+        "marks": [{**mark._asdict(), "start": int(mark.start), "end": int(mark.end)} for mark in panel.marks],
+        "ids": columns.add(split.ids),
+        "kinds": columns.add(split.kinds),
+        "starts": columns.add(np.append(split.starts, split.ends[-1:]), steps=True),
+        "ends": None if tiled else columns.add(split.ends, steps=True),
+        "lost": columns.add(split.lost),
+        "changed": columns.add(split.changed, steps=True),
+        "used": columns.add(used),
+        "spellings": spellings,
+        "hex": hexes,
+        "twins": [
+            columns.add(used if other is panel else entries.twins(vocabulary, used, other.split.tokenizer.vocabulary))
+            for other in panels
+        ],
+    }
+
+
+def _distinct(ids: NDArray[np.int32]) -> NDArray[np.int32]:
+    ordered = np.sort(ids)
+    return ordered[np.diff(ordered, prepend=-1) > 0]
+
+
+def _flag(split: Split, *, warned: bool) -> str:
+    if split.lost_bytes:
+        return f"⚠ {counted(split.lost_bytes, 'byte')} lost"
+    if warned:
+        return "⚠ warning"
+    return "text changed" if len(split.changed) else ""

@@ -1,1 +1,0 @@
-"""Why this token, on the Splits page."""

@@ -1,0 +1,1 @@
+"""Where things are kept, and the stored records with their upgrades."""

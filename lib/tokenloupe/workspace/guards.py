@@ -1,0 +1,29 @@
+"""Guards keep the paths that a page or a job touches inside the workspace."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from tokenloupe.core.errors import InputError
+from tokenloupe.workspace import paths
+
+Guard = Callable[[Path], object]  # sees a path before it is touched, and raises InputError to refuse it
+
+
+def allow_all(path: Path) -> None:
+    """The guard that refuses nothing."""
+
+
+def require_readable(path: Path) -> None:
+    """The guard of a confined job, which may also read the samples."""
+    if "\0" in str(path) or not Path(os.path.realpath(path)).is_relative_to(paths.SAMPLE_FOLDER.resolve()):
+        require_inside(path)
+
+
+def require_inside(path: Path) -> None:
+    """Refuse a path that leads out of the workspace, also by way of `..` or a link."""
+    if "\0" in str(path) or not Path(os.path.realpath(path)).is_relative_to(paths.workspace()):
+        raise InputError(
+            f"{path} is outside the workspace. Other machines can reach this app, so it reads no other paths. "
+            "Upload the file instead."
+        )

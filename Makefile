@@ -60,6 +60,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 BUILTIN := lib/tokenloupe/loading/builtin
 TRAIN_ON_SAMPLES := $(BIN)/tokenloupe train --vocab-size 4000 \

@@ -36,7 +36,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
 @st.fragment
 def text_to_tokens() -> None:
     as_you_type.show(chosen, parse_special=parse_special, add_special=add_special)
-    switches = ["--parse-special"] * parse_special + ["--add-special"] * add_special
+    switches = page.special_flags(parse_special=parse_special, add_special=add_special)
     shared_text.command_line(["split", *tokenizers.arguments(), *switches])
 
 

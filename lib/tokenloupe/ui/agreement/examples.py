@@ -86,7 +86,8 @@ def _ids(question: Question, ours: Ids, theirs: Ids) -> None:
         (question.first.spec, question.first, ours, theirs),
         (question.other_name, question.second or question.first, theirs, ours),
     ):
-        vocabulary, cells = reader.tokenizer.vocabulary, ["…"] * bool(start)
+        vocabulary = reader.tokenizer.vocabulary
+        cells = ["…"] if start else []
         near = slice(start, start + 2 * _TOKENS_LISTED)
         runs = SequenceMatcher(None, ids[near], others[near]).get_matching_blocks()
         for place, token_id in enumerate(ids[near][:_TOKENS_LISTED]):
@@ -95,7 +96,10 @@ def _ids(question: Question, ours: Ids, theirs: Ids) -> None:
             cells.append(
                 f'<code style="{_CODE}">{messages.escaped(piece)}</code> <span style="{look}">{token_id}</span>'
             )
-        cells += ["…"] * (len(ids) > start + _TOKENS_LISTED) + ["no ids"] * (not ids)
+        if len(ids) > start + _TOKENS_LISTED:
+            cells.append("…")
+        if not ids:
+            cells.append("no ids")
         joined = "".join(f'<td style="padding: 1px 0 1px 20px; white-space: pre">{cell}</td>' for cell in cells)
         rows += f'<tr><td style="white-space: nowrap">{messages.escaped(name)}</td>{joined}</tr>'
     st.html(f'<div class="agreement-ids" style="overflow-x: auto; font-size: 0.9rem"><table>{rows}</table></div>')

@@ -45,14 +45,15 @@ class Question:
 
     @property
     def other_name(self) -> str:
-        return self.second.spec if self.second else sides.VectorizedSide.name if self.listing is None else "the list"
+        if self.second:
+            return self.second.spec
+        return sides.VectorizedSide.name if self.listing is None else "the list"
 
     @property
     def arguments(self) -> list[str]:
         listed = ["--vectorized"] if self.listing is None else ["--ids", IDS_FILE]
         other = ["-t", self.second.spec] if self.second else listed
-        switches = ["--parse-special"] * self.parse_special + ["--add-special"] * self.add_special
-        return ["agree", "-t", self.first.spec, *other, *switches]
+        return ["agree", "-t", self.first.spec, *other, *page.special_flags(**self.switches)]
 
     def check(self, documents: Iterable[Document]) -> Agreement:
         other: sides.Side
@@ -90,7 +91,9 @@ def form(chosen: list[Chosen]) -> tuple[Question, corpus.Corpus | None]:
     with page.toolbar():
         first = by_spec[st.selectbox("Check", list(by_spec), key=f"agreement-first-{fresh}", width=220)]
         others = [spec for spec in by_spec if spec != first.spec]
-        others += [_VECTORIZED] * (first.tokenizer.algorithm == "byte-level BPE") + [_LISTED]
+        if first.tokenizer.algorithm == "byte-level BPE":
+            others.append(_VECTORIZED)
+        others.append(_LISTED)
         other = st.selectbox(
             "Against", others, help=_ABOUT_OTHERS, key=f"agreement-other-{fresh}-{first.spec}", width=240
         )

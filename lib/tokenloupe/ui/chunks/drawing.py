@@ -118,8 +118,10 @@ def finding(chunks: Sequence[Chunk], settings: ChunkForm, group: Group) -> tuple
         if settings.added(group[0])[1]:
             details.append("⚠ EOS lost" if trimmed else "EOS kept")
     else:
-        spread = f"{min(sizes):,} to " * (min(sizes) < max(sizes)) + counted(max(sizes), "token")
-        details.append(spread + f" on {group[0].spec}" * (len(group) > 1))
+        spread = counted(max(sizes), "token")
+        if min(sizes) < max(sizes):
+            spread = f"{min(sizes):,} to {spread}"
+        details.append(f"{spread} on {group[0].spec}" if len(group) > 1 else spread)
     if broken := sum(map(_breaks_a_character, chunks)):
         details.append(f"✂ {broken:,} cut inside a character")
     return headline, "\n".join(details)

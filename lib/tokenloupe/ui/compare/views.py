@@ -8,9 +8,8 @@ from tokenloupe.analysis.corpora.metrics import METRICS
 from tokenloupe.analysis.corpora.tables import LEGEND, Table, Tables, score
 from tokenloupe.core.wording import counted
 from tokenloupe.ui.inputs import shared_text
-from tokenloupe.ui.parts import facts, messages, page
+from tokenloupe.ui.parts import facts, listing, messages, page
 from tokenloupe.ui.parts.palette import Chosen
-from tokenloupe.ui.vocabulary import listing
 
 
 def answer(tables: Tables, chosen: list[Chosen]) -> None:
@@ -41,7 +40,7 @@ def by_group(tables: Tables, chosen: list[Chosen]) -> None:
             width=240,
         )
         table = tables.by_group(name, report.GROUPS_SHOWN)
-        shading = " Deeper orange is worse." * bool(METRICS[name].better)
+        shading = " Deeper orange is worse." if METRICS[name].better else ""
         messages.note(f"{table.meaning}{shading}\n{LEGEND}")
     _draw(table, chosen)
 
@@ -62,9 +61,8 @@ def contested(tables: Tables, chosen: list[Chosen]) -> None:
         for each, cell, column in zip(chosen, cells, columns, strict=True):
             column.html(facts.card(each.colour, cell.marked, " · ".join(filter(None, [each.spec, cell.aside]))))
         if action.button("Open on Splits", key=f"contested-{number}", width="stretch"):
-            cut = f", its first {CONTESTED_CHARACTERS:,} characters" * (
-                len(found.document.text) == CONTESTED_CHARACTERS
-            )
+            is_cut = len(found.document.text) == CONTESTED_CHARACTERS
+            cut = f", its first {CONTESTED_CHARACTERS:,} characters" if is_cut else ""
             # As a file, it stays out of the URL.
             shared_text.draft().replace(found.document.text, file_name=name.value, note=f"From Compare{cut}.")
             page.switch_to("splits")

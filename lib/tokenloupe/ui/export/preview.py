@@ -36,12 +36,13 @@ def expect(documents: Corpus, each: Chosen, settings: ExportForm) -> Estimate | 
 
     options = settings.options
     free, compressed = free_bytes(Path(settings.out or paths.workspace())), options.format == "parquet"
-    about = "≈ " * (not expected.exact or compressed)
+    about = "" if expected.exact and not compressed else "≈ "
+    noun = "shard" if expected.shards == 1 else "shards"
     facts.show(
         {
             "tokens": figure(expected.tokens),
             "documents": figure(expected.documents),
-            f"{expected.dtype} shard{'s' * (expected.shards != 1)}": f"{about}{expected.shards:,}",
+            f"{expected.dtype} {noun}": f"{about}{expected.shards:,}",
             "before compression" if compressed else "with indexes and tokenizer": f"≈ {show_size(expected.bytes)}",
             "free on the disk": show_size(free),
         }
@@ -63,14 +64,17 @@ def first_sequences(expected: Estimate, each: Chosen, settings: ExportForm) -> N
     options, stretches, start = settings.options, [], 0
     noun = "row" if options.pack else "sequence" if options.sequence_length else "document"
     for number, sequence in enumerate(expected.first):
-        more = f" and {len(sequence.parts) - 1} more" * (len(sequence.parts) > 1)
+        more = f" and {len(sequence.parts) - 1} more" if len(sequence.parts) > 1 else ""
         label = f"{noun.capitalize()} {number} · {place_of(sequence.parts[0][0])}{more}"
-        stretches.append(id_view.Stretch(start, start := start + len(sequence.ids), str(number), label))
+        end = start + len(sequence.ids)
+        stretches.append(id_view.Stretch(start, end, str(number), label))
+        start = end
     words = f"The first {noun}s as they will be written, numbered from 0"
     words += f", up to {counted(id_view.MOST_TOKENS, 'token')}." if start > id_view.MOST_TOKENS else "."
     if not expected.exact:
         words += " The figures come from a sample."
-        words += " Later documents may join these rows." * (options.pack is not None and options.pack != "pad")
+        if options.pack not in (None, "pad"):
+            words += " Later documents may join these rows."
     with st.container(gap="xsmall"):
         messages.note(words)
         ids = np.concatenate([sequence.ids for sequence in expected.first])

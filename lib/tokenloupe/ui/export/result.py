@@ -1,10 +1,7 @@
 """A finished export in the list of jobs."""
 
-from pathlib import Path
-
 import msgspec
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.sizes import show_size
@@ -13,15 +10,12 @@ from tokenloupe.jobs.queue import Job
 from tokenloupe.shards import archive
 from tokenloupe.shards.export.summary import loading_code, warnings
 from tokenloupe.shards.manifest import read_manifest
-from tokenloupe.ui.parts import exposure, messages, page
+from tokenloupe.ui.parts import exposure, jobs, messages, page
+from tokenloupe.ui.parts.streamlit_internals import Container
 
 
-def folder_of(job: Job) -> Path:
-    return job.folder / str(job.record.result.get("out", ""))
-
-
-def draw(job: Job, buttons: DeltaGenerator) -> None:
-    result, folder, name = msgspec.convert(job.record.result, Result), folder_of(job), job.folder.name
+def draw(job: Job, buttons: Container) -> None:
+    result, folder, name = msgspec.convert(job.record.result, Result), jobs.output_folder(job), job.folder.name
     exposure.guard(folder)
     if not (manifest := read_manifest(folder)):
         raise InputError(f"{folder} no longer holds this export.")

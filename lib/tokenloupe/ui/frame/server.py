@@ -7,14 +7,12 @@ import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
-import click
 import streamlit as st
-from streamlit.web import cli
 
 from tokenloupe.core.errors import InputError
-from tokenloupe.ui.parts import exposure
+from tokenloupe.ui.parts import exposure, streamlit_internals
 from tokenloupe.workspace.paths import APP_FOLDER
 
 
@@ -27,8 +25,7 @@ def serve(host: str, port: int | None, open_browser: bool) -> None:
         _require_free(host, port)
         flags.append(f"--server.port={port}")
     # Streamlit also reads the .streamlit folder beside the script, so an installed copy has the same settings.
-    with suppress(click.Abort):  # Ctrl-C
-        cli.main(["run", str(APP_FOLDER / "app.py"), *flags], prog_name="streamlit", standalone_mode=False)
+    streamlit_internals.run_command(["run", str(APP_FOLDER / "app.py"), *flags])
 
 
 @asynccontextmanager

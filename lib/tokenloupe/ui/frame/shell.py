@@ -1,19 +1,22 @@
 """The frame around every page: navigation, styles, the sidebar and the off-loopback warning."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import streamlit as st
-from streamlit.navigation.page import Page
 
 from tokenloupe.ui.inputs import shared_text, tokenizers
 from tokenloupe.ui.parts import assets, exposure, memory, messages
 
+_HERE = Path(__file__).parent
 
-def run(pages: Sequence[Page]) -> None:
+
+def run(pages: Sequence[st.Page]) -> None:
     st.set_page_config(page_title="tokenloupe", page_icon="🔍", layout="wide", initial_sidebar_state=260)
     page = st.navigation(list(pages), position="top")
-    st.logo(assets.read("logo.svg"), size="large")
-    st.html(f"<style>{assets.read('app.css')}</style>")
+    st.logo(assets.read(_HERE / "logo.svg"), size="large")
+    styles = assets.read(_HERE / "streamlit_internals.css") + assets.read(_HERE / "app.css")
+    st.html(f"<style>{styles}</style>")
     if exposure.exposed():
         messages.warning(exposure.WARNING)
     shared_text.draft()  # takes the text from the URL before a change of page clears it

@@ -16,7 +16,6 @@ from typing import Literal, TypeVar, get_args
 
 import msgspec
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.sizes import show_size
@@ -29,6 +28,7 @@ from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.ui.inputs import read_options, shared_text
 from tokenloupe.ui.parts import exposure, messages, page
+from tokenloupe.ui.parts.streamlit_internals import Container
 from tokenloupe.workspace import paths, uploads
 
 CorpusKind = Literal["text", "samples", "languages", "uploads", "path"]
@@ -144,7 +144,7 @@ def show_report(report: ReadReport) -> None:
         messages.warning(report.skipped_summary)
 
 
-def choose(default: CorpusKind = "samples", *, row: DeltaGenerator | None = None) -> Corpus | None:
+def choose(default: CorpusKind = "samples", *, row: Container | None = None) -> Corpus | None:
     """Draw the choice, which is `default` until the user makes one. None, with the reason shown, if it has no files.
 
     `row` is a horizontal container that the controls share with the page's own.
@@ -205,7 +205,9 @@ def _uploader() -> None:
     with page.toolbar(vertical_alignment="center"):
         problem = page.upload_button("corpus-files", save, several=True)
         if saved := st.session_state.get("corpus_uploads"):
-            names = ", ".join(file.name for file in saved[:5]) + ", …" * (len(saved) > 5)
+            names = ", ".join(file.name for file in saved[:5])
+            if len(saved) > 5:
+                names += ", …"
             messages.note(f"{counted(len(saved), 'file')} in use: {names}. A new upload replaces what is in use.")
         else:
             messages.note(f"{_FORMATS} Up to {st.get_option('server.maxUploadSize'):,} MB a file.")

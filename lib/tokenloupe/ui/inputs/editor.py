@@ -5,6 +5,7 @@ import secrets
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -21,8 +22,8 @@ _component = st.components.v2.component(
     "tokenloupe_editor",
     html='<textarea spellcheck="false" autocapitalize="off" autocomplete="off"></textarea>\n'
     '<div class="foot"><div class="status" role="status"></div><button hidden>Clear the text</button></div>',
-    js=assets.read("editor.js"),
-    css=assets.read("editor.css"),
+    js=assets.read(Path(__file__).with_name("editor.js")),
+    css=assets.read(Path(__file__).with_name("editor.css")),
 )
 
 

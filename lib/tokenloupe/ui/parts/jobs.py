@@ -6,10 +6,10 @@ jobs.show("export", draw_result)  # `draw_result(job, buttons)` draws a finished
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import msgspec
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.sizes import show_size
@@ -17,8 +17,9 @@ from tokenloupe.core.wording import counted
 from tokenloupe.jobs import queue
 from tokenloupe.jobs.queue import Job
 from tokenloupe.ui.parts import exposure, messages
+from tokenloupe.ui.parts.streamlit_internals import Container
 
-DrawResult = Callable[[Job, DeltaGenerator], object]
+DrawResult = Callable[[Job, Container], object]
 
 _EARLIER_AT_A_TIME = 10
 _BADGES = {
@@ -67,9 +68,16 @@ def show(kind: str, draw_result: DrawResult) -> None:
                     st.button("Show more", on_click=lambda: st.session_state.update(jobs_shown=2 * shown))
 
 
+def output_folder(job: Job) -> Path:
+    """Where a finished export wrote its shards."""
+    return job.folder / str(job.record.result.get("out", ""))
+
+
 def duration(seconds: float) -> str:
     minutes, rest = divmod(max(1, round(seconds)), 60)
-    return f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{minutes} min " * (minutes > 0) + f"{rest} s"
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
 
 
 @st.fragment(run_every=1)

@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 
 import msgspec
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
+
+from tokenloupe.ui.parts.streamlit_internals import Container
 
 
 def escaped(text: str) -> str:
@@ -48,7 +49,7 @@ def flags(options: msgspec.Struct, renamed: Mapping[str, str]) -> list[str]:
     return words
 
 
-def command_line(arguments: Sequence[str], *, key: str = "command") -> DeltaGenerator | None:
+def command_line(arguments: Sequence[str], *, key: str = "command") -> Container | None:
     """The command that does what the page does, quoted for a POSIX shell. Returns its fold while that is open."""
     # Drawn only when open, as highlighting it would slow every keystroke.
     fold = st.expander("The same on the command line", key=key, on_change="rerun")

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.ui.parts import messages
+from tokenloupe.ui.parts.streamlit_internals import Container
 
 Value = TypeVar("Value")
 Files = list[tuple[str, bytes]]
@@ -21,7 +21,7 @@ PACKING = (
 NO_TOKENIZER = "Choose a tokenizer in the sidebar."
 
 
-def heading(title: str, about: str) -> DeltaGenerator:
+def heading(title: str, about: str) -> Container:
     """Gives its row, for the buttons at the right."""
     with (row := toolbar(vertical_alignment="center", gap="small")):
         st.title(title, anchor=False, width="content")
@@ -29,8 +29,14 @@ def heading(title: str, about: str) -> DeltaGenerator:
     return row
 
 
-def toolbar(**layout: Any) -> DeltaGenerator:
+def toolbar(**layout: Any) -> Container:
     return st.container(horizontal=True, **{"vertical_alignment": "bottom", "gap": "xsmall", **layout})
+
+
+def special_flags(*, parse_special: bool, add_special: bool) -> list[str]:
+    """The two special-token switches, as the command line spells them."""
+    switches = {"--parse-special": parse_special, "--add-special": add_special}
+    return [flag for flag, is_on in switches.items() if is_on]
 
 
 def switch_to(name: str) -> None:

@@ -24,9 +24,9 @@ def show(opened: Opened) -> None:
             number = st.number_input(f"{way}, 0 to {len(ends) - 1:,}", 0, len(ends) - 1, key=f"number-{key}", width=220)
             offset = int(ends[number - 1]) if number else 0
             count = int(ends[number]) - offset
-            about = counted(count, "token") + f", the first {id_view.MOST_TOKENS:,} drawn" * (
-                count > id_view.MOST_TOKENS
-            )
+            about = counted(count, "token")
+            if count > id_view.MOST_TOKENS:
+                about += f", the first {id_view.MOST_TOKENS:,} drawn"
         else:
             label, last = f"Offset, 0 to {dataset.tokens - 1:,}", dataset.tokens - 1
             offset = st.number_input(label, 0, last, step=_PAGE_TOKENS, key=f"offset-{key}", width=220)
@@ -65,7 +65,7 @@ def _whereabouts(opened: Opened, offset: int, about: str) -> None:
             messages.note(f"Its source is not known: {error}")
             return
         if origin:
-            name = f" · id {origin.id}" * (origin.id != f"{origin.source}:{origin.line}")
+            name = f" · id {origin.id}" if origin.id != f"{origin.source}:{origin.line}" else ""
             messages.note(f"Source: {origin.source}, line {origin.line:,}{name}")
 
 

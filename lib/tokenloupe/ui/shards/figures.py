@@ -25,7 +25,7 @@ _BINS = 24
 def verdict(opened: Opened) -> None:
     problems = list(dict.fromkeys(opened.verdict.problems if opened.verdict else visible_problems(opened.dataset)))
     if problems:
-        more = [f"and {len(problems) - _PROBLEMS_SHOWN:,} more"] * (len(problems) > _PROBLEMS_SHOWN)
+        more = [f"and {len(problems) - _PROBLEMS_SHOWN:,} more"] if len(problems) > _PROBLEMS_SHOWN else []
         messages.error("\n".join([f"{counted(len(problems), 'problem')}:", *problems[:_PROBLEMS_SHOWN], *more]))
     if not opened.verdict:
         messages.note("Not verified yet. Verify reads every token, and also counts their frequencies.")
@@ -53,7 +53,7 @@ def show(opened: Opened) -> None:
 def _lengths(lengths: NDArray[np.int64], noun: str, colour: str) -> None:
     low, high = int(lengths.min()), int(lengths.max())
     edges = np.unique(np.append(np.geomspace(max(low, 1), high + 1, _BINS).round(), [low, high + 1]).astype(int))
-    names = [f"{start:,}" + f"–{end - 1:,}" * (end - start > 1) for start, end in pairwise(edges.tolist())]
+    names = [f"{start:,}–{end - 1:,}" if end - start > 1 else f"{start:,}" for start, end in pairwise(edges.tolist())]
     chart = charts.figure(x="Tokens", y=f"{noun.capitalize()}s", height=300)
     chart.add_bar(x=names, y=np.histogram(lengths, edges)[0], marker={"color": colour, "cornerradius": 2}, name="")
     ticks = names[:: 1 + len(names) // 8]

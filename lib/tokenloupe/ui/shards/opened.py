@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import streamlit as st
 from numpy.typing import NDArray
-from streamlit.delta_generator import DeltaGenerator
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.sizes import show_size
@@ -20,6 +19,7 @@ from tokenloupe.shards.formats import FORMATS
 from tokenloupe.shards.verify import Verdict, verify
 from tokenloupe.ui.inputs import tokenizers
 from tokenloupe.ui.parts import exposure, facts, messages
+from tokenloupe.ui.parts.streamlit_internals import Container
 
 SMALL_TOKENS = 5_000_000  # up to here, reading everything needs no click
 _NO_TOKENIZER = "None: ids only"
@@ -54,7 +54,7 @@ class Opened:
             {
                 "tokens": f"{dataset.tokens:,}",
                 f"{self.noun}s": f"{known:,}" if known else "?",
-                "shard" + "s" * (len(shards) != 1): f"{len(shards):,}",
+                "shard" if len(shards) == 1 else "shards": f"{len(shards):,}",
                 "without indexes": show_size(sum(shard.size for shard in shards)),
                 "format, from its manifest" if dataset.manifest else "format, with no manifest": kinds or "?",
             }
@@ -66,7 +66,7 @@ class Opened:
         return "sequence" if manifest and manifest.options.get("sequence_length") else "document"
 
 
-def open_shards(path: Path, row: DeltaGenerator) -> Opened:
+def open_shards(path: Path, row: Container) -> Opened:
     """Draws the choice of tokenizer and the options in `row`."""
     chosen = {each.spec: each.tokenizer for each in tokenizers.chosen()}
     place = row.container(width=180)

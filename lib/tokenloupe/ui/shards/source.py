@@ -6,7 +6,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.documents.inputs import find_inputs
@@ -15,21 +14,21 @@ from tokenloupe.loading.spec import load
 from tokenloupe.shards import archive, manifest
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.run import run_export
-from tokenloupe.ui.export.result import folder_of
 from tokenloupe.ui.parts import jobs, messages, page
+from tokenloupe.ui.parts.streamlit_internals import Container
 from tokenloupe.workspace import paths, uploads
 
 _OTHERS = {"example": "An example: the samples", "path": "A path", "upload": "Uploaded files"}
 _making_example = threading.Lock()
 
 
-def choose(row: DeltaGenerator) -> Path | None:
+def choose(row: Container) -> Path | None:
     state = st.session_state
     done = [job for job in jobs.listed("export") if job.record.state == "done"]
     exports = {
-        str(folder_of(job)): f"Export {len(done) - number}: {job.record.title}"
+        str(jobs.output_folder(job)): f"Export {len(done) - number}: {job.record.title}"
         for number, job in enumerate(done)
-        if (folder_of(job) / manifest.NAME).is_file()
+        if (jobs.output_folder(job) / manifest.NAME).is_file()
     }
     labels = exports | _OTHERS
     state["shards-source"] = state.get("shards_wanted") if state.get("shards_wanted") in labels else next(iter(labels))

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import msgspec
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.sizes import show_size
@@ -17,6 +16,7 @@ from tokenloupe.training import quality, record
 from tokenloupe.training.quality import Score
 from tokenloupe.ui.inputs import tokenizers
 from tokenloupe.ui.parts import charts, messages, page
+from tokenloupe.ui.parts.streamlit_internals import Container
 from tokenloupe.workspace import paths
 
 _HEADERS = ("Tokenizer", "Vocabulary", "Bytes per token", "Lost text")
@@ -27,7 +27,7 @@ _NEXT_STEPS = (
 )
 
 
-def draw(job: Job, buttons: DeltaGenerator) -> None:
+def draw(job: Job, buttons: Container) -> None:
     result, key = msgspec.convert(job.record.result, Result), job.folder.name
     folder = paths.saved_tokenizers() / result.name
     if not folder.is_dir() or (made := record.read_record(folder)).files != result.files:

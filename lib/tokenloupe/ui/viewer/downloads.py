@@ -12,6 +12,7 @@ from tokenloupe.core.spreadsheets import safe_csv
 from tokenloupe.core.vocabulary import Kind
 from tokenloupe.ui.parts import assets, page
 from tokenloupe.ui.viewer.payload import Panel, pack
+from tokenloupe.ui.viewer.token_view import WEB_FOLDER
 
 
 def splits_json(panels: Sequence[Panel]) -> bytes:
@@ -32,9 +33,9 @@ def splits_csv(panels: Sequence[Panel]) -> bytes:
 def splits_html(panels: Sequence[Panel]) -> bytes:
     """The token view itself as one file. The text travels in Base64, where it cannot be taken for markup."""
     payload = pack(panels, mode="side", height="max(330px, 100vh - 170px)")
-    html = Template(assets.read("download.html")).substitute(
-        css=assets.read("view.css"),
-        js=assets.read(*assets.VIEW_SCRIPTS),
+    html = Template(assets.read(WEB_FOLDER / "download.html")).substitute(
+        css=assets.read(WEB_FOLDER / "view.css"),
+        js=assets.joined_script(WEB_FOLDER / "download.js"),
         payload=base64.b64encode(zlib.compress(payload.data, 1)).decode(),
     )
     return html.encode()

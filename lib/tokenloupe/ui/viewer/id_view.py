@@ -41,9 +41,11 @@ def show(
     known = np.isin(ids, tokenizer.vocabulary.ids)
     if len(strays := np.flatnonzero(~known)):
         named = ", ".join(f"{ids[place]} at offset {offset + int(place):,}" for place in strays[:_STRAYS_NAMED])
+        if len(strays) > _STRAYS_NAMED:
+            named += ", …"
         messages.warning(
             f"Not drawn: {counted(len(strays), 'id')} that {tokenizer.name} does not have "
-            f"({named}{', …' * (len(strays) > _STRAYS_NAMED)}). The tokenizer or the dtype may be wrong."
+            f"({named}). The tokenizer or the dtype may be wrong."
         )
     split = tokenizer.split_ids(ids[known])
     colour = colour_of(tokenizer)

@@ -2,7 +2,8 @@
 
 A payload is a 4-byte length, that much JSON, then binary columns. In the JSON a column is
 `{"column": dtype, "offset": bytes, "length": items, "steps": bool}`, of the narrowest type that holds it. With `steps`
-it holds the differences between neighbours, which for offsets mostly fit a byte. web/columns.js reads it.
+it holds the differences between neighbours, which for offsets mostly fit a byte. web/columns.js reads it,
+and web/types.d.ts lists its fields.
 """
 
 import hashlib
@@ -67,9 +68,12 @@ class _Columns:
         if steps:
             array = np.diff(array, prepend=0)
         low, high = (array.min(), array.max()) if array.size else (0, 0)
-        name, dtype = (
-            ("int32", "<i4") if low < 0 or high > 0xFFFF else ("uint16", "<u2") if high > 0xFF else ("uint8", "u1")
-        )
+        if low < 0 or high > 0xFFFF:
+            name, dtype = "int32", "<i4"
+        elif high > 0xFF:
+            name, dtype = "uint16", "<u2"
+        else:
+            name, dtype = "uint8", "u1"
         array = array.astype(dtype, copy=False)
         place = {"column": name, "offset": self._size, "length": array.size, "steps": steps}
         self.parts += [array.tobytes(), bytes(-array.nbytes % 4)]

@@ -1,6 +1,7 @@
 """The one token view that every page uses."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import streamlit as st
@@ -8,9 +9,12 @@ import streamlit as st
 from tokenloupe.ui.parts import assets
 from tokenloupe.ui.viewer.payload import Panel, Payload, ViewMode, pack
 
+WEB_FOLDER = Path(__file__).with_name("web")
 FILL_WINDOW = "max(330px, 100vh - 326px)"
 _component = st.components.v2.component(
-    "tokenloupe_token_view", js=assets.read(*assets.VIEW_SCRIPTS, "view_component.js"), css=assets.read("view.css")
+    "tokenloupe_token_view",
+    js=assets.joined_script(WEB_FOLDER / "view_component.js"),
+    css=assets.read(WEB_FOLDER / "view.css"),
 )
 
 

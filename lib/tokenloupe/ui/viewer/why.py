@@ -9,10 +9,10 @@ import streamlit as st
 from tokenloupe.analysis.explain.token import explain
 from tokenloupe.ui.parts import assets
 from tokenloupe.ui.viewer.payload import Panel
-from tokenloupe.ui.viewer.token_view import Click, token_view
+from tokenloupe.ui.viewer.token_view import WEB_FOLDER, Click, token_view
 
 # The explanation travels on its own, so that a click leaves the view's large payload as it is.
-_courier = st.components.v2.component("tokenloupe_why", js=assets.read("why_component.js"))
+_courier = st.components.v2.component("tokenloupe_why", js=assets.read(WEB_FOLDER / "why_component.js"))
 
 
 def explaining_view(panels: Sequence[Panel], *, key: str, height: int | None = None) -> None:

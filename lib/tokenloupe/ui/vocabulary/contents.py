@@ -8,9 +8,8 @@ from tokenloupe.analysis.vocabularies.audit import audit
 from tokenloupe.analysis.vocabularies.facts import fact_sheet
 from tokenloupe.core.spreadsheets import safe_csv
 from tokenloupe.ui.inputs import tokenizers
-from tokenloupe.ui.parts import charts, messages, page
+from tokenloupe.ui.parts import charts, listing, messages, page
 from tokenloupe.ui.parts.palette import MOST, Chosen
-from tokenloupe.ui.vocabulary import listing
 
 _audit, _facts = lru_cache(maxsize=MOST)(audit), lru_cache(maxsize=MOST)(fact_sheet)
 _MOST_ROWS = 10

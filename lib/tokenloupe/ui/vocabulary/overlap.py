@@ -9,9 +9,8 @@ from tokenloupe.analysis.vocabularies.overlap import HOW_TOKENS_ARE_MATCHED, dif
 from tokenloupe.core.spreadsheets import safe_csv
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.ui.inputs import tokenizers
-from tokenloupe.ui.parts import messages, page
+from tokenloupe.ui.parts import listing, messages, page
 from tokenloupe.ui.parts.palette import Chosen
-from tokenloupe.ui.vocabulary import listing
 
 _difference = lru_cache(maxsize=4)(difference)
 
@@ -46,7 +45,7 @@ def _heat_map(
 ) -> None:
     """Made of buttons, which a keyboard can reach too."""
     styles = [".st-key-heat-map button { border-color: transparent; color: inherit; padding: 0 }"]
-    styles.append(".st-key-heat-map .stButton button:disabled { color: inherit; opacity: .7 }")
+    styles.append(".st-key-heat-map [class*=st-key-overlap] button:disabled { color: inherit; opacity: .7 }")
     with st.container(key="heat-map", gap="xxsmall"):
         for each, column in zip(chosen, st.columns(len(chosen) + 1, gap="xxsmall")[1:], strict=True):
             style = f"text-align: center; overflow-wrap: anywhere; border-bottom: 3px solid {each.colour}"
@@ -61,7 +60,7 @@ def _heat_map(
                 label = f"{count:,} in all" if a is b else f"**{count:,}** · {share:.0%}"
                 cell.button(label, key=key, disabled=a is b, on_click=_pick, args=(a.spec, b.spec), width="stretch")
                 fill = "#8881" if a is b else f"rgb(99 110 235 / {0.06 + 0.6 * share:.2f})"
-                ring = "outline: 2px solid; outline-offset: -2px" * ((a, b) == pair)
+                ring = "outline: 2px solid; outline-offset: -2px" if (a, b) == pair else ""
                 styles.append(f".st-key-heat-map .st-key-{key} button {{ background: {fill}; {ring} }}")
     st.html(f"<style>{''.join(styles)}</style>")
 

@@ -9,9 +9,8 @@ from tokenloupe.analysis.vocabularies.table import KINDS, SearchBy
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import counted
 from tokenloupe.ui.inputs import tokenizers
-from tokenloupe.ui.parts import messages
+from tokenloupe.ui.parts import listing, messages
 from tokenloupe.ui.parts.palette import Chosen
-from tokenloupe.ui.vocabulary import listing
 
 _HINTS: dict[SearchBy, str] = {
     "text": "Tokens that hold this text, shortest first. Type a space for the start of a word, shown as ·.",
@@ -54,5 +53,7 @@ def show(chosen: list[Chosen]) -> None:
 
     options = [("--search-by", by != "text" and by), ("--min-length", least), ("--max-length", most)]
     options += [("--script", name) for name in scripts] + [("--kind", name) for name in kinds]
-    flags = [word for flag, value in options if value for word in (flag, str(value))] + ["--ignore-case"] * ignore_case
+    flags = [word for flag, value in options if value for word in (flag, str(value))]
+    if ignore_case:
+        flags.append("--ignore-case")
     messages.command_line(["vocab", *tokenizers.arguments(), "--search", query, *flags])

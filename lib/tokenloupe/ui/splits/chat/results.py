@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from itertools import cycle
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from tokenloupe.conversations.cost import ESTIMATE, Chat, ChatCost
 from tokenloupe.core.errors import InputError
 from tokenloupe.ui.parts import messages, page
 from tokenloupe.ui.parts.palette import Chosen
+from tokenloupe.ui.parts.streamlit_internals import Container
 from tokenloupe.ui.splits.chat.draft import ChatDraft
 from tokenloupe.ui.splits.chat.form import ROLES
 from tokenloupe.ui.splits.chat.models import lineup
@@ -20,7 +20,7 @@ from tokenloupe.ui.viewer.why import explaining_view
 _COLOURS = ("#9570f0", "#4c86f0", "#1fae7f", "#ec8a1e", "#e0559a", "#17a9c9", "#b0a017")
 
 
-def show(draft: ChatDraft, chosen: Sequence[Chosen], menu: DeltaGenerator) -> None:
+def show(draft: ChatDraft, chosen: Sequence[Chosen], menu: Container) -> None:
     """`menu` is the place for the downloads."""
     try:
         conversation = draft.conversation()
@@ -54,7 +54,8 @@ def show(draft: ChatDraft, chosen: Sequence[Chosen], menu: DeltaGenerator) -> No
         if template:
             page.menu_download("Template", "template.jinja", template.encode)
     specs = [word for model in models for word in ("-t", model.spec)]
-    messages.command_line(["chat", *specs, "conversation.json", *["--template", "template.jinja"] * bool(template)])
+    own_template = ["--template", "template.jinja"] if template else []
+    messages.command_line(["chat", *specs, "conversation.json", *own_template])
 
 
 @st.fragment
@@ -65,9 +66,11 @@ def _view(panels: Sequence[Panel]) -> None:
 
 def _panel(cost: ChatCost, colour: str, colours: dict[str, str]) -> Panel:
     # A prompt names its roles itself; an estimate draws only the texts.
-    marks = [Mark(start, end, colours[role], role, role[:12] * cost.is_estimate) for role, start, end in cost.turns]
+    marks = [
+        Mark(start, end, colours[role], role, role[:12] if cost.is_estimate else "") for role, start, end in cost.turns
+    ]
     total = f"≈ {cost.tokens:,}" if cost.is_estimate else f"{cost.tokens:,}"
-    title = cost.split.tokenizer.name + " (estimate)" * cost.is_estimate
+    title = f"{cost.split.tokenizer.name} (estimate)" if cost.is_estimate else cost.split.tokenizer.name
     return Panel(cost.split, colour, title, marks, Summary(total, [f"{name} {n:,}" for name, n in cost.shares]))
 
 

@@ -1,8 +1,12 @@
 // How a clicked token came about: the stages before the model, then the model's own account of the word.
 
+import { visible } from "./cells.js";
+import { element, number } from "./columns.js";
+import { explained } from "./details.js";
+
 const chip = (text, own = false) => element("bdi", own ? "chip own" : "chip", visible(text));
 
-function drawWhy(found) {
+export function drawWhy(found) {
   const stage = (label, ...parts) => [element("small", "", label), element("div", "chips", ...parts)];
   const plain = (text) => element("bdi", "", visible(text));
   const stages = element("div", "stages");

@@ -10,6 +10,7 @@ from tokenloupe.analysis.vocabularies.table import Entry, Places, VocabularyTabl
 from tokenloupe.core.spreadsheets import safe_csv
 from tokenloupe.ui.parts import facts, messages, page
 from tokenloupe.ui.parts.palette import MOST, Chosen
+from tokenloupe.ui.parts.streamlit_internals import Container
 
 table_of = lru_cache(maxsize=MOST)(VocabularyTable)
 _SHOWN = 300
@@ -27,7 +28,7 @@ def heading(each: Chosen, about: str = "") -> None:
     st.html(facts.card(each.colour, f"<b>{messages.escaped(each.spec)}</b>", about))
 
 
-def side_by_side(chosen: Sequence[Chosen], most: int = 4) -> list[tuple[Chosen, st.delta_generator.DeltaGenerator]]:
+def side_by_side(chosen: Sequence[Chosen], most: int = 4) -> list[tuple[Chosen, Container]]:
     """A column for each, in rows of at most `most`."""
     columns = [column for _ in range(0, len(chosen), most) for column in st.columns(min(most, len(chosen)))]
     return list(zip(chosen, columns, strict=False))

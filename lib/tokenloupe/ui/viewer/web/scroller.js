@@ -1,9 +1,11 @@
 // A scrolling list that draws only the rows on screen. Rows may differ in height: at a share p of the way
 // down, the row a share p through the list stands a share p down the window. That reaches both ends exactly.
 
+import { element } from "./columns.js";
+
 const TALLEST = 15e6; // pixels; browsers cap the height of an element
 
-class Scroller {
+export class Scroller {
   constructor(onScroll) {
     this.rows = element("div", "rows");
     this.window = element("div", "window", this.rows);

@@ -1,19 +1,23 @@
 // The words around the tokens: each tokenizer's card, the tip under the pointer, and a clicked token's details.
 
-function nameOf(panel) {
+import { visible } from "./cells.js";
+import { element, entryOf, KIND_WORDS, number, utf8 } from "./columns.js";
+import { hexPoint } from "./rows.js";
+
+export function nameOf(panel) {
   const name = element("span", "name", panel.title);
   name.style.setProperty("--own", panel.colour);
   name.title = `${panel.title} (${panel.about})`;
   return name;
 }
 
-function explained(className, text, explanation) {
+export function explained(className, text, explanation) {
   const node = element("span", className, text);
   node.title = explanation;
   return node;
 }
 
-function drawCard(panel, first) {
+export function drawCard(panel, first) {
   const figures = element("div", "figures", element("b", "count", panel.summary?.total ?? number(panel.count)), panel.count === 1 ? " token" : " tokens");
   if (!panel.summary && panel !== first && first.count && panel.text === first.text) {
     const more = panel.count - first.count;
@@ -35,7 +39,7 @@ function drawCard(panel, first) {
   return card;
 }
 
-function drawRemarks(panels) {
+export function drawRemarks(panels) {
   return panels
     .filter((panel) => panel.warnings.length || panel.notes.length)
     .map((panel) => {
@@ -44,7 +48,7 @@ function drawRemarks(panels) {
     });
 }
 
-function drawTip(cell, index) {
+export function drawTip(cell, index) {
   const fate = { lost: "This text is lost: the ids do not hold it.", changed: "The tokenizer changes this text." }[cell.fate];
   const lines = cell.tokens.slice(0, 16).map((each) => {
     const { id, spelling, bytes } = entryOf(cell.panel, each);
@@ -55,7 +59,7 @@ function drawTip(cell, index) {
   return [...lines, ...remarks.filter(Boolean).map((text) => element("div", "", text))];
 }
 
-function drawDetails(panels, panel, index, onClose) {
+export function drawDetails(panels, panel, index, onClose) {
   const { id, spelling, bytes, twins } = entryOf(panel, index);
   const start = panel.starts[index], end = panel.ends[index];
   // Widened to whole characters, for a token that holds only a part of one.

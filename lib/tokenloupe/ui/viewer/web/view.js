@@ -1,10 +1,17 @@
 // The token view: a toolbar, then banks of panels. A bank is a row of cards over one scroller.
 
+import { cellsOf, drawLine, drawTableRow, looksOf, sharedCuts, TABLE_HEADINGS } from "./cells.js";
+import { element, firstWhere, replaceIfChanged, unpack } from "./columns.js";
+import { drawCard, drawRemarks, nameOf } from "./details.js";
+import { Pointer } from "./pointer.js";
+import { graphemesOf, Ruler, wrap } from "./rows.js";
+import { Scroller } from "./scroller.js";
+
 const MODES = { side: "Side by side", aligned: "Aligned", table: "Table" };
 const NARROWEST_PANEL = 185; // pixels; more panels than fit go into a second bank
 const LABEL_WIDTH = 132;
 
-class TokenView {
+export class TokenView {
   constructor(parent, onSelect) {
     Object.assign(this, { onSelect, showIds: false, showInvisible: false, banks: [], tableIndex: 0 });
     this.body = element("div", "body");

@@ -1,17 +1,17 @@
 // Reads the payload that payload.py writes, and holds the helpers that the other files share.
 
-const KIND_WORDS = {
+export const KIND_WORDS = {
   ORDINARY: "ordinary",
   PARTIAL: "part of a character",
   SPECIAL: "special",
   ADDED: "added by the model",
   UNKNOWN: "unknown",
 };
-const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
-const number = new Intl.NumberFormat("en-US").format;
+export const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+export const number = new Intl.NumberFormat("en-US").format;
 
 /** Strings become text nodes, so nothing from a user is ever read as HTML. */
-function element(tag, className, ...children) {
+export function element(tag, className, ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;
   node.append(...children);
@@ -19,7 +19,7 @@ function element(tag, className, ...children) {
 }
 
 /** Leaves equal nodes alone, which spares their styling, layout and painting. Only for nodes with no handlers. */
-function replaceIfChanged(parent, fresh) {
+export function replaceIfChanged(parent, fresh) {
   const old = [...parent.childNodes];
   if (old.length !== fresh.length) return parent.replaceChildren(...fresh);
   fresh.forEach((node, i) => {
@@ -30,7 +30,7 @@ function replaceIfChanged(parent, fresh) {
 }
 
 /** The first index below `count` that passes a test which stays true from there on; else `count`. */
-function firstWhere(count, test) {
+export function firstWhere(count, test) {
   let low = 0;
   while (low < count) {
     const middle = (low + count) >>> 1;
@@ -40,7 +40,7 @@ function firstWhere(count, test) {
   return low;
 }
 
-function unpack(payload) {
+export function unpack(payload) {
   // Typed arrays must be aligned, and a slice of a network message may not be.
   const bytes = payload.byteOffset % 4 ? new Uint8Array(payload) : payload;
   const size = new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
@@ -68,7 +68,7 @@ function unpack(payload) {
 }
 
 /** What the vocabulary says about a panel's token. */
-function entryOf(panel, index) {
+export function entryOf(panel, index) {
   const id = panel.ids[index];
   const place = firstWhere(panel.used.length, (i) => panel.used[i] >= id);
   return {
@@ -80,7 +80,7 @@ function entryOf(panel, index) {
 }
 
 /** Whether sorted ranges, stored flat as start, end, start, end…, touch the bytes from start to end. */
-function touches(ranges, start, end) {
+export function touches(ranges, start, end) {
   const next = firstWhere(ranges.length / 2, (i) => ranges[2 * i + 1] > start);
   return ranges[2 * next] < end;
 }

@@ -1,10 +1,13 @@
 // Draws one panel's share of a row. A cell is a run of whole graphemes that the same tokens cover.
 // Cells are inline boxes with no padding or border, because browsers shape text across only those.
 
+import { element, entryOf, firstWhere, KIND_WORDS, number, touches, utf8 } from "./columns.js";
+import { glyphsOf } from "./rows.js";
+
 const HUES = 6;
 const FLOWING_SCRIPT = /[\u0590-\u08ff\u1800-\u18af\ufb1d-\ufdff\ufe70-\ufefc]/; // joined, or right to left
 
-function cellsOf(panel, graphemes, start, isLastRow) {
+export function cellsOf(panel, graphemes, start, isLastRow) {
   const { starts, ends, count } = panel;
   const end = graphemes.at(-1)?.end ?? start;
   const marks = panel.marks.filter((mark) => mark.start < end && mark.end > start);
@@ -41,7 +44,7 @@ function cutOf(panel, index) {
 }
 
 /** The cuts that every panel makes in a row. */
-function sharedCuts(cellsByPanel) {
+export function sharedCuts(cellsByPanel) {
   const sets = cellsByPanel.map(
     (cells) => new Set(cells.flatMap((cell) => cell.tokens.map((index) => cutOf(cell.panel, index)))),
   );
@@ -93,7 +96,7 @@ function drawCell(cell, shared) {
 }
 
 /** Everything that decides how a row's cells look, to tell whether the row must be drawn again. */
-function looksOf(cellsByPanel, shared) {
+export function looksOf(cellsByPanel, shared) {
   const describe = (cell) => {
     const { panel, graphemes, tokens, fate, marks, start } = cell;
     const each = tokens.map((i) => `${panel.ids[i]} ${panel.starts[i] >= start} ${tintOf(cell, i, shared)}`);
@@ -103,7 +106,7 @@ function looksOf(cellsByPanel, shared) {
 }
 
 /** `shared` is given in the aligned view only. */
-function drawLine(cells, { showIds, shared }) {
+export function drawLine(cells, { showIds, shared }) {
   const nodes = cells.map((cell) => drawCell(cell, shared));
   const line = element("div", "line", ...nodes);
   if (!showIds) return element("div", "lane", line);
@@ -129,9 +132,9 @@ function drawLine(cells, { showIds, shared }) {
   return element("div", "lane", line, element("div", "ids", ...chips));
 }
 
-const TABLE_HEADINGS = ["#", "Token", "Id", "Text", "Span (bytes)", "Bytes", "Kind"];
+export const TABLE_HEADINGS = ["#", "Token", "Id", "Text", "Span (bytes)", "Bytes", "Kind"];
 
-function drawTableRow(panel, index, reveal) {
+export function drawTableRow(panel, index, reveal) {
   const { id, spelling, bytes } = entryOf(panel, index);
   const start = panel.starts[index], end = panel.ends[index];
   const cell = { panel, tokens: [index], graphemes: [], marks: [], start, end };
@@ -145,6 +148,6 @@ function drawTableRow(panel, index, reveal) {
   return row;
 }
 
-function visible(text, reveal = true) {
+export function visible(text, reveal = true) {
   return [...text].map((character) => glyphsOf(character, reveal)).join("");
 }

@@ -1,14 +1,16 @@
 // Wraps a text into rows, and a row into graphemes. Every panel of a text shares its rows, so they stay level.
 
+import { utf8 } from "./columns.js";
+
 const LONGEST_ROW = 1500; // bytes; bounds a row of marks that have no width
 const INVISIBLE = /[\p{Default_Ignorable_Code_Point}\p{Cf}\u0080-\u009f\u2028\u2029]/u;
 const CLINGS_BACK = /[\p{M}\p{Emoji_Modifier}\p{Regional_Indicator}\u200c\u200d\u1160-\u11ff\u{e0020}-\u{e007f}]/u;
 const CLINGS_ON = /[\u200d\u094d\u09cd\u0acd\u0b4d\u0c4d\u0d4d]/u; // the joiner, and viramas that form conjuncts
 const segmenter = new Intl.Segmenter();
-const hexPoint = (character) => character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0");
+export const hexPoint = (character) => character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0");
 
 /** How one grapheme is drawn. It is the same in every panel, which keeps the aligned view aligned. */
-function glyphsOf(grapheme, reveal) {
+export function glyphsOf(grapheme, reveal) {
   if (grapheme === " ") return reveal ? "·" : " ";
   if (grapheme === "\n") return reveal ? "↵" : " ";
   if (grapheme === "\r") return reveal ? "␍" : " ";
@@ -26,7 +28,7 @@ function glyphsOf(grapheme, reveal) {
 }
 
 /** Measures each code point once. */
-class Ruler {
+export class Ruler {
   constructor(font, reveal) {
     this.context = document.createElement("canvas").getContext("2d");
     this.context.font = font;
@@ -49,7 +51,7 @@ class Ruler {
 }
 
 /** The byte offset at which each row starts, then the text's length. Rows break before a space where they can. */
-function wrap(text, width, ruler) {
+export function wrap(text, width, ruler) {
   const edges = [0];
   let start = 0, used = 0, space = 0, boundary = 0, glued = false;
   for (let at = 0; at < text.length; ) {
@@ -75,7 +77,7 @@ function wrap(text, width, ruler) {
   return edges;
 }
 
-function graphemesOf(text, start, end, reveal) {
+export function graphemesOf(text, start, end, reveal) {
   const row = utf8.decode(text.subarray(start, end));
   const parts =
     row.length === end - start

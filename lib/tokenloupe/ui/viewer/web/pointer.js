@@ -1,6 +1,10 @@
 // Hover, click and arrow keys on the tokens of a view.
 
-class Pointer {
+import { element } from "./columns.js";
+import { drawDetails, drawTip } from "./details.js";
+import { drawWhy } from "./why.js";
+
+export class Pointer {
   constructor(view) {
     this.view = view;
     this.tip = element("div", "tip");

@@ -20,9 +20,9 @@ from tokenloupe.training.record import read_record
 
 def test_the_export(stored):
     dataset = Shards(next(stored.glob("jobs/export-*/shards")))
-    assert verify(dataset).problems == [] and dataset.documents == 3
+    assert verify(dataset).problems == [] and dataset.entries == 3
     for number, document in enumerate(read_documents(stored / "docs.jsonl")):
-        found = dataset.document(number)
+        found = dataset.entry(number)
         assert (dataset.tokenizer.decode(found.ids), found.origin.id) == (f"{document.text}<|endoftext|>", document.id)
 
 

@@ -32,7 +32,7 @@ def ids_on_disk(out, manifest):
 
 def texts_in(out):
     dataset = Shards(out)
-    decoded = [dataset.tokenizer.decode(dataset.document(number).ids) for number in range(dataset.documents)]
+    decoded = [dataset.tokenizer.decode(dataset.entry(number).ids) for number in range(dataset.entries)]
     return [text.replace("<|endoftext|>", "") for text in decoded]
 
 
@@ -50,13 +50,13 @@ def test_every_format_holds_the_ids_within_its_size_and_reads_back(name, corpus,
     dataset = Shards(out)
     assert verify(dataset).problems == []
     assert dataset.lengths().tolist() == list(map(len, rows))
-    assert [dataset.document(number).ids.tolist() for number in range(dataset.documents)] == rows
+    assert [dataset.entry(number).ids.tolist() for number in range(dataset.entries)] == rows
     found = dataset.at(sum(map(len, rows[:45])) + 1)
-    assert (found.document, found.origin[2:]) == (45, ("d45", str(inputs / "1.jsonl"), 6))
+    assert (found.entry, found.origin[2:]) == (45, ("d45", str(inputs / "1.jsonl"), 6))
 
     (out / "manifest.json").unlink()
     foreign = Shards(out, tokenizer=subject)
-    assert (verify(foreign).problems, foreign.documents, foreign.shards[0].format) == ([], 120, name)
+    assert (verify(foreign).problems, foreign.entries, foreign.shards[0].format) == ([], 120, name)
 
 
 def write(tmp_path, *texts, name="in.jsonl"):

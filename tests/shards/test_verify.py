@@ -23,8 +23,8 @@ def theirs(shared, tmp_path):
 
 def test_another_tools_shard_opens_with_no_options(theirs):
     dataset = Shards(theirs.parent)
-    assert (dataset.documents, dataset.tokens, verify(dataset).problems) == (6, 44, [])
-    assert dataset.document(2).origin[2:] == ('e,"q"', "docs.jsonl", 5)
+    assert (dataset.entries, dataset.tokens, verify(dataset).problems) == (6, 44, [])
+    assert dataset.entry(2).origin[2:] == ('e,"q"', "docs.jsonl", 5)
     assert verify(dataset).frequencies[50256] == 6
 
 
@@ -109,7 +109,7 @@ def test_a_huge_shard_is_mapped_and_not_read(tmp_path, tokenizer):
         stream.seek(10**10 - 4)  # sparse
         stream.write(np.array([15496, 995], "uint16").tobytes())
     dataset = Shards(tmp_path, tokenizer=tokenizer("gpt2"))
-    assert (dataset.tokens, dataset.documents) == (5 * 10**9, None)
+    assert (dataset.tokens, dataset.entries) == (5 * 10**9, None)
     assert dataset.at(5 * 10**9 - 2).ids.tolist() == [15496, 995]
 
 
@@ -128,8 +128,8 @@ def test_our_own_exports_pass_and_keep_their_documents(name, options, corpus, tm
     manifest = export(gpt2, corpus[0], tmp_path / "out", format=name, max_size=1500, **options)
     dataset, margin = Shards(tmp_path / "out"), len(manifest["before"] + manifest["after"])
     lengths = [min(len(gpt2.encode(text)) + margin, options.get("sequence_length", 1000)) for text in corpus[1]]
-    assert (verify(dataset).problems, dataset.documents, dataset.lengths().tolist()) == ([], 120, lengths)
-    assert [dataset.at(end - 1).document for end in np.cumsum(lengths).tolist()] == list(range(120))
+    assert (verify(dataset).problems, dataset.entries, dataset.lengths().tolist()) == ([], 120, lengths)
+    assert [dataset.at(end - 1).entry for end in np.cumsum(lengths).tolist()] == list(range(120))
 
 
 def test_packed_llmc_rows_never_run_across_shards(corpus, tmp_path):

@@ -79,8 +79,8 @@ def use_tokenizer(spec):
 def use_shards(path):
     dataset = Shards(path)
     verify(dataset)
-    for number in range(min(dataset.documents or 0, 3)):
-        dataset.document(number)
+    for number in range(min(dataset.entries or 0, 3)):
+        dataset.entry(number)
     dataset.lengths()
     dataset.at(0)
 

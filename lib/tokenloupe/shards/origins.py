@@ -22,6 +22,8 @@ _MAX_LINE = 1 << 20
 
 
 class Origin(NamedTuple):
+    """A stretch of a shard, and the document that it came from."""
+
     start: int  # in tokens
     end: int
     id: str
@@ -48,7 +50,7 @@ def _one_line(text: str) -> str:
     return text.replace("\n", "\\n").replace("\r", "\\r")
 
 
-def _rows(path: Path, skip: int = 0) -> Iterator[Origin]:
+def read_rows(path: Path, skip: int = 0) -> Iterator[Origin]:
     number = skip
     try:
         with gzip.open(path, "rt", encoding="utf-8", errors="replace", newline="") as stream:
@@ -63,10 +65,10 @@ def _rows(path: Path, skip: int = 0) -> Iterator[Origin]:
 def read_spans(path: Path) -> NDArray[np.int64]:
     """Each row's start and end."""
     try:
-        return np.fromiter((row[:2] for row in _rows(path)), np.dtype((np.int64, 2)))
+        return np.fromiter((row[:2] for row in read_rows(path)), np.dtype((np.int64, 2)))
     except OverflowError:
         raise InputError(f"{path.name} holds an offset that is too large to be true.") from None
 
 
 def read_row(path: Path, number: int) -> Origin | None:
-    return next(_rows(path, number), None)
+    return next(read_rows(path, number), None)

@@ -28,6 +28,7 @@ class Shard:
     def __init__(self, path: Path, dtype: str | None = None) -> None:
         """`dtype` is what the user or a manifest says."""
         self.path, self.problems = path, list[str]()
+        self._header_problem = ""
         self.size = path.stat().st_size
         self._open(dtype)
 
@@ -39,7 +40,8 @@ class Shard:
             head = stream.read(1 << 16)
         if not header and head.startswith(_NUMPY_MAGIC):
             header, dtype = _numpy_header(head, self.path)
-            self.problems.append(f"it starts with a NumPy header of {header} bytes, which a trainer would read as ids")
+            self._header_problem = f"it starts with a NumPy header of {header} bytes, which a trainer would read as ids"
+            self.problems.append(self._header_problem)
         width = apparent_width(head[header:])
         self.dtype = np.dtype(dtype or ("uint32" if width == 4 else "uint16")).newbyteorder("<")
         if width and {width, self.dtype.itemsize} == {2, 4}:
@@ -60,6 +62,15 @@ class Shard:
     def blocks(self) -> Iterator[tuple[int, Ids]]:
         for start in range(0, self.tokens, BLOCK_TOKENS):
             yield start, self.read(start, start + BLOCK_TOKENS)
+
+    @property
+    def damage(self) -> list[str]:
+        """The problems that would make what we read wrong."""
+        return [problem for problem in self.problems if problem != self._header_problem]
+
+    def row_fills(self) -> NDArray[np.int64] | None:
+        """How many ids of each packed row are not padding. None unless the shard marks that."""
+        return None
 
     @property
     def origins_path(self) -> Path:

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.vocabulary import MAX_ID
 from tokenloupe.core.wording import counted
-from tokenloupe.shards.dataset import Shards
+from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import WORK_FOLDER, file_hash, inside
 from tokenloupe.shards.shard import Shard
+from tokenloupe.shards.shard_set import ShardSet
 
 HIGH_UNKNOWN_SHARE = 0.02
 ZERO_TAIL_TOKENS = 8
@@ -19,12 +20,18 @@ ZERO_TAIL_TOKENS = 8
 
 @dataclass
 class Verdict:
+    """What is wrong with some shards, and what could not be checked."""
+
     problems: list[str] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
-    frequencies: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))  # by id
+    frequencies: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64), repr=False)  # by id
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
 
 
-def visible_problems(dataset: Shards) -> list[str]:
+def visible_problems(dataset: ShardSet) -> list[str]:
     """What has shown so far, without reading the ids."""
     found = list(dataset.problems)
     for shard in dataset.shards:
@@ -37,7 +44,7 @@ def visible_problems(dataset: Shards) -> list[str]:
     return found
 
 
-def verify(dataset: Shards, progress: Callable[[int, int], object] = lambda done, total: None) -> Verdict:
+def verify(dataset: ShardSet, progress: Callable[[int, int], object] = lambda done, total: None) -> Verdict:
     """`progress` gets the tokens read and the tokens in all."""
     verdict, done = Verdict(), 0
     try:
@@ -115,11 +122,11 @@ class _Scan:
             self.problems.append(f"ids out of range: {strays:,} are not from 0 to {highest}; {example}")
 
 
-def _is_packed(dataset: Shards) -> bool:
+def _is_packed(dataset: ShardSet) -> bool:
     return bool(dataset.manifest and dataset.manifest.options.get("pack"))
 
 
-def _marker_problems(dataset: Shards, shard: Shard, scan: _Scan) -> list[str]:
+def _marker_problems(dataset: ShardSet, shard: Shard, scan: _Scan) -> list[str]:
     manifest, eos_id, found = dataset.manifest, dataset.eos_id, []
     if _is_packed(dataset):  # padding looks like both faults
         return []
@@ -142,7 +149,7 @@ def _marker_problems(dataset: Shards, shard: Shard, scan: _Scan) -> list[str]:
         values, counts = np.unique(marks, return_counts=True)
         if eos_id is None and len(marks) > 2 and counts.max() >= 2 / 3 * len(marks):
             eos_id = int(values[counts.argmax()])
-        elif shard.format == "parquet" and eos_id not in values:  # it has no convention to break
+        elif not named_format(shard.format).needs_eos and eos_id not in values:  # it has no convention to break
             eos_id = None
     if eos_id is not None and len(missing := np.flatnonzero(marks != eos_id)):
         first, side = missing[0] + skipped, "start" if leads else "end"
@@ -153,7 +160,7 @@ def _marker_problems(dataset: Shards, shard: Shard, scan: _Scan) -> list[str]:
     return found
 
 
-def _hash_problems(dataset: Shards, shard: Shard) -> list[str]:
+def _hash_problems(dataset: ShardSet, shard: Shard) -> list[str]:
     found = []
     if record := dataset.records.get(shard.path):
         for name, digest in {record.path: record.sha256, **record.companions}.items():
@@ -164,7 +171,7 @@ def _hash_problems(dataset: Shards, shard: Shard) -> list[str]:
     return found
 
 
-def _total_problems(dataset: Shards) -> list[str]:
+def _total_problems(dataset: ShardSet) -> list[str]:
     manifest = dataset.manifest
     if manifest and manifest.tokens != (listed := sum(shard.tokens for shard in manifest.shards)):
         return [f"The manifest does not add up: it says {manifest.tokens:,} tokens, and its shards {listed:,}."]

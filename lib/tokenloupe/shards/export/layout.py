@@ -52,8 +52,7 @@ def resolve(options: ExportOptions, tokenizer: Tokenizer) -> Layout:
         raise InputError(
             f"A {options.format} shard of {max_size:,} bytes has no room for {needed:,} {dtype} ids. Raise --max-size."
         )
-    # Parquet's segment ids mark its padding. Elsewhere a zero would pass for a real token.
-    own_pad = 0 if options.format == "parquet" else next(iter(after + before), 0)
+    own_pad = shard_format.default_pad_id(before, after)
     return Layout(dtype, before, after, own_pad if options.pad_id is None else options.pad_id, max_size, capacity)
 
 

@@ -1,6 +1,6 @@
 """The description of a shard format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +10,8 @@ from tokenloupe.shards.writer import ShardWriter
 
 @dataclass(frozen=True)
 class ShardFormat:
+    """All that the rest of the library knows about a format."""
+
     name: str
     writer: type[ShardWriter]
     reader: type[Shard]
@@ -22,3 +24,10 @@ class ShardFormat:
     rolls_over: bool = True
     eos_leads: bool = False
     origins_beside: bool = False  # the index of origins is part of the format
+    marks_padding: bool = False  # by segment ids
+    needs_eos: bool = True  # its readers expect an id between documents
+    compressed: bool = False  # so its size is known only afterwards
+
+    def default_pad_id(self, before: Sequence[int], after: Sequence[int]) -> int:
+        """From the ids around each document. Where nothing marks padding, a zero would pass for a real token."""
+        return 0 if self.marks_padding else next(iter((*after, *before)), 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -97,6 +98,7 @@ class ParquetShard(Shard):
         self._column = next((name for name in (COLUMN, "ids", "tokens", *lists) if name in lists), None)
         if self._column is None:
             raise InputError(f"{self.path} has no column that holds lists of integers, so it is not a token shard.")
+        self._packed = "segment_ids" in lists
         self.dtype = np.dtype(str(lists[self._column]))
         leaf = next(place for place, path in enumerate(leaves) if path.startswith(f"{self._column}."))
         # An empty row counts as one value here; `_read_index` corrects that.
@@ -107,11 +109,11 @@ class ParquetShard(Shard):
         self._group_starts = np.cumsum([0, *counts])
         self.tokens = int(self._group_starts[-1])
 
-    def _group(self, group: int) -> Any:
+    def _group(self, group: int, column: str | None = None) -> Any:
         import pyarrow.parquet as pq
 
         with self._errors(), pq.ParquetFile(self.path, metadata=self._metadata) as file:
-            return file.read_row_group(group, [self._column]).column(0).combine_chunks()
+            return file.read_row_group(group, [column or self._column]).column(0).combine_chunks()
 
     def _group_ids(self, group: int) -> Ids:
         ids: Ids = self._group(group).flatten().fill_null(0).to_numpy()
@@ -120,8 +122,21 @@ class ParquetShard(Shard):
     def read(self, start: int, end: int) -> Ids:
         first = int(self._group_starts.searchsorted(start, "right")) - 1
         last = min(int(self._group_starts.searchsorted(end)), len(self._group_starts) - 1)
-        ids = np.concatenate([np.empty(0, self.dtype), *map(self._group_ids, range(first, last))])
-        return ids[start - self._group_starts[first] : end - self._group_starts[first]]
+        parts = [np.empty(0, self.dtype)]
+        for group in range(first, last):
+            offset = self._group_starts[group]
+            parts.append(_recent_group_ids(self, group)[max(start - offset, 0) : end - offset])
+        return np.concatenate(parts)
+
+    def row_fills(self) -> NDArray[np.int64] | None:
+        if not self._packed:
+            return None
+        fills = [np.empty(0, np.int64)]
+        for group in range(len(self._group_starts) - 1):
+            rows = self._group(group, "segment_ids")
+            used = np.append(0, np.cumsum(rows.flatten().fill_null(0).to_numpy() != 0))
+            fills.append(np.diff(used[rows.offsets.to_numpy()]))
+        return np.concatenate(fills)
 
     def blocks(self) -> Iterator[tuple[int, Ids]]:
         for group, start in enumerate(self._group_starts[:-1].tolist()):
@@ -136,6 +151,9 @@ class ParquetShard(Shard):
         return np.cumsum(np.concatenate([np.empty(0, np.int64), *lengths]))
 
 
+# Neighbouring documents share a row group, and unpacking one is slow. For all shards together, to bound the memory.
+_recent_group_ids = lru_cache(maxsize=2)(ParquetShard._group_ids)
+
 FORMAT = ShardFormat(
     "parquet",
     ParquetWriter,
@@ -143,4 +161,7 @@ FORMAT = ShardFormat(
     lambda path: path.suffix == ".parquet",
     {"int32": 2**31 - 1},
     'import pyarrow.parquet as pq\n\nids = pq.read_table({path})["input_ids"][0].as_py()',
+    marks_padding=True,
+    needs_eos=False,
+    compressed=True,
 )

@@ -35,7 +35,7 @@ def expect(documents: Corpus, each: Chosen, settings: ExportForm) -> Estimate | 
         return f"{number:,}" if expected.exact else f"≈ {float(f'{number:.3g}'):,.0f}"
 
     options = settings.options
-    free, compressed = free_bytes(Path(settings.out or paths.workspace())), options.format == "parquet"
+    free, compressed = free_bytes(Path(settings.out or paths.workspace())), FORMATS[options.format].compressed
     about = "" if expected.exact and not compressed else "≈ "
     noun = "shard" if expected.shards == 1 else "shards"
     facts.show(

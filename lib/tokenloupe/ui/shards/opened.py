@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.sizes import show_size
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.shards.dataset import DTYPES, Shards
+from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.formats import FORMATS
+from tokenloupe.shards.shard_set import DTYPES
 from tokenloupe.shards.verify import Verdict, verify
 from tokenloupe.ui.inputs import tokenizers
 from tokenloupe.ui.parts import exposure, facts, messages

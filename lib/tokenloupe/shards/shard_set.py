@@ -1,0 +1,248 @@
+"""A shard, or a folder of them, from us or from another tool, as one run of entries and tokens.
+
+An entry is what a shard's index lists: a document, unless an export cut it into windows or packed it into rows.
+"""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.shards.formats import FORMATS, named_format
+from tokenloupe.shards.manifest import NAME, WORK_FOLDER, Manifest, ShardRecord, inside, read_manifest
+from tokenloupe.shards.origins import Origin, apart_from
+from tokenloupe.shards.shard import Ids, Shard
+from tokenloupe.workspace.guards import Guard, allow_all
+from tokenloupe.workspace.paths import usable
+
+DTYPES = ("uint8", "uint16", "uint32", "uint64", "int32", "int64")
+MAX_EXCERPT_TOKENS = 1_000_000
+_QUICK_SCAN_TOKENS = 200_000_000
+_DATA_FOR_INDEX = {".idx": ".bin", ".csv.gz": ".npy", ".ds.index": ".ds", ".ds.metadata": ".ds"}
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Some ids to show, and where they lie."""
+
+    shard: Path
+    entry: int | None  # from 0, across all the shards
+    offset: int  # of its first token, across all the shards
+    ids: Ids
+    length: int  # of the whole entry, which `ids` may only begin
+    origin: Origin | None
+
+
+class ShardSet:
+    """Opens shards, damaged or not, and reads them by entry or by offset."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        tokenizer: Tokenizer | None = None,
+        format: str | None = None,
+        dtype: str | None = None,
+        eos_id: int | None = None,
+        guard: Guard = allow_all,
+    ) -> None:
+        """The options are for shards with no manifest, and override one. `guard` sees each path, and may raise."""
+        guard(given := Path(path).expanduser())
+        self.path, self.problems, self._given_tokenizer = _data_file(usable(given)), list[str](), tokenizer
+        self.guard = guard
+        guard(self.path)
+        if dtype not in (None, *DTYPES):
+            raise InputError(f"There is no dtype {dtype!r} for ids. Choose from: {', '.join(DTYPES)}.")
+        if not self.path.exists():
+            raise InputError(f"{path} does not exist.")
+        self.manifest: Manifest | None = None
+        self.folder = self.path.absolute() if self.path.is_dir() else self.path.absolute().parent
+        self.records = self._find_manifest(guard)
+        if self.manifest:
+            format, dtype = format or self.manifest.format, dtype or self.manifest.dtype
+            if dtype not in DTYPES:
+                raise InputError(f"The manifest in {self.folder} has the dtype {dtype!r}, which is not one for ids.")
+
+        own_eos = None if tokenizer is None else tokenizer.eos_id
+        marks = [*self.manifest.after[-1:], *self.manifest.before] if self.manifest else [own_eos]
+        self.eos_id: int | None = eos_id if eos_id is not None else next(iter(marks), None)
+        self.shards: list[Shard] = []
+        for file in list(self.records) or _shard_files(self.path):
+            for each in (file, *(file.with_suffix(suffix) for suffix in _DATA_FOR_INDEX), apart_from(file)):
+                guard(inside(self.folder, self.name_of(each)) if self.manifest and file != self.folder else each)
+            self._add(file, format, dtype)
+        if not (self.shards or self.problems):
+            unfinished = " An export here is unfinished; run it again." * (self.path / WORK_FOLDER).exists()
+            raise InputError(f"{path} holds no shards (.npy, .bin, .ds or .parquet).{unfinished}")
+
+    def _find_manifest(self, guard: Guard) -> dict[Path, ShardRecord]:
+        """A manifest counts if it lists this shard, or shards in this folder."""
+        own = self.path.absolute()
+        for folder in [own, own.parent] if own.is_dir() else [own.parent, own.parent.parent]:
+            if (folder / NAME).is_file():
+                guard(folder / NAME)
+            if manifest := read_manifest(folder):
+                listed = {inside(folder, record.path): record for record in manifest.shards}
+                if records := {path: record for path, record in listed.items() if path.is_relative_to(own)}:
+                    self.folder, self.manifest = folder, manifest
+                    return records
+        return {}
+
+    def _add(self, file: Path, format: str | None, dtype: str | None) -> None:
+        if not file.is_file():
+            self.problems.append(f"{self.name_of(file)}: it is in the manifest, but missing")
+            return
+        found = named_format(format) if format else next((f for f in FORMATS.values() if f.recognises(file)), None)
+        if found is None:
+            raise InputError(f"{file} is not a .npy, .bin, .ds or .parquet shard. Name its format, and its dtype.")
+        tokenizer = self._given_tokenizer
+        if "uint8" in found.dtypes and tokenizer and tokenizer.vocabulary.highest_id < 256:
+            dtype = dtype or "uint8"  # raw files do not say, and one-byte ids have no telling pattern
+        try:
+            shard = found.reader(file, dtype)
+        except InputError as error:
+            self.problems.append(str(error))
+            return
+        except OSError as error:
+            raise InputError(f"{file} cannot be opened: {error.strerror}.") from None
+        shard.separator = self.eos_id
+        self.shards.append(shard)
+
+    def name_of(self, path: Path) -> str:
+        return path.absolute().relative_to(self.folder).as_posix()
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer | None:
+        """The one given, else the manifest's."""
+        return self._given_tokenizer or (self.manifest.tokenizer.load(self.folder) if self.manifest else None)
+
+    @property
+    def tokens(self) -> int:
+        return sum(shard.tokens for shard in self.shards)
+
+    @property
+    def entries(self) -> int | None:
+        """How many there are to browse. None if that needs a long scan."""
+        if self.manifest and self.manifest.documents == self.manifest.sequences:
+            return sum(record.documents for record in self.records.values())
+        if sum(shard.tokens for shard in self.shards if not shard.has_index) > _QUICK_SCAN_TOKENS:
+            return None
+        counts = [self._count(shard) for shard in self.shards]
+        return None if None in counts else sum(filter(None, counts))
+
+    def _continues(self, shard: Shard) -> bool:
+        """Whether it starts inside the last document of the shard before, as llmc's do."""
+        if not shard.separator_leads or shard is self.shards[0] or not shard.tokens:
+            return False
+        if self.manifest and (record := self.records.get(shard.path)):
+            options = self.manifest.options
+            in_pieces = options.get("pack") or (options.get("sequence_length") and options.get("cut") != "trim")
+            return not in_pieces and record.sequences > record.documents
+        return bool(shard.separator is not None and shard.read(0, 1)[0] != shard.separator)
+
+    def _count(self, shard: Shard) -> int | None:
+        return None if shard.ends is None else len(shard.ends) - self._continues(shard)
+
+    def lengths(self) -> NDArray[np.int64]:
+        """Each entry's number of tokens."""
+        ends, start = [np.zeros(1, np.int64)], 0
+        for shard in self.shards:
+            own = self._ends(shard)
+            ends[-1] = ends[-1][: len(ends[-1]) - self._continues(shard)]
+            ends.append(own + start)
+            start += shard.tokens
+        return np.diff(np.concatenate(ends)).astype(np.int64)
+
+    def find_documents(self, progress: Callable[[int, int], object]) -> bool:
+        """Read every index, or the ids where there is none, and say whether that told where documents end.
+
+        `progress` gets the tokens covered and the tokens in all.
+        """
+        done, total = 0, self.tokens
+        for shard in self.shards:
+            if not shard.has_index:
+                shard.ends = shard.scan(lambda offset: progress(done + offset, total))
+            if shard.ends is None:
+                return False
+            progress(done := done + shard.tokens, total)
+        return True
+
+    def shard_at(self, offset: int) -> tuple[Shard, int]:
+        """The shard that holds a token, and the token's offset in it."""
+        own = offset
+        for shard in self.shards:
+            if 0 <= own < shard.tokens:
+                return shard, own
+            own -= shard.tokens
+        raise InputError(f"There is no token at offset {offset}: they run from 0 to {self.tokens - 1}.")
+
+    def entry(self, number: int) -> Excerpt:
+        seen = start = 0
+        for shard in self.shards:
+            ends, continues = self._ends(shard), self._continues(shard)
+            if 0 <= number - seen < len(ends) - continues:
+                own = number - seen + continues
+                first = int(ends[own - 1]) if own else 0
+                length = int(ends[own]) - first
+                for later in self.shards[self.shards.index(shard) + 1 :] if own == len(ends) - 1 else []:
+                    if not self._continues(later):
+                        break
+                    length += int(self._ends(later)[0])
+                    if len(self._ends(later)) > 1:
+                        break
+                ids = self.read(start + first, min(length, MAX_EXCERPT_TOKENS))
+                return Excerpt(shard.path, number, start + first, ids, length, shard.origin(first))
+            seen, start = seen + len(ends) - continues, start + shard.tokens
+        raise InputError(f"There is no document {number}: they are numbered from 0 to {seen - 1}.")
+
+    def at(self, offset: int, count: int = 512, *, locate: bool = True) -> Excerpt:
+        """Tokens from an offset on. `locate` also finds their entry, which reads the indexes so far."""
+        shard, own = self.shard_at(offset)
+        ids, earlier = self.read(offset, count), self.shards[: self.shards.index(shard)]
+        if not locate or not all(
+            (each.has_index or each.tokens <= _QUICK_SCAN_TOKENS) and each.ends is not None
+            for each in (*earlier, shard)
+        ):
+            return Excerpt(shard.path, None, offset, ids, len(ids), None)
+        number = sum(self._count(each) or 0 for each in earlier) - self._continues(shard)
+        number += int(self._ends(shard).searchsorted(own, "right"))
+        return Excerpt(shard.path, number, offset, ids, len(ids), shard.origin(own))
+
+    def read(self, offset: int, count: int) -> NDArray[np.int64]:
+        parts = [np.empty(0, np.int64)]
+        for shard in self.shards:
+            if offset < shard.tokens and offset + count > 0:
+                parts.append(shard.read(max(offset, 0), offset + count).astype(np.int64))
+            offset -= shard.tokens
+        return np.concatenate(parts)
+
+    def _ends(self, shard: Shard) -> NDArray[np.int64]:
+        if shard.ends is None:
+            raise InputError(
+                f"{shard.path} has no usable index. Give its tokenizer or its EOS id, or browse by offset."
+            )
+        return shard.ends
+
+
+def _data_file(path: Path) -> Path:
+    """People also point at an index, at the manifest, or at Megatron's prefix."""
+    for index, data in _DATA_FOR_INDEX.items():
+        if path.name.endswith(index):
+            return path.with_name(path.name.removesuffix(index) + data)
+    if path.name == NAME:
+        return path.parent
+    return Path(f"{path}.bin") if not path.exists() and Path(f"{path}.idx").is_file() else path
+
+
+def _shard_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    suffixes = {each.writer.suffix for each in FORMATS.values()}
+    found = [file for pattern in ("[!.]*", "[!.]*/[!.]*") for file in path.glob(pattern)]
+    return sorted(file for file in found if file.suffix in suffixes and file.is_file())

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.vocabulary import MAX_ID
 
 CONFIG_FILES = (
     "tokenizer_config.json",
@@ -22,6 +23,21 @@ USUAL_NAMES = {
     "bos": ("<|begin_of_text|>", "<s>", "<bos>", "<|startoftext|>", "[CLS]", "[BOS]"),
     "eos": ("<|end_of_text|>", "</s>", "<eos>", "<|endoftext|>", "[SEP]", "[EOS]"),
 }
+STATED_KEY = "tokenloupe"
+_Id = Annotated[int, msgspec.Meta(ge=0, le=MAX_ID)]
+_Text = Annotated[str, msgspec.Meta(min_length=1)]
+
+
+class Stated(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a live object knew and its file cannot hold. It is kept in tokenizer_config.json, under `STATED_KEY`."""
+
+    pattern: str | None = None  # for a rank file, as a regex
+    special_tokens: dict[_Text, _Id] | None = None  # for a rank file or a SentencePiece model
+    added_tokens: dict[_Text, _Id] | None = None  # ordinary ones, for a SentencePiece model
+    exact_scores: bool = False  # for a unigram tokenizer.json: read its scores to the last bit
+    bos_id: _Id | None = None
+    eos_id: _Id | None = None
+    added_around: tuple[tuple[_Id, ...], tuple[_Id, ...]] | None = None  # before and after a text
 
 
 @dataclass(frozen=True)
@@ -51,6 +67,16 @@ class Source:
     def config(self) -> dict[str, Any]:
         beside = self.json("special_tokens_map.json") | self.json("tokenizer_config.json")
         return {**self.embedded_config, **beside, **self.settings}
+
+    @cached_property
+    def stated(self) -> Stated:
+        # Most sources have none, and some formats never need their config parsed.
+        if f'"{STATED_KEY}"'.encode() not in self.files.get("tokenizer_config.json", b""):
+            return Stated()
+        try:
+            return msgspec.convert(self.config.get(STATED_KEY, {}), Stated)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{self.name}: `{STATED_KEY}` in tokenizer_config.json is damaged ({error}).") from None
 
     @cached_property
     def model_config(self) -> dict[str, Any]:

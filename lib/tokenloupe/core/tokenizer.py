@@ -3,7 +3,7 @@
 import operator
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
@@ -17,6 +17,7 @@ from tokenloupe.core.source import Source
 from tokenloupe.core.spans import Alignment, tile
 from tokenloupe.core.split import Split
 from tokenloupe.core.text import replace_surrogates
+from tokenloupe.core.token_finder import TokenFinder
 from tokenloupe.core.vocabulary import Kind, Vocabulary, stray_bytes
 
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
@@ -57,6 +58,7 @@ class Tokenizer(ABC):
     unknown_id: int | None = None
     added_before: tuple[int, ...]
     added_after: tuple[int, ...]
+    rebuild: Callable[[Source], "Tokenizer"]  # the function that built it, which a pickle calls again
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -66,9 +68,7 @@ class Tokenizer(ABC):
         return f"<Tokenizer {self.name}: {self.algorithm} on {self.engine}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from tokenloupe.formats import build
-
-        return build, (self.source,)
+        return self.rebuild, (self.source,)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -116,7 +116,7 @@ class Tokenizer(ABC):
         )
 
     def _spells_special(self, text: str) -> bool:
-        return bool(self.special_tokens and self._special_pattern.search(text))
+        return self._special_finder.finds_any(text)
 
     @abstractmethod
     def _read_vocabulary(self) -> Vocabulary: ...
@@ -143,19 +143,12 @@ class Tokenizer(ABC):
         return numbers
 
     @cached_property
-    def _special_pattern(self) -> re.Pattern[str]:
-        longest_first = sorted(self.special_tokens, key=len, reverse=True)
-        return re.compile("|".join(map(re.escape, longest_first)))
+    def _special_finder(self) -> TokenFinder:
+        return TokenFinder(self.special_tokens)
 
-    def stretches(self, text: str, parse_special: bool) -> Iterator[tuple[str, int | None]]:
+    def stretches(self, text: str, parse_special: bool) -> Iterable[tuple[str, int | None]]:
         """`text` in order: plain stretches with None, and special tokens with their ids."""
-        position = 0
-        if parse_special and self.special_tokens:
-            for match in self._special_pattern.finditer(text):
-                yield text[position : match.start()], None
-                yield match[0], self.special_tokens[match[0]]
-                position = match.end()
-        yield text[position:], None
+        return self._special_finder.stretches(text) if parse_special else [(text, None)]
 
     def _spelled_unknowns(self, data: bytes, ids: NDArray[Any], starts: Any, ends: Any) -> list[int]:
         """The places where the unknown token was parsed from its own spelling, so that nothing is lost."""

@@ -91,6 +91,8 @@ class FastEngine:
             if isinstance(tokenizer, TiktokenTokenizer):
                 return _from_ranks(tokenizer)
             if tokenizer.engine == "sentencepiece" and tokenizer.algorithm == "BPE":
+                if tokenizer._added:
+                    raise ValueError("it has added tokens")
                 if tokenizer.model.normalizer_spec.precompiled_charsmap:
                     raise ValueError("it has a normalizer")
                 return gigatoken.Tokenizer.from_sentencepiece(tokenizer.model.SerializeToString())

@@ -100,6 +100,8 @@ class HuggingFaceTokenizer(Tokenizer):
     def _build(self, definition: bytes) -> Any:
         with engine_errors(f"{self.name} is not a valid tokenizer.json"):
             built = tokenizers.Tokenizer.from_buffer(definition)
+            if self.source.stated.exact_scores:
+                restore_scores(built, definition)
         built.no_padding()
         built.no_truncation()
         if getattr(built.model, "dropout", None):
@@ -206,6 +208,14 @@ class HuggingFaceTokenizer(Tokenizer):
     def _decode(self, ids: list[int]) -> str:
         text: str = self._plain.decode(ids, skip_special_tokens=False)
         return text.replace(_DISGUISE, "")
+
+
+def restore_scores(library: Any, definition: bytes) -> None:
+    """The library can read a unigram score one bit off, which breaks a tie unlike the object that wrote the file."""
+    if isinstance(library.model, tokenizers.models.Unigram):
+        model = msgspec.json.decode(_MEMBERS.decode(definition)["model"])
+        entries = [(piece, score) for piece, score in model["vocab"]]
+        library.model = tokenizers.models.Unigram(entries, model.get("unk_id"), bool(model.get("byte_fallback")))
 
 
 def _library_spans(library: Any, data: bytes) -> Located:

@@ -1,5 +1,6 @@
 """SentencePiece models: unigram, BPE, word and char."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -13,8 +14,10 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.source import Source
 from tokenloupe.core.spans import Alignment, as_spans
 from tokenloupe.core.spelling import WORD_MARK, from_byte_piece
+from tokenloupe.core.token_finder import TokenFinder
 from tokenloupe.core.tokenizer import Tokenizer, engine_errors
 from tokenloupe.core.vocabulary import Vocabulary
+from tokenloupe.core.wording import quoted
 from tokenloupe.engines.alignment import align
 
 ModelProto: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
@@ -43,18 +46,43 @@ class SentencePieceTokenizer(Tokenizer):
             for token_id, entry in enumerate(self.model.pieces)
             if entry.type in (_PIECE.CONTROL, _PIECE.UNKNOWN)
         }
+        self._added: dict[str, int] = {}  # ordinary tokens that are found in a text before the model sees it
+        self._finders: dict[bool, TokenFinder] = {}  # by `parse_special`
+        if source.stated.special_tokens is not None:
+            self._take_added_tokens(source.stated.special_tokens, source.stated.added_tokens or {})
         self.unknown_id = self.processor.unk_id()
         self.bos_id, self.eos_id = (i if i >= 0 else None for i in (self.processor.bos_id(), self.processor.eos_id()))
         self.added_before = source.added_ids("bos", self.bos_id, default=True)
         self.added_after = source.added_ids("eos", self.eos_id, default=True)
 
+    def _take_added_tokens(self, special: dict[str, int], ordinary: dict[str, int]) -> None:
+        """As transformers lays them over a model. Only these are found in a text."""
+        size = len(self.model.pieces)
+        for text, token_id in (special | ordinary).items():
+            if token_id < size and self.model.pieces[token_id].piece != text:
+                raise InputError(f"{self.name}: the added token {quoted(text)} has id {token_id}, which is taken.")
+        new = {text: token_id for text, token_id in special.items() if token_id >= size}
+        self.special_tokens = {**self.special_tokens, **new}
+        # A piece that the model itself can give is no control token, whatever it is called.
+        self._added = {text: i for text, i in (special | ordinary).items() if text not in self.special_tokens}
+        self._finders = {False: TokenFinder(self._added), True: TokenFinder(special | ordinary)}
+
+    def stretches(self, text: str, parse_special: bool) -> Iterable[tuple[str, int | None]]:
+        if self._finders:
+            return self._finders[parse_special].stretches(text)
+        return super().stretches(text, parse_special)
+
     def _read_vocabulary(self) -> Vocabulary:
-        ids = range(len(self.model.pieces))
-        spellings = self.processor.id_to_piece(list(ids))
+        ids = list(range(len(self.model.pieces)))
+        spellings = self.processor.id_to_piece(ids)
         pieces = [spelling.replace(WORD_MARK, " ").encode() for spelling in spellings]
         for token_id in ids if self.model.trainer_spec.byte_fallback else ():
             if spellings[token_id].startswith("<0x") and self.processor.is_byte(token_id):
                 pieces[token_id] = from_byte_piece(spellings[token_id]) or pieces[token_id]
+        for text, token_id in self._added.items():
+            ids.append(token_id)
+            spellings.append(text)
+            pieces.append(text.replace(WORD_MARK, " ").encode())
         return Vocabulary(ids, pieces, self.special_tokens, unknown_id=self.unknown_id, spellings=spellings)
 
     @cached_property
@@ -90,6 +118,7 @@ class SentencePieceTokenizer(Tokenizer):
     def _decode(self, ids: list[int]) -> str:
         # The library decodes a control token to nothing.
         spelled = {token_id: text for text, token_id in self.special_tokens.items()}
+        spelled |= {token_id: text for text, token_id in self._added.items() if token_id >= len(self.model.pieces)}
         return "".join(
             "".join(map(spelled.__getitem__, run)) if is_special else self.processor.decode(list(run))
             for is_special, run in groupby(ids, spelled.__contains__)

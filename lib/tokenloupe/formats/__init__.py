@@ -43,7 +43,24 @@ def build(source: Source) -> Tokenizer:
         raise InputError(f"{source.name} is not a tokenizer file: {_why_not(source)}")
     if "pattern" in source.settings and found is not RANK_FILE:
         raise InputError(f"{source.name}: #pattern is for rank files, and this is a {found.name}. Leave it out.")
-    return found.build(source)
+    tokenizer = found.build(source)
+    tokenizer.rebuild = build
+    _take_stated_ids(tokenizer, source)
+    return tokenizer
+
+
+def _take_stated_ids(tokenizer: Tokenizer, source: Source) -> None:
+    stated = source.stated
+    before, after = stated.added_around or ((), ())
+    for token_id in (stated.bos_id, stated.eos_id, *before, *after):
+        if token_id is not None and token_id not in tokenizer.vocabulary:
+            raise InputError(f"{source.name}: tokenizer_config.json names id {token_id}, which it does not have.")
+    if stated.bos_id is not None:
+        tokenizer.bos_id = stated.bos_id
+    if stated.eos_id is not None:
+        tokenizer.eos_id = stated.eos_id
+    if stated.added_around:
+        tokenizer.added_before, tokenizer.added_after = before, after
 
 
 def _why_not(source: Source) -> str:

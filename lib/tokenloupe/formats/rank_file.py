@@ -1,9 +1,12 @@
 """A tiktoken rank file: a token in base64 and its rank on each line."""
 
+import base64
 import binascii
 import hashlib
 import re
+from collections.abc import Mapping
 from dataclasses import replace
+from operator import itemgetter
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.source import Source
@@ -24,6 +27,9 @@ def build(source: Source) -> TiktokenTokenizer:
     published = _known_encoding(source.data)
     known = ENCODINGS.get(source.settings.get("encoding", "")) or published
     ranks = _read_published(source.data) if published else _read_ranks(source)
+    if (stated := source.stated).pattern is not None:
+        chosen = named_pattern(source.settings["pattern"]) if "pattern" in source.settings else stated.pattern
+        return TiktokenTokenizer(source, ranks, chosen, stated.special_tokens or {})
     pattern = source.settings.get("pattern") or (known and known.pattern)
     if known and known.adds_bos:
         source = replace(source, settings={"add_bos_token": True, **source.settings})
@@ -35,6 +41,12 @@ def build(source: Source) -> TiktokenTokenizer:
             f"Add #pattern=NAME to it, with one of: {', '.join(PATTERNS)}."
         )
     return built
+
+
+def to_bytes(ranks: Mapping[bytes, int]) -> bytes:
+    """The file for these tokens, in order of rank."""
+    in_order = sorted(ranks.items(), key=itemgetter(1))
+    return b"".join([b"%s %d\n" % (base64.b64encode(piece) or b"=", rank) for piece, rank in in_order])
 
 
 def _known_encoding(data: bytes) -> PublishedRanks | None:

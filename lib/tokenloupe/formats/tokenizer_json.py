@@ -1,8 +1,20 @@
 """tokenizer.json: the whole pipeline in one file."""
 
-from tokenloupe.core.source import Source
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from tokenloupe.core.source import USUAL_NAMES, Source
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.formats.sniff import top_level, without_mark
+
+OTHER_ROLES = {
+    "unk": ("[UNK]", "<unk>"),
+    "pad": ("[PAD]", "<pad>", "<|pad|>"),
+    "cls": ("[CLS]",),
+    "sep": ("[SEP]",),
+    "mask": ("[MASK]", "<mask>"),
+}
 
 
 def recognises(data: bytes) -> bool:
@@ -14,3 +26,18 @@ def build(source: Source) -> Tokenizer:
     from tokenloupe.engines.huggingface_engine import HuggingFaceTokenizer
 
     return HuggingFaceTokenizer(source, without_mark(source.data))
+
+
+def standard_files(library: Any, special_tokens: Sequence[str]) -> dict[str, bytes]:
+    """The two files that transformers reads, for an object of the tokenizers library. It gains the special tokens."""
+    from tokenizers import AddedToken
+
+    library.add_special_tokens([AddedToken(text, normalized=False) for text in special_tokens])
+    config: dict[str, Any] = {"tokenizer_class": "PreTrainedTokenizerFast", "clean_up_tokenization_spaces": False}
+    for role, names in (USUAL_NAMES | OTHER_ROLES).items():
+        if text := next((name for name in names if name in special_tokens), None):
+            config[f"{role}_token"] = text
+    return {
+        "tokenizer.json": library.to_str(pretty=True).encode(),
+        "tokenizer_config.json": json.dumps(config, indent=2).encode(),
+    }

@@ -4,6 +4,7 @@ import difflib
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, TypeAlias, Union
 
 from tiktoken.model import MODEL_TO_ENCODING, encoding_name_for_model
 
@@ -20,15 +21,50 @@ from tokenloupe.workspace import paths
 from tokenloupe.workspace.guards import Guard, allow_all
 from tokenloupe.workspace.paths import PathLike
 
+if TYPE_CHECKING:
+    import sentencepiece
+    import tiktoken
+    import tokenizers
+    from tokenizers.implementations.base_tokenizer import BaseTokenizer
 
-def load(spec: PathLike) -> Tokenizer:
+
+class TransformersTokenizer(Protocol):
+    """Stands for transformers' classes, since that library need not be installed."""
+
+    def get_added_vocab(self) -> dict[str, int]: ...
+
+
+TokenizerLike: TypeAlias = Union[
+    PathLike,
+    Tokenizer,
+    "tiktoken.Encoding",
+    "sentencepiece.SentencePieceProcessor",
+    "tokenizers.Tokenizer",
+    "BaseTokenizer",
+    TransformersTokenizer,
+]
+
+
+def load(spec: TokenizerLike) -> Tokenizer:
     """Load a tokenizer, downloading its files if need be.
 
-    `spec` is, in this order: a file or folder, something trained or uploaded here, a catalog name (`gpt2`),
+        load("gpt2").encode("Hello world")  # [15496, 995]
+        load(tiktoken.get_encoding("o200k_base"))
+
+    A string or path is, in this order: a file or folder, something trained or uploaded here, a catalog name (`gpt2`),
     an OpenAI model (`gpt-4o`), or a Hub id (`owner/name[@revision][:file]`). A final `#pattern=NAME` gives a rank
     file its split pattern.
+
+    An object of tiktoken, SentencePiece, tokenizers or transformers is copied as it stands, with its added tokens.
+    It is refused if the copy would not give its ids. A `Tokenizer` is given back as it is.
     """
-    return load_watched(spec)
+    if isinstance(spec, Tokenizer):
+        return spec
+    if isinstance(spec, str | os.PathLike):
+        return load_watched(spec)
+    from tokenloupe.loading.live import from_live
+
+    return from_live(spec)
 
 
 def load_watched(spec: PathLike, *, progress: DownloadProgress | None = None, guard: Guard | None = None) -> Tokenizer:

@@ -1,6 +1,5 @@
 """Byte-level BPE: byte b is id b, then come the merges, then the special tokens."""
 
-import base64
 import re
 from itertools import chain
 from typing import Any
@@ -15,7 +14,7 @@ from tokenloupe.core.tokenizer import engine_errors
 from tokenloupe.core.wording import quoted
 from tokenloupe.engines.hard_cases import HARD_CASES
 from tokenloupe.engines.patterns import PATTERNS, named_pattern
-from tokenloupe.formats import build
+from tokenloupe.formats import build, rank_file, tokenizer_json
 from tokenloupe.formats.merge_list import MergeList
 from tokenloupe.training import huggingface
 from tokenloupe.training.boundaries import RULES, hold_when_encoding
@@ -57,7 +56,7 @@ def train(text: TrainingText, options: TrainOptions) -> Trained:
             merges.append((left, right))
     special_ids = {token: token_id for token_id, token in enumerate(special, len(vocab))}
     tokenizer.model, tokenizer.decoder = models.BPE(vocab, merges), decoders.ByteLevel()
-    result = Trained(huggingface.standard_files(tokenizer, special))
+    result = Trained(tokenizer_json.standard_files(tokenizer, special))
 
     pattern = "" if split_pattern(options) == PATTERNS["none"] else split_pattern(options)
     merge_list = MergeList(pattern, special_ids, [(vocab[left], vocab[right]) for left, right in merges])
@@ -72,8 +71,7 @@ def train(text: TrainingText, options: TrainOptions) -> Trained:
             "No rank file was written, because tiktoken would take whole some words that merges do not."
         )
     else:
-        lines = (b"%s %d\n" % (base64.b64encode(from_byte_level(token)), rank) for token, rank in vocab.items())
-        result.files[RANK_FILE] = b"".join(lines)
+        result.files[RANK_FILE] = rank_file.to_bytes({from_byte_level(token): rank for token, rank in vocab.items()})
     return result
 
 

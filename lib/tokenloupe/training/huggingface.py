@@ -4,18 +4,10 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from tokenizers import AddedToken, normalizers
+from tokenizers import normalizers
 
-from tokenloupe.core.source import USUAL_NAMES
+from tokenloupe.formats.tokenizer_json import OTHER_ROLES
 from tokenloupe.training.options import TrainOptions
-
-_OTHER_ROLES = {
-    "unk": ("[UNK]", "<unk>"),
-    "pad": ("[PAD]", "<pad>", "<|pad|>"),
-    "cls": ("[CLS]",),
-    "sep": ("[SEP]",),
-    "mask": ("[MASK]", "<mask>"),
-}
 
 
 def normalizer(options: TrainOptions, *first: Any) -> Any:
@@ -26,7 +18,7 @@ def normalizer(options: TrainOptions, *first: Any) -> Any:
 
 def with_unknown(special_tokens: Sequence[str]) -> tuple[list[str], str]:
     """The special tokens with one for unknown text among them, and that one."""
-    unknown = next((text for text in special_tokens if text in _OTHER_ROLES["unk"]), None)
+    unknown = next((text for text in special_tokens if text in OTHER_ROLES["unk"]), None)
     return (list(special_tokens), unknown) if unknown else (["[UNK]", *special_tokens], "[UNK]")
 
 
@@ -36,15 +28,3 @@ def train_on(tokenizer: Any, texts: Iterable[str], trainer: Any) -> dict[str, An
     tokenizer.train_from_iterator(list(texts), trainer)
     model: dict[str, Any] = json.loads(tokenizer.to_str())["model"]
     return model
-
-
-def standard_files(tokenizer: Any, special_tokens: Sequence[str]) -> dict[str, bytes]:
-    tokenizer.add_special_tokens([AddedToken(text, normalized=False) for text in special_tokens])
-    config: dict[str, Any] = {"tokenizer_class": "PreTrainedTokenizerFast", "clean_up_tokenization_spaces": False}
-    for role, names in (USUAL_NAMES | _OTHER_ROLES).items():
-        if text := next((name for name in names if name in special_tokens), None):
-            config[f"{role}_token"] = text
-    return {
-        "tokenizer.json": tokenizer.to_str(pretty=True).encode(),
-        "tokenizer_config.json": json.dumps(config, indent=2).encode(),
-    }

@@ -9,6 +9,7 @@ import numpy as np
 import regex
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 
+from tokenloupe.formats import tokenizer_json
 from tokenloupe.training import huggingface
 from tokenloupe.training.corpus import Trained, TrainingText
 from tokenloupe.training.options import TrainOptions, too_small
@@ -30,7 +31,7 @@ def train_word_level(text: TrainingText, options: TrainOptions) -> Trained:
     learned = huggingface.train_on(tokenizer, chain.from_iterable(text.pieces(special)), trainer)["vocab"]
     words = [word for word in sorted(learned, key=learned.get) if len(word) <= (options.max_token_length or len(word))]
     tokenizer.model = models.WordLevel(_numbered([*special, *words], options), unk_token=unknown)
-    return Trained(huggingface.standard_files(tokenizer, special))
+    return Trained(tokenizer_json.standard_files(tokenizer, special))
 
 
 def train_wordpiece(text: TrainingText, options: TrainOptions) -> Trained:
@@ -73,7 +74,7 @@ def train_wordpiece(text: TrainingText, options: TrainOptions) -> Trained:
     result.normalizer, result.pre_tokenizer, result.decoder = tokenizer.normalizer, words, decoders.WordPiece()
     if "[CLS]" in special and "[SEP]" in special:
         result.post_processor = processors.BertProcessing(("[SEP]", vocab["[SEP]"]), ("[CLS]", vocab["[CLS]"]))
-    return Trained(huggingface.standard_files(result, special))
+    return Trained(tokenizer_json.standard_files(result, special))
 
 
 def _numbered(tokens: list[str], options: TrainOptions) -> dict[str, int]:

@@ -220,7 +220,7 @@ def test_gated_and_missing_repositories(host, tmp_path, code, message):
 
 def test_offline_first_screen_has_all_three_engines(tmp_path):
     script = """
-import json, tokenloupe, tokenloupe.engines.catalog as catalog
+import json, tokenloupe, tokenloupe.loading.catalog as catalog
 specs, note = catalog.starting_tokenizers()
 print(json.dumps([[tokenloupe.load(spec).engine for spec in specs], note]))
 """

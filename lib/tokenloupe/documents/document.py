@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(slots=True)
@@ -16,6 +16,12 @@ class Document:
     fields: Mapping[str, Any] = field(default_factory=dict)  # those in `keep_fields`; None where a record lacks one
     page_starts: tuple[int, ...] = ()  # PDF: the character offset of each page
     headings: tuple[tuple[int, int, str], ...] = ()  # PDF and docx: character offset, level from 1, title
+
+
+class Bad(NamedTuple):
+    """Stands in for a record that could not be parsed, so that faults are reported in the order of the file."""
+
+    cause: str
 
 
 def utf8_size(text: str) -> int:

@@ -8,37 +8,57 @@ import os
 import re
 import sys
 import zipfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Literal, TypeAlias
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.text import replace_surrogates
-from tokenloupe.documents import remote
+from tokenloupe.core.wording import quoted
+from tokenloupe.documents import remote, spool
+from tokenloupe.documents.block_file import BlockFile
+from tokenloupe.documents.document import Document
 from tokenloupe.documents.limits import check_expansion
+from tokenloupe.documents.objects import ObjectRows, Row, is_record, items_of, table_rows, text_rows
 from tokenloupe.workspace.guards import Guard, allow_all
 from tokenloupe.workspace.paths import PathLike
+
+# A path, or several; or a DataFrame, a Series, a Dataset, records or Documents, all of which are iterables.
+Inputs: TypeAlias = PathLike | Document | Iterable[object]
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+(://|::)")
 _WILDCARD = re.compile(r"[*?\[]")
 _CLUTTER = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "_SUCCESS")
 
 
+class MissingInputError(InputError):
+    """Nothing on disk has that name."""
+
+
 @dataclass(frozen=True, slots=True)
 class InputFile:
-    """One file to read. It can be pickled, and read in another process unless it is standard input."""
+    """One file to read. It can be pickled, and read in another process unless it is standard input
+    or a Python object. Those can be read once, and `open` gives the bytes to keep in their place.
+    """
 
     name: str
-    size: int  # 0 for a pipe; unpacked, for a member of a zip
-    fingerprint: str  # changes when the content does; empty for a pipe
-    kind: Literal["path", "url", "stdin", "bytes", "text"] = "path"
+    size: int  # 0 for a pipe or an object; unpacked, for a member of a zip
+    fingerprint: str  # changes when the content does; empty for a pipe or an object
+    kind: Literal["path", "url", "stdin", "bytes", "text", "objects"] = "path"
     location: str = ""
     data: bytes = field(default=b"", repr=False)
     archive: "InputFile | None" = None  # the zip in which `location` is a member
     listed: bool = False  # met in a folder, glob or zip, and so passed over if it is not text
+    objects: ObjectRows | None = field(default=None, repr=False, compare=False)
+
+    def take_rows(self) -> Iterable[Row]:
+        """The rows of a Python object."""
+        return (self.objects or ObjectRows(self.name)).take()
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -53,6 +73,8 @@ class InputFile:
                 yield member
         elif self.kind == "stdin":
             yield sys.stdin.buffer
+        elif self.kind == "objects":
+            yield BlockFile(spool.write_rows(self.take_rows()))
         else:
             with self._open_stored() as stream:
                 yield stream
@@ -78,12 +100,56 @@ def bytes_inputs(data: bytes, name: str) -> list[InputFile]:
     return _unzipped(InputFile(name, len(data), hashlib.sha256(data).hexdigest(), "bytes", data=data))
 
 
-def named_inputs(*inputs: PathLike | Iterable[PathLike]) -> list[InputFile]:
-    """As the public functions take them: paths, or lists of paths."""
-    specs = [spec for each in inputs for spec in ([each] if isinstance(each, str | os.PathLike) else each)]
-    if not specs:
-        raise InputError("Give at least one file, folder or glob.")
-    return find_inputs(specs)
+def named_inputs(*inputs: Inputs | None, texts: str | Iterable[str] | None = None) -> list[InputFile]:
+    """As the public functions take them. Among `inputs` a string is a path; in `texts` it is a text."""
+    given = [each for each in inputs if each is not None]
+    if given and texts is not None:
+        raise InputError("Give inputs or texts=, not both.")
+    if texts is not None:
+        return [text_input(texts) if isinstance(texts, str) else _object_input(text_rows(texts))]
+    if not (files := [file for each in given for file in _files_of(each, among_several=False)]):
+        raise InputError("Give at least one file, folder or glob, a DataFrame or records, or texts=.")
+    return list(_numbered(files))
+
+
+def _files_of(given: object, *, among_several: bool) -> list[InputFile]:
+    if isinstance(given, str | os.PathLike):
+        return _files_at(given, among_several=among_several)
+    if rows := table_rows(given):
+        return [_object_input(rows)]
+    items = items_of([given] if isinstance(given, Document) else given)
+    try:
+        first = next(items)
+    except StopIteration:
+        return []
+    items = chain([first], items)
+    if is_record(first):
+        return [_object_input(ObjectRows("documents" if isinstance(first, Document) else "records", map(Row, items)))]
+    return [file for item in items for file in _files_of(item, among_several=True)]
+
+
+def _files_at(path: PathLike, *, among_several: bool) -> list[InputFile]:
+    try:
+        return find_inputs([path])
+    except MissingInputError:
+        if not isinstance(path, str) or not (among_several or re.search(r"\s", path)):
+            raise
+        raise InputError(
+            f"{quoted(path, 200)} does not exist. A string among the inputs names a file, a folder or a glob: "
+            "give texts as texts=."
+        ) from None
+
+
+def _object_input(rows: ObjectRows) -> InputFile:
+    return InputFile(rows.name, 0, "", "objects", objects=rows)
+
+
+def _numbered(files: list[InputFile]) -> Iterator[InputFile]:
+    """A second frame is `DataFrame 2`, so that its counts and ids stay its own."""
+    seen: Counter[str] = Counter()
+    for file in files:
+        seen[file.name] += 1
+        yield replace(file, name=f"{file.name} {seen[file.name]}") if file.objects and seen[file.name] > 1 else file
 
 
 def find_inputs(specs: Iterable[PathLike], *, guard: Guard | None = None) -> list[InputFile]:
@@ -124,11 +190,11 @@ def _find_local(spec: str, guard: Guard) -> Iterator[InputFile]:
     elif _WILDCARD.search(spec):
         _guard_pattern(Path(spec), guard)
         if not (matches := sorted(glob.glob(spec, recursive=True))):  # noqa: PTH207
-            raise InputError(f"No file matches {spec}. Check the pattern and the working folder.")
+            raise MissingInputError(f"No file matches {spec}. Check the pattern and the working folder.")
         # `**` matches a folder and also what is in it.
         yield from {file.name: file for match in matches for file in _walk(match, guard, listed=True)}.values()
     else:
-        raise InputError(f"{spec} does not exist. Give a file, a folder, a glob, or - for standard input.")
+        raise MissingInputError(f"{spec} does not exist. Give a file, a folder, a glob, or - for standard input.")
 
 
 def _guard_pattern(pattern: Path, guard: Guard) -> None:

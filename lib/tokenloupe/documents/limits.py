@@ -4,6 +4,7 @@ from tokenloupe.core.errors import InputError
 
 MAX_DOCUMENT_BYTES = 256_000_000
 MAX_NESTING = 500  # always read; deeper JSON is refused where Python's parsers give up
+TOO_DEEP = f"the record is nested more than {MAX_NESTING} levels deep, which is past the limit. Flatten it."
 # Text packs 3 to 20 times, so only a file that passes both of these is refused.
 MAX_EXPANSION_RATIO = 200
 FREE_EXPANSION_BYTES = 1_000_000_000

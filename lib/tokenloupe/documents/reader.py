@@ -3,10 +3,11 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 
-from tokenloupe.documents import formats
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import NotTextError
 from tokenloupe.documents.fields import UnclearTextFieldError
+from tokenloupe.documents.formats import choice
+from tokenloupe.documents.formats.names import named_format
 from tokenloupe.documents.inputs import InputFile, named_inputs
 from tokenloupe.documents.options import InputFormat, Per, ReadOptions
 from tokenloupe.documents.report import ReadReport
@@ -24,7 +25,7 @@ def read_inputs(
     for file in files:
         try:
             source = OpenFile(file, options, report)
-            documents = formats.read(source)
+            documents = choice.read(source)
             if (first := next(documents, None)) is None:
                 source.note("it holds no documents.")
             else:
@@ -32,7 +33,7 @@ def read_inputs(
                 yield first
                 yield from documents
         except NotTextError:
-            if not file.listed or formats.named_format(file.name):
+            if not file.listed or named_format(file.name):
                 raise
             nested = file.name.lower().endswith(".zip")
             cause = "it is a zip inside a zip. Unpack the outer one" if nested else "it is not text"

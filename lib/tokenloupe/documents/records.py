@@ -1,15 +1,15 @@
 """From the records of JSON, tables and Parquet to documents."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents import limits
-from tokenloupe.documents.document import Document
+from tokenloupe.documents.document import Bad, Document
 from tokenloupe.documents.fields import choose_text_field, folded, lookup
 from tokenloupe.documents.source import OpenFile
 
@@ -18,17 +18,11 @@ SAMPLE_RECORDS = 50
 Records = Iterator[tuple[int, Any]]  # each with its line; a record is a dict, a bare string or `Bad`
 
 
-class Bad(NamedTuple):
-    """Stands in for a record that could not be parsed, so that faults are reported in the order of the file."""
-
-    cause: str
-
-
 def as_text(value: Any) -> str:
     """An id or a label as text. A spreadsheet's 7.0 is 7."""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return msgspec.json.encode(value).decode() if isinstance(value, dict | list | bool) else str(value)
+    return msgspec.json.encode(value, enc_hook=str).decode() if isinstance(value, dict | list | bool) else str(value)
 
 
 def are_messages(value: Any) -> bool:
@@ -54,9 +48,14 @@ def choose_fields(sample: list[dict[str, Any]], source: OpenFile) -> tuple[str, 
 
 
 def to_documents(
-    records: Records, source: OpenFile, *, unit: str = "line", chosen: tuple[str, str] | None = None
+    records: Records,
+    source: OpenFile,
+    *,
+    unit: str = "line",
+    chosen: tuple[str, str] | None = None,
+    labels: Mapping[int, str] | None = None,
 ) -> Iterator[Document]:
-    """The loop that every record passes through, so the usual case makes no calls."""
+    """The loop that every record passes through, so the usual case makes no calls. `labels` is a pandas index."""
     name, keep, limit = source.name, source.options.keep_fields, limits.MAX_DOCUMENT_BYTES
     previous_line = repeats = 0
     sample, records = _take_sample(records)
@@ -76,7 +75,8 @@ def to_documents(
         if type(text) is list and source.options.conversations and (type(record) is dict or are_messages(text)):
             chat, text = {"messages": text, "tools": lookup(record, "tools") or None}, as_text(text)
         if type(text) is not str:
-            source.bad(line, _fault(record, text, chosen), unit)
+            label = f"at index {labels[line]}, " if labels and line in labels else ""
+            source.bad(line, label + _fault(record, text, chosen), unit)
             continue
         if not text:
             source.report.empty(f"{name}, {unit} {line}")

@@ -22,7 +22,7 @@ class OpenFile:
     def __init__(self, file: InputFile, options: ReadOptions, report: ReadReport) -> None:
         self.file, self.name, self.options, self.report = file, file.name, options, report
         self._start = report.bytes_read
-        self._rest = read_blocks(file, report)
+        self._rest = iter([b""]) if file.kind == "objects" else read_blocks(file, report)
         self.head = next(self._rest, b"")
         self.head_is_all = len(self.head) < BLOCK_BYTES
 

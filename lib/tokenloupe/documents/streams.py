@@ -14,6 +14,7 @@ from itertools import chain
 from typing import Any
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.documents.block_file import BlockFile
 from tokenloupe.documents.inputs import InputFile
 from tokenloupe.documents.limits import check_document_size, check_expansion
 from tokenloupe.documents.remote import driver_errors
@@ -37,20 +38,6 @@ _UNPACKERS: list[tuple[bytes, Callable[[Any], Any]]] = [
 _LONG_WINDOWS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # as `zstd --long=31` writes
 
 
-class _BlockFile(io.RawIOBase):
-    """Blocks as a file, for the libraries that want one."""
-
-    def __init__(self, blocks: Iterator[bytes]) -> None:
-        self._blocks, self._current = blocks, io.BytesIO()
-
-    def read(self, size: int = -1) -> bytes:
-        data = self._current.read(size)
-        if len(data) < size:
-            self._current = io.BytesIO(next(self._blocks, b""))
-            data += self._current.read(size - len(data))
-        return data
-
-
 def read_blocks(file: InputFile, report: ReadReport) -> Iterator[bytes]:
     """The content, unpacked if it is compressed. Every block but the last is full."""
     start = report.bytes_read
@@ -66,7 +53,7 @@ def read_blocks(file: InputFile, report: ReadReport) -> Iterator[bytes]:
             yield from blocks
             return
         expanded = 0
-        with unpack(_BlockFile(blocks)) as stream:
+        with unpack(BlockFile(blocks)) as stream:
             while block := stream.read(BLOCK_BYTES):
                 expanded += len(block)
                 check_expansion(report.bytes_read - start, expanded, file.name)

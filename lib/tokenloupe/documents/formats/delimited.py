@@ -9,10 +9,10 @@ from typing import Any
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.documents import limits
-from tokenloupe.documents.document import Document
-from tokenloupe.documents.formats import named_format
+from tokenloupe.documents.document import Bad, Document
+from tokenloupe.documents.formats.names import named_format
 from tokenloupe.documents.formats.tables import SAMPLE_ROWS, Rows, is_blank, named_header, table_records
-from tokenloupe.documents.records import Bad, to_documents
+from tokenloupe.documents.records import to_documents
 from tokenloupe.documents.source import OpenFile
 from tokenloupe.documents.streams import split_lines
 

@@ -8,28 +8,16 @@ from typing import Any
 import msgspec
 
 from tokenloupe.core.wording import quoted
-from tokenloupe.documents.document import Document
-from tokenloupe.documents.limits import MAX_NESTING
-from tokenloupe.documents.records import Bad, Records, to_documents
+from tokenloupe.documents.document import Bad, Document
+from tokenloupe.documents.limits import TOO_DEEP
+from tokenloupe.documents.records import Records, to_documents
 from tokenloupe.documents.source import OpenFile
 from tokenloupe.documents.streams import split_lines
 
-TOO_DEEP = f"the record is nested more than {MAX_NESTING} levels deep, which is past the limit. Flatten it."
-
-_OTHER_LAYOUT = re.compile(r'\s*(\[\s*[{"]|\{\s*[\r\n]\s*")')
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def read(source: OpenFile) -> Iterator[Document]:
-    # Exports from jq and from databases carry this name too, with records that span lines or sit in a list.
-    if _OTHER_LAYOUT.match(source.head_text) and not holds_lines(source):
-        from tokenloupe.documents.formats import json_values
-
-        return json_values.read(source)
-    return read_lines(source)
-
-
-def read_lines(source: OpenFile) -> Iterator[Document]:
     return to_documents(parse_lines(split_lines(source.utf8_blocks(), source.name), source), source)
 
 

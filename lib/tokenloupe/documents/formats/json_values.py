@@ -9,11 +9,11 @@ from typing import Any
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents import limits
-from tokenloupe.documents.document import Document
+from tokenloupe.documents.document import Bad, Document
 from tokenloupe.documents.encoding import count_line_ends
 from tokenloupe.documents.fields import lookup, names_text
 from tokenloupe.documents.formats import json_lines
-from tokenloupe.documents.records import Bad, Records, are_messages, to_documents
+from tokenloupe.documents.records import Records, are_messages, to_documents
 from tokenloupe.documents.source import OpenFile
 
 # An object up to this size is seen whole before its layout is judged. A larger one streams its first list of records.
@@ -64,7 +64,7 @@ class _Cursor:
             except ValueError:
                 raise self._broken("A number has too many digits") from None
             except RecursionError:
-                raise InputError(f"{self.source.name}, line {self.line}: {json_lines.TOO_DEEP}") from None
+                raise InputError(f"{self.source.name}, line {self.line}: {limits.TOO_DEEP}") from None
         if look_only:
             return value
         spelling = self._text[self._at : end]
@@ -110,8 +110,6 @@ class _Cursor:
 
 
 def read(source: OpenFile) -> Iterator[Document]:
-    if json_lines.holds_lines(source):
-        return json_lines.read_lines(source)
     return to_documents(_records(_Cursor(source)), source)
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from tokenloupe.core.wording import counted
+from tokenloupe.documents.document import Bad
 from tokenloupe.documents.fields import folded, names_text
-from tokenloupe.documents.records import Bad, Records
+from tokenloupe.documents.records import Records
 from tokenloupe.documents.source import OpenFile
 
 SAMPLE_ROWS = 50

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from tokenloupe.documents.formats import named_format as input_format
+from tokenloupe.documents.formats.names import named_format as input_format
 from tokenloupe.documents.inputs import InputFile
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.shards.export.layout import Layout

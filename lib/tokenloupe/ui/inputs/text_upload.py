@@ -6,7 +6,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import counted, quoted
 from tokenloupe.documents.document import utf8_size
 from tokenloupe.documents.fields import UnclearTextFieldError
-from tokenloupe.documents.formats import named_format
+from tokenloupe.documents.formats.names import named_format
 from tokenloupe.documents.inputs import InputFile, bytes_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.reader import read_inputs

@@ -1,0 +1,77 @@
+"""Which format a file has. A format's module is imported when it is met."""
+
+import re
+from collections.abc import Iterator
+from importlib import import_module
+
+from tokenloupe.core.errors import InputError
+from tokenloupe.documents import spool
+from tokenloupe.documents.document import Document
+from tokenloupe.documents.encoding import NotTextError
+from tokenloupe.documents.fields import names_text
+from tokenloupe.documents.formats.names import content_suffix, named_format
+from tokenloupe.documents.options import InputFormat
+from tokenloupe.documents.source import OpenFile
+
+# The other formats have modules of their own names.
+_MODULES = {"jsonl": "json_files", "json": "json_files", "csv": "delimited", "tsv": "delimited"}
+_BINARY = ("xlsx", "parquet", "pdf", "docx")
+
+
+def read(source: OpenFile) -> Iterator[Document]:
+    options = source.options
+    are_rows = source.file.kind == "objects" or source.head.startswith(spool.SIGNATURE)
+    name = "rows" if are_rows else options.format or _detect(source)
+    if name != "text" and (options.per != "file" or (options.separator and name not in ("csv", "tsv"))):
+        source.note(f"--per and --separator cut only plain text, and this was read as {name}.")
+    documents: Iterator[Document] = import_module(f"{__package__}.{_MODULES.get(name, name)}").read(source)
+    return documents
+
+
+def _detect(source: OpenFile) -> InputFormat:
+    """By content where that is certain, then by name, then by the first line."""
+    if source.file.kind == "text":
+        return "text"
+    named = named_format(source.name)
+    if found := _by_signature(source, named):
+        return found
+    if named and named != "text":
+        return named
+    wanted = source.options.text_field
+    # Source code and notes stay text, however much they look like data.
+    if wanted or (not content_suffix(source.name) and not source.options.separator and source.options.per == "file"):
+        start = source.head_text[:65536].lstrip()
+        keys = re.findall(r'"([^"\\\n]{1,200})"\s*:', start) if re.match(r'(\[\s*)?\{\s*"', start) else []
+        if keys and (wanted or any(names_text(key, None) for key in keys)):
+            source.note("read as JSON records. --input-format text takes it as it is.")
+            return "json"
+        cells = re.split(r"[,;\t|]", re.split(r"[\r\n]", start, maxsplit=1)[0])
+        if wanted and any(names_text(cell.strip('" '), wanted) for cell in cells):
+            return "csv"
+        if wanted:
+            source.note("read as plain text, which has no fields. --input-format names another format.")
+    return "text"
+
+
+def _by_signature(source: OpenFile, named: InputFormat | None) -> InputFormat | None:
+    head, name = source.head, source.name
+    if re.match(rb"%PDF-\d", head):
+        return "pdf"
+    if head.startswith(b"PAR1\x15"):
+        return "parquet"
+    if head.startswith(b"PK\x03\x04"):
+        if named in _BINARY:
+            return named
+        if b"word/document" in head or b"xl/workbook" in head:
+            return "docx" if b"word/document" in head else "xlsx"
+        raise NotTextError(
+            f"{name} is a zip archive or a file built on one. An archive is read when it is a file whose name "
+            "ends in .zip, and not inside another. Save other documents as docx, xlsx, PDF or text."
+        )
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        raise NotTextError(f"{name} is an old or password-protected Office file. Save it as plain xlsx or docx.")
+    if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]:
+        raise NotTextError(f"{name} is a tar archive. Unpack it, and give the folder.")
+    if head.startswith(b"version https://git-lfs.github.com/spec/"):
+        raise InputError(f"{name} is a Git LFS pointer, not the data. Run `git lfs pull` first.")
+    return None

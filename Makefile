@@ -56,11 +56,18 @@ build/corpus-tenfold: build/corpus
 build/dolma:
 	$(PYTHON) -m venv $@ && $@/bin/pip install -q dolma==1.2.1 || (rm -rf $@; false)
 
-lint: .venv/.dev
+lint: .venv/.dev node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/biome ci --error-on-warnings
+	node_modules/.bin/tsc
+
+# Only these checks need Node.js. package.json pins both tools, and they depend on nothing but their own binaries.
+node_modules/.installed: package.json
+	npm install --no-package-lock --no-audit --no-fund --ignore-scripts
+	@touch $@
 
 BUILTIN := lib/tokenloupe/loading/builtin
 TRAIN_ON_SAMPLES := $(BIN)/tokenloupe train --vocab-size 4000 \

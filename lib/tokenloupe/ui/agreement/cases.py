@@ -17,6 +17,7 @@ _CASES = {
 
 
 def buttons() -> None:
+    """A button for each case that can be loaded here."""
     for label, specs in _CASES.items():
         if extra_tokenizers.can_be_had(specs[0]):
             about = f"Choose `{specs[0]}` and `{specs[1]}`, in place of the tokenizers in the sidebar."

@@ -24,6 +24,7 @@ _CODE = "color: inherit; background: #8a93a822; font-size: 0.8rem; white-space: 
 
 
 def show(result: Agreement, question: Question) -> None:
+    """The causes of a disagreement to pick from, and the examples of the one picked."""
     if result.agree:
         return
     causes = {

@@ -37,6 +37,7 @@ class Question:
 
     @property
     def switches(self) -> dict[str, bool]:
+        """The special-token options, as keywords for either side."""
         return {"parse_special": self.parse_special, "add_special": self.add_special}
 
     @property
@@ -51,11 +52,13 @@ class Question:
 
     @property
     def arguments(self) -> list[str]:
+        """The command that asks the same, without its inputs."""
         listed = ["--vectorized"] if self.listing is None else ["--ids", IDS_FILE]
         other = ["-t", self.second.spec] if self.second else listed
         return ["agree", "-t", self.first.spec, *other, *page.special_flags(**self.switches)]
 
     def check(self, documents: Iterable[Document]) -> Agreement:
+        """Encodes the documents on both sides, and compares the ids."""
         other: sides.Side
         if self.second:
             other = sides.TokenizerSide(self.second.tokenizer, **self.switches)

@@ -13,12 +13,14 @@ from tokenloupe.ui.parts import messages, page
 
 
 def show(result: Agreement, question: Question) -> None:
+    """The verdict, as a banner."""
     mark, look = ("✓", "loupe-success") if result.agree else ("≠", "loupe-warning")
     words = messages.escaped(result.verdict(question.first.spec, question.other_name))
     st.html(f'<div class="loupe-message {look} agreement-verdict" role="status">{mark} {words}</div>')
 
 
 def take_along(result: Agreement, question: Question, documents: Corpus | None) -> None:
+    """The command that repeats the check, and its downloads."""
     with st.container(gap="xsmall"):
         about = "Check it in CI: the command exits with 1 on a difference."
         if local := [spec for spec in question.specs if spec.partition("#")[0] in saved_names()]:

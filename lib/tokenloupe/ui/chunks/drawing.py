@@ -32,6 +32,7 @@ Drawing = tuple[list[Panel], list[str], list[str]]  # panels, a card for each se
 
 
 def show(document: Document, settings: ChunkForm) -> None:
+    """Draws the start of a document in the token view, with its chunks marked."""
     if len(document.text) > MOST_CHARACTERS:
         messages.warning(
             f"Drawn as if the document ended after {MOST_CHARACTERS:,} characters. The download covers all of it."
@@ -67,6 +68,7 @@ def _legend(panels: Sequence[Panel], settings: ChunkForm) -> None:
 
 
 def draw(document: Document, settings: ChunkForm) -> Drawing:
+    """Cuts the document for each group of tokenizers, and gives the panels with what there is to say of them."""
     panels, findings, errors = [], [], []
     for group in settings.groups:
         try:
@@ -90,6 +92,7 @@ def group_name(group: Group) -> str:
 
 
 def marks(chunks: Sequence[Chunk], size: int, colour: str) -> Iterator[Mark]:
+    """The chunks as coloured, labelled ranges for the token view."""
     for chunk in chunks:
         number = chunk.index + 1
         words = [f"Chunk {number}", counted(len(chunk.ids), "token"), f"boundary: {chunk.boundary}"]

@@ -126,6 +126,7 @@ def histogram(lengths: dict[Chosen, Lengths], size: int) -> Any:
 
 
 def dropped(lengths: dict[Chosen, Lengths], size: int) -> Any:
+    """A chart of the share of tokens that trimming drops, by size."""
     sizes = sorted({*_SIZES, size})
     chart = charts.figure(x="Size, in tokens", y="Tokens dropped")
     for each, counts in lengths.items():
@@ -134,6 +135,7 @@ def dropped(lengths: dict[Chosen, Lengths], size: int) -> Any:
 
 
 def padded(curves: dict[Strategy, dict[int, Waste]], size: int) -> Any:
+    """A chart of the share of padding that each way of packing leaves, by size."""
     chart = charts.figure(x="Size, in tokens", y="Padding", height=320)
     # From the end of the palette, which the tokenizers reach last.
     for (strategy, curve), colour in zip(curves.items(), reversed(COLOURS), strict=False):

@@ -22,6 +22,8 @@ _BATCH_BYTES = 500_000
 
 @dataclass
 class HeldDocuments:
+    """The first documents of a corpus, as many as the page keeps in memory."""
+
     documents: list[Document] = field(default_factory=list)
     size: int = 0
     caveat: str = ""  # empty when this is the whole corpus
@@ -29,6 +31,7 @@ class HeldDocuments:
 
     @classmethod
     def take(cls, documents: Iterator[Document]) -> "HeldDocuments":
+        """Reads until the limit. `caveat` says what was left out."""
         sample = cls()
         for document in documents:
             size = utf8_size(document.text)
@@ -57,6 +60,7 @@ class HeldDocuments:
         return self._lengths[each, parse_special]
 
     def name(self, number: int, corpus: Corpus) -> str:
+        """What to call a document in a list."""
         document = self.documents[number]
         name = corpus.label(document.source)
         if document.id != f"{document.source}:{document.line}":
@@ -64,6 +68,7 @@ class HeldDocuments:
         return name if document.line == 1 else f"{name}, line {document.line:,}"
 
     def pick(self, corpus: Corpus) -> Document:
+        """Draws the choice of a document, and gives the chosen one."""
         count, key = len(self.documents), f"document-{hash(corpus.key)}"
         if count == 1:
             return self.documents[0]

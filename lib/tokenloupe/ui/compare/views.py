@@ -25,12 +25,14 @@ def answer(tables: Tables, chosen: list[Chosen]) -> None:
 
 
 def scores(tables: Tables, chosen: list[Chosen]) -> None:
+    """The table of each tokenizer's figures over the whole corpus."""
     table = tables.summary()
     messages.note(f"{table.meaning} {LEGEND}")
     _draw(table, chosen)
 
 
 def by_group(tables: Tables, chosen: list[Chosen]) -> None:
+    """One metric, of the user's choice, for each group of documents."""
     with st.container(horizontal=True, vertical_alignment="center"):
         name = st.selectbox(
             "Metric",
@@ -46,6 +48,7 @@ def by_group(tables: Tables, chosen: list[Chosen]) -> None:
 
 
 def contested(tables: Tables, chosen: list[Chosen]) -> None:
+    """The documents on whose count the tokenizers differ most."""
     if not (rows := tables.contested().rows):
         messages.note("Every document has as many tokens with one tokenizer as with another.")
         return
@@ -69,6 +72,7 @@ def contested(tables: Tables, chosen: list[Chosen]) -> None:
 
 
 def tokens_in_use(tables: Tables, chosen: list[Chosen]) -> None:
+    """Each tokenizer's most frequent tokens in the corpus, or its unused ones."""
     which = st.segmented_control(
         "Tokens", ["Most frequent", "Unused"], default="Most frequent", required=True, label_visibility="collapsed"
     )

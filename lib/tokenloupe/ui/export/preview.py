@@ -59,6 +59,7 @@ def expect(documents: Corpus, each: Chosen, settings: ExportForm) -> Estimate | 
 
 
 def first_sequences(expected: Estimate, each: Chosen, settings: ExportForm) -> None:
+    """Draws the first sequences as they will be written."""
     if not expected.first:
         return
     options, stretches, start = settings.options, [], 0

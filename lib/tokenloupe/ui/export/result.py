@@ -15,6 +15,7 @@ from tokenloupe.ui.parts.streamlit_internals import Container
 
 
 def draw(job: Job, buttons: Container) -> None:
+    """A finished export's summary, with what can be done with it in `buttons`."""
     result, folder, name = msgspec.convert(job.record.result, Result), jobs.output_folder(job), job.folder.name
     exposure.guard(folder)
     if not (manifest := read_manifest(folder)):

@@ -12,6 +12,7 @@ _HERE = Path(__file__).parent
 
 
 def run(pages: Sequence[st.Page]) -> None:
+    """Draws the frame, then the page that the address names."""
     st.set_page_config(page_title="tokenloupe", page_icon="🔍", layout="wide", initial_sidebar_state=260)
     page = st.navigation(list(pages), position="top")
     st.logo(assets.read(_HERE / "logo.svg"), size="large")

@@ -47,6 +47,8 @@ _SECONDS_BETWEEN_UPDATES = 0.3
 
 @dataclass(frozen=True)
 class Corpus:
+    """The files that the user chose, and how to read them."""
+
     origin: CorpusKind
     files: list[InputFile]
     options: ReadOptions
@@ -54,10 +56,12 @@ class Corpus:
 
     @property
     def size(self) -> int:
+        """In bytes, as stored."""
         return sum(file.size for file in self.files)
 
     @property
     def title(self) -> str:
+        """A few words that name it in a sentence, with its size."""
         what = self.label(self.files[0].name) if len(self.files) == 1 else counted(len(self.files), "file")
         return f"{what if self.named else 'the text from Splits'} ({show_size(self.size)})"
 
@@ -138,6 +142,7 @@ class Corpus:
 
 
 def show_report(report: ReadReport) -> None:
+    """Says what the reader guessed or skipped."""
     for note in report.notes:
         messages.note(note)
     if report.skipped_summary:

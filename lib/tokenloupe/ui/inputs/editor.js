@@ -1,8 +1,28 @@
 // The live editor. The browser owns the text while the user types: the server's copy is written back
 // only when its revision changes, that is, when a sample or a file replaced the text.
 
+/** @typedef {{ text: string, revision: string, pastedReturns: boolean, serial: number }} Edit */
+/** @typedef {{ courier?: Courier, revision?: string, edited?: boolean, pastedReturns?: boolean, timer?: number }} Kept */
+/**
+ * @typedef {object} EditorData What editor.py sends.
+ * @property {string} text
+ * @property {string} revision
+ * @property {boolean} opening
+ * @property {number} serial
+ * @property {string | null} live
+ * @property {number} longestLive
+ * @property {boolean} readOnly
+ * @property {number} longest
+ * @property {string} label
+ * @property {string} placeholder
+ * @property {string} status
+ * @property {string | null} address
+ */
+
+/** @param {number | null} offset */
 const tellCaret = (offset) => window.dispatchEvent(new CustomEvent("tokenloupe-caret", { detail: offset }));
 
+/** @param {{ tokenizers: string[], text: string | null }} shown */
 function writeAddress({ tokenizers, text }) {
   const address = new URL(location.href);
   address.searchParams.delete("t");
@@ -18,9 +38,23 @@ const PAUSE = 400; // milliseconds without a key, after which the rest of the pa
 /** Sends edits to the server: each by the live route if there is one, and the last by a rerun. */
 class Courier {
   serial = 0;
+  busy = false;
+  /** @type {Edit | null} */
+  forRerun = null;
+  /** @type {{ edit: Edit, live: string } | null} */
+  waiting = null;
+  /** @type {(edit: Edit) => void} */
+  rerun = () => {};
+  /** @type {(edit: Edit, answer: Uint8Array) => void} */
+  answered = () => {};
 
-  send(edit, live) {
-    this.forRerun = edit = { ...edit, serial: ++this.serial };
+  /**
+   * @param {Omit<Edit, "serial">} typed
+   * @param {string | null} live
+   */
+  send(typed, live) {
+    const edit = { ...typed, serial: ++this.serial };
+    this.forRerun = edit;
     clearTimeout(this.timer);
     if (!live) return this.flush();
     this.timer = setTimeout(() => this.flush(), PAUSE);
@@ -41,7 +75,9 @@ class Courier {
       const { edit, live } = this.waiting;
       this.waiting = null;
       const answer = await fetch(live, { method: "POST", body: JSON.stringify(edit) })
-        .then((response) => response.headers.get("Content-Type") === "application/octet-stream" && response.arrayBuffer())
+        .then((response) =>
+          response.headers.get("Content-Type") === "application/octet-stream" ? response.arrayBuffer() : null,
+        )
         .catch(() => null);
       if (answer) this.answered(edit, new Uint8Array(answer));
       else this.flush();
@@ -50,10 +86,15 @@ class Courier {
   }
 }
 
+/** @param {Mounting<EditorData, { edit: Edit }>} mounting */
 export default function ({ data, parentElement, setStateValue }) {
+  /** @type {(HTMLTextAreaElement & Kept) | null} The box outlasts each call, so it holds the state. */
   const box = parentElement.querySelector("textarea");
   const status = parentElement.querySelector(".status");
-  const courier = (box.courier ??= new Courier());
+  const clear = parentElement.querySelector("button");
+  if (!box || !status || !clear) throw new Error("The editor's HTML is not what its script expects.");
+  box.courier ??= new Courier();
+  const { courier } = box;
   courier.serial = Math.max(courier.serial, data.serial);
   courier.rerun = (edit) => setStateValue("edit", edit);
   courier.answered = (edit, bytes) => {
@@ -62,9 +103,10 @@ export default function ({ data, parentElement, setStateValue }) {
     status.textContent = new TextDecoder().decode(bytes.subarray(0, lineEnd));
     window.dispatchEvent(new CustomEvent("tokenloupe-typed", { detail: bytes.subarray(lineEnd + 1) }));
   };
+  /** @param {string} text */
   const send = (text, pastedReturns = false) => {
     box.edited = true;
-    courier.send({ text, revision: box.revision, pastedReturns }, text.length <= data.longestLive && data.live);
+    courier.send({ text, revision: data.revision, pastedReturns }, text.length <= data.longestLive ? data.live : null);
   };
   if (box.revision !== data.revision) {
     box.revision = data.revision;
@@ -86,10 +128,10 @@ export default function ({ data, parentElement, setStateValue }) {
     box.pastedReturns = false;
     tellCaret(new TextEncoder().encode(box.value.slice(0, box.selectionEnd)).length);
   };
-  const clear = parentElement.querySelector("button");
   clear.hidden = !data.readOnly;
   clear.onclick = () => {
-    send((box.value = ""));
+    box.value = "";
+    send("");
     courier.flush();
     box.focus();
   };
@@ -98,7 +140,7 @@ export default function ({ data, parentElement, setStateValue }) {
     courier.flush();
   };
   box.onpaste = (event) => {
-    const pasted = event.clipboardData.getData("text/plain");
+    const pasted = event.clipboardData?.getData("text/plain") ?? "";
     box.pastedReturns = pasted.includes("\r");
     if (pasted.length <= data.longest || box.readOnly) return;
     // Laying out megabytes in a text area freezes the page.
@@ -109,6 +151,7 @@ export default function ({ data, parentElement, setStateValue }) {
   };
 
   clearTimeout(box.timer);
-  if (data.address) box.timer = setTimeout(() => writeAddress(JSON.parse(data.address)), 500);
+  const { address } = data;
+  if (address) box.timer = setTimeout(() => writeAddress(JSON.parse(address)), 500);
   return () => clearTimeout(box.timer);
 }

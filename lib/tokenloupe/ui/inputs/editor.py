@@ -39,6 +39,7 @@ class Draft:
     serial: int = 0  # of the last edit taken; the browser counts them
 
     def replace(self, text: str, *, file_name: str = "", note: str = "") -> None:
+        """Puts in a text from elsewhere, which overrules what the browser holds."""
         self.text, self.file_name, self.note = text, file_name, note
         self.revision, self.opening = secrets.token_hex(), False
 
@@ -48,12 +49,14 @@ class Draft:
 
     @property
     def status(self) -> str:
+        """The line under the box."""
         facts = [self.file_name, counted(len(self.text), "character"), counted(len(self.text.encode()), "byte")]
         if self.too_long:
             facts.append("too long to edit here, so the box shows only its start")
         return " · ".join(filter(None, [*facts, self.note]))
 
     def snapshot(self) -> tuple[str, Edition]:
+        """The text with its edition, read together while edits may be arriving."""
         with _accepting:
             return self.text, Edition(self.revision, self.serial)
 

@@ -11,6 +11,7 @@ from tokenloupe.ui.parts.palette import COLOURS, Chosen
 
 
 def can_be_had(name: str) -> bool:
+    """Whether a catalog tokenizer is on disk, or the Hub answers."""
     return catalog.entries()[name].on_disk() or _hub_answers()
 
 
@@ -23,6 +24,7 @@ def load(spec: str, beside: Sequence[Chosen]) -> Chosen:
 
 
 def spare_colour(beside: Sequence[Chosen]) -> str:
+    """The colour that these tokenizers use least."""
     return min(COLOURS, key=[each.colour for each in beside].count)
 
 

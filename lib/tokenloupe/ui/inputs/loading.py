@@ -42,6 +42,7 @@ _kept: OrderedDict[str, Loading] = OrderedDict()
 
 
 def start(spec: str) -> Loading:
+    """The load of a SPEC: one that is under way or done, or else a new one."""
     with _lock:
         if spec not in _kept or _kept[spec].stamp != _stamp(spec):
             _kept[spec] = Loading(spec)

@@ -18,6 +18,7 @@ _SAVED_AS = "splits-text.txt"
 
 
 def draft() -> Draft:
+    """This session's text: at first the one in the address, or else the welcome."""
     if "shared_text" not in st.session_state:
         st.session_state.shared_text = Draft(st.query_params.get("text", _sample("welcome.txt")))
     current: Draft = st.session_state.shared_text

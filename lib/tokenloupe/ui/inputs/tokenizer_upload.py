@@ -56,6 +56,7 @@ def _without_tensors(file: str, data: bytes) -> bytes:
 
 
 def form(on_saved: Callable[[str], None]) -> None:
+    """Draws the form. `on_saved` gets the name of each tokenizer that it saves."""
     state = st.session_state
     # A new key is the only way to empty an uploader.
     key = f"upload-{state.setdefault('uploads_done', 0)}"

@@ -19,6 +19,7 @@ def chosen() -> list[Chosen]:
 
 
 def specs() -> list[str]:
+    """The SPEC of each chosen tokenizer that loaded."""
     return [each.spec for each in chosen()]
 
 

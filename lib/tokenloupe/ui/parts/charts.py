@@ -26,6 +26,7 @@ def text(words: str) -> str:
 
 
 def faded(colour: str, opacity: float) -> str:
+    """A `#rrggbb` colour, made translucent."""
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red}, {green}, {blue}, {opacity})"
 

@@ -22,6 +22,7 @@ def is_loopback(address: str | None) -> bool:
 
 
 def exposed() -> bool:
+    """Whether other machines can reach the app."""
     return not is_loopback(st.get_option("server.address"))
 
 

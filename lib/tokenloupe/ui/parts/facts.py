@@ -14,6 +14,7 @@ def card(colour: str, headline: str, about: str = "") -> str:
 
 
 def row(cards: Iterable[str], name: str) -> None:
+    """Lays out cards side by side. `name` becomes the row's CSS class."""
     st.html(f'<div class="loupe-cards {name}">{"".join(cards)}</div>')
 
 

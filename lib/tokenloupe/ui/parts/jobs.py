@@ -74,6 +74,7 @@ def output_folder(job: Job) -> Path:
 
 
 def duration(seconds: float) -> str:
+    """Seconds in words, such as `3 min 20 s`."""
     minutes, rest = divmod(max(1, round(seconds)), 60)
     if minutes >= 60:
         return f"{minutes // 60} h {minutes % 60} min"

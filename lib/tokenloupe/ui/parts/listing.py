@@ -25,6 +25,7 @@ _HEADERS = {
 
 
 def heading(each: Chosen, about: str = "") -> None:
+    """A tokenizer's name in its colour, above its list."""
     st.html(facts.card(each.colour, f"<b>{messages.escaped(each.spec)}</b>", about))
 
 

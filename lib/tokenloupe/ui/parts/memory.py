@@ -12,6 +12,7 @@ _waiting_since = 0.0
 
 
 def collect_when_idle() -> None:
+    """Puts off the collection of garbage until the user pauses."""
     global _timer, _waiting_since
     with _lock:
         if _timer is None or _timer.finished.is_set():

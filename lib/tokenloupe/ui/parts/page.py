@@ -30,6 +30,7 @@ def heading(title: str, about: str) -> Container:
 
 
 def toolbar(**layout: Any) -> Container:
+    """A row of controls. `layout` goes to `st.container`."""
     return st.container(horizontal=True, **{"vertical_alignment": "bottom", "gap": "xsmall", **layout})
 
 
@@ -40,6 +41,7 @@ def special_flags(*, parse_special: bool, add_special: bool) -> list[str]:
 
 
 def switch_to(name: str) -> None:
+    """Opens the page of that name in pages/, with the same tokenizers."""
     # Switching pages empties the sidebar's picker, which then fills itself from the address.
     st.switch_page(f"pages/{name}.py", query_params={"t": st.session_state.specs})
 

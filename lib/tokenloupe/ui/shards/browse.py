@@ -15,6 +15,7 @@ _QUICK_ORIGINS_BYTES = 1_000_000
 
 @st.fragment
 def show(opened: Opened) -> None:
+    """Draws the tokens of one document, or those from an offset."""
     dataset, ends, noun = opened.dataset, opened.ends, opened.noun
     key = f"{dataset.path}-{dataset.tokens}"
     with st.container(horizontal=True, vertical_alignment="bottom"):

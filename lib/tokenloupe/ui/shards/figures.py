@@ -23,6 +23,7 @@ _BINS = 24
 
 
 def verdict(opened: Opened) -> None:
+    """Says what is wrong with the shards, or that they are sound, or not yet verified."""
     problems = list(dict.fromkeys(opened.verdict.problems if opened.verdict else visible_problems(opened.dataset)))
     if problems:
         more = [f"and {len(problems) - _PROBLEMS_SHOWN:,} more"] if len(problems) > _PROBLEMS_SHOWN else []
@@ -41,6 +42,7 @@ def verdict(opened: Opened) -> None:
 
 
 def show(opened: Opened) -> None:
+    """Charts the lengths and the tokens' frequencies, as far as they are known."""
     left, right = st.columns(2, gap="medium")
     if opened.ends is not None and len(opened.ends):
         with left:

@@ -28,6 +28,8 @@ _NO_TOKENIZER = "None: ids only"
 
 @dataclass
 class Opened:
+    """Shards on the page, and what has been found out about them so far."""
+
     dataset: Shards
     tokenizer: Tokenizer | None
     arguments: list[str]  # for `tokenloupe shards`
@@ -63,6 +65,7 @@ class Opened:
 
     @property
     def noun(self) -> str:
+        """What one stretch of these shards is called."""
         manifest = self.dataset.manifest
         return "sequence" if manifest and manifest.options.get("sequence_length") else "document"
 

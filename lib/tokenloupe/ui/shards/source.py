@@ -23,6 +23,7 @@ _making_example = threading.Lock()
 
 
 def choose(row: Container) -> Path | None:
+    """Draws the choice in `row`, and gives the path, or None while there is none."""
     state = st.session_state
     done = [job for job in jobs.listed("export") if job.record.state == "done"]
     exports = {

@@ -38,6 +38,7 @@ class Latest:
     def split(
         self, chosen: Sequence[Chosen], text: str, *, parse_special: bool = False, add_special: bool = False
     ) -> list[Panel]:
+        """A panel for each tokenizer that could split the text. Progress and errors are shown."""
         shown = drawable(text)
         with st.container():
             if len(shown) < len(text):
@@ -60,6 +61,7 @@ class Latest:
         return self._ids
 
     def decode(self, chosen: Sequence[Chosen], id_list: str) -> list[Panel]:
+        """The same for a typed list of ids."""
         with st.container():
             try:
                 ids = parse_ids(id_list) if id_list.strip() else []
@@ -93,5 +95,6 @@ class Latest:
 
 
 def latest() -> Latest:
+    """This session's last splits."""
     kept: Latest = st.session_state.setdefault("latest_splits", Latest())
     return kept

@@ -19,6 +19,7 @@ _BOX = "background: #8a93a81f; font-family: monospace; line-height: 1.6"
 
 
 def form(model: Model) -> dict[str, Any]:
+    """Draws the choice of places that no token may cross, and gives it as training options."""
     if model not in APPLIES_TO["rules"]:
         return {}
     with page.toolbar(gap="small"):
@@ -51,6 +52,7 @@ def opening(documents: Iterator[Document]) -> str:
 
 
 def preview(options: TrainOptions, start: str) -> None:
+    """Shows where the options cut an example."""
     if not (when_encoding := describe_encoding(options)):
         return
     cut = cutter(options)

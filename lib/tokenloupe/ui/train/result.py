@@ -28,6 +28,7 @@ _NEXT_STEPS = (
 
 
 def draw(job: Job, buttons: Container) -> None:
+    """A finished training's scores, with what can be done with it in `buttons`."""
     result, key = msgspec.convert(job.record.result, Result), job.folder.name
     folder = paths.saved_tokenizers() / result.name
     if not folder.is_dir() or (made := record.read_record(folder)).files != result.files:

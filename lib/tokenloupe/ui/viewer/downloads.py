@@ -16,10 +16,13 @@ from tokenloupe.ui.viewer.token_view import WEB_FOLDER
 
 
 def splits_json(panels: Sequence[Panel]) -> bytes:
+    """What `tokenloupe split --json` prints."""
     return json.dumps([panel.split.to_json() for panel in panels], ensure_ascii=False).encode()
 
 
 def splits_csv(panels: Sequence[Panel]) -> bytes:
+    """A row for each token."""
+
     def rows() -> Iterator[Sequence[object]]:
         kind_names = [kind.name.lower() for kind in Kind]
         for split in (panel.split for panel in panels):
@@ -42,6 +45,7 @@ def splits_html(panels: Sequence[Panel]) -> bytes:
 
 
 def splits_menu(panels: Callable[[], Sequence[Panel]]) -> None:
+    """The Download menu. It asks for the panels on a click, and so gets the latest."""
     with st.popover("Download"):
         page.menu_download("JSON", "splits.json", lambda: splits_json(panels()))
         page.menu_download("CSV", "splits.csv", lambda: splits_csv(panels()))

@@ -54,6 +54,8 @@ class Panel:
 
 
 class Payload(NamedTuple):
+    """Packed panels. The digest is the same whenever they would be drawn the same."""
+
     data: bytes
     digest: str
 
@@ -84,6 +86,7 @@ class _Columns:
 def pack(
     panels: Sequence[Panel], *, mode: ViewMode, height: str, report_clicks: bool = False, edition: Edition | None = None
 ) -> Payload:
+    """The panels in the form that the browser reads. `height` is a CSS length."""
     columns = _Columns()
     texts = list(dict.fromkeys(panel.split.data for panel in panels))
     header = {

@@ -19,6 +19,8 @@ _component = st.components.v2.component(
 
 
 class Click(NamedTuple):
+    """The selected token: which panel, and which of its tokens."""
+
     panel: int
     token: int
 
@@ -43,6 +45,7 @@ def token_view(
 
 
 def draw(payload: Payload, key: str) -> Click | None:
+    """`token_view`, for panels that are already packed."""
     clicked = _component(key=key, data=payload.data, on_clicked_change=lambda: None).get("clicked")
     # A click on an earlier text names a token that is no longer there.
     return Click(clicked["panel"], clicked["token"]) if clicked and clicked["digest"] == payload.digest else None

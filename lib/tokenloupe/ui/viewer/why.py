@@ -16,10 +16,12 @@ _courier = st.components.v2.component("tokenloupe_why", js=assets.read(WEB_FOLDE
 
 
 def explaining_view(panels: Sequence[Panel], *, key: str, height: int | None = None) -> None:
+    """A token view that explains the token that is clicked."""
     send_explanation(panels, token_view(panels, key=key, height=height, report_clicks=True))
 
 
 def send_explanation(panels: Sequence[Panel], click: Click | None) -> None:
+    """Explains the clicked token, if any, to the view on the page."""
     if click:
         found = explain(panels[click.panel].split, click.token)
         _courier(key="why", data=json.dumps({"panel": click.panel, **asdict(found)}))

@@ -26,6 +26,7 @@ _FINDINGS = {
 
 
 def composition(chosen: list[Chosen]) -> None:
+    """Charts each vocabulary by kind and by script, and lists its longest tokens."""
     with st.spinner("Indexing the vocabularies…"):
         parts = [listing.table_of(each.tokenizer).composition() for each in chosen]
     for by, column in zip(("kind", "script"), st.columns(2, gap="medium"), strict=True):
@@ -83,6 +84,7 @@ def _length_chart(chosen: list[Chosen], shares: list[dict[str, float]]) -> None:
 
 
 def facts_and_audit(chosen: list[Chosen]) -> None:
+    """One tokenizer's fact sheet, beside the audit of its vocabulary."""
     by_spec = {each.spec: each for each in chosen}
     each = by_spec[st.selectbox("Tokenizer", list(by_spec), width=320, label_visibility="collapsed")]
     left, right = st.columns(2, gap="medium")

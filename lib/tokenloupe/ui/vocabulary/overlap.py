@@ -22,6 +22,7 @@ def _counts(*loaded: Tokenizer) -> dict[tuple[Tokenizer, Tokenizer], int]:
 
 
 def show(chosen: list[Chosen]) -> None:
+    """Draws the heat map, and the differences of the chosen pair."""
     if len(chosen) < 2:
         st.info("Choose a second tokenizer in the sidebar to see what they share.")
         return

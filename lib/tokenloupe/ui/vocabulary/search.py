@@ -22,6 +22,7 @@ _HINTS: dict[SearchBy, str] = {
 
 @st.fragment
 def show(chosen: list[Chosen]) -> None:
+    """Draws the search box and its filters, and each tokenizer's matches."""
     with st.spinner("Indexing the vocabularies…"):
         tables = [listing.table_of(each.tokenizer) for each in chosen]
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):

@@ -25,12 +25,14 @@ class DraftMessage:
 
     @classmethod
     def of(cls, message: Message) -> "DraftMessage":
+        """A message, in its form for editing."""
         rest = {name: value for name, value in message.items() if name != "role"}
         if list(rest) == ["content"] and isinstance(rest["content"], str):
             return cls(message["role"], rest["content"])
         return cls(message["role"], _pretty(rest), is_json=True)
 
     def message(self, number: int) -> Message:
+        """The message again. `number` names it in an error."""
         rest = parse_json(self.text, f"Message {number}") if self.is_json else {"content": self.text}
         if not isinstance(rest, dict):
             raise InputError(f'Message {number} must be a JSON object, such as {{"content": "Hi"}}.')
@@ -39,6 +41,8 @@ class DraftMessage:
 
 @dataclass
 class ChatDraft:
+    """The messages, tools and template as they are typed, valid or not."""
+
     entries: list[DraftMessage] = field(default_factory=list)
     tools: str = ""
     template: str = ""
@@ -63,10 +67,12 @@ class ChatDraft:
         self.load("chat.json", (SAMPLE_FOLDER / "chat.json").read_bytes())
 
     def fill(self, name: str, text: str) -> None:
+        """Sets `tools` or `template`, and makes its box take the new text."""
         setattr(self, name, text)
         self.revision += 1
 
     def conversation(self) -> Conversation:
+        """The draft, parsed. Bad JSON in it is an InputError."""
         tools = parse_json(self.tools, "Tool definitions") if self.tools.strip() else None
         return Conversation([entry.message(number) for number, entry in enumerate(self.entries, 1)], tools)
 
@@ -76,6 +82,7 @@ def _pretty(value: object) -> str:
 
 
 def current() -> ChatDraft:
+    """This session's draft, which starts as the example."""
     if "chat_draft" not in st.session_state:
         st.session_state.chat_draft = ChatDraft()
         st.session_state.chat_draft.load_example()

@@ -20,11 +20,13 @@ _EXAMPLE_TOOLS = json.dumps([{"type": "function", "function": _TOOL}], indent=1)
 
 
 def source_menu(draft: ChatDraft) -> None:
+    """The buttons that replace the conversation with the example or a file."""
     st.button("Example", on_click=draft.load_example)
     page.upload_button("chat-file", lambda files: draft.load(*files[0]))
 
 
 def edit(draft: ChatDraft) -> None:
+    """Draws the controls that change the draft."""
     if draft.problem:
         messages.error(draft.problem)
         draft.problem = ""

@@ -13,12 +13,15 @@ EXAMPLE = "smollm2"
 
 
 class Lineup(NamedTuple):
+    """The tokenizers to show, and a remark on any that were left out or added."""
+
     models: list[Chosen]
     template: str | None  # for all of them, in place of their own
     remark: str
 
 
 def lineup(chosen: Sequence[Chosen], pasted: str) -> Lineup:
+    """Picks those that can chat. A `pasted` template makes all of them able."""
     if pasted.strip():
         return Lineup(list(chosen), pasted, "Every tokenizer uses your own template.")
     able = [each for each in chosen if can_chat(each.tokenizer)]

@@ -10,7 +10,13 @@ export const KIND_WORDS = {
 export const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
 export const number = new Intl.NumberFormat("en-US").format;
 
-/** Strings become text nodes, so nothing from a user is ever read as HTML. */
+/**
+ * Strings become text nodes, so nothing from a user is ever read as HTML.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string} className
+ * @param {...Child} children
+ */
 export function element(tag, className, ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;
@@ -18,18 +24,30 @@ export function element(tag, className, ...children) {
   return node;
 }
 
-/** Leaves equal nodes alone, which spares their styling, layout and painting. Only for nodes with no handlers. */
+/**
+ * Leaves equal nodes alone, which spares their styling, layout and painting. Only for nodes with no handlers.
+ * @param {Node & ParentNode} parent
+ * @param {ChildNode[]} fresh
+ * @returns {void}
+ */
 export function replaceIfChanged(parent, fresh) {
   const old = [...parent.childNodes];
   if (old.length !== fresh.length) return parent.replaceChildren(...fresh);
   fresh.forEach((node, i) => {
-    if (old[i].isEqualNode(node)) return;
-    if (node.hasChildNodes() && old[i].cloneNode().isEqualNode(node.cloneNode())) replaceIfChanged(old[i], [...node.childNodes]);
-    else old[i].replaceWith(node);
+    const before = old[i];
+    if (before.isEqualNode(node)) return;
+    const sameShell =
+      before instanceof Element && node.hasChildNodes() && before.cloneNode().isEqualNode(node.cloneNode());
+    if (sameShell) replaceIfChanged(before, [...node.childNodes]);
+    else before.replaceWith(node);
   });
 }
 
-/** The first index below `count` that passes a test which stays true from there on; else `count`. */
+/**
+ * The first index below `count` that passes a test which stays true from there on; else `count`.
+ * @param {number} count
+ * @param {(index: number) => boolean} test
+ */
 export function firstWhere(count, test) {
   let low = 0;
   while (low < count) {
@@ -40,34 +58,54 @@ export function firstWhere(count, test) {
   return low;
 }
 
+/**
+ * @param {Uint8Array} payload
+ * @returns {Model}
+ */
 export function unpack(payload) {
   // Typed arrays must be aligned, and a slice of a network message may not be.
   const bytes = payload.byteOffset % 4 ? new Uint8Array(payload) : payload;
-  const size = new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
+  const buffer = /** @type {ArrayBuffer} */ (bytes.buffer);
+  const size = new DataView(buffer, bytes.byteOffset).getUint32(0, true);
   const types = { uint8: Uint8Array, uint16: Uint16Array, int32: Int32Array };
   const base = bytes.byteOffset + 4 + size;
-  const open = (value) => {
-    if (!value?.column) return value;
-    const stored = new types[value.column](bytes.buffer, base + value.offset, value.length);
-    if (!value.steps) return stored;
+  /** @param {ColumnPlace} place */
+  const open = ({ column, offset, length, steps }) => {
+    const stored = new types[column](buffer, base + offset, length);
+    if (!steps) return stored;
     const sums = new Int32Array(stored);
     for (let i = 1; i < sums.length; i++) sums[i] += sums[i - 1];
     return sums;
   };
-  const model = JSON.parse(utf8.decode(bytes.subarray(4, 4 + size)));
-  model.texts = model.texts.map(open);
-  for (const panel of model.panels) {
-    for (const name in panel) panel[name] = open(panel[name]);
-    panel.twins = panel.twins.map(open);
-    panel.text = model.texts[panel.text];
-    panel.ends ??= panel.starts.subarray(1);
-    panel.count = panel.ids.length;
-    panel.kind = (index) => model.kinds[panel.kinds[index]];
-  }
-  return model;
+  /** @type {Header} */
+  const header = JSON.parse(utf8.decode(bytes.subarray(4, 4 + size)));
+  const texts = header.texts.map(({ offset, length }) => new Uint8Array(buffer, base + offset, length));
+  const panels = header.panels.map((packed) => {
+    const starts = open(packed.starts);
+    const kinds = open(packed.kinds);
+    return {
+      ...packed,
+      text: texts[packed.text],
+      ids: open(packed.ids),
+      kinds,
+      starts,
+      ends: packed.ends ? open(packed.ends) : starts.subarray(1),
+      lost: open(packed.lost),
+      changed: open(packed.changed),
+      used: open(packed.used),
+      twins: packed.twins.map(open),
+      count: packed.ids.length,
+      kind: (/** @type {number} */ index) => header.kinds[kinds[index]],
+    };
+  });
+  return { ...header, texts, panels };
 }
 
-/** What the vocabulary says about a panel's token. */
+/**
+ * What the vocabulary says about a panel's token.
+ * @param {Panel} panel
+ * @param {number} index
+ */
 export function entryOf(panel, index) {
   const id = panel.ids[index];
   const place = firstWhere(panel.used.length, (i) => panel.used[i] >= id);
@@ -79,7 +117,12 @@ export function entryOf(panel, index) {
   };
 }
 
-/** Whether sorted ranges, stored flat as start, end, start, end…, touch the bytes from start to end. */
+/**
+ * Whether sorted ranges, stored flat as start, end, start, end…, touch the bytes from start to end.
+ * @param {Column} ranges
+ * @param {number} start
+ * @param {number} end
+ */
 export function touches(ranges, start, end) {
   const next = firstWhere(ranges.length / 2, (i) => ranges[2 * i + 1] > start);
   return ranges[2 * next] < end;

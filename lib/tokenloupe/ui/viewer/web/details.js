@@ -4,6 +4,9 @@ import { visible } from "./cells.js";
 import { element, entryOf, KIND_WORDS, number, utf8 } from "./columns.js";
 import { hexPoint } from "./rows.js";
 
+const FATE_WORDS = { lost: "This text is lost: the ids do not hold it.", changed: "The tokenizer changes this text." };
+
+/** @param {Panel} panel */
 export function nameOf(panel) {
   const name = element("span", "name", panel.title);
   name.style.setProperty("--own", panel.colour);
@@ -11,34 +14,58 @@ export function nameOf(panel) {
   return name;
 }
 
+/**
+ * @param {string} className
+ * @param {string} text
+ * @param {string} explanation
+ */
 export function explained(className, text, explanation) {
   const node = element("span", className, text);
   node.title = explanation;
   return node;
 }
 
+/**
+ * @param {Panel} panel
+ * @param {Panel} first
+ */
 export function drawCard(panel, first) {
-  const figures = element("div", "figures", element("b", "count", panel.summary?.total ?? number(panel.count)), panel.count === 1 ? " token" : " tokens");
+  const figures = element(
+    "div",
+    "figures",
+    element("b", "count", panel.summary?.total ?? number(panel.count)),
+    panel.count === 1 ? " token" : " tokens",
+  );
   if (!panel.summary && panel !== first && first.count && panel.text === first.text) {
     const more = panel.count - first.count;
     const sign = more > 0 ? "+" : "−";
     const percent = Math.abs((100 * more) / first.count);
     const text = more ? `${sign}${percent.toFixed(percent < 10 ? 1 : 0)}%` : "same count";
-    figures.append(explained("difference", text, `${more ? sign : ""}${number(Math.abs(more))} tokens against ${first.title}`));
+    figures.append(
+      explained("difference", text, `${more ? sign : ""}${number(Math.abs(more))} tokens against ${first.title}`),
+    );
   }
   const density = panel.count ? (panel.text.length / panel.count).toFixed(2) : "–";
-  const facts = element("div", "facts", explained("", `${density} bytes/token`, "UTF-8 bytes for each token. Higher is more compact."));
+  const facts = element(
+    "div",
+    "facts",
+    explained("", `${density} bytes/token`, "UTF-8 bytes for each token. Higher is more compact."),
+  );
   if (panel.summary) facts.replaceChildren(...panel.summary.facts.map((fact) => element("span", "share", fact)));
   if (panel.flag) {
-    const flag = explained(`flag ${panel.warnings.length ? "warning" : ""}`, panel.flag, [...panel.warnings, ...panel.notes].join("\n"));
+    const flag = explained(
+      `flag ${panel.warnings.length ? "warning" : ""}`,
+      panel.flag,
+      [...panel.warnings, ...panel.notes].join("\n"),
+    );
     facts.append(flag);
   }
   const card = element("div", "card", nameOf(panel), figures, facts);
   card.style.setProperty("--own", panel.colour);
-  card.panel = panel;
   return card;
 }
 
+/** @param {Panel[]} panels */
 export function drawRemarks(panels) {
   return panels
     .filter((panel) => panel.warnings.length || panel.notes.length)
@@ -48,36 +75,62 @@ export function drawRemarks(panels) {
     });
 }
 
+/**
+ * @param {Cell} cell
+ * @param {number | undefined} index
+ */
 export function drawTip(cell, index) {
-  const fate = { lost: "This text is lost: the ids do not hold it.", changed: "The tokenizer changes this text." }[cell.fate];
+  const fate = cell.fate && FATE_WORDS[cell.fate];
   const lines = cell.tokens.slice(0, 16).map((each) => {
     const { id, spelling, bytes } = entryOf(cell.panel, each);
-    const parts = [element("b", "", id), element("bdi", "", visible(spelling)), element("i", "", bytes.slice(0, 12).join(" "), bytes.length > 12 ? " …" : "")];
+    const parts = [
+      element("b", "", String(id)),
+      element("bdi", "", visible(spelling)),
+      element("i", "", bytes.slice(0, 12).join(" "), bytes.length > 12 ? " …" : ""),
+    ];
     return element("div", each === index ? "entry" : "entry other", ...parts);
   });
   const remarks = [fate ?? (lines.length ? "" : "No token covers this."), ...cell.marks.map((mark) => mark.label)];
   return [...lines, ...remarks.filter(Boolean).map((text) => element("div", "", text))];
 }
 
+/**
+ * @param {Panel[]} panels
+ * @param {Panel} panel
+ * @param {number} index
+ * @param {() => void} onClose
+ */
 export function drawDetails(panels, panel, index, onClose) {
   const { id, spelling, bytes, twins } = entryOf(panel, index);
-  const start = panel.starts[index], end = panel.ends[index];
+  const start = panel.starts[index],
+    end = panel.ends[index];
   // Widened to whole characters, for a token that holds only a part of one.
-  let from = start, to = end;
+  let from = start,
+    to = end;
   while (from < to && (panel.text[from] & 0xc0) === 0x80) from--;
   while (from < to && (panel.text[to] & 0xc0) === 0x80) to++;
   const characters = [...utf8.decode(panel.text.subarray(from, to))];
-  const points = characters.slice(0, 40).map((character) => `U+${hexPoint(character)}`).join(" ") + (characters.length > 40 ? " …" : "");
+  const points =
+    characters
+      .slice(0, 40)
+      .map((character) => `U+${hexPoint(character)}`)
+      .join(" ") + (characters.length > 40 ? " …" : "");
+  /**
+   * @param {string} label
+   * @param {...Child} value
+   */
   const fact = (label, ...value) => element("div", "fact", element("small", "", label), element("div", "", ...value));
   const others = panels.flatMap((other, i) =>
-    other === panel ? [] : element("span", twins[i] < 0 ? "twin absent" : "twin", nameOf(other), twins[i] < 0 ? "no" : `id ${twins[i]}`),
+    other === panel
+      ? []
+      : element("span", twins[i] < 0 ? "twin absent" : "twin", nameOf(other), twins[i] < 0 ? "no" : `id ${twins[i]}`),
   );
   const close = element("button", "close", "✕");
   close.setAttribute("aria-label", "Close the details");
   close.onclick = onClose;
   return [
     fact(`Token ${number(index)} of ${panel.title}`, element("bdi", "spelling", visible(spelling))),
-    fact("Id", id),
+    fact("Id", String(id)),
     fact("Kind", KIND_WORDS[panel.kind(index)]),
     fact("Span", `${start}–${end}`),
     fact("Bytes", bytes.join(" ") || "none"),

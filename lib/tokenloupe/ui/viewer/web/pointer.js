@@ -1,10 +1,22 @@
 // Hover, click and arrow keys on the tokens of a view.
 
+/** @import { TokenView } from "./view.js" */
+import { cellNodes } from "./cells.js";
 import { element } from "./columns.js";
 import { drawDetails, drawTip } from "./details.js";
 import { drawWhy } from "./why.js";
 
+/** @typedef {{ panel: Panel, index: number }} Token */
+
 export class Pointer {
+  /** @type {Token | null} */
+  selected = null;
+  /** @type {Cell | undefined} The one under the pointer. */
+  cell;
+  /** @type {number | undefined} */
+  index;
+
+  /** @param {TokenView} view */
   constructor(view) {
     this.view = view;
     this.tip = element("div", "tip");
@@ -16,14 +28,20 @@ export class Pointer {
     body.onpointerleave = () => this.hover(null);
     body.onclick = (event) => {
       const { cell, index } = this.under(event);
-      if (index !== undefined) this.select({ panel: cell.panel, index });
+      if (cell && index !== undefined) this.select({ panel: cell.panel, index });
     };
     view.root.onkeydown = (event) => this.press(event);
   }
 
-  /** Where several tokens share a character, each owns a stripe of it. */
+  /**
+   * Where several tokens share a character, each owns a stripe of it.
+   * @param {MouseEvent | null} event
+   * @returns {{ cell?: Cell, index?: number }}
+   */
   under(event) {
-    const node = event?.target.closest(".cell");
+    if (!(event?.target instanceof Element)) return {};
+    /** @type {CellNode | null} */
+    const node = event.target.closest(".cell");
     if (!node) return {};
     const { left, width } = node.getBoundingClientRect();
     const { tokens } = node.cell;
@@ -31,62 +49,82 @@ export class Pointer {
     return { cell: node.cell, index: tokens[Math.max(0, Math.min(tokens.length - 1, stripe))] };
   }
 
+  /** @param {MouseEvent | null} event */
   hover(event) {
     const { cell, index } = this.under(event);
     if (cell !== this.cell || index !== this.index) {
-      Object.assign(this, { cell, index });
+      this.cell = cell;
+      this.index = index;
       this.light(cell, index);
       this.tip.replaceChildren(...(cell && this.view.mode !== "table" ? drawTip(cell, index) : []));
     }
-    if (!cell) return;
+    if (!cell || !event) return;
     const frame = this.view.root.getBoundingClientRect();
     const x = Math.min(event.clientX - frame.left + 10, frame.width - this.tip.offsetWidth);
     this.tip.style.transform = `translate(${Math.max(0, x)}px, ${event.clientY - frame.top - this.tip.offsetHeight - 16}px)`;
   }
 
-  /** Outlines the tokens that touch the hovered one in every panel, and lights exactly its characters. */
+  /**
+   * Outlines the tokens that touch the hovered one in every panel, and lights exactly its characters.
+   * @param {Cell | undefined} hovered
+   * @param {number | undefined} index
+   */
   light(hovered, index) {
-    const [start, end] = index === undefined ? [hovered?.start, hovered?.end] : [hovered.panel.starts[index], hovered.panel.ends[index]];
-    const inside = (part) => part.start < end && part.end > start;
+    const span =
+      hovered && index !== undefined ? { start: hovered.panel.starts[index], end: hovered.panel.ends[index] } : hovered;
+    /** @param {Span} part */
+    const inside = (part) => span !== undefined && part.start < span.end && part.end > span.start;
     const ranges = [];
-    for (const node of this.view.body.querySelectorAll(".cell")) {
+    for (const node of cellNodes(this.view.body)) {
       const { cell } = node;
       const lit = cell === hovered || (cell.panel.text === hovered?.panel.text && inside(cell));
       node.classList.toggle("lit", lit);
+      if (!lit || !node.firstChild) continue;
       let offset = 0;
-      for (const grapheme of lit ? cell.graphemes : []) {
+      for (const grapheme of cell.graphemes) {
         const range = new Range();
         range.setStart(node.firstChild, offset);
-        range.setEnd(node.firstChild, (offset += grapheme.glyphs.length));
+        offset += grapheme.glyphs.length;
+        range.setEnd(node.firstChild, offset);
         if (inside(grapheme)) ranges.push(range);
       }
     }
     CSS.highlights?.set("tokenloupe", new Highlight(...ranges));
   }
 
+  /** @param {Token | null} token */
   select(token) {
     const { model, onSelect } = this.view;
+    if (!model) return;
     if (token && token.panel === this.selected?.panel && token.index === this.selected.index) return;
     const changed = token || this.selected;
     // The last explanation holds its place until the next arrives.
     if (token) this.why.classList.add("stale");
     else if (changed) this.why.replaceChildren();
     this.selected = token;
-    this.details.replaceChildren(...(token ? drawDetails(model.panels, token.panel, token.index, () => this.select(null)) : []));
+    this.details.replaceChildren(
+      ...(token ? drawDetails(model.panels, token.panel, token.index, () => this.select(null)) : []),
+    );
     this.markSelected();
     if (token) this.details.scrollIntoView({ block: "nearest" });
-    if (changed && model.reportClicks) onSelect(token && { panel: model.panels.indexOf(token.panel), token: token.index, digest: model.digest });
+    if (changed && model.reportClicks)
+      onSelect(token && { panel: model.panels.indexOf(token.panel), token: token.index, digest: model.digest });
   }
 
+  /** @param {Explanation} found */
   explain(found) {
     const { view, why } = this;
-    const { panel, index } = this.selected ?? {};
+    if (!this.selected) return;
+    const { panel, index } = this.selected;
     if (panel !== view.model?.panels[found.panel] || index !== found.index || panel.ids[index] !== found.id) return;
     if (why.hasChildNodes() && !why.classList.contains("stale")) return;
     why.classList.remove("stale");
-    why.replaceChildren(...drawWhy(found));
-    const account = why.querySelector(".account"), own = account.querySelector(".forest .own");
-    if (own) account.scrollLeft = own.getBoundingClientRect().left - account.getBoundingClientRect().left - account.clientWidth / 2;
+    const { story, account } = drawWhy(found);
+    why.replaceChildren(story, account);
+    const own = account.querySelector(".forest .own");
+    if (own)
+      account.scrollLeft =
+        own.getBoundingClientRect().left - account.getBoundingClientRect().left - account.clientWidth / 2;
     why.scrollIntoView({ block: "nearest" });
     // The text has less room now, and the token must stay in it.
     view.draw();
@@ -94,19 +132,23 @@ export class Pointer {
   }
 
   markSelected() {
-    const { panel, index } = this.selected ?? {};
-    for (const node of this.view.body.querySelectorAll(panel ? ".cell" : ".selected")) {
-      node.classList.toggle("selected", node.cell.panel === panel && node.cell.tokens.includes(index));
+    const { selected } = this;
+    for (const node of cellNodes(this.view.body, selected ? ".cell" : ".selected")) {
+      node.classList.toggle(
+        "selected",
+        node.cell.panel === selected?.panel && node.cell.tokens.includes(selected.index),
+      );
     }
   }
 
+  /** @param {KeyboardEvent} event */
   press(event) {
     if (event.key === "Escape") this.select(null);
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (!step || !event.target.matches(".scroller")) return;
+    if (!step || !(event.target instanceof Element && event.target.matches(".scroller"))) return;
     event.preventDefault();
     const { panel, index } = this.selected ?? { panel: this.view.tablePanel, index: -step };
-    if (index + step < 0 || index + step >= panel.count) return;
+    if (!panel || index + step < 0 || index + step >= panel.count) return;
     this.select({ panel, index: index + step });
     this.view.reveal(panel, panel.starts[index + step], index + step);
   }

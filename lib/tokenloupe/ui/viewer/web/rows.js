@@ -4,12 +4,21 @@ import { utf8 } from "./columns.js";
 
 const LONGEST_ROW = 1500; // bytes; bounds a row of marks that have no width
 const INVISIBLE = /[\p{Default_Ignorable_Code_Point}\p{Cf}\u0080-\u009f\u2028\u2029]/u;
-const CLINGS_BACK = /[\p{M}\p{Emoji_Modifier}\p{Regional_Indicator}\u200c\u200d\u1160-\u11ff\u{e0020}-\u{e007f}]/u;
+const CLINGS_BACK = /[\p{M}\p{Emoji_Modifier}\p{Regional_Indicator}\p{Join_Control}\u1160-\u11ff\u{e0020}-\u{e007f}]/u;
 const CLINGS_ON = /[\u200d\u094d\u09cd\u0acd\u0b4d\u0c4d\u0d4d]/u; // the joiner, and viramas that form conjuncts
 const segmenter = new Intl.Segmenter();
-export const hexPoint = (character) => character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0");
 
-/** How one grapheme is drawn. It is the same in every panel, which keeps the aligned view aligned. */
+/** @param {string} character */
+const pointOf = (character) => character.codePointAt(0) ?? 0;
+
+/** @param {string} character */
+export const hexPoint = (character) => pointOf(character).toString(16).toUpperCase().padStart(4, "0");
+
+/**
+ * How one grapheme is drawn. It is the same in every panel, which keeps the aligned view aligned.
+ * @param {string} grapheme
+ * @param {boolean} reveal
+ */
 export function glyphsOf(grapheme, reveal) {
   if (grapheme === " ") return reveal ? "·" : " ";
   if (grapheme === "\n") return reveal ? "↵" : " ";
@@ -19,6 +28,7 @@ export function glyphsOf(grapheme, reveal) {
   if (grapheme < "\x7f") return grapheme;
   if (grapheme === "\x7f") return "␡";
   const characters = [...grapheme];
+  /** @param {string[]} some */
   const names = (some) => some.map((character) => `‹${hexPoint(character)}›`).join("");
   // A direction override stays inert, and a token of invisible text keeps a width to point at.
   if (characters.every((character) => INVISIBLE.test(character))) return reveal ? names(characters) : " ";
@@ -27,15 +37,26 @@ export function glyphsOf(grapheme, reveal) {
   return grapheme + names(characters.filter((character) => INVISIBLE.test(character)));
 }
 
+/** @typedef {{ width: number, clingsBack: boolean, clingsOn: boolean }} Shape */
+
 /** Measures each code point once. */
 export class Ruler {
+  /**
+   * @param {string} font
+   * @param {boolean} reveal
+   */
   constructor(font, reveal) {
-    this.context = document.createElement("canvas").getContext("2d");
+    this.context = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
     this.context.font = font;
     this.reveal = reveal;
+    /** @type {Shape[]} */
     this.known = [];
   }
 
+  /**
+   * @param {number} point
+   * @returns {Shape}
+   */
   measure(point) {
     const character = String.fromCodePoint(point);
     // A text can hold tens of thousands of different ideographs, and all are equally wide.
@@ -45,15 +66,26 @@ export class Ruler {
     return { width, clingsBack: CLINGS_BACK.test(character), clingsOn: CLINGS_ON.test(character) };
   }
 
+  /** @param {number} point */
   of(point) {
-    return (this.known[point] ??= this.measure(point));
+    this.known[point] ??= this.measure(point);
+    return this.known[point];
   }
 }
 
-/** The byte offset at which each row starts, then the text's length. Rows break before a space where they can. */
+/**
+ * The byte offset at which each row starts, then the text's length. Rows break before a space where they can.
+ * @param {Uint8Array} text
+ * @param {number} width
+ * @param {Ruler} ruler
+ */
 export function wrap(text, width, ruler) {
   const edges = [0];
-  let start = 0, used = 0, space = 0, boundary = 0, glued = false;
+  let start = 0,
+    used = 0,
+    space = 0,
+    boundary = 0,
+    glued = false;
   for (let at = 0; at < text.length; ) {
     const lead = text[at];
     const size = lead < 0x80 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
@@ -70,13 +102,21 @@ export function wrap(text, width, ruler) {
       at += size;
       if (lead !== 10 || at >= text.length) continue;
     }
-    edges.push((start = at));
+    start = at;
+    edges.push(start);
     used = 0;
   }
   edges.push(text.length);
   return edges;
 }
 
+/**
+ * @param {Uint8Array} text
+ * @param {number} start
+ * @param {number} end
+ * @param {boolean} reveal
+ * @returns {Grapheme[]}
+ */
 export function graphemesOf(text, start, end, reveal) {
   const row = utf8.decode(text.subarray(start, end));
   const parts =
@@ -84,9 +124,9 @@ export function graphemesOf(text, start, end, reveal) {
       ? [...row]
       : [...segmenter.segment(row)].flatMap(({ segment }) => (segment === "\r\n" ? ["\r", "\n"] : segment));
   return parts.map((part) => {
-    const grapheme = { start, blank: !part.trim(), glyphs: glyphsOf(part, reveal) };
+    const grapheme = { start, end: start, blank: !part.trim(), glyphs: glyphsOf(part, reveal) };
     for (const character of part) {
-      const point = character.codePointAt(0);
+      const point = pointOf(character);
       start += point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
     }
     grapheme.end = start;

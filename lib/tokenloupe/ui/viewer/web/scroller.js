@@ -5,7 +5,17 @@ import { element } from "./columns.js";
 
 const TALLEST = 15e6; // pixels; browsers cap the height of an element
 
+/** @typedef {(index: number, old?: Row) => Row} DrawRow */
+
 export class Scroller {
+  count = 0;
+  likely = 0; // how many rows will show, going by the last time
+  /** @type {DrawRow} */
+  drawRow = () => element("div", "row");
+  /** @type {Map<number, Row>} */
+  drawn = new Map();
+
+  /** @param {(moved: Scroller) => void} onScroll */
   constructor(onScroll) {
     this.rows = element("div", "rows");
     this.window = element("div", "window", this.rows);
@@ -19,7 +29,6 @@ export class Scroller {
       this.paint();
       onScroll(this);
     };
-    this.drawn = new Map();
   }
 
   get share() {
@@ -32,10 +41,16 @@ export class Scroller {
     this.paint();
   }
 
-  /** `drawRow(index, old)` may hand back the old row if that is still right. */
+  /**
+   * `drawRow(index, old)` may hand back the old row if that is still right.
+   * @param {number} count
+   * @param {DrawRow} drawRow
+   * @param {number} share
+   */
   show(count, drawRow, share) {
     this.likely = this.drawn.size;
-    Object.assign(this, { count, drawRow });
+    this.count = count;
+    this.drawRow = drawRow;
     const { clientWidth, clientHeight } = this.node;
     // A keystroke changes few rows, and keeping the others spares their layout and painting.
     for (const [index, row] of this.drawn) {
@@ -51,17 +66,24 @@ export class Scroller {
     this.share = share;
   }
 
-  /** The order in the page is the order of reading, and of copying. */
+  /**
+   * The order in the page is the order of reading, and of copying.
+   * @param {number} index
+   * @param {Row} row
+   */
   insert(index, row) {
-    row.index = index;
-    this.rows.insertBefore(row, [...this.rows.children].find((other) => other.index > index) ?? null);
+    const next = Math.min(...[...this.drawn.keys()].filter((other) => other > index));
+    this.rows.insertBefore(row, this.drawn.get(next) ?? null);
     this.drawn.set(index, row);
+    return row;
   }
 
+  /** @param {number} index */
   reveal(index) {
     const box = this.drawn.get(index)?.getBoundingClientRect();
     const frame = this.node.getBoundingClientRect();
-    if (!box || box.top < frame.top - 1 || box.bottom > frame.bottom + 1) this.share = index / Math.max(1, this.count - 1);
+    if (!box || box.top < frame.top - 1 || box.bottom > frame.bottom + 1)
+      this.share = index / Math.max(1, this.count - 1);
   }
 
   paint(share = this.share) {
@@ -69,15 +91,17 @@ export class Scroller {
     if (!this.count) return;
     const height = this.node.clientHeight;
     const anchor = Math.min(this.count - 1, Math.floor(share * this.count));
-    const need = (index) => this.drawn.has(index) || this.insert(index, this.drawRow(index));
+    /** @param {number} index */
+    const need = (index) => this.drawn.get(index) ?? this.insert(index, this.drawRow(index));
     // The rows that are likely to show go in together, so that one layout measures them all.
     const { likely } = this;
     const from = Math.max(0, anchor - Math.floor(share * likely));
     for (let index = from; index < Math.min(this.count, from + likely); index++) need(index);
+    /** @type {Map<number, Row>} */
     const kept = new Map();
+    /** @param {number} index */
     const heightOf = (index) => {
-      need(index);
-      const row = this.drawn.get(index);
+      const row = need(index);
       kept.set(index, row);
       return Math.max(1, row.offsetHeight);
     };

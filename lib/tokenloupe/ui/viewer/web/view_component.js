@@ -2,8 +2,10 @@
 
 import { TokenView } from "./view.js";
 
+/** @param {Mounting<Uint8Array, { clicked: Click | null }> & { parentElement: { tokenView?: TokenView } }} mounting */
 export default function ({ data, parentElement, setStateValue }) {
-  const view = (parentElement.tokenView ??= new TokenView(parentElement));
+  parentElement.tokenView ??= new TokenView(parentElement);
+  const view = parentElement.tokenView;
   view.onSelect = (token) => setStateValue("clicked", token);
   view.update(data);
   return () => {

@@ -1,11 +1,12 @@
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tokenloupe import InputError
+from tokenloupe import InputError, load
 from tokenloupe.documents import limits
 from tokenloupe.documents.document import Document, batched
 from tokenloupe.documents.encoding import decode_text
@@ -32,6 +33,7 @@ def test_encodings_give_the_same_text(read, encoding):
         *[(language, "cp1252") for language in ("fra_Latn", "deu_Latn", "spa_Latn")],
         *[("rus_Cyrl", "cp1251"), ("ell_Grek", "cp1253"), ("tur_Latn", "cp1254"), ("heb_Hebr", "cp1255")],
         *[("jpn_Jpan", "cp932"), ("zho_Hans", "gbk"), ("kor_Hang", "cp949")],
+        *[("rus_Cyrl", "koi8_r"), ("rus_Cyrl", "cp866"), ("deu_Latn", "mac_roman"), ("jpn_Jpan", "euc_jp")],
     ],
 )
 def test_national_code_pages(read, language, encoding):
@@ -49,6 +51,36 @@ def test_a_bad_byte_in_utf8_is_an_error_with_its_line(read, line, count, damage)
         read("a.txt", data)
 
 
+@pytest.mark.parametrize("language", ["fra_Latn", "rus_Cyrl", "zho_Hans", "hin_Deva"])
+def test_damaged_utf8_never_becomes_another_encoding(language):
+    clean, rng = (SAMPLE_DATA / "languages" / f"{language}.txt").read_bytes(), random.Random(0)
+    for _ in range(30):
+        data = bytearray(clean)
+        for _ in range(rng.randint(1, 5)):
+            place = rng.choice([at for at, byte in enumerate(data) if byte < 128])
+            data[place] = rng.randrange(128, 256)
+        with pytest.raises(InputError, match="not valid UTF-8"):
+            decode_text(bytes(data), "a")
+
+
+@pytest.mark.parametrize("shift", ["", "a"])
+@pytest.mark.parametrize("encoding", ["cp932", "utf-16-le", "utf-8"])
+def test_the_first_block_may_end_inside_a_character(read, encoding, shift):
+    text = shift + "今日は良い天気ですね。私たちは 3 時に公園へ行きます。\n" * 25_000
+    assert read("a.txt", text.encode(encoding)).texts == [text]
+
+
+def test_the_whole_first_block_is_judged(read):
+    text = "A plain line of text.\n" * 20_000 + WESTERN
+    assert read("a.txt", text.encode("cp1252")).texts == [text]
+
+
+def test_a_zero_in_utf8_is_no_reason_to_guess(read):
+    text = "A log with one \0 in it.\n" + "A plain line of text.\n" * 50_000 + WESTERN
+    result = read("a.txt", text)
+    assert (result.texts, result.notes) == ([text], "")
+
+
 def test_a_bad_line_can_be_skipped_in_any_encoding(read):
     data = "one\n".encode("utf-16") + b"\x00\xd8" + "x\nthree".encode("utf-16-le")
     result = read("a.txt", data, per="line", skip_bad=True)
@@ -59,6 +91,14 @@ def test_a_bad_line_can_be_skipped_in_any_encoding(read):
 def test_binary_files_are_errors(read, data):
     with pytest.raises(InputError, match="binary"):
         read("a.txt", data)
+
+
+@pytest.mark.parametrize("dtype", ["<u2", "<u4", "<i8"])
+@pytest.mark.parametrize("tokenizer", ["gpt2", "bert", "t5"])
+def test_token_ids_are_not_taken_for_text(read, tokenizer, dtype):
+    ids = load(tokenizer).encode((SAMPLE_DATA / "prose.md").read_text("utf-8"))
+    with pytest.raises(InputError, match="binary"):
+        read("train.bin", np.array(ids, dtype).tobytes())
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])

@@ -1,4 +1,8 @@
-"""Sizes as people write them. MB is 10^6 bytes, and MiB 2^20."""
+"""Sizes as people write them. MB is 10^6 bytes, and MiB 2^20.
+
+The libraries multiply floats: humanfriendly, bitmath and Dask all read 4.1MB as 4,099,999 bytes, and a shard size that
+moved would stop a stored export from resuming. humanfriendly also takes `2Gi` for 2 GB, and Dask a bare `MB` for 1 MB.
+"""
 
 import re
 from decimal import Decimal

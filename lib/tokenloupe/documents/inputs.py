@@ -1,4 +1,8 @@
-"""From what the user names to a list of files."""
+"""From what the user names to a list of files.
+
+Zips are read with `zipfile`, not through fsspec, which keeps only the last of two members with one name, in silence,
+and cannot open a member whose name starts with a slash.
+"""
 
 import functools
 import glob

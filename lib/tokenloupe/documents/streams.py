@@ -1,4 +1,9 @@
-"""Files as streams of blocks of bytes: unpacking, and cutting at line ends."""
+"""Files as streams of blocks of bytes: unpacking, and cutting at line ends.
+
+The standard library unpacks, and only the table of signatures is ours. fsspec, smart_open and pyarrow go by the name,
+so they hand on packed bytes from a pipe or a file without a suffix, and they refuse `zstd --long=31`. xopen 2.1 looks
+at the content, but misses zstd that starts with a skippable frame, as pzstd's does, and refuses text that starts `BZh`.
+"""
 
 import bz2
 import gzip

@@ -1,4 +1,9 @@
-"""JSON: an array of records, an object around such an array, or objects one after another."""
+"""JSON: an array of records, an object around such an array, or objects one after another.
+
+The standard library parses each value, and only the walk between values is ours, because the streaming parsers lose
+records that Python writes. ijson 3.6 refuses NaN and silently turns a lone surrogate into `?`; json-stream 2.5 stops at
+one. Neither gives a record's line, or goes on after a record with a bad byte.
+"""
 
 import codecs
 import json

@@ -16,6 +16,7 @@ from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.export import folder, run
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.formats import FORMATS
+from tokenloupe.shards.output import LocalFolder
 from tokenloupe.shards.verify import verify
 
 SPEC = "sample-bpe"
@@ -220,7 +221,7 @@ def test_it_refuses_a_folder_that_is_not_its_own(corpus, tmp_path):
         export(SPEC, corpus[0] / "0.jsonl", corpus[0])
     with pytest.raises(InputError, match="is remote"):
         export(SPEC, corpus[0], "s3://bucket/out")
-    with folder.claimed(out), pytest.raises(InputError, match="Another run"):
+    with folder.claimed(LocalFolder(out)), pytest.raises(InputError, match="Another run"):
         export(SPEC, corpus[0], out)
     assert export(SPEC, corpus[0], out) == export(SPEC, corpus[0], out)
     with pytest.raises(InputError, match="finished export of other"):

@@ -17,6 +17,7 @@ STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 DEFAULT_BINS = 128
 
 Item = TypeVar("Item")
+Number = TypeVar("Number", bound=np.integer)
 Segment = tuple[Item, int, int]  # an item, and the range of its ids that this row holds
 
 
@@ -41,13 +42,27 @@ def pack(
     Only `concatenate` takes sequences longer than a row.
     """
     for segments in plan(sequences, len, length, strategy, bins):
-        row = Row(np.full(length, pad_id, np.int32), np.zeros(length, np.int32), np.zeros(length, np.int32))
-        filled = 0
-        for number, (sequence, start, end) in enumerate(segments, 1):
-            place = slice(filled, filled := filled + end - start)
-            row.ids[place], row.segment_ids[place] = sequence[start:end], number
-            row.positions[place] = np.arange(end - start)
-        yield row
+        ids = padded([sequence[start:end] for sequence, start, end in segments], length, pad_id, np.int32)
+        yield Row(ids, *numbering([end - start for _, start, end in segments], length))
+
+
+def padded(
+    pieces: Iterable[Sequence[int] | NDArray[np.integer]], length: int, padding: int, dtype: type[Number]
+) -> NDArray[Number]:
+    """The pieces one after another, in a row of exactly `length`."""
+    row, filled = np.full(length, padding, dtype), 0
+    for piece in pieces:
+        row[filled : (filled := filled + len(piece))] = piece
+    return row
+
+
+def numbering(sizes: Iterable[int], length: int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """The segment ids and the positions of a row whose segments have these sizes."""
+    segment_ids, positions, filled = np.zeros(length, np.int32), np.zeros(length, np.int32), 0
+    for number, size in enumerate(sizes, 1):
+        place = slice(filled, filled := filled + size)
+        segment_ids[place], positions[place] = number, np.arange(size)
+    return segment_ids, positions
 
 
 def plan(

@@ -6,9 +6,10 @@ from typing import Any, Literal
 import msgspec
 
 from tokenloupe.workspace.atomic import write_atomically
-from tokenloupe.workspace.stored import encode_stored, read_stored
+from tokenloupe.workspace.stored import Upgrade, current_version, encode_stored, read_stored
 
-FORMAT_VERSION = 1
+UPGRADES: tuple[Upgrade, ...] = ()
+FORMAT_VERSION = current_version(UPGRADES)
 NAME = "job.json"
 
 State = Literal["waiting", "running", "done", "failed", "cancelled", "interrupted"]
@@ -44,7 +45,7 @@ class JobRecord(msgspec.Struct, kw_only=True):
 
 def read(folder: Path) -> JobRecord:
     damage = "cannot be read: {}. Delete the job, and start it again."
-    return read_stored(folder / NAME, JobRecord, FORMAT_VERSION, damage=damage)
+    return read_stored(folder / NAME, JobRecord, UPGRADES, damage=damage)
 
 
 def write(folder: Path, record: JobRecord) -> None:

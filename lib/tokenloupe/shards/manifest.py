@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,10 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.formats import build
 from tokenloupe.workspace.paths import usable
-from tokenloupe.workspace.stored import read_stored
+from tokenloupe.workspace.stored import Upgrade, current_version, decode_stored
 
-FORMAT_VERSION = 1
+UPGRADES: tuple[Upgrade, ...] = ()
+FORMAT_VERSION = current_version(UPGRADES)
 NAME = "manifest.json"
 TOKENIZER_FOLDER = "tokenizer"
 WORK_FOLDER = ".partial"  # in an export that is unfinished
@@ -38,12 +40,21 @@ class TokenizerRecord(msgspec.Struct, frozen=True):
         return cls(source.name, source.main, hashes, dict(source.settings))
 
     def load(self, export: Path) -> Tokenizer:
+        """From the copy in a folder on disk."""
+
+        def read(name: str) -> bytes | None:
+            return path.read_bytes() if (path := inside(export, name)).is_file() else None
+
+        return self.rebuild(read, str(export))
+
+    def rebuild(self, read: Callable[[str], bytes | None], export: str) -> Tokenizer:
+        """`read` gives a file of the export by its name, or None."""
         files = {}
         for name, digest in self.files.items():
-            path = inside(export, f"{TOKENIZER_FOLDER}/{name}")
-            if not path.is_file() or file_hash(path) != digest:
-                raise InputError(f"The export's copy of its tokenizer, {path}, is missing or has changed.")
-            files[name] = path.read_bytes()
+            data = read(copy := f"{TOKENIZER_FOLDER}/{name}")
+            if data is None or hashlib.sha256(data).hexdigest() != digest:
+                raise InputError(f"The export's copy of its tokenizer, {export}/{copy}, is missing or has changed.")
+            files[name] = data
         if self.main not in files:
             raise InputError(f"The manifest in {export} lists no tokenizer file {quoted(self.main)}.")
         return build(Source(self.name, self.main, files, self.settings))
@@ -96,10 +107,14 @@ class Manifest(msgspec.Struct, kw_only=True):
 
 def read_manifest(folder: Path) -> Manifest | None:
     """None if there is none, or if it is another tool's."""
-    path = folder / NAME
-    if not path.is_file() or not _OURS.search(inside(folder, NAME).read_bytes()):
+    if not (folder / NAME).is_file():
         return None
-    return read_stored(path, Manifest, FORMAT_VERSION, damage="is damaged: {}")
+    return decode_manifest(inside(folder, NAME).read_bytes(), str(folder / NAME))
+
+
+def decode_manifest(data: bytes, place: str) -> Manifest | None:
+    """None if it is another tool's."""
+    return decode_stored(data, place, Manifest, UPGRADES, damage="is damaged: {}") if _OURS.search(data) else None
 
 
 def inside(folder: Path, relative: str) -> Path:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.shards.formats import FORMATS, named_format
+from tokenloupe.shards.formats import FORMATS, SUFFIXES, named_format
 from tokenloupe.shards.manifest import NAME, WORK_FOLDER, Manifest, ShardRecord, inside, read_manifest
 from tokenloupe.shards.origins import Origin, apart_from
 from tokenloupe.shards.shard import Ids, Shard
@@ -24,7 +24,8 @@ from tokenloupe.workspace.paths import usable
 DTYPES = ("uint8", "uint16", "uint32", "uint64", "int32", "int64")
 MAX_EXCERPT_TOKENS = 1_000_000
 _QUICK_SCAN_TOKENS = 200_000_000
-_DATA_FOR_INDEX = {".idx": ".bin", ".csv.gz": ".npy", ".ds.index": ".ds", ".ds.metadata": ".ds"}
+_DATA_FOR_INDEX = {index: each.writer.suffix for each in FORMATS.values() for index in each.index_suffixes}
+_ANY_SUFFIX = f"{', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}"
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class ShardSet:
             self._add(file, format, dtype)
         if not (self.shards or self.problems):
             unfinished = " An export here is unfinished; run it again." * (self.path / WORK_FOLDER).exists()
-            raise InputError(f"{path} holds no shards (.npy, .bin, .ds or .parquet).{unfinished}")
+            raise InputError(f"{path} holds no shards ({_ANY_SUFFIX}).{unfinished}")
 
     def _find_manifest(self, guard: Guard) -> dict[Path, ShardRecord]:
         """A manifest counts if it lists this shard, or shards in this folder."""
@@ -100,7 +101,7 @@ class ShardSet:
             return
         found = named_format(format) if format else next((f for f in FORMATS.values() if f.recognises(file)), None)
         if found is None:
-            raise InputError(f"{file} is not a .npy, .bin, .ds or .parquet shard. Name its format, and its dtype.")
+            raise InputError(f"{file} is not a {_ANY_SUFFIX} shard. Name its format, and its dtype.")
         tokenizer = self._given_tokenizer
         if "uint8" in found.dtypes and tokenizer and tokenizer.vocabulary.highest_id < 256:
             dtype = dtype or "uint8"  # raw files do not say, and one-byte ids have no telling pattern
@@ -231,18 +232,21 @@ class ShardSet:
 
 
 def _data_file(path: Path) -> Path:
-    """People also point at an index, at the manifest, or at Megatron's prefix."""
+    """People also point at an index, at the manifest, or at the prefix that a shard and its index share."""
     for index, data in _DATA_FOR_INDEX.items():
         if path.name.endswith(index):
             return path.with_name(path.name.removesuffix(index) + data)
     if path.name == NAME:
         return path.parent
-    return Path(f"{path}.bin") if not path.exists() and Path(f"{path}.idx").is_file() else path
+    if not path.exists():
+        for index, data in _DATA_FOR_INDEX.items():
+            if Path(f"{path}{index}").is_file() and Path(f"{path}{data}").is_file():
+                return Path(f"{path}{data}")
+    return path
 
 
 def _shard_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    suffixes = {each.writer.suffix for each in FORMATS.values()}
     found = [file for pattern in ("[!.]*", "[!.]*/[!.]*") for file in path.glob(pattern)]
-    return sorted(file for file in found if file.suffix in suffixes and file.is_file())
+    return sorted(file for file in found if file.suffix in SUFFIXES and file.is_file())

@@ -1,29 +1,21 @@
 """What writing a shard has in common across formats."""
 
 import hashlib
-import os
 from array import array
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from io import SEEK_END, BufferedIOBase
+from typing import Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenloupe.documents.document import Document
 from tokenloupe.shards import origins
-from tokenloupe.shards.manifest import file_hash
+from tokenloupe.shards.columns import Column, Columns, TokenSequence
+from tokenloupe.shards.output import OutputFolder
 
 _FLUSH_TOKENS = 1 << 20
 _FLUSH_SEQUENCES = 1 << 15
-
-
-class TokenSequence(NamedTuple):
-    """What a shard stores as one unit: a document, a window of one, or a packed row."""
-
-    ids: NDArray[np.uint32]
-    parts: list[tuple[Document, int, bool]]  # each document in it, its tokens here, and whether it starts here
-    number: int = 0  # of its document in the stream, for resuming
 
 
 class Written(msgspec.Struct):
@@ -37,20 +29,36 @@ class Written(msgspec.Struct):
     hashes: dict[str, str]  # by file suffix
 
 
-def unfinished(stem: Path, suffix: str) -> Path:
-    return stem.with_name(f"{stem.name}{suffix}.partial")
+def unfinished(number: int, suffix: str) -> str:
+    """The name of a shard's file until the export is done. No reader takes it."""
+    return f"{number}{suffix}.partial"
+
+
+def stream_hash(stream: BufferedIOBase) -> str:
+    stream.seek(0)
+    return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 class ShardWriter:
-    """Raw ids after an optional header. Formats add their own index in `_finish`."""
+    """Raw ids after an optional header. Formats add their own index in `_finish`, and store columns in `_write`."""
 
     suffix: str
     header_bytes = 0
 
     def __init__(
-        self, stem: Path, dtype: str, max_size: int, *, packed: bool, tokenizer_name: str, unknown_id: int | None
+        self,
+        folder: OutputFolder,
+        number: int,
+        dtype: str,
+        max_size: int,
+        columns: Sequence[Column],
+        *,
+        packed: bool,
+        tokenizer_name: str,
+        unknown_id: int | None,
     ) -> None:
-        self.stem, self.dtype, self.max_size = stem, np.dtype(dtype).newbyteorder("<"), max_size
+        self.folder, self.number = folder, number
+        self.dtype, self.max_size, self.columns = np.dtype(dtype).newbyteorder("<"), max_size, columns
         self.packed, self.tokenizer_name, self._unknown_id = packed, tokenizer_name, unknown_id
         self.tokens = self._documents = self._unknown = self._flushed = 0
         self.lengths = array("q")
@@ -58,8 +66,8 @@ class ShardWriter:
         self._pending: list[TokenSequence] = []
         self._hash, self._hashed_bytes = hashlib.sha256(), 0  # saves reading a file of bare ids again
         self._hashes: dict[str, str] = {}
-        self.file = unfinished(stem, self.suffix).open("wb")
-        self._origins = unfinished(stem, origins.SUFFIX).open("wb")
+        self.file = folder.create(unfinished(number, self.suffix))
+        self._origins = folder.create(unfinished(number, origins.SUFFIX))
         self.file.write(bytes(self.header_bytes))
 
     def __enter__(self) -> "ShardWriter":
@@ -72,7 +80,7 @@ class ShardWriter:
             self._origins.close()
 
     @classmethod
-    def capacity(cls, max_size: int, dtype: str, *, packed: bool) -> int:
+    def capacity(cls, max_size: int, dtype: str, columns: Sequence[Column]) -> int:
         """The most tokens that an empty shard takes as one sequence."""
         return (max_size - cls.header_bytes) // np.dtype(dtype).itemsize
 
@@ -91,20 +99,22 @@ class ShardWriter:
     def finish(self) -> Written:
         self._flush()
         self._finish()
-        for stream in (self.file, self._origins):
-            stream.flush()
-            os.fsync(stream.fileno())
-        path = unfinished(self.stem, self.suffix)
-        size = path.stat().st_size
-        self._hashes[self.suffix] = self._hash.hexdigest() if self._hashed_bytes == size else file_hash(path)
-        self._hashes[origins.SUFFIX] = file_hash(unfinished(self.stem, origins.SUFFIX))
+        size = self.file.seek(0, SEEK_END)
+        self._hashes[self.suffix] = self._hash.hexdigest() if self._hashed_bytes == size else stream_hash(self.file)
+        self._hashes[origins.SUFFIX] = stream_hash(self._origins)
+        self.folder.commit(unfinished(self.number, self.suffix), self.file)
+        self.folder.commit(unfinished(self.number, origins.SUFFIX), self._origins)
         return Written(size, self.tokens, self._documents, len(self.lengths), self._unknown, self._hashes)
 
     def _flush(self) -> None:
         if not self._pending:
             return
         ids = np.concatenate([sequence.ids for sequence in self._pending], dtype=self.dtype, casting="unsafe")
-        self._write(ids, self._pending)
+        columns: Columns = {
+            column: np.concatenate([sequence.columns[column] for sequence in self._pending], dtype=column.dtype)
+            for column in self.columns
+        }
+        self._write(ids, columns, self._pending)
         if self._unknown_id is not None:
             self._unknown += int(np.count_nonzero(ids == self._unknown_id))
         rows, start = [], self._flushed
@@ -117,7 +127,7 @@ class ShardWriter:
         self._origins.write(origins.compress(rows))
         self._pending, self._flushed = [], self.tokens
 
-    def _write(self, ids: NDArray[Any], sequences: list[TokenSequence]) -> None:
+    def _write(self, ids: NDArray[Any], columns: Columns, sequences: list[TokenSequence]) -> None:
         self.file.write(ids.data)
         if not self.header_bytes:
             self._hash.update(ids.data)
@@ -127,8 +137,7 @@ class ShardWriter:
         pass
 
     def write_companion(self, suffix: str, data: bytes) -> None:
-        with unfinished(self.stem, suffix).open("wb") as stream:
+        with self.folder.create(name := unfinished(self.number, suffix)) as stream:
             stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
+            self.folder.commit(name, stream)
         self._hashes[suffix] = hashlib.sha256(data).hexdigest()

@@ -8,9 +8,10 @@ from tokenloupe.core.sizes import show_size
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.training.options import TrainOptions
-from tokenloupe.workspace.stored import read_stored
+from tokenloupe.workspace.stored import Upgrade, current_version, read_stored
 
-FORMAT_VERSION = 1
+UPGRADES: tuple[Upgrade, ...] = ()
+FORMAT_VERSION = current_version(UPGRADES)
 NAME = "training.json"
 
 
@@ -39,4 +40,4 @@ class TrainingRecord(msgspec.Struct, kw_only=True):
 
 def read_record(folder: Path) -> TrainingRecord:
     path = folder if folder.name == NAME else folder / NAME
-    return read_stored(path, TrainingRecord, FORMAT_VERSION, damage="is not the record of a training run: {}")
+    return read_stored(path, TrainingRecord, UPGRADES, damage="is not the record of a training run: {}")

@@ -1,4 +1,8 @@
-"""The settings of `dolma tokens` 1.2.1, from a config file and a command line. The command line wins."""
+"""The settings of `dolma tokens` 1.2.1, from a config file and a command line. The command line wins.
+
+As in dolma, PyYAML reads the file and OmegaConf merges, checks and interpolates. OmegaConf's own loader would refuse a
+repeated key and read `1e5` as a number, and it needs PyYAML anyway.
+"""
 
 import argparse
 from collections.abc import Iterator, Sequence

@@ -21,6 +21,7 @@ from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.engines.bulk import BulkEncoder
+from tokenloupe.shards.columns import TokenSequence
 from tokenloupe.shards.export.layout import resolve
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.ordering import task_documents
@@ -28,7 +29,7 @@ from tokenloupe.shards.export.plan import Task, make_tasks
 from tokenloupe.shards.export.sequences import sequences
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import Skipped, TokenizerRecord
-from tokenloupe.shards.writer import TokenSequence
+from tokenloupe.shards.output import LocalFolder
 
 SAMPLE_CHARACTERS = 600_000
 _FILES_SAMPLED = 16
@@ -113,7 +114,9 @@ def _excerpts(text: str, characters: int) -> list[str]:
 
 def estimate(tokenizer: Tokenizer, sample: CorpusProfile, options: ExportOptions) -> Estimate:
     layout = resolve(options, tokenizer)
-    tasks = make_tasks(Path(), sample.files, sample.reading, options, layout, TokenizerRecord.of(tokenizer))
+    tasks = make_tasks(
+        LocalFolder(Path()), sample.files, sample.reading, options, layout, TokenizerRecord.of(tokenizer)
+    )
     encoder = BulkEncoder(tokenizer, parse_special=options.parse_special, fast=False)
     outputs = [_counted(task, encoder) for task in tasks] if sample.whole else _projected(tasks, sample, encoder)
     documents, count, tokens, shards = (round(sum(column)) for column in zip(*outputs, strict=True))

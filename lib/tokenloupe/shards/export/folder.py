@@ -7,12 +7,11 @@ moved into place, and then the manifest is written.
 import hashlib
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 import msgspec
-from filelock import FileLock, Timeout
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.documents.inputs import InputFile
@@ -21,73 +20,70 @@ from tokenloupe.shards.export.plan import Task
 from tokenloupe.shards.export.task import Checkpoint
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import WORK_FOLDER, ShardRecord
-from tokenloupe.shards.writer import unfinished
-from tokenloupe.workspace.atomic import write_atomically
+from tokenloupe.shards.output import FolderBusyError, OutputFolder
+from tokenloupe.shards.writer import stream_hash, unfinished
 
 _LOCK, _PLAN = ".export-lock", ".export-plan"
 _HARMLESS = (".DS_Store", "Thumbs.db", "lost+found", ".gitkeep")
 
 
 @contextmanager
-def claimed(out: Path) -> Iterator[Path]:
+def claimed(out: OutputFolder) -> Iterator[OutputFolder]:
     """Lock a folder that is empty or holds one of our exports. Gives the folder for unfinished files."""
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file. Give a new or empty folder.")
-    out.mkdir(parents=True, exist_ok=True)
-    others = sorted(each.name for each in out.iterdir() if each.name not in (_LOCK, WORK_FOLDER, *_HARMLESS))
-    if not (out / _PLAN).is_file() and (others := [name for name in others if not name.startswith(f".{_PLAN}")]):
+    others = sorted(name for name in out.names() if name not in (_LOCK, WORK_FOLDER, *_HARMLESS))
+    if out.size(_PLAN) is None and (others := [name for name in others if not name.startswith(f".{_PLAN}")]):
         raise InputError(f"{out} already holds {others[0]}. Give a new or empty folder.")
-    lock = FileLock(out / _LOCK, blocking=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"Another run is writing to {out}. Wait for it, or give another folder.") from None
-    try:
-        (out / WORK_FOLDER).mkdir(exist_ok=True)
-        yield out / WORK_FOLDER
-    finally:
-        if (out / manifest.NAME).is_file():
-            shutil.rmtree(out / WORK_FOLDER, ignore_errors=True)
-        lock.release()
+    with ExitStack() as held:
+        try:
+            held.enter_context(out.locked(_LOCK, wait=False))
+        except FolderBusyError:
+            raise InputError(f"Another run is writing to {out}. Wait for it, or give another folder.") from None
+        try:
+            yield out.child(WORK_FOLDER)
+        finally:
+            if _is_finished(out):
+                out.remove_folder(WORK_FOLDER)
 
 
-def agree_on_plan(out: Path, tasks: Sequence[Task]) -> None:
+def _is_finished(out: OutputFolder) -> bool:
+    return out.size(manifest.NAME) is not None
+
+
+def agree_on_plan(out: OutputFolder, tasks: Sequence[Task]) -> None:
     """Record the plan, or refuse if the folder holds the work of another."""
-    plan = hashlib.sha256(" ".join(task.folder.name for task in tasks).encode()).hexdigest().encode()
-    recorded = (out / _PLAN).read_bytes() if (out / _PLAN).is_file() else plan
-    if recorded not in (plan, b""):
-        state = "a finished" if (out / manifest.NAME).is_file() else "an unfinished"
+    plan = hashlib.sha256(" ".join(task.name for task in tasks).encode()).hexdigest().encode()
+    if out.read(_PLAN) not in (None, b"", plan):
+        state = "a finished" if _is_finished(out) else "an unfinished"
         raise InputError(
             f"{out} holds {state} export of other inputs, options or another tokenizer. "
             "Give another folder, or delete this one."
         )
-    write_atomically(out / _PLAN, plan)
+    out.write(_PLAN, plan)
 
 
-def release_plan(out: Path) -> None:
+def release_plan(out: OutputFolder) -> None:
     """After bad input the command has to change, so the next one may take the folder over."""
-    write_atomically(out / _PLAN, b"")
+    out.write(_PLAN, b"")
 
 
-def spooled(file: InputFile, work: Path, number: int) -> InputFile:
-    """A pipe as a file, since workers, a second split and a resumed run all need to read it."""
+def spooled(file: InputFile, work: OutputFolder, number: int) -> InputFile:
+    """What can be read only once, as a file: workers, a second split and a resumed run all need to read it."""
     if file.fingerprint:
         return file
-    path = work / f"input-{number}.partial"
-    with file.open() as source, path.open("wb") as copy:
+    name = f"input-{number}.partial"
+    with file.open() as source, work.create(name) as copy:
         shutil.copyfileobj(source, copy)
-    return replace(
-        file, kind="path", location=str(path), size=path.stat().st_size, fingerprint=manifest.file_hash(path)
-    )
+        fingerprint = stream_hash(copy)
+        work.commit(name, copy)
+    return replace(work.as_input(name), name=file.name, fingerprint=fingerprint, listed=file.listed)
 
 
-def copy_tokenizer(files: Mapping[str, bytes], export: Path) -> None:
-    (export / manifest.TOKENIZER_FOLDER).mkdir(exist_ok=True)
+def copy_tokenizer(files: Mapping[str, bytes], export: OutputFolder) -> None:
     for name, data in files.items():
-        write_atomically(export / manifest.TOKENIZER_FOLDER / name, data)
+        export.write(f"{manifest.TOKENIZER_FOLDER}/{name}", data)
 
 
-def move_into_place(out: Path, results: Sequence[tuple[Task, Checkpoint]]) -> list[ShardRecord]:
+def move_into_place(out: OutputFolder, results: Sequence[tuple[Task, Checkpoint]]) -> list[ShardRecord]:
     """Can be repeated after an interruption."""
     records: list[ShardRecord] = []
     digits = len(str(1 + max(task.group for task, _ in results)))  # as in dolma, so that names sort in order
@@ -102,10 +98,9 @@ def move_into_place(out: Path, results: Sequence[tuple[Task, Checkpoint]]) -> li
             for suffix in sorted(shard.hashes, key=lambda suffix: suffix == shard_format.writer.suffix):
                 apart = suffix == origins.SUFFIX and not shard_format.origins_beside
                 paths[suffix] = str(folder / ("sources" if apart else "") / (stem + suffix))
-                source, target = unfinished(task.folder / str(number), suffix), out / paths[suffix]
-                target.parent.mkdir(parents=True, exist_ok=True)
-                if source.exists() or not target.exists():
-                    source.replace(target)
+                source = f"{WORK_FOLDER}/{task.name}/{unfinished(number, suffix)}"
+                if out.size(source) is not None or out.size(paths[suffix]) is None:
+                    out.move(source, paths[suffix])
             main = shard_format.writer.suffix
             counts = {name: value for name, value in msgspec.structs.asdict(shard).items() if name != "hashes"}
             companions = {paths[suffix]: digest for suffix, digest in sorted(shard.hashes.items()) if suffix != main}

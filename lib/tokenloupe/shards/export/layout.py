@@ -6,8 +6,10 @@ import numpy as np
 from tokenloupe.chunking.windows import check_size, margins
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.shards.columns import POSITIONS, SEGMENT_IDS, Column
+from tokenloupe.shards.export.encoding import DocumentEncoder
 from tokenloupe.shards.export.options import ExportOptions
-from tokenloupe.shards.formats import named_format
+from tokenloupe.shards.formats import FORMATS, named_format
 
 DEFAULT_MAX_SIZE = 2**30
 
@@ -21,6 +23,7 @@ class Layout(msgspec.Struct, frozen=True):
     pad_id: int
     max_size: int
     capacity: int  # tokens in one shard
+    columns: tuple[Column, ...]  # stored beside the ids
 
 
 def resolve(options: ExportOptions, tokenizer: Tokenizer) -> Layout:
@@ -45,15 +48,24 @@ def resolve(options: ExportOptions, tokenizer: Tokenizer) -> Layout:
     if shard_format.eos_leads and not options.add_special:
         before, after = tuple(dict.fromkeys(after + before)), ()
 
-    dtype = _dtype(options, tokenizer)
+    dtype, columns = _dtype(options, tokenizer), _columns(options)
     max_size = options.max_size or (DEFAULT_MAX_SIZE if shard_format.rolls_over else NO_LIMIT)
-    capacity = shard_format.writer.capacity(max_size, dtype, packed=bool(options.pack))
+    capacity = shard_format.writer.capacity(max_size, dtype, columns)
     if capacity < (needed := (options.pack and options.sequence_length) or 1):
         raise InputError(
             f"A {options.format} shard of {max_size:,} bytes has no room for {needed:,} {dtype} ids. Raise --max-size."
         )
-    own_pad = shard_format.default_pad_id(before, after)
-    return Layout(dtype, before, after, own_pad if options.pad_id is None else options.pad_id, max_size, capacity)
+    pad_id = shard_format.default_pad_id(before, after) if options.pad_id is None else options.pad_id
+    return Layout(dtype, before, after, pad_id, max_size, capacity, columns)
+
+
+def _columns(options: ExportOptions) -> tuple[Column, ...]:
+    shard_format, columns = named_format(options.format), DocumentEncoder.columns(options)
+    for column in columns:
+        if column not in shard_format.columns:
+            able = [name for name, each in FORMATS.items() if column in each.columns]
+            raise InputError(f"{options.format} has no place for {column.name}. Give --format {' or '.join(able)}.")
+    return (*columns, SEGMENT_IDS, POSITIONS) if options.pack and shard_format.marks_padding else columns
 
 
 def _dtype(options: ExportOptions, tokenizer: Tokenizer) -> str:

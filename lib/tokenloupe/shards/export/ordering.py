@@ -9,6 +9,7 @@ from tokenloupe.documents.document import Document
 from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.shards.export.plan import Task
+from tokenloupe.shards.export.runs import runs
 
 _WINDOW_CHARACTERS = 32_000_000
 
@@ -24,22 +25,6 @@ def task_documents(task: Task, report: ReadReport) -> Iterator[Document]:
         held_out = task.split == "val"
         documents = (each for each in documents if (_draw(each.text, options.seed) < options.validation) == held_out)
     return documents
-
-
-def runs(documents: Iterable[Document], characters: int, count: int) -> Iterator[list[Document]]:
-    """Lists that end once they hold this many characters or documents.
-
-    Unlike `batched`, it never encodes a text to measure it. Where it cuts decides the order of a shuffle.
-    """
-    run, size = [], 0
-    for document in documents:
-        run.append(document)
-        size += len(document.text)
-        if size >= characters or len(run) >= count:
-            yield run
-            run, size = [], 0
-    if run:
-        yield run
 
 
 def _draw(text: str, seed: int) -> float:

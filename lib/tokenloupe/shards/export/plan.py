@@ -6,17 +6,18 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import msgspec
 
 from tokenloupe.documents.formats.names import named_format as input_format
 from tokenloupe.documents.inputs import InputFile
 from tokenloupe.documents.options import ReadOptions
+from tokenloupe.shards.export.fingerprint import deciding_fields
 from tokenloupe.shards.export.layout import Layout
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import TokenizerRecord
+from tokenloupe.shards.output import OutputFolder
 
 _RECORD_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet")
 _SMALL_FILE_BYTES = 16_000_000
@@ -28,7 +29,7 @@ _FAST_FROM_BYTES = 1_000_000
 class Task:
     """One split of one group of files. It writes its own run of shards."""
 
-    work: Path  # the export's folder for unfinished files
+    work: OutputFolder  # the export's folder for unfinished files
     group: int
     split: str
     files: Sequence[InputFile]
@@ -39,11 +40,16 @@ class Task:
     fast: bool
 
     @cached_property
-    def folder(self) -> Path:
-        """Named after all that decides its bytes, so that finished work is only ever reused for the same task."""
+    def name(self) -> str:
+        """A hash of all that decides its bytes, so that finished work is only ever reused for the same task."""
         files = [(file.name, file.fingerprint) for file in self.files]
-        facts = (self.group, self.split, files, self.reading, self.options, self.tokenizer, self.fast)
-        return self.work / hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:24]
+        reading, options = deciding_fields(self.reading), deciding_fields(self.options)
+        facts = (self.group, self.split, files, reading, options, self.tokenizer, self.fast)
+        return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:24]
+
+    @cached_property
+    def folder(self) -> OutputFolder:
+        return self.work.child(self.name)
 
     @property
     def size(self) -> int:
@@ -59,7 +65,7 @@ class Task:
 
 
 def make_tasks(
-    work: Path,
+    work: OutputFolder,
     files: Sequence[InputFile],
     reading: ReadOptions,
     options: ExportOptions,

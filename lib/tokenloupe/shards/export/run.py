@@ -1,10 +1,8 @@
 """An export from start to finish."""
 
-import os
 import time
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
@@ -25,7 +23,7 @@ from tokenloupe.shards.export.sequences import PLACES_KEPT
 from tokenloupe.shards.export.task import Checkpoint, read_checkpoint, read_progress
 from tokenloupe.shards.export.workers import run_tasks
 from tokenloupe.shards.manifest import InputRecord, Manifest, ShardRecord, Skipped, TokenizerRecord
-from tokenloupe.workspace.atomic import write_atomically
+from tokenloupe.shards.output import OutputFolder, output_folder
 from tokenloupe.workspace.paths import PathLike
 from tokenloupe.workspace.stored import encode_stored
 
@@ -71,7 +69,7 @@ def export(
 def run_export(
     tokenizer: Tokenizer,
     files: Sequence[InputFile],
-    destination: PathLike,
+    destination: PathLike | OutputFolder,
     reading: ReadOptions,
     options: ExportOptions,
     *,
@@ -79,19 +77,18 @@ def run_export(
     scheduler: str | None = None,
     progress: Callable[[ExportProgress], object] | None = None,
 ) -> Manifest:
-    if "://" in os.fspath(destination):
-        raise InputError(f"{destination} is remote. Export to a local folder, and copy that there when it is done.")
+    out = destination if isinstance(destination, OutputFolder) else output_folder(destination)
     if processes < 1:
         raise InputError(f"--processes is {processes}; it must be at least 1.")
-    out, layout = Path(destination).expanduser().absolute(), resolve(options, tokenizer)
+    layout = resolve(options, tokenizer)
     # An export that lies inside its own input folder must not read itself when it resumes.
-    files = [file for file in files if not (file.listed and Path(file.location).is_relative_to(out))]
+    files = [file for file in files if not (file.listed and out.holds(file))]
     try:
         with folder.claimed(out) as work:
             files = [folder.spooled(file, work, number) for number, file in enumerate(files)]
             tasks = make_tasks(work, files, reading, options, layout, TokenizerRecord.of(tokenizer))
             folder.agree_on_plan(out, tasks)
-            if finished := manifest.read_manifest(out):
+            if finished := manifest.decode_manifest(out.read(manifest.NAME) or b"", f"{out}/{manifest.NAME}"):
                 return _still_whole(finished, out)
             folder.copy_tokenizer(tokenizer.source.files, work)
             try:
@@ -105,7 +102,7 @@ def run_export(
                 raise
             folder.copy_tokenizer(tokenizer.source.files, out)
             written = _describe(results, folder.move_into_place(out, results), files)
-            write_atomically(out / manifest.NAME, encode_stored(written))
+            out.write(manifest.NAME, encode_stored(written))
             return written
     except OSError as error:
         raise InputError(
@@ -131,9 +128,9 @@ class _Reporter:
             self._progress(ExportProgress(done, self._total, tokens))
 
 
-def _still_whole(finished: Manifest, out: Path) -> Manifest:
+def _still_whole(finished: Manifest, out: OutputFolder) -> Manifest:
     for shard in finished.shards:
-        if not (path := manifest.inside(out, shard.path)).is_file() or path.stat().st_size != shard.bytes:
+        if out.size(shard.path) != shard.bytes:
             raise InputError(
                 f"{out} holds this export, but {shard.path} is gone or changed. Delete the folder to redo it."
             )

@@ -6,19 +6,18 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 import msgspec
-from filelock import FileLock
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.engines.bulk import BulkEncoder
+from tokenloupe.shards.columns import TokenSequence
 from tokenloupe.shards.export.ordering import task_documents
 from tokenloupe.shards.export.plan import Task
 from tokenloupe.shards.export.sequences import PLACES_KEPT, sequences
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import Skipped
-from tokenloupe.shards.writer import TokenSequence, Written
-from tokenloupe.workspace.atomic import write_atomically
+from tokenloupe.shards.writer import Written
 
 _PROGRESS_SECONDS = 0.25
 # An encoder takes a second to start, so a worker keeps its last one from task to task.
@@ -38,14 +37,14 @@ class Checkpoint(msgspec.Struct):
 
 
 def read_checkpoint(task: Task) -> Checkpoint:
-    path = task.folder / "checkpoint"
-    return msgspec.json.decode(path.read_bytes(), type=Checkpoint) if path.is_file() else Checkpoint()
+    saved = task.folder.read("checkpoint")
+    return Checkpoint() if saved is None else msgspec.json.decode(saved, type=Checkpoint)
 
 
 def read_progress(task: Task) -> tuple[int, int]:
     """Bytes read and tokens written so far."""
     try:
-        return msgspec.json.decode((task.folder / "progress").read_bytes(), type=tuple[int, int])
+        return msgspec.json.decode(task.folder.read("progress") or b"", type=tuple[int, int])
     except (OSError, ValueError):  # not started, or just being written
         return 0, 0
 
@@ -57,9 +56,8 @@ def run_task(
     tokenizer: Tokenizer | None = None,
 ) -> None:
     """`tokenizer` saves loading the task's own, where the caller has it."""
-    task.folder.mkdir(exist_ok=True)
     # A cluster may start a task again while the worker that it gave up on is still writing.
-    with FileLock(task.folder / "lock"):
+    with task.folder.locked("lock", wait=True):
         state = read_checkpoint(task)
         if not state.done:
             _run(task, state, _encoder(task, threads, tokenizer), on_progress)
@@ -72,7 +70,7 @@ def forget_encoder() -> None:
 def _encoder(task: Task, threads: int | None, tokenizer: Tokenizer | None) -> BulkEncoder:
     key = (task.tokenizer, task.options.parse_special, task.fast, threads)
     if getattr(_kept, "key", None) != key:
-        tokenizer = tokenizer or task.tokenizer.load(task.work)
+        tokenizer = tokenizer or task.tokenizer.rebuild(task.work.read, str(task.work))
         _kept.encoder = BulkEncoder(
             tokenizer, parse_special=task.options.parse_special, fast=task.fast, threads=threads
         )
@@ -92,7 +90,7 @@ def _run(task: Task, state: Checkpoint, encoder: BulkEncoder, on_progress: Calla
         stream = _within(stream, task.token_cap)
 
     def publish_progress(tokens: int) -> None:
-        (task.folder / "progress").write_bytes(msgspec.json.encode((report.bytes_read, tokens)))
+        task.folder.write("progress", msgspec.json.encode((report.bytes_read, tokens)), durable=False)
         on_progress()
 
     def watched(stream: Iterable[TokenSequence]) -> Iterator[TokenSequence]:
@@ -107,12 +105,12 @@ def _run(task: Task, state: Checkpoint, encoder: BulkEncoder, on_progress: Calla
 
     for _ in _write_shards(task, state, watched(stream), encoder):
         if resumable:
-            write_atomically(task.folder / "checkpoint", msgspec.json.encode(state))
+            task.folder.write("checkpoint", msgspec.json.encode(state))
     if task.split == "train":  # both splits read the same records
         state.skipped.bad_records, state.notes = report.skipped, report.notes
         state.skipped.places = [*state.skipped.places, *report.skipped_places][:PLACES_KEPT]
     state.done = True
-    write_atomically(task.folder / "checkpoint", msgspec.json.encode(state))
+    task.folder.write("checkpoint", msgspec.json.encode(state))
 
 
 def _within(stream: Iterable[TokenSequence], tokens: float) -> Iterator[TokenSequence]:
@@ -134,11 +132,10 @@ def _write_shards(
         written_before -= len(sequence.ids)
         sequence = next(stream, None)
     if sequence and written_before:
-        sequence = _divided(sequence, written_before)[1]
+        sequence = sequence.cut(written_before, len(sequence.ids))
 
     while sequence:
-        stem = task.folder / str(len(state.shards))
-        facts = (stem, layout.dtype, layout.max_size)
+        facts = (task.folder, len(state.shards), layout.dtype, layout.max_size, layout.columns)
         with shard_format.writer(
             *facts, packed=packed, tokenizer_name=tokenizer.name, unknown_id=tokenizer.unknown_id
         ) as writer:
@@ -150,7 +147,7 @@ def _write_shards(
                 elif keeps_whole or room < 1:
                     break
                 else:
-                    taken, sequence = _divided(sequence, room)
+                    taken, sequence = sequence.cut(0, room), sequence.cut(room, len(sequence.ids))
                 writer.add(taken)
                 state.tokens_done += len(taken.ids)
                 sequence = sequence or next(stream, None)
@@ -162,9 +159,3 @@ def _write_shards(
             state.shards.append(writer.finish())
         if sequence:
             yield
-
-
-def _divided(sequence: TokenSequence, place: int) -> tuple[TokenSequence, TokenSequence]:
-    [(document, count, starts_here)] = sequence.parts
-    head = TokenSequence(sequence.ids[:place], [(document, place, starts_here)], sequence.number)
-    return head, TokenSequence(sequence.ids[place:], [(document, count - place, False)], sequence.number)

@@ -16,6 +16,7 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.bulk import cores
 from tokenloupe.shards.export.plan import Task
 from tokenloupe.shards.export.task import forget_encoder, run_task
+from tokenloupe.shards.manifest import TOKENIZER_FOLDER
 
 _POLL_SECONDS = 0.25
 _CONNECT_SECONDS = 10
@@ -137,8 +138,6 @@ def _on_cluster(tasks: Sequence[Task], address: str, tick: Tick) -> None:
 
 
 def _on_worker(task: Task) -> None:
-    if not task.work.is_dir():
-        raise InputError(
-            f"A worker cannot see {task.work.parent}. The cluster needs a file system shared with this machine."
-        )
+    if task.work.size(f"{TOKENIZER_FOLDER}/{task.tokenizer.main}") is None:
+        raise InputError(f"A worker cannot see {task.work}. The cluster needs a file system shared with this machine.")
     run_task(task, threads=1)

@@ -8,6 +8,7 @@ from tokenloupe.shards.formats.base import ShardFormat
 FORMATS: dict[str, ShardFormat] = {
     module.FORMAT.name: module.FORMAT for module in (dolma, megatron, datatrove, llmc, nanogpt, parquet)
 }
+SUFFIXES = tuple(dict.fromkeys(each.writer.suffix for each in FORMATS.values()))
 
 
 def named_format(name: str) -> ShardFormat:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tokenloupe.shards.columns import SEGMENT_IDS, Column
 from tokenloupe.shards.shard import Shard
 from tokenloupe.shards.writer import ShardWriter
 
@@ -24,9 +25,15 @@ class ShardFormat:
     rolls_over: bool = True
     eos_leads: bool = False
     origins_beside: bool = False  # the index of origins is part of the format
-    marks_padding: bool = False  # by segment ids
+    index_suffixes: tuple[str, ...] = ()  # of the files that stand beside a shard
+    columns: tuple[Column, ...] = ()  # that it can hold beside the ids. An export with any other is refused
     needs_eos: bool = True  # its readers expect an id between documents
     compressed: bool = False  # so its size is known only afterwards
+
+    @property
+    def marks_padding(self) -> bool:
+        """If so, packed rows get segment ids and positions."""
+        return SEGMENT_IDS in self.columns
 
     def default_pad_id(self, before: Sequence[int], after: Sequence[int]) -> int:
         """From the ids around each document. Where nothing marks padding, a zero would pass for a real token."""

@@ -57,4 +57,5 @@ FORMAT = ShardFormat(
     {"uint16": 2**16 - 1, "uint32": 2**32 - 1},
     "from datatrove.utils.dataset import DatatroveFileDataset\n\n"
     'ids = DatatroveFileDataset({path}, seq_len=16, token_size={width})[0]["input_ids"]',
+    index_suffixes=(".ds.index", ".ds.metadata"),
 )

@@ -28,4 +28,5 @@ FORMAT = ShardFormat(
     {"uint8": 2**8 - 1, "uint16": 2**16 - 1, "uint32": 2**32 - 1, "uint64": 2**64 - 1},
     'import numpy as np\n\nids = np.memmap({path}, dtype="{dtype}", mode="r")  # no header, so not np.load',
     origins_beside=True,
+    index_suffixes=(origins.SUFFIX,),
 )

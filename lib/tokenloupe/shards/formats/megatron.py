@@ -69,4 +69,5 @@ FORMAT = ShardFormat(
     {"uint16": 65_498, "int32": 2**31 - 1},  # Megatron uses uint16 below a vocabulary of 65,500
     "from megatron.core.datasets.indexed_dataset import IndexedDataset\n\n"
     "dataset = IndexedDataset({stem})  # keep it: its rows are views of its memory map\nids = dataset[0]",
+    index_suffixes=(".idx",),
 )

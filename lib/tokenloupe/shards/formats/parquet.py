@@ -1,6 +1,6 @@
 """Parquet, as MaxText reads it: a list<int32> column, one row a sequence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
@@ -9,17 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.shards.columns import POSITIONS, SEGMENT_IDS, Column, Columns, TokenSequence
 from tokenloupe.shards.formats.base import ShardFormat
 from tokenloupe.shards.shard import Ids, Shard
-from tokenloupe.shards.writer import ShardWriter, TokenSequence
+from tokenloupe.shards.writer import ShardWriter
 
 COLUMN = "input_ids"
 # A compressed size is known only afterwards, so rows still to be written count at these bounds, for each column.
 _TOKEN_BYTES, _ROW_BYTES, _GROUP_BYTES, _FOOTER_BYTES = 4.25, 8, 256, 384
 
 
-def _tokens_that_fit(size: int, rows: int, groups: int, packed: bool) -> int:
-    each_column = size / (3 if packed else 1) - _FOOTER_BYTES - groups * _GROUP_BYTES - rows * _ROW_BYTES
+def _tokens_that_fit(size: int, rows: int, groups: int, columns: Sequence[Column]) -> int:
+    each_column = size / (1 + len(columns)) - _FOOTER_BYTES - groups * _GROUP_BYTES - rows * _ROW_BYTES
     return int(each_column / _TOKEN_BYTES)
 
 
@@ -35,29 +36,21 @@ class ParquetWriter(ShardWriter):
         super().__exit__(*error)
 
     @classmethod
-    def capacity(cls, max_size: int, dtype: str, *, packed: bool) -> int:
-        return _tokens_that_fit(max_size, 1, 1, packed)
+    def capacity(cls, max_size: int, dtype: str, columns: Sequence[Column]) -> int:
+        return _tokens_that_fit(max_size, 1, 1, columns)
 
     def room(self) -> int:
         rows = len(self.lengths) - self._written_rows + 1
-        fit = _tokens_that_fit(self.max_size - self.file.tell(), rows, self._groups + 1, self.packed)
+        fit = _tokens_that_fit(self.max_size - self.file.tell(), rows, self._groups + 1, self.columns)
         return fit - (self.tokens - self._written_tokens)
 
-    def _write(self, ids: NDArray[Any], sequences: list[TokenSequence]) -> None:
+    def _write(self, ids: NDArray[Any], columns: Columns, sequences: list[TokenSequence]) -> None:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        columns = {COLUMN: ids}
-        if self.packed:
-            segments, positions = np.zeros((2, len(ids)), np.int32)
-            for row, sequence in enumerate(sequences):
-                start = row * len(sequence.ids)
-                for number, (_, count, _) in enumerate(sequence.parts, 1):
-                    segments[start : start + count], positions[start : start + count] = number, np.arange(count)
-                    start += count
-            columns |= {"segment_ids": segments, "positions": positions}
+        named = {COLUMN: ids} | {column.name: values for column, values in columns.items()}
         offsets = np.cumsum([0, *(len(sequence.ids) for sequence in sequences)], dtype=np.int32)
-        table = pa.table({name: pa.ListArray.from_arrays(offsets, values) for name, values in columns.items()})
+        table = pa.table({name: pa.ListArray.from_arrays(offsets, values) for name, values in named.items()})
         settings = {"compression": "zstd", "use_dictionary": False, "write_statistics": False, "store_schema": False}
         self._writer = self._writer or pq.ParquetWriter(self.file, table.schema, **settings)
         self._writer.write_table(table)
@@ -98,7 +91,7 @@ class ParquetShard(Shard):
         self._column = next((name for name in (COLUMN, "ids", "tokens", *lists) if name in lists), None)
         if self._column is None:
             raise InputError(f"{self.path} has no column that holds lists of integers, so it is not a token shard.")
-        self._packed = "segment_ids" in lists
+        self._packed = SEGMENT_IDS.name in lists
         self.dtype = np.dtype(str(lists[self._column]))
         leaf = next(place for place, path in enumerate(leaves) if path.startswith(f"{self._column}."))
         # An empty row counts as one value here; `_read_index` corrects that.
@@ -133,7 +126,7 @@ class ParquetShard(Shard):
             return None
         fills = [np.empty(0, np.int64)]
         for group in range(len(self._group_starts) - 1):
-            rows = self._group(group, "segment_ids")
+            rows = self._group(group, SEGMENT_IDS.name)
             used = np.append(0, np.cumsum(rows.flatten().fill_null(0).to_numpy() != 0))
             fills.append(np.diff(used[rows.offsets.to_numpy()]))
         return np.concatenate(fills)
@@ -161,7 +154,7 @@ FORMAT = ShardFormat(
     lambda path: path.suffix == ".parquet",
     {"int32": 2**31 - 1},
     'import pyarrow.parquet as pq\n\nids = pq.read_table({path})["input_ids"][0].as_py()',
-    marks_padding=True,
+    columns=(SEGMENT_IDS, POSITIONS),
     needs_eos=False,
     compressed=True,
 )

@@ -7,6 +7,7 @@ from typing import Any
 
 _NEW_HOMES = {
     "errors": "core.errors",
+    "engines.bert_words": "engines.fast.bert_words",
     "engines.formats": "formats",
     "engines.source": "core.source",
     "engines.split": "core.split",

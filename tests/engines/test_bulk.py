@@ -1,9 +1,14 @@
+import multiprocessing
 import random
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from tokenloupe import InputError
+from tokenloupe import InputError, load
+from tokenloupe.engines import bulk
 from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.engines.fast import FastEngine
 from tokenloupe.engines.hard_cases import HARD_CASES
@@ -58,3 +63,55 @@ def test_the_cross_check_stops_a_wrong_fast_engine(tokenizer, monkeypatch):
 def test_a_reference_failure_names_the_text(tokenizer):
     with pytest.raises(InputError, match="text 1: gpt2 cannot encode"):
         BulkEncoder(tokenizer("gpt2"), fast=False).encode(["a", " " * 10**6 + "x"], lambda index: f"text {index}")
+
+
+@pytest.mark.parametrize("spec", ["sample-bpe", "sample-unigram", "sample-wordpiece", "roberta"])
+@pytest.mark.parametrize("switch", [False, True])
+def test_encode_batch_equals_encode(spec, switch, tokenizer):
+    subject, texts, switches = tokenizer(spec), awkward_texts(), {"parse_special": switch, "add_special": switch}
+    expected = [subject.encode(text, **switches) for text in texts]
+    assert subject.encode_batch(pd.Series(texts, index=range(len(texts), 0, -1), dtype=object), **switches) == expected
+    assert subject.encode_batch(iter(texts[-9:]), **switches) == expected[-9:]
+    assert subject.encode_batch([]) == []
+
+
+def test_encode_batch_sets_up_the_fast_engine_once_and_only_when_it_pays(monkeypatch):
+    started = []
+    monkeypatch.setattr(bulk, "FastEngine", lambda *args, **options: started.append(1) or FastEngine(*args, **options))
+    subject, texts = load("sample-bpe"), [*awkward_texts()[-300:], "Some words. " * 100_000]
+    subject.encode_batch(texts[:-1])
+    assert not started
+    expected = list(map(subject.encode, texts))
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(subject.encode_batch, [texts] * 3)) == [expected] * 3
+    assert subject.encode_batch([]) == []
+    assert subject.encode_batch(np.array(["a b", ""])) == [subject.encode("a b"), []]
+    assert started == [1]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_encode_batch_in_a_forked_worker():
+    subject, texts = load("sample-bpe"), ["Some words. " * 1000] * 200
+    expected = subject.encode_batch(texts)
+    worker = multiprocessing.get_context("fork").Process(
+        target=lambda: sys.exit(subject.encode_batch(texts) != expected), daemon=True
+    )
+    worker.start()
+    worker.join(120)
+    assert worker.exitcode == 0
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        ("one text", "not str. For one text, use encode"),
+        (None, "not NoneType"),
+        (["a", None], "position 1 must be a str, not NoneType"),
+        (pd.Series(["a", "b", None]), "position 2"),
+        (pd.DataFrame({"text": ["a"]}), "one of its columns"),
+        ({"text": ["a"]}, "one of its columns"),
+    ],
+)
+def test_encode_batch_names_a_wrong_type(texts, message, tokenizer):
+    with pytest.raises(TypeError, match=message):
+        tokenizer("bytes").encode_batch(texts)

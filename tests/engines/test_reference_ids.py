@@ -67,7 +67,7 @@ def test_llama_cpp_cases(spec, vocabulary, tokenizer, llama_cpp_cases):
 def test_equals_tiktoken(name, tokenizer):
     subject, reference = tokenizer(name), tiktoken.get_encoding(name)
     assert subject.special_tokens == reference._special_tokens
-    assert subject.pattern == reference._pat_str
+    assert subject.split_pattern == reference._pat_str
     assert_equal_ids(subject, reference.encode_ordinary)
     text = " a ".join(list(subject.special_tokens)[:20])
     assert subject.encode(text, parse_special=True) == reference.encode(text, allowed_special="all")

@@ -16,7 +16,7 @@ _LAST = re.compile(f".*{_SEAM}", re.DOTALL)
 
 
 def has_seams(tokenizer: Tokenizer) -> bool:
-    return getattr(tokenizer, "pattern", None) in _SEAMED_PATTERNS or getattr(tokenizer, "sees_words_alone", False)
+    return tokenizer.split_pattern in _SEAMED_PATTERNS or tokenizer.sees_words_alone
 
 
 def outer_seams(text: str, start: int, end: int) -> tuple[int, int] | None:

@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.pipeline import MergeRules, Merging, PipelineSummary, WordStep
 from tokenloupe.core.source import Source
-from tokenloupe.core.spans import Alignment, tile
+from tokenloupe.core.spans import Alignment, Offsets, tile
 from tokenloupe.core.split import Split
 from tokenloupe.core.text import replace_surrogates
 from tokenloupe.core.token_finder import TokenFinder
@@ -42,6 +43,19 @@ def _clean(text: str) -> str:
     return replace_surrogates(text)[0]
 
 
+def _listed(texts: Iterable[str]) -> list[str]:
+    # A table or a mapping would give the names of its columns, which are strings too.
+    is_table = isinstance(texts, Mapping) or hasattr(texts, "columns")
+    if is_table or isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+        advice = "Give one of its columns." if is_table else "For one text, use encode."
+        raise TypeError(f"encode_batch takes a list or other iterable of str, not {type(texts).__name__}. {advice}")
+    listed = list(texts)
+    for position, text in enumerate(listed):
+        if not isinstance(text, str):
+            raise TypeError(f"The text at position {position:,} must be a str, not {type(text).__name__}.")
+    return listed
+
+
 class Tokenizer(ABC):
     """A loaded tokenizer, from `tokenloupe.load`. It can be pickled, and shared between threads.
 
@@ -58,6 +72,12 @@ class Tokenizer(ABC):
     unknown_id: int | None = None
     added_before: tuple[int, ...]
     added_after: tuple[int, ...]
+    split_pattern: str | None = None  # the regex that alone cuts text into words, with no step before or after it
+    sees_words_alone = False  # as in BERT, no step looks across a space or a punctuation mark
+    has_prefix_space_step = False  # a step of a tokenizer.json whose one job is to put a space before the text
+    continuing_prefix = ""  # marks a piece that does not start a word, as ## does
+    # How many bytes it puts before a text, if its tokens then spell the text, so that their lengths give the spans.
+    bytes_before_text: int | None = None
     rebuild: Callable[[Source], "Tokenizer"]  # the function that built it, which a pickle calls again
 
     def __init__(self, source: Source) -> None:
@@ -70,18 +90,48 @@ class Tokenizer(ABC):
     def __reduce__(self) -> tuple[Any, ...]:
         return self.rebuild, (self.source,)
 
+    def __len__(self) -> int:
+        """The highest id plus one, which is the number of rows that an embedding table needs.
+
+        Where the ids have gaps, as cl100k_base's do, there are fewer tokens than that: `len(tokenizer.vocabulary)`.
+        """
+        return self.vocabulary.highest_id + 1
+
+    def __bool__(self) -> bool:
+        return True  # or `if tokenizer:` would build the vocabulary, to ask for its length
+
     @cached_property
     def vocabulary(self) -> Vocabulary:
+        """Every token's bytes, spelling and kind, by id."""
         return self._read_vocabulary()
 
     def encode(self, text: str, *, parse_special: bool = False, add_special: bool = False) -> list[int]:
-        """The ids of a whole text."""
+        """The ids of a whole text.
+
+        >>> load("gpt2").encode("Hello world")
+        [15496, 995]
+        """
         with engine_errors(f"{self.name} cannot encode this text"):
             ids = self._encode(_clean(text), parse_special)
         return [*self.added_before, *ids, *self.added_after] if add_special else ids
 
+    def encode_batch(
+        self, texts: Iterable[str], *, parse_special: bool = False, add_special: bool = False
+    ) -> list[list[int]]:
+        """What `encode` gives for each text, on all cores, and on the fast path once there has been enough text.
+
+        >>> load("gpt2").encode_batch(["Hello world", "Hello"])
+        [[15496, 995], [15496]]
+        """
+        rows = self._encode_batch(_listed(texts), parse_special)
+        return [[*self.added_before, *ids, *self.added_after] for ids in rows] if add_special else rows
+
     def split(self, text: str, *, parse_special: bool = False, add_special: bool = False) -> Split:
-        """The same ids as `encode`, with the bytes of `text` that each comes from and what was lost."""
+        """The same ids as `encode`, with the bytes of `text` that each comes from and what was lost.
+
+        >>> load("gpt2").split("Hello world").pieces
+        ['Hello', ' world']
+        """
         text = _clean(text)
         data = text.encode()
         with engine_errors(f"{self.name} cannot encode this text"):
@@ -98,12 +148,20 @@ class Tokenizer(ABC):
         return Split(self, text, data, ids, kinds, starts, ends, found.unknown, found.dropped, found.changed)
 
     def decode(self, ids: Iterable[SupportsIndex]) -> str:
-        """The text of `ids`, special tokens spelled out. Bytes that make no character become U+FFFD."""
+        """The text of `ids`, special tokens spelled out. Bytes that make no character become U+FFFD.
+
+        >>> load("gpt2").decode([15496, 995])
+        'Hello world'
+        """
         with engine_errors(f"{self.name} cannot decode these ids"):
             return self._decode(self._checked(ids))
 
     def split_ids(self, ids: Iterable[SupportsIndex]) -> Split:
-        """The tokens of `ids` laid end to end, as a split of the text that they spell."""
+        """The tokens of `ids` laid end to end, as a split of the text that they spell.
+
+        >>> load("gpt2").split_ids([15496, 995]).ends.tolist()
+        [5, 11]
+        """
         checked = np.array(self._checked(ids), np.int32)
         raw = b"".join([self.vocabulary.token_bytes[token_id] for token_id in checked.tolist()])
         found = tile(self.vocabulary.lengths[checked])
@@ -115,6 +173,71 @@ class Tokenizer(ABC):
             self, text, text.encode(), checked, kinds, starts, ends, found.unknown, found.dropped, found.changed
         )
 
+    def normalize(self, text: str) -> str:
+        """The text as its normalizer leaves it.
+
+        >>> load("bert").normalize("Café")
+        'cafe'
+        """
+        return text
+
+    @abstractmethod
+    def word_ends(self, text: str) -> list[int] | None:
+        """The character at which each word ends; no token crosses there. None if text is not cut into words first.
+
+        >>> load("gpt2").word_ends("It's tokenized")
+        [2, 4, 14]
+        """
+
+    @abstractmethod
+    def word_numbers(self, text: str, *, parse_special: bool = False) -> list[int] | None:
+        """For each id of `encode`, the word that it is part of. None if text is not cut into words first.
+
+        >>> load("gpt2").word_numbers("It's tokenized")
+        [0, 1, 2, 2]
+        """
+
+    @abstractmethod
+    def summary(self) -> PipelineSummary:
+        """Its normalizer, its way of splitting and its merges or scores, in a line each.
+
+        >>> load("gpt2").summary().ranking
+        'merges in order of id'
+        """
+
+    @abstractmethod
+    def merging(self, token_id: int) -> Merging:
+        """For a BPE: how one token forms.
+
+        >>> load("gpt2").merging(995).symbols
+        [' ', 'w', 'o', 'r', 'l', 'd']
+        """
+
+    def merge_rules(self) -> MergeRules:
+        """For a byte-level BPE: all its merges.
+
+        >>> load("gpt2").merge_rules().merges[220, 83]  # a space and "t": the rank, and the merged id
+        (256, 256)
+        """
+        raise InputError(f"{self.name} is {self.algorithm}, which has no table of merges.")
+
+    def word_steps(self, *, parse_special: bool = False) -> list[WordStep]:
+        """For a byte-level BPE: the steps from a text to the words whose bytes are merged.
+
+        >>> load("gpt2").word_steps()[-1].keeps_gaps
+        False
+        """
+        raise InputError(f"{self.name} is {self.algorithm}, and does not merge the bytes of words.")
+
+    @property
+    def piece_scores(self) -> Mapping[str, float]:
+        """The spellings that its model chooses among, with their scores; 0 where the model has none."""
+        return dict.fromkeys(map(self.vocabulary.spelling, self.vocabulary.ordinary_ids.tolist()), 0.0)
+
+    def _fast_backend(self) -> Any:
+        """gigatoken's object for this tokenizer. A ValueError says why there can be none."""
+        raise ValueError(f"it is {self.algorithm}")
+
     def _spells_special(self, text: str) -> bool:
         return self._special_finder.finds_any(text)
 
@@ -123,6 +246,9 @@ class Tokenizer(ABC):
 
     @abstractmethod
     def _encode(self, text: str, parse_special: bool) -> list[int]: ...
+
+    @abstractmethod
+    def _encode_batch(self, texts: list[str], parse_special: bool) -> list[list[int]]: ...
 
     @abstractmethod
     def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[list[int], Alignment]:
@@ -150,7 +276,7 @@ class Tokenizer(ABC):
         """`text` in order: plain stretches with None, and special tokens with their ids."""
         return self._special_finder.stretches(text) if parse_special else [(text, None)]
 
-    def _spelled_unknowns(self, data: bytes, ids: NDArray[Any], starts: Any, ends: Any) -> list[int]:
+    def _spelled_unknowns(self, data: bytes, ids: NDArray[Any], starts: Offsets, ends: Offsets) -> list[int]:
         """The places where the unknown token was parsed from its own spelling, so that nothing is lost."""
         if self.unknown_id is None:
             return []

@@ -14,13 +14,14 @@ from tokenloupe.core.spans import character_offsets
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents.document import Document
-from tokenloupe.engines.bert_words import WordCache
 from tokenloupe.engines.fast import FastEngine
+from tokenloupe.engines.fast.bert_words import WordCache
 
 Ids = NDArray[np.uint32]
 
 # The fast engine takes up to a second to start, which less text than this does not repay.
 _FAST_FROM_CHARACTERS = {"tiktoken": 2_500_000, "tokenizers": 1_000_000, "sentencepiece": 1_000_000}
+_THREADS_FROM_CHARACTERS = 50_000  # less text is encoded before threads have started
 _CROSS_CHECKED_SHARE = 1 / 1000
 _CROSS_CHECKED_LENGTH = 20_000
 
@@ -74,11 +75,7 @@ class BulkEncoder:
         fast = fast and os.environ.get("TOKENLOUPE_FAST") != "0"
         self._characters_until_fast = _FAST_FROM_CHARACTERS[tokenizer.engine] if fast else float("inf")
         self._check_budget = 0.0
-        self._words = (
-            WordCache(tokenizer)
-            if fast and not parse_special and getattr(tokenizer, "sees_words_alone", False)
-            else None
-        )
+        self._words = WordCache(tokenizer) if fast and not parse_special and tokenizer.sees_words_alone else None
 
     def start_fast_engine(self) -> bool:
         """Start it now, rather than once there has been enough text. Says whether it can run this tokenizer."""
@@ -100,10 +97,7 @@ class BulkEncoder:
         """`place(index)` says where a text is from, for errors."""
 
         def reference(index: int) -> Ids:
-            try:
-                return np.array(self.tokenizer.encode(texts[index], parse_special=self._parse_special), np.uint32)
-            except InputError as error:
-                raise InputError(f"{place(index) if place else quoted(texts[index])}: {error}") from None
+            return np.array(self._reference_ids(texts, index, place), np.uint32)
 
         def on_reference(indexes: Sequence[int]) -> list[Ids]:
             if self._threads == 1 or len(indexes) < 2:
@@ -127,6 +121,15 @@ class BulkEncoder:
             encoded = Encoded.from_rows(rows)
         return encoded.framed(*self._margins)
 
+    def encode_to_lists(self, texts: Sequence[str], place: Callable[[int], str]) -> list[list[int]]:
+        """As `encode`, but a small batch is spared the arrays and the threads."""
+        characters = sum(map(len, texts))
+        if self._fast or characters >= min(_THREADS_FROM_CHARACTERS, self._characters_until_fast):
+            return [row.tolist() for row in self.encode(texts, place).rows()]
+        self._characters_until_fast -= characters
+        before, after = self._margins
+        return [[*before, *self._reference_ids(texts, index, place), *after] for index in range(len(texts))]
+
     def encode_one(self, text: str) -> list[int]:
         """The ids of a text that has no lone surrogate, with none added."""
         if self._words:
@@ -149,6 +152,12 @@ class BulkEncoder:
             split = self.tokenizer.split(text, parse_special=self._parse_special)
             ids, ends = split.ids.tolist(), split.ends
         return ids, ends if len(data) == len(text) else character_offsets(data).searchsorted(ends, "right") - 1
+
+    def _reference_ids(self, texts: Sequence[str], index: int, place: Callable[[int], str] | None) -> list[int]:
+        try:
+            return self.tokenizer.encode(texts[index], parse_special=self._parse_special)
+        except InputError as error:
+            raise InputError(f"{place(index) if place else quoted(texts[index])}: {error}") from None
 
     def _fast_engine(self, characters: int) -> FastEngine | None:
         self._characters_until_fast -= characters

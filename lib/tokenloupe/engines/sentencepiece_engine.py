@@ -11,21 +11,27 @@ from google.protobuf.message import DecodeError
 from sentencepiece import sentencepiece_model_pb2
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.pipeline import (
+    Merging,
+    PipelineSummary,
+    digest,
+)
 from tokenloupe.core.source import Source
 from tokenloupe.core.spans import Alignment, as_spans
 from tokenloupe.core.spelling import WORD_MARK, from_byte_piece
 from tokenloupe.core.token_finder import TokenFinder
-from tokenloupe.core.tokenizer import Tokenizer, engine_errors
+from tokenloupe.core.tokenizer import engine_errors
 from tokenloupe.core.vocabulary import Vocabulary
 from tokenloupe.core.wording import quoted
 from tokenloupe.engines.alignment import align
+from tokenloupe.engines.base import EngineTokenizer
 
 ModelProto: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
 _PIECE = ModelProto.SentencePiece
 _ALGORITHMS = {1: "unigram", 2: "BPE", 3: "word-level", 4: "character-level"}
 
 
-class SentencePieceTokenizer(Tokenizer):
+class SentencePieceTokenizer(EngineTokenizer):
     engine = "sentencepiece"
 
     def __init__(self, source: Source) -> None:
@@ -54,6 +60,10 @@ class SentencePieceTokenizer(Tokenizer):
         self.bos_id, self.eos_id = (i if i >= 0 else None for i in (self.processor.bos_id(), self.processor.eos_id()))
         self.added_before = source.added_ids("bos", self.bos_id, default=True)
         self.added_after = source.added_ids("eos", self.eos_id, default=True)
+        spec = self.model.normalizer_spec
+        changes_text = spec.precompiled_charsmap or spec.remove_extra_whitespaces or self._finders
+        if self.model.trainer_spec.byte_fallback and not changes_text:
+            self.bytes_before_text = int(spec.add_dummy_prefix)
 
     def _take_added_tokens(self, special: dict[str, int], ordinary: dict[str, int]) -> None:
         """As transformers lays them over a model. Only these are found in a text."""
@@ -71,6 +81,50 @@ class SentencePieceTokenizer(Tokenizer):
         if self._finders:
             return self._finders[parse_special].stretches(text)
         return super().stretches(text, parse_special)
+
+    def normalize(self, text: str) -> str:
+        return str(self.processor.normalize(text))
+
+    def word_ends(self, text: str) -> None:
+        return None
+
+    def word_numbers(self, text: str, *, parse_special: bool = False) -> None:
+        return None
+
+    def summary(self) -> PipelineSummary:
+        spec, pieces = self.model.normalizer_spec, self.model.pieces
+        normalizer = {
+            spec.name: spec.precompiled_charsmap,
+            "adds a leading space": spec.add_dummy_prefix,
+            "collapses whitespace": spec.remove_extra_whitespaces,
+        }
+        scores = f"{len(pieces):,} scores, digest {digest([piece.score for piece in pieces])}"
+        if self.model.trainer_spec.byte_fallback:
+            scores += ", byte fallback"
+        return PipelineSummary(", ".join(name for name, is_on in normalizer.items() if is_on), "", scores)
+
+    def merging(self, token_id: int) -> Merging:
+        symbols = list(self.vocabulary.spelling(token_id))
+        return Merging(symbols, lambda left, right: (self._ranks.get(left + right), left + right), str)
+
+    @cached_property
+    def piece_scores(self) -> dict[str, float]:
+        return {each.piece: each.score for each in self.model.pieces if each.type == _PIECE.NORMAL}
+
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        """Its BPE joins the two neighbours that make the piece with the highest score."""
+        order = {score: rank for rank, score in enumerate(sorted(set(self.piece_scores.values()), reverse=True))}
+        return {piece: order[score] for piece, score in self.piece_scores.items()}
+
+    def _fast_backend(self) -> Any:
+        import gigatoken
+
+        if self.algorithm != "BPE":
+            raise ValueError(f"it is {self.algorithm}")
+        if self.model.normalizer_spec.precompiled_charsmap or self._added:
+            raise ValueError("it has a normalizer or added tokens")
+        return gigatoken.Tokenizer.from_sentencepiece(self.model.SerializeToString())
 
     def _read_vocabulary(self) -> Vocabulary:
         ids = list(range(len(self.model.pieces)))

@@ -1,23 +1,37 @@
 """Byte-level BPE on tiktoken: rank files, tekken.json and merge lists."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import tiktoken
 
 from tokenloupe.core import regexes
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.pipeline import (
+    AddedToken,
+    FindTokens,
+    MatchPattern,
+    MergeRules,
+    Merging,
+    PipelineSummary,
+    WordStep,
+)
 from tokenloupe.core.source import Source
 from tokenloupe.core.spans import Alignment, character_offsets, tile
-from tokenloupe.core.tokenizer import Tokenizer, engine_errors
-from tokenloupe.core.vocabulary import MAX_ID, Vocabulary
+from tokenloupe.core.tokenizer import engine_errors
+from tokenloupe.core.vocabulary import MAX_ID, Vocabulary, show_bytes
+from tokenloupe.engines.base import EngineTokenizer
+from tokenloupe.engines.fast.ranks import from_ranks, pairs_that_spell_a_token
 from tokenloupe.engines.patterns import PATTERNS
 
 
-class TiktokenTokenizer(Tokenizer):
+class TiktokenTokenizer(EngineTokenizer):
     engine = "tiktoken"
     algorithm = "byte-level BPE"
+    split_pattern: str
+    bytes_before_text = 0
 
     def __init__(
         self,
@@ -28,11 +42,16 @@ class TiktokenTokenizer(Tokenizer):
         *,
         adds_by_default: bool = False,
         unreachable: Mapping[int, bytes] | None = None,
+        merges: Sequence[tuple[int, int]] | None = None,
     ) -> None:
-        """`unreachable` entries are in the vocabulary, but encoding never gives them."""
+        """`unreachable` entries are in the vocabulary, but encoding never gives them.
+
+        `merges` make the ids from 256 up, where the file lists them.
+        """
         super().__init__(source)
-        self.ranks, self.pattern, self.special_tokens = ranks, pattern, special_tokens
+        self.ranks, self.split_pattern, self.special_tokens = ranks, pattern, special_tokens
         self._unreachable = unreachable or {}
+        self._merges = merges
         self._check_ids()
         self.bos_id, self.eos_id = source.role_id("bos", special_tokens), source.role_id("eos", special_tokens)
         self.added_before = source.added_ids("bos", self.bos_id, default=adds_by_default)
@@ -58,6 +77,45 @@ class TiktokenTokenizer(Tokenizer):
         if "" in self.special_tokens:
             raise InputError(f"{self.name} has a special token with no text.")
 
+    def word_ends(self, text: str) -> list[int]:
+        return [end for _, end in regexes.spans(self.split_pattern, text)]
+
+    def word_numbers(self, text: str, *, parse_special: bool = False) -> list[int]:
+        sizes: list[int] = []  # of the words, in bytes
+        for stretch, special_id in self.stretches(text, parse_special):
+            spans = regexes.spans(self.split_pattern, stretch) if special_id is None else [(0, len(stretch))]
+            sizes += [len(stretch[start:end].encode()) for start, end in spans]
+        ends = self.vocabulary.lengths[self.encode(text, parse_special=parse_special)].cumsum()
+        numbers: list[int] = np.cumsum(sizes).searchsorted(ends).tolist()
+        return numbers
+
+    def summary(self) -> PipelineSummary:
+        name = next((name for name, pattern in PATTERNS.items() if pattern == self.split_pattern), None)
+        splitting = f"{name}: {self.split_pattern}" if name else self.split_pattern
+        return PipelineSummary("", "" if name == "none" else splitting, "merges in order of id")
+
+    def merging(self, token_id: int) -> Merging:
+        # Latin-1 gives each byte a character of its own.
+        return Merging(
+            list(self.vocabulary.token_bytes[token_id].decode("latin-1")),
+            lambda left, right: (self.ranks.get((left + right).encode("latin-1")), left + right),
+            lambda symbol: show_bytes(symbol.encode("latin-1")),
+        )
+
+    def merge_rules(self) -> MergeRules:
+        if self._merges is not None:
+            listed = list(enumerate(self._merges, 256))
+            return MergeRules({pair: (token_id, token_id) for token_id, pair in reversed(listed)}, False)
+        pairs = pairs_that_spell_a_token(self.ranks)
+        return MergeRules({(left, right): (rank, rank) for left, right, rank in pairs}, True)
+
+    def word_steps(self, *, parse_special: bool = False) -> list[WordStep]:
+        special = {text: AddedToken(token_id) for text, token_id in self.special_tokens.items() if parse_special}
+        return [FindTokens(special), MatchPattern(self.split_pattern)]
+
+    def _fast_backend(self) -> Any:
+        return from_ranks(self.ranks, self.split_pattern, self.source)
+
     def _read_vocabulary(self) -> Vocabulary:
         ids, pieces = [*self.ranks.values(), *self._unreachable], chain(self.ranks, self._unreachable.values())
         vocabulary = Vocabulary(ids, pieces, self.special_tokens)
@@ -81,7 +139,7 @@ class TiktokenTokenizer(Tokenizer):
         # tiktoken skips whatever a split pattern does not match.
         matched, position = np.zeros(len(text), bool), 0
         for stretch, special_id in self.stretches(text, parse_special):
-            for start, end in regexes.spans(self.pattern if special_id is None else r"(?s).+", stretch):
+            for start, end in regexes.spans(self.split_pattern if special_id is None else r"(?s).+", stretch):
                 matched[position + start : position + end] = True
             position += len(stretch)
         kept = np.repeat(matched, np.diff(character_offsets(data)))

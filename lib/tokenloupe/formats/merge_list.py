@@ -22,6 +22,10 @@ class MergeList:
     special_tokens: dict[str, int]
     merges: list[Pair]
 
+    def reaches_every_token(self) -> bool:
+        """Whether greedy merging forms each token from its own bytes. Only then does a rank file give the same ids."""
+        return all(_reachable(self.merges))
+
     def to_bytes(self) -> bytes:
         special = [f"{text} {token_id}" for text, token_id in self.special_tokens.items()]
         merges = [f"{left} {right}" for left, right in self.merges]
@@ -73,7 +77,9 @@ def build(source: Source) -> TiktokenTokenizer:
     ranks = {piece: token_id for token_id, piece in enumerate(pieces) if formed[token_id]}
     unreachable = {token_id: piece for token_id, piece in enumerate(pieces) if not formed[token_id]}
     pattern = parsed.pattern or PATTERNS["none"]
-    return TiktokenTokenizer(source, ranks, pattern, parsed.special_tokens, unreachable=unreachable)
+    return TiktokenTokenizer(
+        source, ranks, pattern, parsed.special_tokens, unreachable=unreachable, merges=parsed.merges
+    )
 
 
 def _reachable(merges: list[Pair]) -> list[bool]:

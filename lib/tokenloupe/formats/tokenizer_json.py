@@ -23,7 +23,7 @@ def recognises(data: bytes) -> bool:
 
 
 def build(source: Source) -> Tokenizer:
-    from tokenloupe.engines.huggingface_engine import HuggingFaceTokenizer
+    from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 
     return HuggingFaceTokenizer(source, without_mark(source.data))
 

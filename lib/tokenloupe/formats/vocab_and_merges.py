@@ -38,7 +38,7 @@ def build(source: Source) -> Tokenizer:
 
     from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers, processors
 
-    from tokenloupe.engines.huggingface_engine import HuggingFaceTokenizer
+    from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 
     merges = _read_merges(source)
     family = str(source.config.get("tokenizer_class") or "gpt")

@@ -19,7 +19,7 @@ def recognises(data: bytes) -> bool:
 def build(source: Source) -> Tokenizer:
     from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
-    from tokenloupe.engines.huggingface_engine import HuggingFaceTokenizer
+    from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 
     vocab = {line: token_id for token_id, line in enumerate(text_lines(source.data))}
     named = {role: source.configured_token(role) or usual for role, usual in zip(_ROLES, _SPECIAL_TOKENS, strict=True)}

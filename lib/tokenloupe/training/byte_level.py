@@ -4,13 +4,14 @@ import re
 from itertools import chain
 from typing import Any
 
-from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
+import tokenizers
+from tokenizers import Regex, decoders, models, pre_tokenizers, trainers
 
 from tokenloupe.core import regexes
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.source import Source
 from tokenloupe.core.spelling import from_byte_level, to_byte_level
-from tokenloupe.core.tokenizer import engine_errors
+from tokenloupe.core.tokenizer import Tokenizer, engine_errors
 from tokenloupe.core.wording import quoted
 from tokenloupe.engines.hard_cases import HARD_CASES
 from tokenloupe.engines.patterns import PATTERNS, named_pattern
@@ -38,8 +39,8 @@ def train(text: TrainingText, options: TrainOptions) -> Trained:
     special = ["<|endoftext|>"] if options.special_tokens is None else list(options.special_tokens)
     if options.vocab_size < 256 + len(special):
         raise too_small(options, 256 + len(special), "the 256 bytes and the special tokens")
-    tokenizer: Any = Tokenizer(models.BPE())
-    tokenizer.normalizer, tokenizer.pre_tokenizer = huggingface.normalizer(options), _pre_tokenizer(options)
+    library: Any = tokenizers.Tokenizer(models.BPE())
+    library.normalizer, library.pre_tokenizer = huggingface.normalizer(options), _pre_tokenizer(options)
     trainer = trainers.BpeTrainer(
         vocab_size=options.vocab_size - len(special),
         initial_alphabet=_ALPHABET,
@@ -47,7 +48,7 @@ def train(text: TrainingText, options: TrainOptions) -> Trained:
         max_token_length=options.max_token_length and options.max_token_length + 1,  # the library's is exclusive
         show_progress=False,
     )
-    learned = huggingface.train_on(tokenizer, chain.from_iterable(text.pieces(special)), trainer)
+    learned = huggingface.train_on(library, chain.from_iterable(text.pieces(special)), trainer)
 
     vocab, merges = {spelling: byte for byte, spelling in enumerate(_ALPHABET)}, []
     for left, right in learned["merges"]:
@@ -55,18 +56,18 @@ def train(text: TrainingText, options: TrainOptions) -> Trained:
             vocab[left + right] = len(vocab)
             merges.append((left, right))
     special_ids = {token: token_id for token_id, token in enumerate(special, len(vocab))}
-    tokenizer.model, tokenizer.decoder = models.BPE(vocab, merges), decoders.ByteLevel()
-    result = Trained(tokenizer_json.standard_files(tokenizer, special))
+    library.model, library.decoder = models.BPE(vocab, merges), decoders.ByteLevel()
+    result = Trained(tokenizer_json.standard_files(library, special))
 
     pattern = "" if split_pattern(options) == PATTERNS["none"] else split_pattern(options)
     merge_list = MergeList(pattern, special_ids, [(vocab[left], vocab[right]) for left, right in merges])
     try:
-        twin = _tiktoken_twin(merge_list, tokenizer, text, options)
+        twin = _tiktoken_twin(merge_list, library, text, options)
     except InputError as why:
         result.notes.append(f"No rank file or merge list was written, because {str(why).rstrip('.')}.")
         return result
     result.files[MERGE_LIST] = twin.source.data
-    if len(twin.ranks) < len(vocab):
+    if not merge_list.reaches_every_token():
         result.notes.append(
             "No rank file was written, because tiktoken would take whole some words that merges do not."
         )
@@ -92,9 +93,9 @@ def _for_tokenizers(pattern: str) -> str:
     return "".join(r"\z" if part == "$" else part[:-1] if part.endswith("}+") else part for part in parts)
 
 
-def _tiktoken_twin(merge_list: MergeList, tokenizer: Any, text: TrainingText, options: TrainOptions) -> Any:
+def _tiktoken_twin(merge_list: MergeList, library: Any, text: TrainingText, options: TrainOptions) -> Tokenizer:
     """The merge list, loaded. The error says why it would not give the tokenizer's ids."""
-    if tokenizer.normalizer:
+    if library.normalizer:
         raise InputError("they cannot normalize text")
     if options.split_digits or hold_when_encoding(options):
         raise InputError("they hold one split pattern, and this tokenizer cuts in further places")
@@ -104,6 +105,6 @@ def _tiktoken_twin(merge_list: MergeList, tokenizer: Any, text: TrainingText, op
         raise InputError("tiktoken fails on a split pattern that can match empty text")
     twin = build(Source("tiktoken", MERGE_LIST, {MERGE_LIST: merge_list.to_bytes()}))
     for case in [*HARD_CASES.values(), *(each[:500] for each in text.texts[:100])]:
-        if twin.encode(case, parse_special=True) != tokenizer.encode(case).ids:
+        if twin.encode(case, parse_special=True) != library.encode(case).ids:
             raise InputError(f"tiktoken reads the split pattern differently, for instance on {quoted(case)}")
     return twin

@@ -22,9 +22,9 @@ def with_unknown(special_tokens: Sequence[str]) -> tuple[list[str], str]:
     return (list(special_tokens), unknown) if unknown else (["[UNK]", *special_tokens], "[UNK]")
 
 
-def train_on(tokenizer: Any, texts: Iterable[str], trainer: Any) -> dict[str, Any]:
+def train_on(library: Any, texts: Iterable[str], trainer: Any) -> dict[str, Any]:
     """The trained model, as it stands in a tokenizer.json."""
     # Listed first, because the library would swallow the type of an error from the user's callback.
-    tokenizer.train_from_iterator(list(texts), trainer)
-    model: dict[str, Any] = json.loads(tokenizer.to_str())["model"]
+    library.train_from_iterator(list(texts), trainer)
+    model: dict[str, Any] = json.loads(library.to_str())["model"]
     return model

@@ -57,13 +57,13 @@ def sweep(
 
 def _undoing_merges(tokenizer: Tokenizer, texts: Sequence[str], sizes: list[int], own: Score) -> list[Score]:
     """A smaller BPE is this one without its last merges, and undoing a merge turns each of its tokens into two."""
-    model = tokenizer.source.json(tokenizer.source.main)["model"]
+    merges = sorted(tokenizer.merge_rules().merges.items(), key=lambda merge: merge[1], reverse=True)
     counts = np.bincount(BulkEncoder(tokenizer).encode(texts).ids, minlength=own.vocab_size).tolist()
     tokens, size = sum(counts), sum(map(utf8_size, texts))
     tokens_at = {}
-    for undone, (left, right) in enumerate(reversed(model["merges"]), 1):
-        count = counts[model["vocab"][left + right]]
-        counts[model["vocab"][left]] += count
-        counts[model["vocab"][right]] += count
+    for undone, ((left, right), (_, merged)) in enumerate(merges, 1):
+        count = counts[merged]
+        counts[left] += count
+        counts[right] += count
         tokens_at[own.vocab_size - undone] = tokens = tokens + count
     return [Score(each, size / tokens_at[each], own.lost_share) for each in sizes if each in tokens_at]

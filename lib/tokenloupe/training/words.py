@@ -23,22 +23,22 @@ def train_word_level(text: TrainingText, options: TrainOptions) -> Trained:
     special, unknown = huggingface.with_unknown(options.special_tokens or ())
     if options.vocab_size <= len(special):
         raise too_small(options, len(special) + 1, "the special tokens and one word")
-    tokenizer: Any = Tokenizer(models.WordLevel())
-    tokenizer.normalizer = huggingface.normalizer(options)
-    tokenizer.pre_tokenizer = _with_digits(pre_tokenizers.Whitespace(), options)
+    library: Any = Tokenizer(models.WordLevel())
+    library.normalizer = huggingface.normalizer(options)
+    library.pre_tokenizer = _with_digits(pre_tokenizers.Whitespace(), options)
     # It orders by count, then by UTF-8 bytes. We add the special tokens: it leaves a hole for one that is also a word.
     trainer = trainers.WordLevelTrainer(vocab_size=2**31, min_frequency=options.min_frequency or 0, show_progress=False)
-    learned = huggingface.train_on(tokenizer, chain.from_iterable(text.pieces(special)), trainer)["vocab"]
+    learned = huggingface.train_on(library, chain.from_iterable(text.pieces(special)), trainer)["vocab"]
     words = [word for word in sorted(learned, key=learned.get) if len(word) <= (options.max_token_length or len(word))]
-    tokenizer.model = models.WordLevel(_numbered([*special, *words], options), unk_token=unknown)
-    return Trained(tokenizer_json.standard_files(tokenizer, special))
+    library.model = models.WordLevel(_numbered([*special, *words], options), unk_token=unknown)
+    return Trained(tokenizer_json.standard_files(library, special))
 
 
 def train_wordpiece(text: TrainingText, options: TrainOptions) -> Trained:
     given = _BERT_SPECIAL_TOKENS if options.special_tokens is None else options.special_tokens
     special, unknown = huggingface.with_unknown(given)
-    tokenizer: Any = Tokenizer(models.BPE())
-    tokenizer.normalizer = huggingface.normalizer(
+    library: Any = Tokenizer(models.BPE())
+    library.normalizer = huggingface.normalizer(
         options, normalizers.BertNormalizer(lowercase=False, strip_accents=False)
     )
     words = _with_digits(pre_tokenizers.BertPreTokenizer(), options)
@@ -46,12 +46,10 @@ def train_wordpiece(text: TrainingText, options: TrainOptions) -> Trained:
     # The trainer skips a character that is not in its alphabet, and takes the next one as continuing a word.
     marker = text.unused_character(_MARKERS)
     texts = [_joined(pieces, marker) for pieces in text.pieces(special)]
-    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([words, pre_tokenizers.Split(marker, "merged_with_next")])
-    alphabet = _alphabet(texts, tokenizer.normalizer, marker, options.character_coverage or 1)
+    library.pre_tokenizer = pre_tokenizers.Sequence([words, pre_tokenizers.Split(marker, "merged_with_next")])
+    alphabet = _alphabet(texts, library.normalizer, marker, options.character_coverage or 1)
     # Left to itself it numbers the ## forms in hash order, and so breaks ties differently on every run.
-    alone = {
-        char for char in alphabet if len(words.pre_tokenize_str(tokenizer.normalizer.normalize_str(f"a{char}"))) > 1
-    }
+    alone = {char for char in alphabet if len(words.pre_tokenize_str(library.normalizer.normalize_str(f"a{char}"))) > 1}
     seeded = [*alphabet, *(f"##{char}" for char in alphabet if char not in alone)]
     if options.vocab_size < len(special) + len(seeded):
         why = "the special tokens and the corpus's characters (a lower character coverage keeps fewer)"
@@ -67,11 +65,11 @@ def train_wordpiece(text: TrainingText, options: TrainOptions) -> Trained:
         max_token_length=options.max_token_length and options.max_token_length + 1,
         show_progress=False,
     )
-    learned = huggingface.train_on(tokenizer, texts, trainer)["vocab"]
+    learned = huggingface.train_on(library, texts, trainer)["vocab"]
 
     vocab = _numbered([*special, *sorted(learned, key=learned.get)], options)
     result: Any = Tokenizer(models.WordPiece(vocab, unk_token=unknown))
-    result.normalizer, result.pre_tokenizer, result.decoder = tokenizer.normalizer, words, decoders.WordPiece()
+    result.normalizer, result.pre_tokenizer, result.decoder = library.normalizer, words, decoders.WordPiece()
     if "[CLS]" in special and "[SEP]" in special:
         result.post_processor = processors.BertProcessing(("[SEP]", vocab["[SEP]"]), ("[CLS]", vocab["[CLS]"]))
     return Trained(tokenizer_json.standard_files(result, special))

@@ -1,10 +1,8 @@
 """Which stage of tokenizing made two lists of ids differ."""
 
-from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tokenloupe.analysis.agreement.sides import Ids
-from tokenloupe.core import regexes
 from tokenloupe.core.differences import first_difference
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.vocabulary import Kind
@@ -81,16 +79,8 @@ def _is_shifted(ours: Ids, theirs: Ids) -> bool:
     return enough and len({x - y for x, y in zip(ours, theirs, strict=True)}) == 1
 
 
-def _word_ends(tokenizer: Any, text: str, pieces: list[bytes | str], parse_special: bool) -> set[int]:
+def _word_ends(tokenizer: Tokenizer, text: str, pieces: list[bytes | str], parse_special: bool) -> set[int]:
     """The numbers of pieces after which the tokenizer's pre-tokenizer ends a word."""
-    if tokenizer.engine == "sentencepiece":
-        return set()
-    if tokenizer.engine == "tokenizers":
-        words = tokenizer.library(parse_special).encode(text).word_ids
-        added = len(tokenizer.added_before) * (len(pieces) > len(words))
-        return {added + place for place in range(1, len(words)) if words[place] != words[place - 1]}
-    stretches = [stretch for stretch, special_id in tokenizer.stretches(text, parse_special) if special_id is None]
-    matches = (each[start:end] for each in stretches for start, end in regexes.spans(tokenizer.pattern, each))
-    cuts = set(accumulate(len(match.encode()) for match in matches))
-    ends = accumulate(len(piece) if isinstance(piece, bytes) else 0 for piece in pieces)
-    return {count for count, end in enumerate(ends, 1) if end in cuts}
+    words = tokenizer.word_numbers(text, parse_special=parse_special) or []
+    added = len(tokenizer.added_before) if len(pieces) > len(words) else 0
+    return {added + place for place in range(1, len(words)) if words[place] != words[place - 1]}

@@ -54,7 +54,7 @@ def tokenize(batch: Batch, encoder: BulkEncoder, *, parse_special: bool, add_spe
     is_cut = np.zeros(len(batch.data), bool)  # where a token ends
     lost, unsettled = np.zeros(count, np.int64), np.arange(count)
     rows = [np.empty(0, np.uint32)] * count
-    if (mark := _added_bytes(tokenizer)) is not None:
+    if (mark := tokenizer.bytes_before_text) is not None:
         encoded = encoder.encode_documents(batch.documents)
         ends = np.append(0, np.cumsum(tokenizer.vocabulary.lengths[encoded.ids]))
         edges = ends[np.append(0, np.cumsum(encoded.lengths))]
@@ -88,15 +88,3 @@ def tokenize(batch: Batch, encoder: BulkEncoder, *, parse_special: bool, add_spe
     if add_special:
         encoded = encoded.framed(tokenizer.added_before, tokenizer.added_after)
     return Tokenized(encoded, batch.per_document(batch.word_starts[whole]), batch.per_document(broken), lost)
-
-
-def _added_bytes(tokenizer: Any) -> int | None:
-    """If the tokens spell the text, so that their lengths give the spans: how many bytes are put before it."""
-    if tokenizer.engine == "sentencepiece":
-        spec = tokenizer.model.normalizer_spec
-        keeps_all = tokenizer.model.trainer_spec.byte_fallback and not (
-            spec.precompiled_charsmap or spec.remove_extra_whitespaces
-        )
-        return int(spec.add_dummy_prefix) if keeps_all else None
-    normalizer = getattr(tokenizer, "stages", {}).get("normalizer", [])
-    return 0 if tokenizer.algorithm == "byte-level BPE" and all(step["type"] == "NFC" for step in normalizer) else None

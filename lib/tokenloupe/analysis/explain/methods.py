@@ -1,14 +1,11 @@
 """Each algorithm's own account of a word: merge trees, rival segmentations, or longest matches."""
 
 import heapq
-import json
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
-from typing import Any
 
-from tokenloupe.core.spelling import from_byte_level
+from tokenloupe.core.pipeline import Merging
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.vocabulary import show_bytes
 
 RIVALS_SHOWN = 5
@@ -38,46 +35,14 @@ class Match:
     shorter: list[str]  # in the vocabulary too
 
 
-@lru_cache(maxsize=4)
-def _model(tokenizer: Any) -> dict[str, Any]:
-    """SentencePiece's and tokenizers' models in one form: scores by piece, and ranks by pair or by joined piece."""
-    if tokenizer.engine == "sentencepiece":
-        scores = {each.piece: each.score for each in tokenizer.model.pieces if each.type == each.NORMAL}
-        order = {score: rank for rank, score in enumerate(sorted(set(scores.values()), reverse=True))}
-        return {"scores": scores, "ranks": {piece: order[score] for piece, score in scores.items()}}
-    model: dict[str, Any] = json.loads(tokenizer.plain_definition())["model"]
-    model["scores"] = dict(model["vocab"])
-    model["ranks"] = {tuple(pair): rank for rank, pair in enumerate(model.pop("merges", []))}
-    return model
-
-
-def merge_tree(tokenizer: Any, token_id: int) -> Merge:
+def merge_tree(tokenizer: Tokenizer, token_id: int) -> Merge:
     """Whatever stands around a token, its own symbols merge as they would alone."""
-    piece, spelling = tokenizer.vocabulary.token_bytes[token_id], tokenizer.vocabulary.spelling(token_id)
-    tree: Merge | None
-    if tokenizer.engine == "tiktoken":
-        symbols = [bytes([byte]) for byte in piece]
-        tree = _merged(symbols, lambda left, right: (tokenizer.ranks.get(left + right), left + right), show_bytes)
-    elif tokenizer.engine == "sentencepiece":
-        ranks = _model(tokenizer)["ranks"]
-        tree = _merged(list(spelling), lambda left, right: (ranks.get(left + right), left + right), str)
-    else:
-        model = _model(tokenizer)
-        prefix, suffix = model["continuing_subword_prefix"] or "", model["end_of_word_suffix"] or ""
-        core = spelling.removeprefix(prefix).removesuffix(suffix) or spelling
-        letters = [prefix * (place > 0 or spelling.startswith(prefix)) + char for place, char in enumerate(core)]
-        letters[-1] += suffix * spelling.endswith(suffix)
-        show = (lambda text: show_bytes(from_byte_level(text))) if tokenizer.byte_level else str
-        tree = _merged(
-            letters, lambda left, right: (model["ranks"].get((left, right)), left + right.removeprefix(prefix)), show
-        )
-    return tree or Merge(show_bytes(piece))
+    return _merged(tokenizer.merging(token_id)) or Merge(show_bytes(tokenizer.vocabulary.token_bytes[token_id]))
 
 
-def _merged(
-    symbols: list[Any], join: Callable[[Any, Any], tuple[int | None, Any]], show: Callable[[Any], str]
-) -> Merge | None:
+def _merged(merging: Merging) -> Merge | None:
     """None if greedy merging does not end in one piece."""
+    symbols, join, show = list(merging.symbols), merging.join, merging.show
     nodes = [Merge(show(symbol)) for symbol in symbols]
     while len(symbols) > 1:
         joined = [join(left, right) for left, right in pairwise(symbols)]
@@ -89,9 +54,9 @@ def _merged(
     return nodes[0] if nodes else None
 
 
-def rival_segmentations(tokenizer: Any, chosen: list[str]) -> list[Segmentation]:
+def rival_segmentations(tokenizer: Tokenizer, chosen: list[str]) -> list[Segmentation]:
     """The best few ways to cut the word that these pieces spell, the chosen one among them."""
-    scores, word = _model(tokenizer)["scores"], "".join(chosen)
+    scores, word = tokenizer.piece_scores, "".join(chosen)
     best: list[list[tuple[float, list[str]]]] = [[(0.0, [])]]
     for end in range(1, len(word) + 1):
         starts = [start for start in range(max(end - _LONGEST_PIECE, 0), end) if word[start:end] in scores]
@@ -106,14 +71,14 @@ def rival_segmentations(tokenizer: Any, chosen: list[str]) -> list[Segmentation]
     return [Segmentation(pieces, own, sum(own), pieces == chosen) for pieces, own in zip(rivals, scored, strict=True)]
 
 
-def longest_matches(tokenizer: Any, chosen: list[str]) -> list[Match]:
-    model = _model(tokenizer)
-    prefix, steps = model["continuing_subword_prefix"], []
+def longest_matches(tokenizer: Tokenizer, chosen: list[str]) -> list[Match]:
+    """WordPiece's steps through the word that these pieces spell."""
+    prefix, known, steps = tokenizer.continuing_prefix, tokenizer.piece_scores, []
     rest = "".join(piece.removeprefix(prefix) if place else piece for place, piece in enumerate(chosen))
     for place, piece in enumerate(chosen):
         candidates = [prefix * bool(place) + rest[:length] for length in range(len(rest), 0, -1)]
         found = candidates.index(piece)
-        shorter = [each for each in candidates[found + 1 :] if each in model["scores"]]
+        shorter = [each for each in candidates[found + 1 :] if each in known]
         steps.append(Match(rest, candidates[:found], piece, shorter))
         rest = rest[len(rest) - found :]
     return steps

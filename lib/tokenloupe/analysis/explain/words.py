@@ -1,9 +1,8 @@
 """The words around a token, as the tokenizer's normalizer and pre-tokenizer made them."""
 
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from tokenloupe.core import regexes
 from tokenloupe.core.spans import character_offsets
 from tokenloupe.core.split import Split
 from tokenloupe.core.vocabulary import Kind
@@ -29,29 +28,16 @@ def context_of(split: Split, index: int) -> Context:
     own = next(place for place, word in enumerate(words) if index in word)
     words = words[max(own - _NEIGHBOURS, 0) : own + _NEIGHBOURS + 1]
     text = split.data[split.starts[words[0][0]] : split.ends[words[-1][-1]]].decode(errors="ignore")
-    return Context(text, _normalized(split.tokenizer, text), words)
-
-
-def _normalized(tokenizer: Any, text: str) -> str:
-    if tokenizer.engine == "sentencepiece":
-        return str(tokenizer.processor.normalize(text))
-    normalizer = tokenizer.library(False).normalizer if tokenizer.engine == "tokenizers" else None
-    return str(normalizer.normalize_str(text)) if normalizer else text
+    return Context(text, split.tokenizer.normalize(text), words)
 
 
 def _word_starts(split: Split, first: int, last: int) -> list[int]:
-    tokenizer: Any = split.tokenizer
-    inner = range(first + 1, last + 1)
-    if tokenizer.engine == "sentencepiece":  # it has no pre-tokenizer, but its pieces start at spaces
-        return [index for index in inner if tokenizer.vocabulary.token_bytes[split.ids[index]].startswith(b" ")]
+    tokenizer, inner = split.tokenizer, range(first + 1, last + 1)
     start = int(split.starts[first])
     while start and start < len(split.data) and split.data[start] & 0xC0 == 0x80:
         start -= 1
     text = split.data[start : split.ends[last]].decode(errors="ignore")
-    if tokenizer.engine == "tiktoken":
-        ends = [end for _, end in regexes.spans(tokenizer.pattern, text)]
-    else:
-        encoding = tokenizer.library(False).encode(text)
-        ends = list({word: end for word, (_, end) in zip(encoding.word_ids, encoding.offsets, strict=True)}.values())
+    if (ends := tokenizer.word_ends(text)) is None:  # there is no pre-tokenizer, but pieces start at spaces
+        return [index for index in inner if tokenizer.vocabulary.token_bytes[split.ids[index]].startswith(b" ")]
     cuts = set((character_offsets(text.encode())[ends] + start).tolist())
     return [index for index in inner if split.ends[index - 1] in cuts and split.starts[index] >= split.ends[index - 1]]

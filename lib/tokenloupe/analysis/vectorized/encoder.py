@@ -11,22 +11,17 @@ from tokenloupe.analysis.vectorized.words import Words
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.bulk import Encoded
-from tokenloupe.engines.merge_rules import merge_rules
 
 
 class VectorizedEncoder:
     def __init__(self, tokenizer: Tokenizer, *, parse_special: bool = False, add_special: bool = False) -> None:
-        steps = getattr(tokenizer, "stages", {}).get("pre_tokenizer", [{"type": "ByteLevel"}])
         if tokenizer.algorithm != "byte-level BPE":
             raise InputError(
                 f"The vectorized encoder is for byte-level BPE, and {tokenizer.name} is {tokenizer.algorithm}."
             )
-        if not steps or steps[-1]["type"] != "ByteLevel":
-            raise InputError(
-                f"The vectorized encoder needs ByteLevel as the last pre-tokenizer, unlike {tokenizer.name}."
-            )
-        rules, vocabulary = merge_rules(tokenizer), tokenizer.vocabulary
-        self._words, self._merger = Words(tokenizer, parse_special=parse_special), Merger(rules.merges)
+        self._words = Words(tokenizer.word_steps(parse_special=parse_special))
+        rules, vocabulary = tokenizer.merge_rules(), tokenizer.vocabulary
+        self._merger = Merger(rules.merges)
         self._whole = vocabulary.id_by_bytes if rules.takes_words_whole else {}
         self._margins = (tokenizer.added_before, tokenizer.added_after) if add_special else ((), ())
         self._byte_ids = np.array([vocabulary.id_by_bytes.get(bytes([byte]), -1) for byte in range(256)])

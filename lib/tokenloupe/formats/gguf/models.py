@@ -103,7 +103,7 @@ def _as_in_vocab_txt(text: str, kind: int) -> str:
 
 
 def _on_tokenizers(source: Source, entries: Entries, texts: list[str], **stages: Any) -> Tokenizer:
-    from tokenloupe.engines.huggingface_engine import HuggingFaceTokenizer
+    from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 
     as_written = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
     added = [

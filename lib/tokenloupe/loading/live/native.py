@@ -63,7 +63,7 @@ def copy_of_tokenizers(name: str, live: Any) -> tuple[bytes, Any]:
     """Its tokenizer.json without padding or truncation, and the library's object for that."""
     import tokenizers
 
-    from tokenloupe.engines.huggingface_engine import restore_scores
+    from tokenloupe.engines.huggingface.layout import restore_scores
 
     if getattr(live.model, "dropout", None):
         raise refusal(name, "its BPE dropout makes them random", "Set the model's dropout to None")

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.bulk import BulkEncoder, Encoded
 
 _PARAGRAPH = re.compile(r"\n*[^\n]+|\n+")
@@ -13,7 +12,7 @@ _PARAGRAPH = re.compile(r"\n*[^\n]+|\n+")
 
 def encode_by_paragraph(encoder: BulkEncoder, texts: Sequence[str], place: Callable[[int], str]) -> Encoded:
     # A tokenizer's leading space must not land before every paragraph. dolma pads it to a token, and drops that.
-    pad = " " if _adds_leading_space(encoder.tokenizer) else ""
+    pad = " " if encoder.tokenizer.has_prefix_space_step else ""
     found = [
         (owner, number, text)
         for owner, each in enumerate(texts)
@@ -24,12 +23,3 @@ def encode_by_paragraph(encoder: BulkEncoder, texts: Sequence[str], place: Calla
     if pad:
         parts = Encoded.from_rows([row[1:] if each[1] else row for each, row in zip(found, parts.rows(), strict=True)])
     return Encoded(parts.ids, np.bincount(owners, parts.lengths, len(texts)).astype(np.int64))
-
-
-def _adds_leading_space(tokenizer: Tokenizer) -> bool:
-    """In the two ways that dolma looks for."""
-    stages = getattr(tokenizer, "stages", {})
-    return any(
-        step["type"] == "Prepend" or (step["type"] == "ByteLevel" and step.get("add_prefix_space"))
-        for step in (*stages.get("normalizer", ()), *stages.get("pre_tokenizer", ()))
-    )

@@ -1,7 +1,6 @@
 """Anything that Hugging Face's tokenizers library describes in a tokenizer.json."""
 
-import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,34 +9,23 @@ import numpy as np
 import tokenizers
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.pipeline import MergeRules, Merging, PipelineSummary, WordStep
 from tokenloupe.core.source import Source
 from tokenloupe.core.spans import Alignment, as_spans, character_offsets, tile
 from tokenloupe.core.spelling import WORD_MARK, from_byte_level, from_byte_level_each, from_byte_piece
-from tokenloupe.core.tokenizer import Tokenizer, engine_errors
-from tokenloupe.core.vocabulary import MAX_ID, Vocabulary
+from tokenloupe.core.tokenizer import engine_errors
+from tokenloupe.core.vocabulary import MAX_ID, Vocabulary, show_bytes
 from tokenloupe.engines.alignment import align
-from tokenloupe.engines.bert_words import Located, locate_by_word
+from tokenloupe.engines.base import EngineTokenizer
+from tokenloupe.engines.fast.bert_words import Located, locate_by_word
+from tokenloupe.engines.huggingface import stages
+from tokenloupe.engines.huggingface.layout import DISGUISE, disguise, drop_merges, read_layout, restore_scores, steps
 
-# Put before a control token's name in the private copy that encodes plain text. Turning the library's
-# `encode_special_tokens` on is not enough: a unigram model still finds `</s>` in its own vocabulary.
-_DISGUISE = secrets.token_hex(12)
-# Scores keep their digits as written, so that the copy breaks ties exactly as the original does.
-_EXACT_JSON = msgspec.json.Decoder(float_hook=msgspec.Raw)
-_MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _BY_WORD_BYTES = 20_000  # in a shorter text too few words recur
 _ALGORITHMS = {"BPE": "BPE", "Unigram": "unigram", "WordPiece": "WordPiece", "WordLevel": "word-level"}
 
 
-def steps(stage: dict[str, Any] | None) -> Iterator[dict[str, Any]]:
-    """The steps of a normalizer, pre-tokenizer or decoder, with sequences flattened."""
-    if stage and stage.get("type") == "Sequence":
-        for inner in stage.get("normalizers") or stage.get("pretokenizers") or stage.get("decoders") or []:
-            yield from steps(inner)
-    elif stage:
-        yield stage
-
-
-class HuggingFaceTokenizer(Tokenizer):
+class HuggingFaceTokenizer(EngineTokenizer):
     engine = "tokenizers"
 
     def __init__(self, source: Source, definition: bytes) -> None:
@@ -45,9 +33,9 @@ class HuggingFaceTokenizer(Tokenizer):
         super().__init__(source)
         self.definition = definition
         try:
-            layout = _read_layout(definition)
+            layout = read_layout(definition)
             self._read_settings(layout)
-            in_model = _disguise(layout, set(self._special_texts))
+            in_model = disguise(layout, set(self._special_texts))
         except (KeyError, TypeError, AttributeError, IndexError, ValueError) as error:
             self._build(definition)  # the library's own complaint names the place
             raise InputError(f"{self.name} is not a valid tokenizer.json ({error!r}).") from None
@@ -55,11 +43,13 @@ class HuggingFaceTokenizer(Tokenizer):
             self._plain = self._build(msgspec.json.encode(layout))
         except InputError:
             self._build(definition)
-            _drop_merges(layout["model"], in_model)  # the file is sound, so a merge must name a renamed token
+            drop_merges(layout["model"], in_model)  # the file is sound, so a merge must name a renamed token
             self._plain = self._build(msgspec.json.encode(layout))
         self.algorithm = "byte-level " * self.byte_level + _ALGORITHMS[type(self._plain.model).__name__]
+        if self.algorithm == "byte-level BPE" and all(step["type"] == "NFC" for step in self._stages["normalizer"]):
+            self.bytes_before_text = 0
 
-        found = {text: self._plain.token_to_id(_DISGUISE + text) for text in self._special_texts}
+        found = {text: self._plain.token_to_id(DISGUISE + text) for text in self._special_texts}
         self.special_tokens = {text: token_id for text, token_id in found.items() if token_id is not None}
         self.unknown_id = self.special_tokens.get(self._unknown_text or "")
         self.bos_id, self.eos_id = (source.role_id(role, self.special_tokens) for role in ("bos", "eos"))
@@ -80,22 +70,92 @@ class HuggingFaceTokenizer(Tokenizer):
         self._special_texts = [token["content"] for token in layout.get("added_tokens") or [] if token["special"]]
         self._special_texts += [self._unknown_text] if self._unknown_text else []
 
-        self.stages = {name: list(steps(layout.get(name))) for name in ("normalizer", "pre_tokenizer", "decoder")}
-        every_step = [step for stage in self.stages.values() for step in stage]
+        self._stages = {name: list(steps(layout.get(name))) for name in ("normalizer", "pre_tokenizer", "decoder")}
+        every_step = [step for stage in self._stages.values() for step in stage]
         self.byte_level = any(step.get("type") == "ByteLevel" for step in every_step)
         marks = [step["replacement"] for step in every_step if step.get("type") == "Metaspace"]
         marks += [WORD_MARK for step in every_step if step.get("type") == "Replace" and step["content"] == WORD_MARK]
         self._word_mark: str | None = marks[0] if marks else None
         self._byte_fallback = bool(model.get("byte_fallback"))
-        self._inner_prefix: str = model.get("continuing_subword_prefix") or ""
+        self.continuing_prefix = model.get("continuing_subword_prefix") or ""
         self._word_suffix: str = model.get("end_of_word_suffix") or ""
         whole_words = not unigram and "merges" not in model and not (self.byte_level or marks)
         # Here a space in a token's bytes says where in a word it stands, and is not part of the text.
-        self._implies_word_start = bool(self._inner_prefix) or whole_words
-        cutting = [step.get("type") for step in self.stages["normalizer"] + self.stages["pre_tokenizer"]]
+        self._implies_word_start = bool(self.continuing_prefix) or whole_words
+        self.has_prefix_space_step = any(
+            step.get("type") == "Prepend" or (step.get("type") == "ByteLevel" and step.get("add_prefix_space"))
+            for step in self._stages["normalizer"] + self._stages["pre_tokenizer"]
+        )
+        cutting = [step.get("type") for step in self._stages["normalizer"] + self._stages["pre_tokenizer"]]
         self.sees_words_alone = cutting == ["BertNormalizer", "BertPreTokenizer"] and all(
             token["special"] for token in layout.get("added_tokens") or []
         )
+
+    def normalize(self, text: str) -> str:
+        return str(self._plain.normalizer.normalize_str(text)) if self._plain.normalizer else text
+
+    def word_ends(self, text: str) -> list[int]:
+        encoding = self._plain.encode(text)
+        return list({word: end for word, (_, end) in zip(encoding.word_ids, encoding.offsets, strict=True)}.values())
+
+    def word_numbers(self, text: str, *, parse_special: bool = False) -> list[int]:
+        numbers: list[int] = self.library(parse_special).encode(text).word_ids
+        return numbers
+
+    def summary(self) -> PipelineSummary:
+        return stages.summarize(self._stages, msgspec.json.decode(self.definition)["model"])
+
+    def merging(self, token_id: int) -> Merging:
+        spelling, prefix, suffix = self.vocabulary.spelling(token_id), self.continuing_prefix, self._word_suffix
+        letters = spelling.removeprefix(prefix).removesuffix(suffix) or spelling
+        symbols = [
+            prefix + char if place or spelling.startswith(prefix) else char for place, char in enumerate(letters)
+        ]
+        if spelling.endswith(suffix):
+            symbols[-1] += suffix
+        return Merging(
+            symbols,
+            lambda left, right: (self._ranks.get((left, right)), left + right.removeprefix(prefix)),
+            (lambda symbol: show_bytes(from_byte_level(symbol))) if self.byte_level else str,
+        )
+
+    def merge_rules(self) -> MergeRules:
+        model = self._model()
+        if "merges" not in model:
+            return super().merge_rules()
+        ids = model["vocab"]
+        merges = {
+            (ids[left], ids[right]): (rank, ids[left + right.removeprefix(self.continuing_prefix)])
+            for rank, (left, right) in enumerate(model["merges"])
+        }
+        return MergeRules(merges, model["ignore_merges"])
+
+    def word_steps(self, *, parse_special: bool = False) -> list[WordStep]:
+        library = self.library(parse_special)
+        return stages.word_steps(self.name, library, self._stages["pre_tokenizer"], parse_special=parse_special)
+
+    @cached_property
+    def piece_scores(self) -> dict[str, float]:
+        vocab = self._model()["vocab"]
+        return dict(vocab) if isinstance(vocab, list) else dict.fromkeys(vocab, 0.0)
+
+    @cached_property
+    def _ranks(self) -> dict[tuple[str, str], int]:
+        return {(left, right): rank for rank, (left, right) in enumerate(self._model().get("merges", []))}
+
+    def _model(self) -> dict[str, Any]:
+        """As the library writes it, which is one form for every age of file."""
+        model: dict[str, Any] = msgspec.json.decode(self.plain_definition())["model"]
+        return model
+
+    def _fast_backend(self) -> Any:
+        import gigatoken
+
+        if self.algorithm != "byte-level BPE":
+            raise ValueError(f"it is {self.algorithm}")
+        if any(step["type"] != "NFC" for step in self._stages["normalizer"]):
+            raise ValueError("it has a normalizer")
+        return gigatoken.Tokenizer.from_json(self.plain_definition())
 
     def _build(self, definition: bytes) -> Any:
         with engine_errors(f"{self.name} is not a valid tokenizer.json"):
@@ -149,8 +209,12 @@ class HuggingFaceTokenizer(Tokenizer):
         if self._byte_fallback and (byte := from_byte_piece(spelling)):
             return byte
         before = after = b""
-        if self._inner_prefix and spelling.startswith(self._inner_prefix) and spelling != self._inner_prefix:
-            spelling = spelling.removeprefix(self._inner_prefix)
+        if (
+            self.continuing_prefix
+            and spelling.startswith(self.continuing_prefix)
+            and spelling != self.continuing_prefix
+        ):
+            spelling = spelling.removeprefix(self.continuing_prefix)
         elif self._implies_word_start:
             before = b" "
         if self._word_suffix and spelling.endswith(self._word_suffix):
@@ -207,59 +271,9 @@ class HuggingFaceTokenizer(Tokenizer):
 
     def _decode(self, ids: list[int]) -> str:
         text: str = self._plain.decode(ids, skip_special_tokens=False)
-        return text.replace(_DISGUISE, "")
-
-
-def restore_scores(library: Any, definition: bytes) -> None:
-    """The library can read a unigram score one bit off, which breaks a tie unlike the object that wrote the file."""
-    if isinstance(library.model, tokenizers.models.Unigram):
-        model = msgspec.json.decode(_MEMBERS.decode(definition)["model"])
-        entries = [(piece, score) for piece, score in model["vocab"]]
-        library.model = tokenizers.models.Unigram(entries, model.get("unk_id"), bool(model.get("byte_fallback")))
+        return text.replace(DISGUISE, "")
 
 
 def _library_spans(library: Any, data: bytes) -> Located:
     encoding = library.encode_batch([data.decode()])[0]
     return np.array(encoding.ids, np.int64), character_offsets(data)[as_spans(encoding.offsets)]
-
-
-def _read_layout(definition: bytes) -> dict[str, Any]:
-    """The merges are left unparsed: they are most of the file, and only the library needs them."""
-    stages = _MEMBERS.decode(definition)
-    model = _MEMBERS.decode(stages.pop("model"))
-    layout = {name: _EXACT_JSON.decode(value) for name, value in stages.items()}
-    layout["model"] = {name: value if name == "merges" else _EXACT_JSON.decode(value) for name, value in model.items()}
-    return layout
-
-
-def _disguise(layout: dict[str, Any], special: set[str]) -> set[str]:
-    """Rename the control tokens, in place, so that no text can spell them. Gives those that merges could name."""
-
-    def renamed(text: str) -> str:
-        return _DISGUISE + text if text in special else text
-
-    for token in layout.get("added_tokens") or []:
-        if token["content"] in special:
-            token.update(content=renamed(token["content"]), normalized=False)
-    model = layout["model"]
-    if model.get("unk_token"):
-        model["unk_token"] = renamed(model["unk_token"])
-    if isinstance(model["vocab"], list):
-        for entry in model["vocab"]:
-            if entry[0] in special:
-                entry[0] = renamed(entry[0])
-        return set()
-    in_model = {text for text in special if text in model["vocab"]}
-    for text in in_model:
-        model["vocab"][renamed(text)] = model["vocab"].pop(text)
-    return in_model
-
-
-def _drop_merges(model: dict[str, Any], texts: set[str]) -> None:
-    """Those that take or make one of these."""
-    prefix = model.get("continuing_subword_prefix") or ""
-    merges = msgspec.json.decode(model.get("merges", b"[]"))
-    pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in merges)
-    model["merges"] = [
-        (left, right) for left, right in pairs if texts.isdisjoint((left, right, left + right.removeprefix(prefix)))
-    ]

@@ -1,30 +1,19 @@
 """gigatoken, for the tokenizers and texts on which it gives exactly the reference's ids."""
 
-import base64
-import hashlib
-import tempfile
 import unicodedata
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
-from tokenloupe.core.spelling import to_byte_level
 from tokenloupe.core.tokenizer import Tokenizer, engine_errors
-from tokenloupe.engines.encodings import ENCODINGS
 from tokenloupe.engines.hard_cases import HARD_CASES
-from tokenloupe.engines.merge_rules import pairs_that_spell_a_token
-from tokenloupe.engines.patterns import PATTERNS
-from tokenloupe.engines.tiktoken_engine import TiktokenTokenizer
 
 # Its cache of words has no bound, so it is built anew after this much text.
 _REBUILD_AFTER_CHARACTERS = 128_000_000
 _PARALLEL_WEIGHT = 2  # text encoded on several threads fills a cache in each
-_OWN_SCHEMES = {"r50k_base": "gpt2", "cl100k_base": "cl100k", "o200k_base": "o200k", "o200k_harmony": "o200k"}
 _FIRST_NEW_CODE = 0x221
 _OLD, _NEW, _UNSEEN = 0, 1, 2
 _character_age = np.full(0x110000, _UNSEEN, np.uint8)
@@ -84,51 +73,8 @@ class FastEngine:
         return self._backend
 
     def _build(self) -> Any:
-        import gigatoken
-
-        tokenizer: Any = self._tokenizer
         with engine_errors("gigatoken cannot run this tokenizer"):
-            if isinstance(tokenizer, TiktokenTokenizer):
-                return _from_ranks(tokenizer)
-            if tokenizer.engine == "sentencepiece" and tokenizer.algorithm == "BPE":
-                if tokenizer._added:
-                    raise ValueError("it has added tokens")
-                if tokenizer.model.normalizer_spec.precompiled_charsmap:
-                    raise ValueError("it has a normalizer")
-                return gigatoken.Tokenizer.from_sentencepiece(tokenizer.model.SerializeToString())
-            if tokenizer.algorithm != "byte-level BPE":
-                raise ValueError(f"it is {tokenizer.algorithm}")
-            if any(step["type"] != "NFC" for step in tokenizer.stages["normalizer"]):
-                raise ValueError("it has a normalizer")
-            return gigatoken.Tokenizer.from_json(tokenizer.plain_definition())
-
-
-def _from_ranks(tokenizer: TiktokenTokenizer) -> Any:
-    import gigatoken
-
-    ranks, source = tokenizer.ranks, tokenizer.source
-    scheme = _OWN_SCHEMES.get(source.settings.get("encoding", ""))
-    if scheme and PATTERNS[scheme] == tokenizer.pattern:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "ranks")
-            lines = (b"%s %d\n" % (base64.b64encode(piece), rank) for piece, rank in ranks.items())
-            is_published = hashlib.sha256(source.data).hexdigest() == ENCODINGS[source.settings["encoding"]].sha256
-            path.write_bytes(source.data if is_published else b"".join(lines))
-            return gigatoken.Tokenizer.from_tiktoken(path, scheme, {})
-
-    # Its rank file reader panics on tokens that merges never reach. Spelling out every pair avoids that.
-    spelled = {rank: to_byte_level(piece) for piece, rank in ranks.items()}
-    merges = [(spelled[left], spelled[right]) for left, right, _ in pairs_that_spell_a_token(ranks)]
-    is_gpt2 = tokenizer.pattern == PATTERNS["gpt2"]
-    byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": is_gpt2}
-    split = {"type": "Split", "pattern": {"Regex": tokenizer.pattern}, "behavior": "Isolated", "invert": False}
-    vocab = {text: rank for rank, text in spelled.items()}
-    layout: dict[str, Any] = {
-        "added_tokens": [],
-        "pre_tokenizer": byte_level if is_gpt2 else {"type": "Sequence", "pretokenizers": [split, byte_level]},
-        "model": {"type": "BPE", "vocab": vocab, "merges": merges, "ignore_merges": True},
-    }
-    return gigatoken.Tokenizer.from_json(msgspec.json.encode(layout))
+            return self._tokenizer._fast_backend()
 
 
 def _ends_oddly(text: str) -> bool:

@@ -82,7 +82,7 @@ def test_lossless_tokenizers_tile_the_input(spec, tokenizer, text):
 def test_encoding_each_word_once_changes_nothing(spec, tokenizer, parts):
     text = " ".join(parts + parts[::-1]) + "\n" + "".join(parts)
     whole = tokenizer(spec).split(text).to_json()
-    with patch("tokenloupe.engines.huggingface_engine._BY_WORD_BYTES", -1):
+    with patch("tokenloupe.engines.huggingface.tokenizer._BY_WORD_BYTES", -1):
         assert tokenizer(spec).split(text).to_json() == whole
 
 

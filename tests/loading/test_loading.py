@@ -286,3 +286,17 @@ def test_a_control_token_that_merges_could_make_still_never_comes_from_text(tmp_
 @given(st.lists(st.text(st.characters(max_codepoint=0x150) | st.just("🦊"), max_size=4)))
 def test_a_vocabulary_is_read_as_its_entries_are(spellings):
     assert from_byte_level_each(spellings) == list(map(from_byte_level, spellings))
+
+
+def test_a_hub_download_reports_its_progress(tmp_path):
+    code = """
+import json
+from tokenloupe.loading.spec import load_watched
+seen = []
+load_watched("google-t5/t5-small:spiece.model", progress=lambda *step: seen.append(step))
+print(json.dumps([step for step in seen if step[0] == "spiece.model"][-1]))
+"""
+    variables = os.environ | {"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_ASSETS_CACHE": str(tmp_path / "assets")}
+    ran = subprocess.run([sys.executable, "-c", code], env=variables, capture_output=True, text=True, check=True)
+    size = next(tmp_path.rglob("spiece.model")).stat().st_size
+    assert json.loads(ran.stdout) == ["spiece.model", size, size]

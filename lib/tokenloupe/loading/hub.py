@@ -1,4 +1,11 @@
-"""Tokenizer files from the Hugging Face Hub. What is on disk is used without asking the network."""
+"""Tokenizer files from the Hugging Face Hub. What is on disk is used without asking the network.
+
+huggingface_hub downloads the files, and keeps them in its cache. Three things are ours:
+
+- Finding a cached file. Importing the client's `try_to_load_from_cache` takes 0.14 s, which every command would pay.
+- A repository's list of files. `hf_hub_download` keeps none, so each load would ask again for those that are absent.
+- The start of a GGUF file. The client caches only whole files, and that would be the model's weights.
+"""
 
 import json
 import os
@@ -107,7 +114,7 @@ class HubId:
         raise InputError(f"{self.repo} has no tokenizer file under a usual name. Name one: {self.repo}:FILE.")
 
     def _cached(self, file: str) -> Path | None:
-        """By the cache's documented layout. Importing the client's own lookup takes longer than loading GPT-2."""
+        """By the cache's documented layout."""
         from huggingface_hub import constants
 
         folder = Path(constants.HF_HUB_CACHE, f"models--{self.repo.replace('/', '--')}")
@@ -160,11 +167,11 @@ class HubId:
         if cached := self._cached(file):
             return cached
         from huggingface_hub import hf_hub_download
-        from tqdm import tqdm
+        from huggingface_hub.utils.tqdm import tqdm
 
-        class Reporter(tqdm):  # type: ignore[misc]
+        class Reporter(tqdm):
             def __init__(self, *_: Any, total: int | None = None, initial: int = 0, **__: Any) -> None:
-                super().__init__(total=total, initial=initial, disable=True)
+                super().__init__(total=total, initial=initial, disable=True)  # type: ignore[no-untyped-call]
 
             def update(self, n: int = 1) -> None:
                 self.n += n
@@ -174,8 +181,8 @@ class HubId:
 
     def _ask(self, call: Any, *arguments: Any, **options: Any) -> Any:
         """One request to the Hub, with its failures put in the user's terms. The client reads HF_TOKEN itself."""
-        import httpx2
         from huggingface_hub import errors
+        from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
         if network.offline():
             raise InputError(f"{self.repo} is not on disk, and HF_HUB_OFFLINE forbids downloading it.")
@@ -193,6 +200,6 @@ class HubId:
             status = error.response.status_code
             advice = "Check the name, and that HF_TOKEN has access" if status in (401, 403, 404) else "Try again later"
             problem = f"is not a file here, and the Hub refused it (HTTP {status}). {advice}"
-        except (httpx2.HTTPError, OSError, errors.HFValidationError) as error:
+        except (httpx.HTTPError, OSError, errors.HFValidationError) as error:
             problem = f"is not on disk, and could not be downloaded ({type(error).__name__}). Check the network"
         raise InputError(f"{self.repo} {problem}.")

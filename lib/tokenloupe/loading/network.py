@@ -1,4 +1,8 @@
-"""What every download shares: the offline switch, time-outs and progress."""
+"""What every download shares: the offline switch, time-outs and progress.
+
+huggingface_hub's `is_offline_mode` is fixed when that library is imported; ours follows the environment, and governs
+OpenAI's files too. Neither library can tell within a moment whether a host answers, as the first screen needs.
+"""
 
 import os
 import threading

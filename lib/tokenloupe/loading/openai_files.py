@@ -1,4 +1,8 @@
-"""OpenAI's rank files, in a cache that is shared with tiktoken."""
+"""OpenAI's rank files, in a cache that is shared with tiktoken.
+
+tiktoken's own `read_file_cached` has no time-out, no progress and no offline switch, cannot say whether a file is on
+disk without fetching it, and keeps its downloads in the temporary folder. So the download is ours.
+"""
 
 import hashlib
 import http.client

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+import tiktoken
 
 from tokenloupe import InputError, load
 from tokenloupe.engines import bulk
@@ -115,3 +116,13 @@ def test_encode_batch_in_a_forked_worker():
 def test_encode_batch_names_a_wrong_type(texts, message, tokenizer):
     with pytest.raises(TypeError, match=message):
         tokenizer("bytes").encode_batch(texts)
+
+
+def test_a_published_encoding_with_other_special_tokens_stays_fast():
+    base, texts = tiktoken.get_encoding("cl100k_base"), [*HARD_CASES.values(), "a<|tool|>b"]
+    live = tiktoken.Encoding(
+        "mine", pat_str=base._pat_str, mergeable_ranks=base._mergeable_ranks, special_tokens={"<|tool|>": 100300}
+    )
+    encoder = BulkEncoder(load(live), parse_special=True)
+    assert encoder.start_fast_engine()
+    assert [row.tolist() for row in encoder.encode(texts).rows()] == live.encode_batch(texts, allowed_special="all")

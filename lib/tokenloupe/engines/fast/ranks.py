@@ -20,13 +20,15 @@ def from_ranks(ranks: dict[bytes, int], pattern: str, source: Source) -> Any:
     """gigatoken's object for a vocabulary that tiktoken runs."""
     import gigatoken
 
-    scheme = _OWN_SCHEMES.get(source.settings.get("encoding", ""))
+    digest = hashlib.sha256(source.data).hexdigest()
+    # A published encoding is also known by its file, so that it stays fast with special tokens of the user's own.
+    published = next((name for name in _OWN_SCHEMES if ENCODINGS[name].sha256 == digest), None)
+    scheme = _OWN_SCHEMES.get(published or source.settings.get("encoding", ""))
     if scheme and PATTERNS[scheme] == pattern:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "ranks")
             lines = (b"%s %d\n" % (base64.b64encode(piece), rank) for piece, rank in ranks.items())
-            is_published = hashlib.sha256(source.data).hexdigest() == ENCODINGS[source.settings["encoding"]].sha256
-            path.write_bytes(source.data if is_published else b"".join(lines))
+            path.write_bytes(source.data if published else b"".join(lines))
             return gigatoken.Tokenizer.from_tiktoken(path, scheme, {})
 
     # Its rank file reader panics on tokens that merges never reach. Spelling out every pair avoids that.

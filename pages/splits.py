@@ -2,9 +2,11 @@
 
 import streamlit as st
 
+from tokenloupe.core.options import EncodeOptions
 from tokenloupe.ui.inputs import shared_text, tokenizers
 from tokenloupe.ui.inputs.editor import editor
 from tokenloupe.ui.parts import messages, page
+from tokenloupe.ui.parts.controls import help_of
 from tokenloupe.ui.splits import as_you_type, splitting
 from tokenloupe.ui.splits.chat import draft as chat_draft
 from tokenloupe.ui.splits.chat import form, results
@@ -24,8 +26,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
     if from_text:
         shared_text.source_menu()
         with st.popover("Special tokens"):
-            parse_special = st.toggle("Parse special", help=page.PARSE_SPECIAL)
-            add_special = st.toggle("Add special", help=page.ADD_SPECIAL)
+            parse_special = st.toggle("Parse special", help=help_of(EncodeOptions, "parse_special"))
+            add_special = st.toggle("Add special", help=help_of(EncodeOptions, "add_special"))
     if mode == "Chat":
         form.source_menu(chat_draft.current())
         menu = st.container(width="content")
@@ -36,7 +38,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
 @st.fragment
 def text_to_tokens() -> None:
     as_you_type.show(chosen, parse_special=parse_special, add_special=add_special)
-    switches = page.special_flags(parse_special=parse_special, add_special=add_special)
+    switches = EncodeOptions(parse_special=parse_special, add_special=add_special).arguments()
     shared_text.command_line(["split", *tokenizers.arguments(), *switches])
 
 

@@ -1,15 +1,26 @@
 """tokenloupe: see exactly how tokenizers cut text.
 
-The names in `__all__` are the public API. Every submodule is internal, and may change in any release.
+The names in `__all__` are the public API, and so is `list`. Every submodule is internal, and may change in any release.
 """
 
+from collections.abc import Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from tokenloupe import _moved
 
 if TYPE_CHECKING:
-    from tokenloupe.analysis.agreement.check import agree
+    from tokenloupe.api.agreement import agree
+    from tokenloupe.api.chats import chat
+    from tokenloupe.api.chunks import chunk
+    from tokenloupe.api.corpora import compare, count
+    from tokenloupe.api.documents import read_documents
+    from tokenloupe.api.names import list as list
+    from tokenloupe.api.server import app
+    from tokenloupe.api.shards import export, open_shards, tokens
+    from tokenloupe.api.splits import decode, explain, split
+    from tokenloupe.api.training import train
+    from tokenloupe.api.vocabularies import vocab
     from tokenloupe.chunking.chunker import Chunker
     from tokenloupe.chunking.packing import pack
     from tokenloupe.chunking.transforms import TokenizeAndChunk, TokenizeAndTrim
@@ -18,11 +29,9 @@ if TYPE_CHECKING:
     from tokenloupe.core.tokenizer import Tokenizer
     from tokenloupe.core.vocabulary import Kind
     from tokenloupe.documents.document import Document
-    from tokenloupe.documents.reader import read_documents
     from tokenloupe.loading.spec import load
-    from tokenloupe.shards.export.run import export
-    from tokenloupe.training.run import train
 
+# Without `list`, so that `from tokenloupe import *` leaves Python's own alone.
 __all__ = [
     "Chunker",
     "Document",
@@ -33,11 +42,22 @@ __all__ = [
     "TokenizeAndTrim",
     "Tokenizer",
     "agree",
+    "app",
+    "chat",
+    "chunk",
+    "compare",
+    "count",
+    "decode",
+    "explain",
     "export",
     "load",
+    "open_shards",
     "pack",
     "read_documents",
+    "split",
+    "tokens",
     "train",
+    "vocab",
 ]
 
 # Imported on first use, so that `tokenloupe --help` does not wait for NumPy.
@@ -50,12 +70,24 @@ _HOMES = {
     "TokenizeAndChunk": "chunking.transforms",
     "TokenizeAndTrim": "chunking.transforms",
     "Tokenizer": "core.tokenizer",
-    "agree": "analysis.agreement.check",
-    "export": "shards.export.run",
+    "agree": "api.agreement",
+    "app": "api.server",
+    "chat": "api.chats",
+    "chunk": "api.chunks",
+    "compare": "api.corpora",
+    "count": "api.corpora",
+    "decode": "api.splits",
+    "explain": "api.splits",
+    "export": "api.shards",
+    "list": "api.names",
     "load": "loading.spec",
+    "open_shards": "api.shards",
     "pack": "chunking.packing",
-    "read_documents": "documents.reader",
-    "train": "training.run",
+    "read_documents": "api.documents",
+    "split": "api.splits",
+    "tokens": "api.shards",
+    "train": "api.training",
+    "vocab": "api.vocabularies",
 }
 
 _moved.register()
@@ -67,5 +99,5 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(f"tokenloupe.{_HOMES[name]}"), name)
 
 
-def __dir__() -> list[str]:
-    return __all__
+def __dir__() -> Iterable[str]:
+    return _HOMES

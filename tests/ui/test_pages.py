@@ -52,7 +52,7 @@ def on_prose(specs, **state):
 
 
 def test_one_set_of_chunks_fits_every_tokenizer(cli):
-    app = on_prose(["gpt2", "t5"], **{"chunk-One set of chunks for all tokenizers": True})
+    app = on_prose(["gpt2", "t5"], **{"chunk-together": True})
     chunks = [json.loads(line) for line in cli(*shlex.split(app.code[0].value)[1:]).out.splitlines()]
     assert f"gpt2 + t5: {len(chunks)} chunks" in words(app)
     assert f"{len(chunks)} chunks from all the documents" in words(app)

@@ -3,24 +3,24 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Self
 
 import numpy as np
 
-from tokenloupe.chunking.fit import model_length
+from tokenloupe.chunking.fit import load_with_fitted, model_length
+from tokenloupe.chunking.options import ChunkOptions, Mode
 from tokenloupe.chunking.outline import Outline
 from tokenloupe.chunking.seams import has_seams
 from tokenloupe.chunking.text import Limit, check_room, cut_text
 from tokenloupe.chunking.windows import check_size, margins, windows
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.option_names import keywords_in_errors
 from tokenloupe.core.spans import character_offsets
 from tokenloupe.core.text import replace_surrogates
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.document import Document
 from tokenloupe.engines.bulk import BulkEncoder
-
-Mode = Literal["text", "window", "trim"]
-MODES: tuple[Mode, ...] = get_args(Mode)
+from tokenloupe.loading.several import Tokenizers
 
 
 @dataclass(slots=True)
@@ -51,46 +51,61 @@ class Chunker:
     `text` cuts at the best boundary and honours every tokenizer given. `window` and `trim` cut one tokenizer's ids
     as MaxText does. `fit=True` takes each model's size from its config and counts its added tokens. `prefix`, such as
     "passage: ", counts towards the size and is in the ids, but not in the text.
+
+        for chunk in Chunker("gpt2", 256, overlap=32).chunks(text):
+            print(chunk.start, chunk.end, len(chunk.ids))
     """
 
     def __init__(
         self,
-        tokenizers: Tokenizer | Sequence[Tokenizer],
+        tokenizers: Tokenizers,
         size: int | None = None,
         *,
         mode: Mode = "text",
         overlap: int = 0,
-        fit: bool | Sequence[Tokenizer] = False,
+        fit: bool | Tokenizers = False,
         prefix: str = "",
         parse_special: bool = False,
         add_special: bool = False,
         add_bos: bool = False,
         add_eos: bool = False,
     ) -> None:
-        given = [tokenizers] if isinstance(tokenizers, Tokenizer) else list(tokenizers)
-        fitted = given if fit is True else list(fit or [])
-        self._mode, self._overlap, self._parse_special = mode, overlap, parse_special
-        self._limits: list[Limit] = []
-        for tokenizer in dict.fromkeys([*given, *fitted]):
-            sizes = [*([] if size is None else [size]), *([model_length(tokenizer)] if tokenizer in fitted else [])]
-            if not sizes and not fitted:
-                raise InputError("Give a size, or a model to fit.")
-            own_size = min(sizes or map(model_length, fitted))
-            check_size(own_size, overlap)
-            added = margins(tokenizer, add_special=add_special or tokenizer in fitted, add_bos=add_bos, add_eos=add_eos)
-            encoder = BulkEncoder(tokenizer, parse_special=parse_special)
-            self._limits.append(Limit(encoder, own_size, *added, prefix, has_seams(tokenizer) and not parse_special))
+        with keywords_in_errors():
+            options = ChunkOptions.of(
+                size=size,
+                mode=mode,
+                overlap=overlap,
+                prefix=prefix,
+                add_bos=add_bos,
+                add_eos=add_eos,
+                parse_special=parse_special,
+                add_special=add_special,
+            )
+            self._set_up(*load_with_fitted(tokenizers, fit), options)
 
-        if mode not in MODES:
-            raise InputError(f"There is no mode {mode!r}. Choose from: {', '.join(MODES)}.")
-        if not self._limits or (mode != "text" and (len(self._limits) > 1 or prefix)):
+    @classmethod
+    def of(cls, tokenizers: Sequence[Tokenizer], fitted: Sequence[Tokenizer], options: ChunkOptions) -> Self:
+        """For the commands and pages. `fitted` are the models that `options.fit` names."""
+        chunker = cls.__new__(cls)
+        chunker._set_up(tokenizers, fitted, options)
+        return chunker
+
+    def _set_up(self, given: Sequence[Tokenizer], fitted: Sequence[Tokenizer], options: ChunkOptions) -> None:
+        self._mode, self._overlap, self._parse_special = options.mode, options.overlap, options.parse_special
+        if options.size is None and not fitted:
+            raise InputError("Give --size, or name a model with --fit.")
+        self._limits = [_limit(each, fitted, options) for each in dict.fromkeys([*given, *fitted])]
+        if not self._limits or (options.mode != "text" and (len(self._limits) > 1 or options.prefix)):
             raise InputError("Give a tokenizer. Only text mode takes more than one, or a prefix.")
-        if mode == "trim" and overlap:
-            raise InputError("trim gives one chunk for each document, so it takes no overlap.")
-        if mode == "text":
-            check_room(self._limits, overlap)
+        if options.mode == "trim" and options.overlap:
+            raise InputError("trim gives one chunk for each document, so it takes no --overlap.")
+        if options.mode == "text":
+            check_room(self._limits, options.overlap)
 
     def chunks(self, document: Document | str) -> Iterator[Chunk]:
+        """The chunks of one document or text, in order."""
+        if not isinstance(document, Document | str):
+            raise InputError(f"The document is a {type(document).__name__}. Give one str or one Document.")
         if isinstance(document, str):
             document = Document(id="", text=replace_surrogates(document)[0], source="", line=1)
         outline = Outline(document)
@@ -140,6 +155,18 @@ class Chunker:
             char_start, char_end = int(characters.searchsorted(start, "right")) - 1, int(characters.searchsorted(end))
             boundary = "end" if last == len(ids) else "token" if characters[char_end] == end else "byte"
             yield start, end, char_start, char_end, ids[first:last], boundary, len(ids) - last if trims else 0
+
+
+def _limit(tokenizer: Tokenizer, fitted: Sequence[Tokenizer], options: ChunkOptions) -> Limit:
+    sizes = [] if options.size is None else [options.size]
+    if tokenizer in fitted:
+        sizes.append(model_length(tokenizer))
+    size = min(sizes or map(model_length, fitted))
+    check_size(size, options.overlap)
+    add_special = options.add_special or tokenizer in fitted
+    added = margins(tokenizer, add_special=add_special, add_bos=options.add_bos, add_eos=options.add_eos)
+    encoder = BulkEncoder(tokenizer, parse_special=options.parse_special)
+    return Limit(encoder, size, *added, options.prefix, has_seams(tokenizer) and not options.parse_special)
 
 
 _Cut = tuple[int, int, int, int, list[int], str, int]  # bytes, characters, ids, boundary, tokens trimmed

@@ -2,6 +2,7 @@
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.loading.several import Tokenizers, load_each
 
 _NO_LIMIT = 10**8  # transformers writes 1e30 where there is none
 
@@ -17,3 +18,11 @@ def model_length(tokenizer: Tokenizer) -> int:
         if lengths := [length for length in candidates if isinstance(length, int) and 0 < length < _NO_LIMIT]:
             return min(lengths)
     raise InputError(f"{tokenizer.name} has no config that gives the model's length. Give the size yourself.")
+
+
+def load_with_fitted(tokenizers: Tokenizers | None, fit: bool | Tokenizers) -> tuple[list[Tokenizer], list[Tokenizer]]:
+    """The tokenizers, and the models to fit. One that is named in both is loaded once."""
+    given = [] if tokenizers is None else load_each(tokenizers)
+    if fit is None or isinstance(fit, bool):
+        return given, given if fit else []
+    return given, [next((own for own in given if own.source == each.source), each) for each in load_each(fit)]

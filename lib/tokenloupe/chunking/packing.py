@@ -4,15 +4,15 @@ A plan works on lengths alone, so it serves both the picture of a corpus and the
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple, TypeVar, get_args
+from typing import NamedTuple, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenloupe.chunking.options import Strategy
 from tokenloupe.chunking.windows import check_size
 from tokenloupe.core.errors import InputError
 
-Strategy = Literal["pad", "concatenate", "first-fit", "best-fit"]
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 DEFAULT_BINS = 128
 

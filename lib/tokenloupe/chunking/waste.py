@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenloupe.chunking.packing import Segment, Strategy, plan
+from tokenloupe.chunking.options import Strategy
+from tokenloupe.chunking.packing import Segment, plan
 from tokenloupe.chunking.windows import windows
 
 Cut = Literal["trim", "window"]

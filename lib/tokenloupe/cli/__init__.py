@@ -26,6 +26,7 @@ from tokenloupe.cli import (
     vocab,
 )
 from tokenloupe.core.errors import InputError
+from tokenloupe.ui.frame.options import AppOptions
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 cli.command("app")(app.run)
@@ -54,7 +55,7 @@ def _start(context: typer.Context, config: tokens.Config = None) -> None:
     if config is not None and context.invoked_subcommand != "tokens":
         raise InputError("Only `tokens` takes a config file: tokenloupe -c FILE tokens")
     if context.invoked_subcommand is None:
-        app.run()
+        app.serve(AppOptions())
 
 
 def main() -> None:

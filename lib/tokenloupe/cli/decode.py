@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from tokenloupe.cli.options import Json, Spec
+from tokenloupe.cli.parameters import Json, Spec
 
 
 def run(
@@ -16,9 +16,10 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Turn ids back into text."""
-    from tokenloupe.cli.output import harmless, load_all, print_bytes, print_json, read_text
+    from tokenloupe.cli.output import harmless, load_all, print_bytes, print_json
     from tokenloupe.core.errors import InputError
     from tokenloupe.core.id_lists import parse_ids
+    from tokenloupe.documents.small_files import read_text
 
     given = " ".join(ids)
     if given == "-" or (not given.isdigit() and os.path.isfile(given)):  # noqa: PTH113 - Path raises on a long list

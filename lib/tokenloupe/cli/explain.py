@@ -1,11 +1,12 @@
 """`tokenloupe explain`"""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Option
-
-from tokenloupe.cli.options import AddSpecial, DocumentNumber, Json, ParseSpecial, Spec
-from tokenloupe.cli.reading import Reading, reads_documents
+from tokenloupe.analysis.options import ExplainOptions
+from tokenloupe.cli.flags import with_flags
+from tokenloupe.cli.inputs import GivenInputs
+from tokenloupe.cli.parameters import Json, Spec
+from tokenloupe.documents.options import OneDocumentOptions
 
 if TYPE_CHECKING:
     from rich.tree import Tree
@@ -14,22 +15,17 @@ if TYPE_CHECKING:
     from tokenloupe.analysis.explain.token import Explanation
 
 
-@reads_documents
+@with_flags
 def run(
-    spec: Spec,
-    reading: Reading,
-    token: Annotated[int, Option(metavar="N", help="Which token, counting from 0.")] = 0,
-    document: DocumentNumber = None,
-    parse_special: ParseSpecial = False,
-    add_special: AddSpecial = False,
-    as_json: Json = False,
+    spec: Spec, inputs: GivenInputs, options: ExplainOptions, which: OneDocumentOptions, as_json: Json = False
 ) -> None:
     """Show how a token came about: its merges, its rivals or its matches."""
     from tokenloupe.analysis.explain.token import explain
     from tokenloupe.cli.output import load_all, print_json
 
-    split = load_all([spec])[0].split(reading.one_text(document), parse_special=parse_special, add_special=add_special)
-    (print_json if as_json else _print)(explain(split, token))
+    [tokenizer], text = load_all([spec]), inputs.one_text(which.document)
+    split = tokenizer.split(text, parse_special=options.parse_special, add_special=options.add_special)
+    (print_json if as_json else _print)(explain(split, options.token))
 
 
 def _print(found: "Explanation") -> None:

@@ -1,6 +1,6 @@
 """`tokenloupe list`"""
 
-from tokenloupe.cli.options import Json
+from tokenloupe.cli.parameters import Json
 
 
 def run(as_json: Json = False) -> None:

@@ -4,20 +4,17 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
-from tokenloupe.core.errors import InputError
+from tokenloupe.core.progress import Progress, no_progress
 
 if TYPE_CHECKING:
     from tokenloupe.core.tokenizer import Tokenizer
-    from tokenloupe.loading.network import DownloadProgress
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -67,29 +64,39 @@ def _cell(value: object) -> Text:
     return Text("–" if value is None else harmless(str(value)))
 
 
+def tell(notes: Iterable[str] = (), warnings: Iterable[str] = ()) -> None:
+    for note in notes:
+        say(note)
+    for warning in warnings:
+        say(warning, style="yellow")
+
+
 @contextmanager
-def progress_bar() -> Iterator["DownloadProgress"]:
-    """Gives `report(label, bytes done, bytes in all)`. The bar is drawn only in a terminal."""
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), DownloadColumn())
-    with Progress(
-        *columns, console=console(stderr=True), transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
-    ) as bar:
-        task = bar.add_task("", visible=False)
-        yield lambda label, done, total: bar.update(
-            task, description=harmless(label), completed=done, total=total or None, visible=True
-        )
+def progress_bar() -> Iterator[Progress]:
+    """Drawn only in a terminal."""
+    if not sys.stderr.isatty():
+        yield no_progress
+        return
+    from rich import progress
 
+    from tokenloupe.core.sizes import show_size
 
-def read_text(path: str | Path) -> str:
-    """A small file that is not a corpus, or standard input for `-`."""
-    from tokenloupe.documents.encoding import decode_text
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        # rich cannot take a task's total back, so work of unknown size has a line of its own.
+        sized, unsized = bar.add_task("", visible=False), bar.add_task("", total=None, visible=False)
 
-    if str(path) == "-":
-        return decode_text(sys.stdin.buffer.read(), "standard input").text
-    try:
-        return decode_text(Path(path).read_bytes(), str(path)).text
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+        def show(label: str, done: int, total: int) -> None:
+            amount = f"{show_size(done)} of {show_size(total)}" if total else show_size(done) if done else ""
+            description = f"{harmless(label)}  {amount}"
+            bar.update(sized, description=description, completed=done, total=total, visible=bool(total))
+            bar.update(unsized, description=description, visible=not total)
+
+        yield show
 
 
 def load_all(specs: Sequence[str]) -> list["Tokenizer"]:

@@ -4,24 +4,20 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from tokenloupe.cli.options import Json
+from tokenloupe.cli.flags import with_flags
+from tokenloupe.cli.parameters import Json
 from tokenloupe.core.errors import InputError
+from tokenloupe.shards.options import ShardsOptions
 
 if TYPE_CHECKING:
     from tokenloupe.shards.shard_set import Excerpt, ShardSet
 
 
+@with_flags
 def run(
     path: Annotated[str, Argument(metavar="PATH", help="A shard, or a folder of them.")],
-    check: Annotated[bool, Option("--verify", help="Read everything, and look for damage.")] = False,
-    document: Annotated[int | None, Option(metavar="N", help="Show this document, counting from 0.")] = None,
-    offset: Annotated[int | None, Option(metavar="N", help="Show the tokens from this offset on.")] = None,
+    options: ShardsOptions,
     spec: Annotated[str | None, Option("-t", "--tokenizer", metavar="SPEC", help="Default: the manifest's.")] = None,
-    format: Annotated[str | None, Option(metavar="NAME", help="Default: found out.")] = None,
-    dtype: Annotated[str | None, Option(metavar="NAME", help="Default: found out.")] = None,
-    eos_id: Annotated[
-        int | None, Option(metavar="N", help="The id between documents. Default: the tokenizer's.")
-    ] = None,
     as_json: Json = False,
 ) -> None:
     """Look inside token shards, ours or another tool's."""
@@ -30,9 +26,16 @@ def run(
     from tokenloupe.shards.shard_set import ShardSet
     from tokenloupe.shards.verify import Verdict, verify, visible_problems
 
+    document, offset, check = options.document, options.offset, options.verify
     if document is not None and offset is not None:
         raise InputError("Give --document or --offset, not both.")
-    dataset = ShardSet(path, tokenizer=load_all([spec])[0] if spec else None, format=format, dtype=dtype, eos_id=eos_id)
+    dataset = ShardSet(
+        path,
+        tokenizer=load_all([spec])[0] if spec else None,
+        format=options.format,
+        dtype=options.dtype,
+        eos_id=options.eos_id,
+    )
     entries = dataset.entries  # reads the indexes, which shows their damage
     excerpt = dataset.entry(document) if document is not None else None if offset is None else dataset.at(offset)
     with progress_bar() as show:

@@ -4,17 +4,19 @@ from typing import Annotated
 
 from typer import Option
 
-from tokenloupe.cli.options import AddSpecial, DocumentNumber, Json, ParseSpecial, Specs
-from tokenloupe.cli.reading import Reading, reads_documents
+from tokenloupe.cli.flags import with_flags
+from tokenloupe.cli.inputs import GivenInputs
+from tokenloupe.cli.parameters import Json, Specs
+from tokenloupe.core.options import EncodeOptions
+from tokenloupe.documents.options import OneDocumentOptions
 
 
-@reads_documents
+@with_flags
 def run(
     specs: Specs,
-    reading: Reading,
-    document: DocumentNumber = None,
-    parse_special: ParseSpecial = False,
-    add_special: AddSpecial = False,
+    inputs: GivenInputs,
+    which: OneDocumentOptions,
+    options: EncodeOptions,
     show_ids: Annotated[bool, Option("--ids", help="Print the ids too.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -22,8 +24,11 @@ def run(
     from tokenloupe.cli.output import load_all, print_json
     from tokenloupe.cli.token_view import print_split
 
-    text = reading.one_text(document)
-    splits = [each.split(text, parse_special=parse_special, add_special=add_special) for each in load_all(specs)]
+    text = inputs.one_text(which.document)
+    splits = [
+        each.split(text, parse_special=options.parse_special, add_special=options.add_special)
+        for each in load_all(specs)
+    ]
     if as_json:
         print_json([split.to_json() for split in splits])
     else:

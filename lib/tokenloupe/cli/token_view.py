@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from tokenloupe.cli.output import console, harmless
-from tokenloupe.core.display import runs
+from tokenloupe.core.display import role_at, runs
 from tokenloupe.core.split import Split
 from tokenloupe.core.wording import counted
 
@@ -14,15 +14,15 @@ _STYLES = [f"black on {colour}" for colour in ("#b9d7f9", "#fadcae", "#b5e6cf", 
 
 def print_tokens(split: Split, turns: Sequence[tuple[str, int, int]] = ()) -> None:
     """Coloured in a terminal: token by token, or by the role whose turn it is. Without colour, bars part the tokens."""
-    out, body, position = console(), Text(), 0
+    out, body = console(), Text()
     coloured = out.color_system is not None and not out.no_color
     roles = list(dict.fromkeys(role for role, _, _ in turns))
-    for place, (text, ids, lost) in enumerate(runs(split)):
+    for place, run in enumerate(runs(split)):
+        text, ids, lost, _, _ = run
         style = _STYLES[place % len(_STYLES)] if ids else ""
         if turns:
-            position += len(text.encode()) * split.data.startswith(text.encode(), position)
-            role = next((role for role, start, end in turns if start < position <= end), None)
-            style = (_STYLES[roles.index(role) % len(_STYLES)] if role else "dim") + " underline" * (place % 2)
+            role = role_at(run, turns)
+            style = (_STYLES[roles.index(role) % len(_STYLES)] if role else "dim") + (" underline" if place % 2 else "")
         shown = harmless(text).replace("\n", "↵\n") + (f"⁽×{len(ids)}⁾" if len(ids) > 1 else "")
         style = "white on red underline" if lost else style
         body.append("│" * (place > 0 and not coloured) + shown, style if coloured else None)

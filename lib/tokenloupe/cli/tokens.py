@@ -4,11 +4,13 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from tokenloupe.cli.export import Scheduler, export_and_report
-from tokenloupe.cli.options import Json
-from tokenloupe.core.errors import InputError
+from tokenloupe.cli.export import print_manifest, resumable
+from tokenloupe.cli.flags import flag_of
+from tokenloupe.cli.parameters import Json
+from tokenloupe.shards.export.options import WorkerOptions
 
 Config = Annotated[str | None, Option("-c", "--config", metavar="FILE", help="For `tokens`: a dolma config file.")]
+Scheduler = Annotated[str | None, flag_of(WorkerOptions, "scheduler")]
 # dolma's flags pass through to the library's parser.
 PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True}
 
@@ -35,18 +37,15 @@ def run(context: Context, config: Config = None, scheduler: Scheduler = None, as
       --tokenizer.pad_token_id  --tokenizer.refresh  --tokenizer.fast
       --fields.*_type  --work_dir.*  --debug
     """
-    from tokenloupe.cli.output import harmless, load_all, print_json
-    from tokenloupe.documents.inputs import find_inputs
-    from tokenloupe.shards.dolma_tokens.options import export_options, read_options, spec_and_destination
+    from tokenloupe.cli.output import harmless, print_json, progress_bar
+    from tokenloupe.shards.dolma_tokens.run import find_documents, run_dolma
     from tokenloupe.shards.dolma_tokens.settings import as_yaml, read_settings
 
     settings = read_settings(context.args, config or context.find_root().params["config"])
-    if not (files := find_inputs(settings.documents)):
-        raise InputError("--documents is required. Give it as a flag, or in a file: tokenloupe -c FILE tokens")
     if settings.dryrun:
+        find_documents(settings)
         print_json(settings) if as_json else print(harmless(as_yaml(settings)), end="")
         return
-    spec, out = spec_and_destination(settings)
-    [tokenizer] = load_all([spec])
-    options = export_options(settings, tokenizer)
-    export_and_report(tokenizer, files, out, read_options(settings), options, settings.processes, scheduler, as_json)
+    with resumable(), progress_bar() as progress:
+        manifest = run_dolma(settings, scheduler, progress)
+    print_manifest(manifest, settings.destination, as_json)

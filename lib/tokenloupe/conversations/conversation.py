@@ -46,8 +46,11 @@ def parse_json(text: str, name: str) -> Any:
 
 
 def parse_conversation(text: str, name: str) -> Conversation:
-    """A list of messages, or an object with `messages` and perhaps `tools`."""
-    value = parse_json(text, name)
+    return as_conversation(parse_json(text, name), name)
+
+
+def as_conversation(value: Any, name: str) -> Conversation:
+    """From a list of messages, or an object with `messages` and perhaps `tools`."""
     first = value[0] if isinstance(value, list) and value else None
     if isinstance(first, list) or (isinstance(first, dict) and "messages" in first):
         if len(value) > 1:

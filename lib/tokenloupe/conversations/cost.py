@@ -53,6 +53,16 @@ class ChatCost:
         parts = [*self.by_role.items(), ("tools", self.tool_tokens), ("template", self.template_tokens)]
         return [(name, count) for name, count in parts if count]
 
+    @property
+    def summary(self) -> str:
+        shares = ", ".join(f"{name} {count:,}" for name, count in self.shares)
+        return f"{self.split.tokenizer.name}: {'about ' if self.is_estimate else ''}{self.tokens:,} tokens ({shares})"
+
+    @property
+    def remarks(self) -> list[str]:
+        warnings = [f"Warning: {warning}" for warning in self.warnings]
+        return [ESTIMATE, *warnings] if self.is_estimate else warnings
+
     def to_json(self) -> dict[str, Any]:
         exact = {
             "text": self.split.text,

@@ -8,6 +8,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from tokenloupe.core.display import split_html
 from tokenloupe.core.spans import Offsets, as_spans, merged_ranges
 from tokenloupe.core.vocabulary import Kind, show_bytes
 from tokenloupe.core.wording import counted
@@ -45,9 +46,7 @@ class Split:
         return f"<Split by {self.tokenizer.name}, {counted(len(self), 'token')}: {shown}{'…' * (len(self) > 12)}>"
 
     def _repr_html_(self) -> str:
-        from tokenloupe.core.display import notebook_html
-
-        return notebook_html(self)
+        return split_html(self)
 
     @cached_property
     def pieces(self) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
-from typing import Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,9 @@ from tokenloupe.core.split import Split
 from tokenloupe.core.text import replace_surrogates
 from tokenloupe.core.token_finder import TokenFinder
 from tokenloupe.core.vocabulary import Kind, Vocabulary, stray_bytes
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -78,6 +81,7 @@ class Tokenizer(ABC):
     continuing_prefix = ""  # marks a piece that does not start a word, as ## does
     # How many bytes it puts before a text, if its tokens then spell the text, so that their lengths give the spans.
     bytes_before_text: int | None = None
+    held_out: "pd.DataFrame | None" = None  # the scores of one that `tokenloupe.train` has just made
     rebuild: Callable[[Source], "Tokenizer"]  # the function that built it, which a pickle calls again
 
     def __init__(self, source: Source) -> None:

@@ -1,18 +1,16 @@
 """The one reader behind every page and command."""
 
-import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import NotTextError
 from tokenloupe.documents.fields import UnclearTextFieldError
 from tokenloupe.documents.formats import choice
 from tokenloupe.documents.formats.names import named_format
-from tokenloupe.documents.inputs import InputFile, named_inputs
-from tokenloupe.documents.options import InputFormat, Per, ReadOptions
+from tokenloupe.documents.inputs import InputFile
+from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.documents.source import OpenFile
-from tokenloupe.workspace.paths import PathLike
 
 
 def read_inputs(
@@ -48,44 +46,3 @@ def read_inputs(
         source.progress(1)
     if unclear and not any_read:
         raise unclear
-
-
-def read_documents(
-    *inputs: PathLike | Sequence[PathLike],
-    text_field: str | None = None,
-    id_field: str | None = None,
-    per: Per = "file",
-    separator: str | None = None,
-    encoding: str | None = None,
-    skip_bad: bool = False,
-    input_format: InputFormat | None = None,
-    keep_fields: Sequence[str] = (),
-) -> Iterator[Document]:
-    """Stream the documents in files, folders, globs, zip archives and URLs.
-
-        for document in read_documents("corpus/*.jsonl.gz", keep_fields=["meta.language"]):
-            print(document.id, document.fields["meta.language"], len(document.text))
-
-    Bad input raises `InputError`. Guesses and skipped records are logged as warnings when reading ends.
-    """
-    options = ReadOptions(
-        text_field=text_field,
-        id_field=id_field,
-        per=per,
-        separator=separator,
-        encoding=encoding,
-        skip_bad=skip_bad,
-        format=input_format,
-        keep_fields=(keep_fields,) if isinstance(keep_fields, str) else tuple(keep_fields),
-    )
-    return read_logged(named_inputs(*inputs), options)
-
-
-def read_logged(files: list[InputFile], options: ReadOptions) -> Iterator[Document]:
-    """For library calls, where there is no report to show: its lines are logged as warnings."""
-    report = ReadReport()
-    try:
-        yield from read_inputs(files, options, report)
-    finally:
-        for message in filter(None, [*report.notes, report.skipped_summary]):
-            logging.getLogger("tokenloupe").warning("%s", message)

@@ -1,18 +1,17 @@
 """What a training run is asked to do."""
 
-from typing import Literal, get_args
-
-import msgspec
+from typing import Annotated, Literal, get_args
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.options import SIZE, Option, Options, fields_of
 from tokenloupe.core.wording import quoted
 
 Model = Literal["bpe", "wordpiece", "wordlevel", "sp-unigram", "sp-bpe", "sp-word", "sp-char"]
+Normalization = Literal["none", "nfc", "nfkc"]
 MODELS: tuple[Model, ...] = get_args(Model)
 SUBWORD_MODELS = ("bpe", "wordpiece", "sp-unigram", "sp-bpe")
-DEFAULT_SAMPLE_SIZE = 50_000_000
-MAX_VOCAB_SIZE = 2_000_000
 
+_USUAL = "the model's usual"
 _SENTENCEPIECE = ("sp-unigram", "sp-bpe", "sp-word", "sp-char")
 # An option that a model would ignore is refused instead.
 APPLIES_TO = {
@@ -33,59 +32,109 @@ def normalizations(model: Model) -> tuple[str, ...]:
     return ("none", "nfkc") if model in _SENTENCEPIECE else ("none", "nfc", "nfkc")
 
 
-class TrainOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """With the documents, these decide every byte of the result. None means the model's convention."""
+class TrainOptions(Options, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """With the documents, these decide every byte of the result."""
 
-    model: Model = "bpe"
-    vocab_size: int = 8000  # special tokens included
-    special_tokens: tuple[str, ...] | None = None
-    pattern: str | None = None  # a name, or a regex as tiktoken reads it
-    normalization: Literal["none", "nfc", "nfkc"] | None = None
-    lowercase: bool = False
-    byte_fallback: bool = False
-    character_coverage: float | None = None
-    split_digits: bool = False
-    min_frequency: int | None = None
-    max_token_length: int | None = None  # in characters; in bytes for byte-level BPE
-    delimiter: str | None = None
-    rules: tuple[str, ...] = ()
-    regex: str | None = None
-    pretokenizer: str | None = None  # the callback's name, for the record only
-    sample_size: int = DEFAULT_SAMPLE_SIZE  # bytes
-    held_out: float = 0.0  # share of the text kept aside to judge the result
-    seed: int = 0
+    model: Annotated[Model, Option("Model", "bpe is byte-level; sp- models are SentencePiece's.")] = "bpe"
+    vocab_size: Annotated[int, Option("Vocabulary size", "Special tokens included.", least=1, most=2_000_000)] = 8000
+    special_tokens: Annotated[
+        tuple[str, ...] | None,
+        Option("Special tokens", "A special token.", flag="--special", metavar="TEXT", unset=_USUAL),
+    ] = None
+    pattern: Annotated[
+        str | None,
+        Option(
+            "Split pattern",
+            "What cuts text into words before bpe merges: gpt2, cl100k, o200k, or a regex.",
+            unset="gpt2",
+        ),
+    ] = None
+    normalization: Annotated[
+        Normalization | None, Option("Normalization", "The Unicode form that text is put in.", unset=_USUAL)
+    ] = None
+    lowercase: Annotated[bool, Option("Lower-case", "Lower-case the text.")] = False
+    byte_fallback: Annotated[bool, Option("Byte fallback", "Spell unknown characters as bytes.")] = False
+    character_coverage: Annotated[
+        float | None,
+        Option(
+            "Character coverage",
+            "Of the text; rarer characters are left out.",
+            metavar="SHARE",
+            unset=_USUAL,
+            least=0.98,
+            most=1,
+        ),
+    ] = None
+    split_digits: Annotated[bool, Option("One token for each digit", "Never join digits.")] = False
+    min_frequency: Annotated[
+        int | None, Option("Minimum frequency", "Learn nothing rarer than this.", unset=_USUAL, least=0, most=2**31)
+    ] = None
+    max_token_length: Annotated[
+        int | None, Option("Longest token", "In characters; in bytes for bpe.", unset=_USUAL, least=2, most=512)
+    ] = None
+    delimiter: Annotated[
+        str | None, Option("Delimiter", "Marks the cuts in the corpus that no token may cross.", metavar="TEXT")
+    ] = None
+    rules: Annotated[
+        tuple[str, ...], Option("Cut at", "Cut at digits, scripts, camelcase or punctuation.", flag="--rule")
+    ] = ()
+    regex: Annotated[str | None, Option("Regex", "Cut before and after each match.", metavar="REGEX")] = None
+    # Only its name, for the record.
+    pretokenizer: Annotated[str | None, Option("Pretokenizer", "Gives a text's pieces.", metavar="MODULE:FUNCTION")] = (
+        None
+    )
+    sample_size: Annotated[
+        int,
+        Option(
+            "Train on at most",
+            "Train on a seeded sample of at most this.",
+            metavar="SIZE",
+            least=1,
+            most=2**40,
+            notation=SIZE,
+        ),
+    ] = 50_000_000
+    held_out: Annotated[
+        float,
+        Option(
+            "Held-out share",
+            "Keep this much text aside, and score the result on it.",
+            metavar="SHARE",
+            least=0,
+            most=0.5,
+        ),
+    ] = 0.0
+    seed: Annotated[int, Option("Seed", "For the sample.")] = 0
 
     def check(self) -> None:
+        """Refuses options that do not go together."""
         for name, models in APPLIES_TO.items():
             if getattr(self, name) not in (None, False, ()) and self.model not in models:
-                raise InputError(
-                    f"{self.model} has no use for {name.replace('_', ' ')}; it is for {', '.join(models)}."
-                )
+                flag = fields_of(TrainOptions)[name].flags[0]
+                raise InputError(f"{self.model} has no use for {flag}; it is for {', '.join(models)}.")
         if self.normalization and self.normalization not in normalizations(self.model):
             raise InputError(f"SentencePiece has no {self.normalization} normalization. Choose nfkc or none.")
         if self.lowercase and self.normalization == "none" and self.model in _SENTENCEPIECE:
             raise InputError("SentencePiece lower-cases only as part of NFKC. Choose that normalization.")
         if self.delimiter is not None and (self.pretokenizer or self.rules or self.regex):
-            raise InputError(
-                "A delimiter and a pretokenizer (a function, rules or a regex) both mark cuts. Give only one."
-            )
+            raise InputError("--delimiter marks the cuts, so it cannot go with --pretokenizer, --rule or --regex.")
         if self.delimiter == "":
-            raise InputError("The delimiter is empty. Give the text that marks a cut in the corpus.")
-        ranges = {
-            "vocab_size": (1, MAX_VOCAB_SIZE),
-            "character_coverage": (0.98, 1),
-            "min_frequency": (0, 2**31),
-            "max_token_length": (2, 512),
-            "sample_size": (1, 2**40),
-            "held_out": (0, 0.5),
-        }
-        for name, (low, high) in ranges.items():
-            if (value := getattr(self, name)) is not None and not low <= value <= high:
-                raise InputError(f"--{name.replace('_', '-')} is {value}; it must be from {low:,} to {high:,}.")
+            raise InputError("--delimiter is empty. Give the text that marks a cut in the corpus.")
         special = self.special_tokens or ()
         for place, text in enumerate(special):
             if len(text.strip()) < 2 or text in special[:place]:
                 raise InputError(f"The special token {quoted(text)} is given twice, or is shorter than two characters.")
+
+
+class TrainRunOptions(Options, frozen=True, kw_only=True):
+    """Where a result goes, and what else is done with it."""
+
+    out: Annotated[str | None, Option("Output folder", "A new or empty folder for the result.", metavar="DIR")] = None
+    name: Annotated[str | None, Option("Name", "Instead of --out: keep it in the workspace, under this name.")] = None
+    sweep: Annotated[tuple[int, ...], Option("Sweep", "Also score this smaller size.")] = ()
+    repeat: Annotated[
+        str | None, Option("Repeat", "Take the inputs and options from this earlier result.", metavar="DIR")
+    ] = None
 
 
 class TooSmallError(InputError):

@@ -8,19 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
-
-import msgspec
 
 from tokenloupe.core.errors import InputError
-from tokenloupe.core.sizes import parse_size, show_size
+from tokenloupe.core.sizes import show_size
 from tokenloupe.core.source import Source
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents.document import Document, utf8_size
-from tokenloupe.documents.inputs import named_inputs
-from tokenloupe.documents.options import ReadOptions, take_read_options
-from tokenloupe.documents.reader import read_logged
+from tokenloupe.documents.options import ReadOptions
 from tokenloupe.formats import build
 from tokenloupe.training import byte_level, record, sentencepiece_models, words
 from tokenloupe.training.boundaries import Cutter, Pretokenizer, cutter, describe_encoding
@@ -29,7 +24,7 @@ from tokenloupe.training.options import TrainOptions
 from tokenloupe.training.record import TrainingRecord
 from tokenloupe.training.sample import TrainingSample, take_sample
 from tokenloupe.workspace.atomic import write_atomically
-from tokenloupe.workspace.paths import PathLike, usable
+from tokenloupe.workspace.paths import usable
 from tokenloupe.workspace.stored import encode_stored
 
 _TRAINERS: dict[str, Callable[[TrainingText, TrainOptions], Trained]] = {
@@ -46,35 +41,6 @@ class TrainingRun:
     tokenizer: Tokenizer
     sample: TrainingSample
     cut: Cutter
-
-
-def train(
-    inputs: PathLike | Sequence[PathLike], out: PathLike, *, pretokenizer: Pretokenizer | None = None, **options: Any
-) -> Tokenizer:
-    """Train a tokenizer, save it in the new folder `out`, and give it.
-
-        train("corpus/*.jsonl", "my-bpe", model="bpe", vocab_size=16_000)
-
-    `pretokenizer(text)` gives pieces that join back to the text; no learned token crosses from one to the next.
-    `options` are the flags of `tokenloupe train` that decide the tokenizer, with `special_tokens` and `rules` as lists.
-    """
-    reading = take_read_options(options)
-    if "sample_size" in options:
-        options["sample_size"] = parse_size(options["sample_size"])
-    if pretokenizer is not None:
-        if not callable(pretokenizer):
-            raise InputError(f"pretokenizer is {pretokenizer!r}. Give the function itself.")
-        options["pretokenizer"] = (
-            f"{getattr(pretokenizer, '__module__', '')}:{getattr(pretokenizer, '__name__', 'function')}"
-        )
-    try:
-        checked = msgspec.convert(options, TrainOptions)
-    except msgspec.ValidationError as error:
-        raise InputError(f"Bad training option: {error}") from None
-    checked.check()
-    files = named_inputs(inputs)
-    names = [file.name for file in files]
-    return run_training(read_logged(files, reading), Path(out), checked, names, reading, pretokenizer).tokenizer
 
 
 def run_training(

@@ -1,15 +1,13 @@
 """Checking a tokenizer against another side, document by document."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, SupportsIndex
+from typing import Any
 
-from tokenloupe.analysis.agreement.inputs import hard_cases
 from tokenloupe.analysis.agreement.shrink import shrink
-from tokenloupe.analysis.agreement.sides import FunctionSide, Ids, Side, TokenizerSide, VectorizedSide
+from tokenloupe.analysis.agreement.sides import Ids, Side, TokenizerSide
 from tokenloupe.analysis.agreement.stages import Diagnosis, diagnose
 from tokenloupe.core.errors import InputError
-from tokenloupe.core.text import replace_surrogates
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Document, batched
@@ -83,39 +81,6 @@ class Agreement:
             f"differ on {self.differing:,} of" if self.causes else "agree on all" if self.documents > 1 else "agree on"
         )
         return f"{one} and {other} {outcome} {counted(self.documents, 'document')}."
-
-
-def agree(
-    tokenizer: Tokenizer,
-    other: Tokenizer | Callable[[str], Iterable[SupportsIndex]] | Literal["vectorized"],
-    texts: str | Iterable[str | Document] | None = None,
-    *,
-    parse_special: bool = False,
-    add_special: bool = False,
-) -> Agreement:
-    """Check that `other` gives the same ids: a tokenizer, a function from text to ids, or "vectorized".
-
-    With no `texts`, a built-in set of hard cases is used. The result has `agree`, `documents`, `differing`, `causes`
-    and `first`, which has `id`, `offset`, `stage` and `minimal`.
-    """
-    if not isinstance(tokenizer, Tokenizer):
-        raise InputError(f"The first side is {tokenizer!r}. Give a tokenizer from tokenloupe.load.")
-    switches = {"parse_special": parse_special, "add_special": add_special}
-    side: Side
-    if isinstance(other, Tokenizer):
-        side = TokenizerSide(other, **switches)
-    elif callable(other):
-        side = FunctionSide(other)
-    elif other == "vectorized":
-        side = VectorizedSide(tokenizer, **switches)
-    else:
-        raise InputError(f'The other side is {other!r}. Give a loaded tokenizer, a function, or "vectorized".')
-    given = hard_cases() if texts is None else [texts] if isinstance(texts, str) else texts
-    documents = (
-        each if isinstance(each, Document) else Document(str(number), replace_surrogates(each)[0], "texts", number + 1)
-        for number, each in enumerate(given)
-    )
-    return Checker(tokenizer, side, **switches).check(documents)
 
 
 class Checker:

@@ -1,4 +1,4 @@
-"""Another program as the other side. Only the command line offers this: no page runs a command."""
+"""Another program as the other side. No page offers this: a page never runs a command."""
 
 import os
 import re

@@ -53,6 +53,11 @@ class Tables:
     def totals(self) -> list[Row]:
         return self.comparison.total_rows(window=self.window, price=self.price)
 
+    def to_json(self) -> list[Row]:
+        """What `tokenloupe compare --json` prints."""
+        ginis = self.comparison.ginis() if self.baseline else [None] * len(self.names)
+        return [row | {"gini": ginis[number // len(self.comparison.groups)]} for number, row in enumerate(self.rows)]
+
     @property
     def names(self) -> list[str]:
         return [tokenizer.name for tokenizer in self.comparison.tokenizers]

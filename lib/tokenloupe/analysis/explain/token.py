@@ -1,8 +1,12 @@
 """One token of a split, explained."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
+
+import msgspec
 
 from tokenloupe.analysis.explain import methods
+from tokenloupe.analysis.explain.drawing import explanation_html
 from tokenloupe.analysis.explain.methods import Match, Merge, Segmentation
 from tokenloupe.analysis.explain.words import context_of
 from tokenloupe.core.errors import InputError
@@ -32,6 +36,13 @@ class Explanation:
     merges: list[Merge] = field(default_factory=list)  # for BPE, a tree for each of the word's tokens
     segmentations: list[Segmentation] = field(default_factory=list)  # for unigram
     matches: list[Match] = field(default_factory=list)  # for WordPiece
+
+    def to_json(self) -> dict[str, Any]:
+        """What `tokenloupe explain --json` prints."""
+        return msgspec.json.decode(msgspec.json.encode(self), type=dict[str, Any])
+
+    def _repr_html_(self) -> str:
+        return explanation_html(self)
 
 
 def explain(split: Split, index: int) -> Explanation:

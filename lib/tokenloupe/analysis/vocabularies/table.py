@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,13 +10,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tokenloupe.analysis.characters import SCRIPTS, Trait, code_points, scripts_of, traits_of
+from tokenloupe.analysis.options import SearchBy, VocabOptions
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.vocabulary import Kind, show_bytes
 from tokenloupe.core.wording import quoted
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 KINDS = ["words", "digits", "whitespace", "punctuation", "mixed", "parts of characters", "special"]
-SearchBy = Literal["text", "regex", "bytes", "id"]
 Places = NDArray[np.intp]  # rows of the table, which are in order of id
 
 
@@ -73,6 +76,21 @@ class VocabularyTable:
 
     def places_of(self, ids: Collection[int] | NDArray[np.int64]) -> Places:
         return self.ids.searchsorted(np.fromiter(ids, np.int64, len(ids)))
+
+    def frame(self, places: Places) -> "pd.DataFrame":
+        from tokenloupe.core.frames import as_frame
+
+        return as_frame([entry._asdict() for entry in self.entries(places)], Entry._fields)
+
+    def find(self, options: VocabOptions) -> Places:
+        return self.search(
+            options.search or "",
+            options.search_by,
+            ignore_case=options.ignore_case,
+            scripts=options.script,
+            kinds=options.kind,
+            lengths=(options.min_length, options.max_length or 2**62),
+        )
 
     def search(
         self,

@@ -25,11 +25,18 @@ _READERS: dict[tuple[str, str], Callable[[Any], Snapshot]] = {
 }
 
 
+def is_live(value: object) -> bool:
+    return _reader_of(value) is not None
+
+
+def _reader_of(live: object) -> Callable[[Any], Snapshot] | None:
+    classes = [(each.__module__.partition(".")[0], each.__name__) for each in type(live).__mro__]
+    return next((_READERS[each] for each in classes if each in _READERS), None)
+
+
 def from_live(live: object) -> Tokenizer:
     """A tokenizer with the ids of `live`, which is left as it was."""
-    classes = [(each.__module__.partition(".")[0], each.__name__) for each in type(live).__mro__]
-    read = next((_READERS[each] for each in classes if each in _READERS), None)
-    if read is None:
+    if (read := _reader_of(live)) is None:
         raise TypeError(
             f"Cannot load a tokenizer from {_described(live)}. Give a name or a path, a tokenloupe Tokenizer, a "
             "tiktoken Encoding, a SentencePieceProcessor, or a tokenizer of the tokenizers or transformers library."

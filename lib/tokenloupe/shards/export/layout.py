@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-from tokenloupe.chunking.windows import check_size, margins
+from tokenloupe.chunking.windows import margins
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.shards.columns import POSITIONS, SEGMENT_IDS, Column
@@ -28,11 +28,11 @@ class Layout(msgspec.Struct, frozen=True):
 
 def resolve(options: ExportOptions, tokenizer: Tokenizer) -> Layout:
     """Refuses what cannot work, before anything is written."""
-    _check_numbers(options)
+    options.check()
     shard_format = named_format(options.format)
     for name in ("bos_id", "eos_id", "pad_id"):
         if (token_id := getattr(options, name)) is not None and token_id not in tokenizer.vocabulary:
-            raise InputError(f"{name} is {token_id}, which is not an id of {tokenizer.name}.")
+            raise InputError(f"--{name.replace('_', '-')} is {token_id}, which is not an id of {tokenizer.name}.")
     if options.eos_id is not None and not options.add_eos:
         raise InputError("--eos-id and --no-eos contradict each other. Give only one.")
     if options.add_eos and options.eos_id is None and tokenizer.eos_id is None:
@@ -78,17 +78,3 @@ def _dtype(options: ExportOptions, tokenizer: Tokenizer) -> str:
         advice = f"Use {larger[0]}." if larger else f"{options.format} has no larger type; choose another format."
         raise InputError(f"{dtype} cannot hold {tokenizer.name}'s highest id, {highest}. {advice}")
     return dtype
-
-
-def _check_numbers(options: ExportOptions) -> None:
-    for name in ("max_size", "files_per_process", "shuffle_window", "max_documents", "max_tokens", "ring_size"):
-        if (value := getattr(options, name)) is not None and value < 1:
-            raise InputError(f"--{name.replace('_', '-')} is {value}; it must be at least 1.")
-    if not 0 <= options.validation < 1:
-        raise InputError(f"--validation is {options.validation}; it is a share, from 0 to below 1, such as 0.01.")
-    if options.sequence_length is not None:
-        check_size(options.sequence_length, options.overlap)
-    elif options.pack or options.overlap or options.cut == "trim":
-        raise InputError("Trimming, overlap and packing need --sequence-length.")
-    if options.overlap and (options.cut == "trim" or options.pack == "concatenate"):
-        raise InputError("An overlap goes with windows, not with trimming or concatenating.")

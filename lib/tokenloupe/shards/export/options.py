@@ -1,42 +1,102 @@
 """What an export is asked to do."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-import msgspec
+from tokenloupe.chunking.options import Strategy
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.options import SIZE, AddSpecial, Option, Options, ParseSpecial
 
-from tokenloupe.chunking.packing import Strategy
+Oversize = Literal["error", "split", "skip"]
+Cut = Literal["window", "trim"]
 
-DOLMA_ONLY = {"strip", "no_doubles", "by_paragraph", "ring_size", "ring_by_size"}  # not in the public API
+_FORMAT_HELP = (
+    "The one that your trainer reads: dolma for OLMo-core, megatron for Megatron-LM, datatrove for nanotron, "
+    "llmc for llm.c and modded-nanogpt, nanogpt for nanoGPT, or parquet for MaxText and Grain."
+)
+_PACK_HELP = (
+    "Fill rows of the sequence length. pad gives each sequence a row. concatenate joins them, and cuts wherever a row "
+    "ends. first-fit and best-fit keep them whole, in the first or the fullest row that has room."
+)
+_OWN = "the tokenizer's"
 
 
-class ExportOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Everything that decides the bytes. None means the format's or the tokenizer's own convention."""
+class ExportOptions(Options, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Everything that decides the bytes."""
 
-    format: str = "dolma"
-    max_size: int | None = None  # bytes in a shard
-    oversize: Literal["error", "split", "skip"] = "error"  # for a document larger than a shard
-    files_per_process: int = 1
-    dtype: str | None = None
-    add_bos: bool = False
-    add_eos: bool = True
-    bos_id: int | None = None
-    eos_id: int | None = None
-    parse_special: bool = False
-    add_special: bool = False
-    shuffle: bool = False
-    seed: int = 0
-    shuffle_window: int = 10_000  # documents
-    validation: float = 0.0  # share of the documents
-    max_documents: int | None = None
-    max_tokens: int | None = None
-    sequence_length: int | None = None
-    cut: Literal["window", "trim"] = "window"
-    overlap: int = 0
-    pack: Strategy | None = None
-    pad_id: int | None = None
+    format: Annotated[str, Option("Format", _FORMAT_HELP)] = "dolma"
+    max_size: Annotated[
+        int | None,
+        Option(
+            "Largest shard", "Bytes in a shard, such as 500MB.", metavar="SIZE", unset="1GiB", least=1, notation=SIZE
+        ),
+    ] = None
+    oversize: Annotated[Oversize, Option("A document over that size", "For a document larger than a shard.")] = "error"
+    files_per_process: Annotated[
+        int, Option("Input files for each set of shards", "Input files that are written as one run of shards.", least=1)
+    ] = 1
+    dtype: Annotated[str | None, Option("dtype", "The type of the ids.", unset="the smallest that fits")] = None
+    add_bos: Annotated[bool, Option("Add BOS", "Start each document with BOS.", flag="--bos/--no-bos")] = False
+    add_eos: Annotated[
+        bool, Option("Add EOS", "End each document with EOS; in llmc, start it.", flag="--eos/--no-eos")
+    ] = True
+    bos_id: Annotated[int | None, Option("BOS id", "Start each document with this id.", unset=_OWN)] = None
+    eos_id: Annotated[int | None, Option("EOS id", "Use this id as EOS.", unset=_OWN)] = None
+    parse_special: ParseSpecial = False
+    add_special: AddSpecial = False
+    shuffle: Annotated[bool, Option("Shuffle", "Shuffle the files, and the documents within a window.")] = False
+    seed: Annotated[int, Option("Seed", "For the shuffle and the validation split.")] = 0
+    shuffle_window: Annotated[
+        int, Option("Documents shuffled at a time", "The window that is shuffled, in documents.", least=1)
+    ] = 10_000
+    validation: Annotated[
+        float, Option("Validation share", "Documents to hold out, such as 0.01.", metavar="SHARE", least=0, most=1)
+    ] = 0.0
+    max_documents: Annotated[
+        int | None, Option("Most documents", "Stop after this many documents.", unset="all", least=1)
+    ] = None
+    max_tokens: Annotated[
+        int | None, Option("Most tokens", "Stop before going over this many tokens.", unset="all", least=1)
+    ] = None
+    sequence_length: Annotated[
+        int | None, Option("Sequence length", "The most tokens in a sequence.", unset="whole documents", least=1)
+    ] = None
+    cut: Annotated[Cut, Option("A longer document", "What happens to a document over the sequence length.")] = "window"
+    overlap: Annotated[int, Option("Overlap", "Tokens that a window repeats.", least=0)] = 0
+    pack: Annotated[Strategy | None, Option("Packing", _PACK_HELP, unset="none")] = None
+    pad_id: Annotated[int | None, Option("Padding id", "Fills packed rows.", unset="EOS, or 0 in parquet")] = None
     # dolma's own ways with text and files
     strip: bool = False
     no_doubles: bool = False  # of BOS and EOS, where the text has its own; parse_special implies it
     by_paragraph: bool = False
     ring_size: int = 1  # files read in turn
     ring_by_size: bool = False
+
+    def check(self) -> None:
+        """Refuses options that do not go together."""
+        if self.ring_size < 1:
+            raise InputError(f"--ring_size is {self.ring_size}; it must be at least 1.")
+        if self.validation == 1:
+            raise InputError("--validation is 1, which leaves nothing to train on. Give a share, such as 0.01.")
+        if self.sequence_length is None and (self.pack or self.overlap or self.cut == "trim"):
+            raise InputError("Trimming, overlap and packing need --sequence-length.")
+        if self.sequence_length and self.overlap >= self.sequence_length:
+            raise InputError(
+                f"--overlap is {self.overlap}; it must be less than --sequence-length {self.sequence_length}."
+            )
+        if self.overlap and (self.cut == "trim" or self.pack == "concatenate"):
+            raise InputError("--overlap goes with windows, not with trimming or concatenating.")
+
+
+class WorkerOptions(Options, frozen=True, kw_only=True):
+    """Who does the work. These never change the bytes."""
+
+    processes: Annotated[
+        int | None,
+        Option(
+            "Processes",
+            "Sets of shards written at a time. One process already encodes on every core.",
+            unset="up to one a core, if large",
+            least=1,
+        ),
+    ] = None
+    scheduler: Annotated[str | None, Option("Dask scheduler", "Run on this Dask cluster.", metavar="ADDRESS")] = None

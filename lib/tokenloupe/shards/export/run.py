@@ -3,21 +3,19 @@
 import time
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from tokenloupe.core.errors import InputError
-from tokenloupe.core.sizes import parse_size
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
-from tokenloupe.documents.inputs import InputFile, named_inputs
-from tokenloupe.documents.options import ReadOptions, take_read_options
-from tokenloupe.loading.spec import load
+from tokenloupe.documents.inputs import InputFile
+from tokenloupe.documents.options import ReadOptions
 from tokenloupe.shards import manifest
 from tokenloupe.shards.export import folder
 from tokenloupe.shards.export.layout import resolve
-from tokenloupe.shards.export.options import DOLMA_ONLY, ExportOptions
+from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.plan import Task, make_tasks
 from tokenloupe.shards.export.sequences import PLACES_KEPT
 from tokenloupe.shards.export.task import Checkpoint, read_checkpoint, read_progress
@@ -32,38 +30,6 @@ class ExportProgress(NamedTuple):
     bytes_read: int
     bytes_in_all: int
     tokens: int
-
-
-def export(
-    tokenizer: Tokenizer | PathLike,
-    inputs: PathLike | Sequence[PathLike],
-    out: PathLike,
-    *,
-    processes: int = 1,
-    scheduler: str | None = None,
-    **options: Any,
-) -> dict[str, Any]:
-    """Write token shards to the folder `out`, and give its manifest. Called again, it resumes.
-
-        export("gpt2", "corpus/*.jsonl", "shards", format="megatron", max_size="500MB")
-
-    `options` are those of `tokenloupe export`.
-    """
-    reading = take_read_options(options)
-    if internal := sorted(options.keys() & DOLMA_ONLY):
-        raise InputError(f"Bad export option: `{internal[0]}` belongs to `tokenloupe tokens`.")
-    if options.get("max_size") is not None:
-        options["max_size"] = parse_size(options["max_size"])
-    try:
-        checked = msgspec.convert(options, ExportOptions)
-    except msgspec.ValidationError as error:
-        raise InputError(f"Bad export option: {error}") from None
-    files = named_inputs(inputs)
-    loaded = tokenizer if isinstance(tokenizer, Tokenizer) else load(tokenizer)
-    result: dict[str, Any] = msgspec.to_builtins(
-        run_export(loaded, files, out, reading, checked, processes=processes, scheduler=scheduler)
-    )
-    return result
 
 
 def run_export(

@@ -9,12 +9,15 @@ import streamlit as st
 from tokenloupe.analysis.agreement import sides
 from tokenloupe.analysis.agreement.check import Agreement, Checker
 from tokenloupe.analysis.agreement.inputs import hard_cases
+from tokenloupe.analysis.options import AgreeOptions
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.options import EncodeOptions
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import decode_text
 from tokenloupe.ui.inputs import corpus, shared_text
 from tokenloupe.ui.inputs.editor import Draft, editor
 from tokenloupe.ui.parts import messages, page
+from tokenloupe.ui.parts.controls import help_of
 from tokenloupe.ui.parts.palette import Chosen
 
 IDS_FILE = "ids.txt"
@@ -53,9 +56,10 @@ class Question:
     @property
     def arguments(self) -> list[str]:
         """The command that asks the same, without its inputs."""
-        listed = ["--vectorized"] if self.listing is None else ["--ids", IDS_FILE]
-        other = ["-t", self.second.spec] if self.second else listed
-        return ["agree", "-t", self.first.spec, *other, *page.special_flags(**self.switches)]
+        specs = [word for spec in self.specs for word in ("-t", spec)]
+        ids = None if self.second or self.listing is None else IDS_FILE
+        options = AgreeOptions.of(vectorized=not self.second and not ids, ids=ids, **self.switches)
+        return ["agree", *specs, *options.arguments()]
 
     def check(self, documents: Iterable[Document]) -> Agreement:
         """Encodes the documents on both sides, and compares the ids."""
@@ -111,8 +115,8 @@ def form(chosen: list[Chosen]) -> tuple[Question, corpus.Corpus | None]:
             persist_state="session",
         )
         with st.popover("Special tokens"):
-            parse_special = st.toggle("Parse special", help=page.PARSE_SPECIAL)
-            add_special = st.toggle("Add special", help=page.ADD_SPECIAL)
+            parse_special = st.toggle("Parse special", help=help_of(EncodeOptions, "parse_special"))
+            add_special = st.toggle("Add special", help=help_of(EncodeOptions, "add_special"))
     documents = None
     if own_documents and not (documents := corpus.choose(default="text" if other == _LISTED else "samples")):
         st.stop()

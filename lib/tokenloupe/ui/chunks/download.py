@@ -33,7 +33,7 @@ def menu(corpus: Corpus, settings: ChunkForm, *, large: bool) -> None:
     with fold, st.container(width=340):
         groups = {group_name(group): group for group in settings.groups}
         group = groups[st.selectbox("The chunks of", list(groups))] if len(groups) > 1 else settings.groups[0]
-        if corpus.size > MOST_BYTES and settings.mode != "trim":
+        if corpus.size > MOST_BYTES and settings.options.mode != "trim":
             messages.error(_TOO_LARGE)
         elif not large or st.button("Cut all documents", width="stretch", help=_LIMIT):
             made = corpus.compute("chunks", (settings, group), lambda stream: _write(settings.chunker(group), stream))

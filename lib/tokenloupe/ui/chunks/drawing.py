@@ -51,12 +51,12 @@ def show(document: Document, settings: ChunkForm) -> None:
 
 def _legend(panels: Sequence[Panel], settings: ChunkForm) -> None:
     """Only the marks that can occur."""
-    trims = settings.mode == "trim"
+    trims = settings.options.mode == "trim"
     cuts_a_character = any("✂" in mark.tag for panel in panels for mark in panel.marks)
     adds_eos = any(settings.added(each)[1] for each in settings.tokenizers)
     keys = (
         (not trims, _TAG, "2", "chunk 2 starts"),
-        (settings.overlap, _HATCH, "abc", "overlap: in two chunks"),
+        (settings.options.overlap, _HATCH, "abc", "overlap: in two chunks"),
         (cuts_a_character, _TAG, "3 ✂", "starts or ends inside a character"),
         (trims, f"{_STRUCK}; opacity: 0.7", "abc", "thrown away"),
         (trims and adds_eos, f"{_STRUCK}; border: 1px dashed; border-radius: 3px", "EOS", "lost EOS"),
@@ -73,12 +73,14 @@ def draw(document: Document, settings: ChunkForm) -> Drawing:
     for group in settings.groups:
         try:
             chunks = list(islice(settings.chunker(group).chunks(document), _MOST_CHUNKS + 1))
-            splits = [each.tokenizer.split(document.text, parse_special=settings.parse_special) for each in group]
+            splits = [
+                each.tokenizer.split(document.text, parse_special=settings.options.parse_special) for each in group
+            ]
         except InputError as error:
             errors.append(str(error) if group[0].spec in str(error) else f"{group_name(group)}: {error}")
             continue
         for each, split in zip(group, splits, strict=True):
-            if settings.mode != "text":
+            if settings.options.mode != "text":
                 split = _framed(split, *settings.added(each))
             panels.append(Panel(split, each.colour, each.spec, list(marks(chunks, len(split.data), each.colour))))
         headline, details = finding(chunks, settings, group)
@@ -114,7 +116,7 @@ def finding(chunks: Sequence[Chunk], settings: ChunkForm, group: Group) -> tuple
     headline, details = counted(len(chunks), "chunk"), []
     if len(chunks) > _MOST_CHUNKS:
         headline, details = f"over {_MOST_CHUNKS:,} chunks", ["only the first are drawn"]
-    if settings.mode == "trim":
+    if settings.options.mode == "trim":
         trimmed = chunks[0].trimmed
         headline = f"{trimmed / (trimmed + sizes[0]):.0%} thrown away" if trimmed else "fits"
         details.append(f"keeps {sizes[0]:,} of {counted(sizes[0] + trimmed, 'token')}")

@@ -7,14 +7,17 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from tokenloupe.chunking.packing import STRATEGIES, Strategy
+from tokenloupe.chunking.options import Strategy
+from tokenloupe.chunking.packing import STRATEGIES
 from tokenloupe.chunking.waste import Cut, Lengths, Waste, first_rows, waste
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import counted
+from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.ui.chunks.sample import HeldDocuments
 from tokenloupe.ui.chunks.settings import ChunkForm
 from tokenloupe.ui.inputs.corpus import Corpus
 from tokenloupe.ui.parts import charts, messages, page
+from tokenloupe.ui.parts.controls import help_of
 from tokenloupe.ui.parts.palette import COLOURS, Chosen
 
 _BINS = 24
@@ -30,7 +33,7 @@ def show(sample: HeldDocuments, corpus: Corpus, settings: ChunkForm) -> None:
     """The charts are about training, and take seconds on a large sample, so for retrieval they start folded."""
     if sample.caveat:
         messages.warning(f"The charts and the document picker use only {sample.caveat}. The download covers all.")
-    training = settings.mode != "text"
+    training = settings.options.mode != "text"
     fold = st.expander(
         "Document lengths, and packing for training",
         expanded=training,
@@ -47,7 +50,7 @@ def _charts(sample: HeldDocuments, corpus: Corpus, settings: ChunkForm) -> None:
     lengths: dict[Chosen, Lengths] = {}
     for each in settings.tokenizers:
         try:
-            lengths[each] = sample.lengths(each, settings.parse_special) + sum(map(len, settings.added(each)))
+            lengths[each] = sample.lengths(each, settings.options.parse_special) + sum(map(len, settings.added(each)))
         except InputError as error:
             messages.note(f"{each.spec} is not in the charts. {error}")
     if not any(counts.any() for counts in lengths.values()):
@@ -65,10 +68,12 @@ def _charts(sample: HeldDocuments, corpus: Corpus, settings: ChunkForm) -> None:
 @st.fragment
 def _packing(lengths: dict[Chosen, Lengths], settings: ChunkForm, name: Callable[[int], str]) -> None:
     size, by_spec = settings.size, {each.spec: each for each in lengths}
-    cut: Cut = "trim" if settings.mode == "trim" else "window"
+    cut: Cut = "trim" if settings.options.mode == "trim" else "window"
     with page.toolbar(gap="small"):
         each = by_spec[st.selectbox("Pack the tokens of", list(by_spec), width=190)]
-        strategy = st.segmented_control("Strategy", STRATEGIES, default="first-fit", required=True, help=page.PACKING)
+        strategy = st.segmented_control(
+            "Strategy", STRATEGIES, default="first-fit", required=True, help=help_of(ExportOptions, "pack")
+        )
     here = _waste(lengths[each], size, cut, strategy)
     left, right = st.columns(2, gap="medium")
     with left:

@@ -2,137 +2,104 @@
 
 from dataclasses import dataclass, replace
 
+import msgspec
 import streamlit as st
 
-from tokenloupe.chunking.chunker import MODES, Chunker, Mode
+from tokenloupe.chunking.chunker import Chunker
 from tokenloupe.chunking.fit import model_length
+from tokenloupe.chunking.options import ChunkOptions, Mode
 from tokenloupe.chunking.windows import check_size, margins
 from tokenloupe.core.errors import InputError
 from tokenloupe.ui.inputs import extra_tokenizers, loading
 from tokenloupe.ui.parts import page
+from tokenloupe.ui.parts.controls import Form, help_of
 from tokenloupe.ui.parts.palette import Chosen
 
 Group = tuple[Chosen, ...]  # the tokenizers that one set of chunks must fit
 
-_MODE_NAMES = {"text": "Text", "window": "Window", "trim": "Trim"}
+_MODE_NAMES: dict[Mode, str] = {"text": "Text", "window": "Window", "trim": "Trim"}
 MODE_MEANINGS = {
     "text": "For retrieval: cut at the best boundary that fits.",
     "window": "For training: cut at exactly the size, wherever that falls.",
     "trim": "For training: keep the tokens that fit the size, and throw away the rest.",
 }
-_LARGEST_SIZE = 100_000_000
 
 
 @dataclass(frozen=True)
 class ChunkForm:
     tokenizers: Group
-    mode: Mode
-    size: int
-    overlap: int = 0
+    options: ChunkOptions
+    size: int  # the options', or else the fitted model's
     fit: Chosen | None = None
-    prefix: str = ""
     together: bool = False
-    bos: bool = False
-    eos: bool = False
-    add_special: bool = False
-    parse_special: bool = False
 
     @property
     def groups(self) -> list[Group]:
         return [self.tokenizers] if self.together else [(each,) for each in self.tokenizers]
 
     def added(self, each: Chosen) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        special = self.add_special or each == self.fit
-        return margins(each.tokenizer, add_special=special, add_bos=self.bos, add_eos=self.eos)
+        special = self.options.add_special or each == self.fit
+        return margins(each.tokenizer, add_special=special, add_bos=self.options.add_bos, add_eos=self.options.add_eos)
 
     def chunker(self, group: Group) -> Chunker:
-        return Chunker(
-            [each.tokenizer for each in group],
-            self.size,
-            mode=self.mode,
-            overlap=self.overlap,
-            fit=[each.tokenizer for each in group if each == self.fit],
-            prefix=self.prefix,
-            parse_special=self.parse_special,
-            add_special=self.add_special,
-            add_bos=self.bos,
-            add_eos=self.eos,
-        )
+        fitted = [each.tokenizer for each in group if each == self.fit]
+        return Chunker.of([each.tokenizer for each in group], fitted, self._options_for(group))
 
     def arguments(self, group: Group) -> list[str]:
-        words = [word for each in group if group != (self.fit,) for word in ("-t", each.spec)]
-        words += ["--fit", self.fit.spec] if self.fit and self.fit in group else ["--size", str(self.size)]
-        words += ["--mode", self.mode] * (self.mode != "text") + ["--overlap", str(self.overlap)] * (self.overlap > 0)
-        words += ["--prefix", self.prefix] * bool(self.prefix) + ["--bos"] * self.bos + ["--eos"] * self.eos
-        return words + ["--add-special"] * self.add_special + ["--parse-special"] * self.parse_special
+        specs = [word for each in group if group != (self.fit,) for word in ("-t", each.spec)]
+        return [*specs, *self._options_for(group).arguments()]
+
+    def _options_for(self, group: Group) -> ChunkOptions:
+        if self.fit and self.fit in group:
+            return msgspec.structs.replace(self.options, size=None, fit=(self.fit.spec,))
+        return msgspec.structs.replace(self.options, size=self.size)
 
 
 def mode_switch() -> Mode:
     mode = st.segmented_control(
         "Mode",
-        MODES,
-        default=MODES[0],
+        list(_MODE_NAMES),
+        default="text",
         format_func=_MODE_NAMES.__getitem__,
         required=True,
         label_visibility="collapsed",
         key="chunk-mode",
         persist_state="session",
     )
-    return mode or MODES[0]
+    return mode or "text"
 
 
 def form(mode: Mode, chosen: list[Chosen]) -> ChunkForm:
     """Raises InputError for a choice that cannot work, once every control is drawn."""
-    state, text = st.session_state, mode == "text"
-    fitted = bool(state.get("chunk-fit"))
-    size = overlap = 0
-    if not fitted:
-        size = st.number_input(
-            "Size, in tokens", 1, _LARGEST_SIZE, 48, key="chunk-size", persist_state="session", width=100
-        )
+    asked, fitted = Form(ChunkOptions, "chunk"), bool(st.session_state.get("chunk-fit"))
+    size = 0 if fitted else asked.ask("size", start=48, help=None, width=100) or 48
     model = st.selectbox(
         "Size from a model" if fitted else "Or fit a model",
         list(dict.fromkeys(["minilm", *(each.spec for each in chosen)])),
         index=None,
         accept_new_options=True,
         placeholder="Name or Hub id",
-        help="Take the size from the config of an embedding model, such as `minilm`.",
-        key="chunk-fit",
-        persist_state="session",
-        width=160,
+        help=help_of(ChunkOptions, "fit"),
+        **page.kept("chunk-fit", 160),
     )
     if mode != "trim":
-        overlap = st.number_input(
-            "Overlap", 0, _LARGEST_SIZE, 8, key="chunk-overlap", persist_state="session", width=90
-        )
-
-    def switch(label: str, meaning: str) -> bool:
-        return st.checkbox(label, help=meaning, key=f"chunk-{label}", persist_state="session")
-
+        asked.ask("overlap", start=8, help=None, width=90)
     with st.popover("Options"):
-        where = "each chunk" if text else "the document before it is cut"
-        settings = ChunkForm(
-            tuple(chosen),
-            mode,
-            size,
-            overlap,
-            together=text and switch("One set of chunks for all tokenizers", "Every chunk fits every one of them."),
-            bos=switch("Add BOS", f"Added to {where}."),
-            eos=switch("Add EOS", f"Added to {where}."),
-            add_special=switch("Add special", page.ADD_SPECIAL),
-            parse_special=switch("Parse special", page.PARSE_SPECIAL),
+        together = mode == "text" and st.checkbox(
+            "One set of chunks for all tokenizers",
+            help="Every chunk fits every one of them.",
+            **page.kept("chunk-together"),
         )
-        if text:
-            meaning = "What your code puts before each chunk. It counts towards the size."
-            prefix = st.text_input(
-                "Prefix", placeholder="passage: ", help=meaning, key="chunk-prefix", persist_state="session"
-            )
-            settings = replace(settings, prefix=prefix)
+        for name in ("add_bos", "add_eos", "add_special", "parse_special"):
+            asked.ask(name)
+        if mode == "text":
+            asked.ask("prefix", placeholder="passage: ")
+    settings = ChunkForm(tuple(chosen), asked.options(mode=mode), size, together=together)
     if model:
         fit = _load(model, chosen)
         others = [each for each in chosen if each != fit]
         settings = replace(settings, fit=fit, size=model_length(fit.tokenizer), tokenizers=(fit, *others))
-    check_size(settings.size, settings.overlap)
+    check_size(settings.size, settings.options.overlap)
     return settings
 
 

@@ -18,6 +18,7 @@ import msgspec
 import streamlit as st
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.option_names import with_labels
 from tokenloupe.core.sizes import show_size
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Document
@@ -87,7 +88,7 @@ class Corpus:
         inputs = self.named or shared_text.arguments()
         if not self.named and inputs[0] != "--text":
             inputs = self.specs
-        return [*inputs, *read_options.arguments(self.options)]
+        return [*inputs, *self.options.arguments()]
 
     def label(self, source: str) -> str:
         """A file's name without the folder that all the files share."""
@@ -144,7 +145,7 @@ class Corpus:
 def show_report(report: ReadReport) -> None:
     """Says what the reader guessed or skipped."""
     for note in report.notes:
-        messages.note(note)
+        messages.note(with_labels(note))
     if report.skipped_summary:
         messages.warning(report.skipped_summary)
 
@@ -173,12 +174,12 @@ def choose(default: CorpusKind = "samples", *, row: Container | None = None) -> 
         _uploader()
     try:
         if origin == "text":
-            return Corpus(origin, [text_input(shared_text.draft().text)], ReadOptions(**given), [])
+            return Corpus(origin, [text_input(shared_text.draft().text)], given.options(), [])
         if named := _named(origin):
             files = find_inputs(named, guard=exposure.guard if origin == "path" else None)
             if pipes := [file.name for file in files if not file.fingerprint]:
                 raise InputError(f"{pipes[0]} is a pipe or a device. Save its content as a file.")
-            return Corpus(origin, files, ReadOptions(**given), named)
+            return Corpus(origin, files, given.options(), named)
         if origin == "path":
             messages.note(_FORMATS)
     except InputError as error:

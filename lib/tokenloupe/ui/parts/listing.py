@@ -47,12 +47,12 @@ def show(
     if not len(places):
         return
     table, more = table_of(each.tokenizer), extra or {}
-    entries = table.entries(places[:_SHOWN])
-    data = {_HEADERS[name]: [getattr(entry, name) for entry in entries] for name in columns}
-    data |= {name: list(map(visible, data[name])) for name in ("Token", "In its file") if name in data}
-    data |= {name: list(values[:_SHOWN]) for name, values in more.items()}
+    data = table.frame(places[:_SHOWN])[list(columns)]
+    for name in {"token", "spelling"} & set(columns):
+        data[name] = data[name].map(visible)
+    data = data.rename(columns=_HEADERS).assign(**{name: list(values[:_SHOWN]) for name, values in more.items()})
     numbers = {name: st.column_config.NumberColumn(width=64) for name in ("Id", "Bytes")}
-    st.dataframe(data, hide_index=True, height=min(390, 37 + 28 * len(entries)), row_height=28, column_config=numbers)
+    st.dataframe(data, hide_index=True, height=min(390, 37 + 28 * len(data)), row_height=28, column_config=numbers)
 
     def as_csv() -> bytes:
         rows = zip(table.entries(places), *more.values(), strict=True)

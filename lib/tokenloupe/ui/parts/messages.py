@@ -3,11 +3,11 @@
 import html
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-import msgspec
 import streamlit as st
 
+from tokenloupe.core.option_names import with_labels
 from tokenloupe.ui.parts.streamlit_internals import Container
 
 
@@ -23,11 +23,12 @@ def literal(text: str) -> str:
 
 
 def error(text: str) -> None:
-    st.html(f'<div class="loupe-message loupe-error" role="alert">{escaped(text)}</div>')
+    """Here and in a warning, a flag that the library names becomes the label of its control."""
+    st.html(f'<div class="loupe-message loupe-error" role="alert">{escaped(with_labels(text))}</div>')
 
 
 def warning(text: str) -> None:
-    st.html(f'<div class="loupe-message loupe-warning" role="status">{escaped(text)}</div>')
+    st.html(f'<div class="loupe-message loupe-warning" role="status">{escaped(with_labels(text))}</div>')
 
 
 def success(text: str) -> None:
@@ -36,17 +37,6 @@ def success(text: str) -> None:
 
 def note(text: str) -> None:
     st.html(f'<div class="loupe-message loupe-note">{escaped(text)}</div>')
-
-
-def flags(options: msgspec.Struct, renamed: Mapping[str, str]) -> list[str]:
-    """The options that are not at their default, as a command takes them. `renamed` has the irregular flags."""
-    words, defaults = [], type(options)()
-    for name, value in msgspec.structs.asdict(options).items():
-        if value != getattr(defaults, name):
-            flag = renamed.get(name, f"--{name.replace('_', '-')}")
-            for each in value if isinstance(value, tuple) else [value]:
-                words += [flag] if isinstance(each, bool) else [flag, str(each)]
-    return words
 
 
 def command_line(arguments: Sequence[str], *, key: str = "command") -> Container | None:

@@ -12,12 +12,6 @@ from tokenloupe.ui.parts.streamlit_internals import Container
 Value = TypeVar("Value")
 Files = list[tuple[str, bytes]]
 
-PARSE_SPECIAL = "Text such as `<|endoftext|>` becomes its control id."
-ADD_SPECIAL = "Add the model's own BOS, EOS, `[CLS]` and `[SEP]`."
-PACKING = (
-    "**pad** gives each sequence a row. **concatenate** joins them, and cuts wherever a row ends. "
-    "**first-fit** and **best-fit** keep them whole, in the first or the fullest row that has room."
-)
 NO_TOKENIZER = "Choose a tokenizer in the sidebar."
 
 
@@ -32,12 +26,6 @@ def heading(title: str, about: str) -> Container:
 def toolbar(**layout: Any) -> Container:
     """A row of controls. `layout` goes to `st.container`."""
     return st.container(horizontal=True, **{"vertical_alignment": "bottom", "gap": "xsmall", **layout})
-
-
-def special_flags(*, parse_special: bool, add_special: bool) -> list[str]:
-    """The two special-token switches, as the command line spells them."""
-    switches = {"--parse-special": parse_special, "--add-special": add_special}
-    return [flag for flag, is_on in switches.items() if is_on]
 
 
 def switch_to(name: str) -> None:

@@ -7,12 +7,18 @@ from typing import Any
 
 import streamlit as st
 
-from tokenloupe.core.sizes import parse_size
 from tokenloupe.loading import catalog
 from tokenloupe.loading.spec import saved_names
 from tokenloupe.training.byte_level import split_pattern
-from tokenloupe.training.options import APPLIES_TO, MAX_VOCAB_SIZE, MODELS, Model, TrainOptions, normalizations
-from tokenloupe.ui.parts import jobs, messages, page
+from tokenloupe.training.options import (
+    APPLIES_TO,
+    Model,
+    TrainOptions,
+    TrainRunOptions,
+    normalizations,
+)
+from tokenloupe.ui.parts import jobs, page
+from tokenloupe.ui.parts.controls import Form
 from tokenloupe.workspace.uploads import safe_name
 
 _MODEL_LABELS = {
@@ -25,7 +31,6 @@ _MODEL_LABELS = {
     "sp-char": "SentencePiece char",
 }
 _USUAL_SPECIAL_TOKENS = {"bpe": "<|endoftext|>", "wordpiece": "[PAD] [UNK] [CLS] [SEP] [MASK]", "wordlevel": "[UNK]"}
-_FLAGS = {"special_tokens": "--special", "rules": "--rule"}
 _OWN_PATTERN = "your own"
 
 
@@ -37,17 +42,16 @@ class TrainForm:
 
     @property
     def arguments(self) -> list[str]:
-        sweep = [word for size in self.sweep for word in ("--sweep", str(size))]
-        return ["--name", self.name, *messages.flags(self.options, _FLAGS), *sweep]
+        return [*TrainRunOptions(name=self.name, sweep=tuple(self.sweep)).arguments(), *self.options.arguments()]
 
 
 def pick_model() -> Model:
-    model: Model = st.selectbox("Model", MODELS, format_func=_MODEL_LABELS.__getitem__, **page.kept("train-model", 200))
+    model: Model = Form(TrainOptions, "train").ask("model", format_func=_MODEL_LABELS.__getitem__, help=None, width=200)
     return model
 
 
 def pick_size() -> int:
-    return int(st.number_input("Vocabulary size", 1, MAX_VOCAB_SIZE, 2000, 1000, **page.kept("train-size", 110)))
+    return int(Form(TrainOptions, "train").ask("vocab_size", start=2000, step=1000, help=None, width=110))
 
 
 def pick_name(model: Model) -> str:
@@ -66,40 +70,26 @@ def _free(wanted: str, taken: set[str]) -> str:
 
 
 def form(name: str, model: Model, vocab_size: int, cuts: dict[str, Any]) -> TrainForm:
+    asked = Form(TrainOptions, "train")
     with st.expander("Options"):
         text, tokens, sample = st.columns(3, gap="medium")
         with text:
             st.markdown("**Text**")
-            given = _text(model)
+            _text(asked, model)
         with tokens:
             st.markdown("**Tokens**")
-            given |= _tokens(model)
+            _tokens(asked, model)
         with sample:
             st.markdown("**Sample and scores**")
-            size = st.text_input(
-                "Train on at most", placeholder="50MB", help="A seeded sample.", **page.kept("train-sample")
-            )
-            given["seed"] = st.number_input("Seed", 0, 2**53 - 1, **page.kept("train-seed"))
-            given["held_out"] = st.number_input(
-                "Held-out share",
-                0.0,
-                0.5,
-                0.1,
-                0.05,
-                "%g",
-                help="Text kept out of training, to score the result on.",
-                **page.kept("train-held-out"),
-            )
+            asked.ask("sample_size")
+            asked.ask("seed")
+            held_out = asked.ask("held_out", start=0.1, step=0.05)
             # For byte-level BPE the sweep costs nothing.
             label = "Sweep: train again at three smaller sizes"
             sweeps = (
-                given["held_out"]
-                and model != "sp-char"
-                and (model == "bpe" or st.checkbox(label, **page.kept("train-sweep")))
+                held_out and model != "sp-char" and (model == "bpe" or st.checkbox(label, **page.kept("train-sweep")))
             )
-    if size.strip():
-        given["sample_size"] = parse_size(size)
-    options = TrainOptions(model=model, vocab_size=vocab_size, **given, **cuts)
+    options = asked.options(model=model, vocab_size=vocab_size, **cuts)
     options.check()
     split_pattern(options)
     steps = 8 if model == "bpe" else 4
@@ -107,51 +97,24 @@ def form(name: str, model: Model, vocab_size: int, cuts: dict[str, Any]) -> Trai
     return TrainForm(name, options, [size for size in sizes if model != "bpe" or size > 256])
 
 
-def _text(model: Model) -> dict[str, Any]:
-    given: dict[str, Any] = {}
+def _text(asked: Form[TrainOptions], model: Model) -> None:
     if model in APPLIES_TO["pattern"]:
-        pattern = st.selectbox(
-            "Split pattern",
-            ["gpt2", "cl100k", "o200k", _OWN_PATTERN],
-            help="The regex that cuts text into words before merging.",
-            **page.kept("train-pattern"),
-        )
+        pattern = asked.ask("pattern", among=["gpt2", "cl100k", "o200k", _OWN_PATTERN], start="gpt2")
         if pattern == _OWN_PATTERN:
             pattern = st.text_input("Its regex", r" ?\S+|\s+", **page.kept("train-own-pattern"))
-        given["pattern"] = None if pattern in ("gpt2", "") else pattern
-    given["normalization"] = st.selectbox(
-        "Normalization",
-        normalizations(model),
-        None,
-        placeholder="the model's usual",
-        **page.kept(f"train-{model}-normalization"),
-    )
-    given["lowercase"] = st.checkbox("Lower-case", **page.kept("train-lowercase"))
+        asked.values["pattern"] = None if pattern in ("gpt2", "") else pattern
+    asked.ask("normalization", among=normalizations(model), key=f"train-{model}-normalization")
+    asked.ask("lowercase")
     if model in APPLIES_TO["split_digits"]:
-        given["split_digits"] = st.checkbox("One token for each digit", **page.kept("train-digits"))
+        asked.ask("split_digits")
     if model in APPLIES_TO["byte_fallback"] and model != "bpe":
-        given["byte_fallback"] = st.checkbox(
-            "Byte fallback", help="Unknown characters become bytes.", **page.kept("train-bytes")
-        )
-    return given
+        asked.ask("byte_fallback")
 
 
-def _tokens(model: Model) -> dict[str, Any]:
+def _tokens(asked: Form[TrainOptions], model: Model) -> None:
     usual = _USUAL_SPECIAL_TOKENS.get(model, "<unk> <s> </s>")
-    special = st.text_input(
-        "Special tokens", placeholder=usual, help="With spaces between.", **page.kept("train-special")
-    )
-    given: dict[str, Any] = {"special_tokens": tuple(special.split()) or None}
-    unit = "bytes" if model == "bpe" else "characters"
-    numbers: dict[str, tuple[str, Any, Any, Any]] = {
-        "min_frequency": ("Minimum frequency", 0, 2**31, 1),
-        "max_token_length": (f"Longest token, in {unit}", 2, 512, 1),
-        "character_coverage": ("Character coverage", 0.98, 1.0, 0.0005),
-    }
-    for name, (label, least, most, step) in numbers.items():
+    special = asked.ask("special_tokens", placeholder=usual, help="With spaces between.")
+    asked.values["special_tokens"] = (special or "").split() or None
+    for name, step in {"min_frequency": 1, "max_token_length": 1, "character_coverage": 0.0005}.items():
         if model in APPLIES_TO[name]:
-            style = "%g" if isinstance(step, float) else None
-            given[name] = st.number_input(
-                label, least, most, None, step, style, placeholder="the model's usual", **page.kept(f"train-{name}")
-            )
-    return given
+            asked.ask(name, step=step)

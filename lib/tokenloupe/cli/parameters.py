@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""What several commands take besides the library's options."""
 
 from typing import Annotated
 
@@ -12,9 +12,4 @@ Spec = Annotated[str, Option("-t", "--tokenizer", metavar="SPEC", help=_SPEC_HEL
 _SPECS = Option("-t", "--tokenizer", metavar="SPEC", help=f"{_SPEC_HELP} Repeat for more.")
 Specs = Annotated[list[str], _SPECS]
 OptionalSpecs = Annotated[list[str] | None, _SPECS]
-Text = Annotated[str | None, Option("--text", help="The text itself, instead of INPUT.")]
-DocumentNumber = Annotated[int | None, Option(min=0, metavar="N", help="Which of several documents, counting from 0.")]
-Template = Annotated[str | None, Option(metavar="FILE", help="A chat template to use instead of the model's own.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value, for programs.")]
-ParseSpecial = Annotated[bool, Option("--parse-special", help="Turn text such as <|endoftext|> into its control id.")]
-AddSpecial = Annotated[bool, Option("--add-special", help="Add the model's own BOS, EOS, [CLS] or [SEP].")]

@@ -1,0 +1,87 @@
+"""What each analysis can be asked."""
+
+from typing import Annotated, Literal
+
+from tokenloupe.conversations.options import Template
+from tokenloupe.core.options import AddSpecial, Option, Options, ParseSpecial
+
+SearchBy = Literal["text", "regex", "bytes", "id"]
+_GroupBy = Annotated[
+    str | None,
+    Option(
+        "Group by field",
+        "A row for each value of this field. Dots reach nested fields.",
+        metavar="FIELD",
+        unset="by file",
+    ),
+]
+_PREFIX_HELP = (
+    "Make the command a checker: it finds paths in PREFIX_MODEL, PREFIX_TEXT and PREFIX_IDS, and exits with 0 to agree."
+)
+_BASELINE_HELP = "Where the groups are translations of one text: the file or group that premiums are against."
+
+
+class CountOptions(Options, frozen=True, kw_only=True):
+    by: _GroupBy = None
+    parse_special: ParseSpecial = False
+    add_special: AddSpecial = False
+    template: Template = None
+
+
+class CompareOptions(Options, frozen=True, kw_only=True):
+    by: _GroupBy = None
+    baseline: Annotated[str | None, Option("Baseline, for parallel text", _BASELINE_HELP, metavar="FILE")] = None
+    window: Annotated[
+        int | None,
+        Option("Context window, in tokens", "To see how much text fits a context window.", metavar="TOKENS", least=1),
+    ] = None
+    price: Annotated[
+        float | None, Option("Price of a million tokens", "Of a million tokens, to see what the text costs.", least=0)
+    ] = None
+    html: Annotated[str | None, Option("HTML report", "Also write a report that stands alone.", metavar="FILE")] = None
+    csv: Annotated[str | None, Option("CSV", "Also write every figure as CSV.", metavar="FILE")] = None
+    parse_special: ParseSpecial = False
+    add_special: AddSpecial = False
+
+
+class VocabOptions(Options, frozen=True, kw_only=True):
+    search: Annotated[str | None, Option("Search", "List the tokens that hold this.", metavar="QUERY")] = None
+    search_by: Annotated[SearchBy, Option("By", "What the query is.")] = "text"
+    ignore_case: Annotated[bool, Option("Ignore case", "For text and regex.")] = False
+    script: Annotated[tuple[str, ...], Option("Scripts", "Only this script, such as Han.", unset="all")] = ()
+    kind: Annotated[tuple[str, ...], Option("Kinds", "Only this kind, such as digits.", unset="all")] = ()
+    min_length: Annotated[int, Option("At least, in bytes", "Only tokens at least this long.", metavar="BYTES")] = 0
+    max_length: Annotated[
+        int | None, Option("At most, in bytes", "Only tokens at most this long.", metavar="BYTES", unset="any", least=1)
+    ] = None
+    audit: Annotated[bool, Option("Audit", "Add each one's fact sheet, composition and audit.")] = False
+    diff: Annotated[bool, Option("Changes", "What was added, removed or renumbered, from the first to the second.")] = (
+        False
+    )
+    limit: Annotated[int, Option("Rows", "Tokens to list in each table. --json lists all.", least=0)] = 20
+
+    @property
+    def searches(self) -> bool:
+        return bool(self.search is not None or self.script or self.kind or self.min_length or self.max_length)
+
+
+class ExplainOptions(Options, frozen=True, kw_only=True):
+    token: Annotated[int, Option("Token", "Which token, counting from 0.")] = 0
+    parse_special: ParseSpecial = False
+    add_special: AddSpecial = False
+
+
+class AgreeOptions(Options, frozen=True, kw_only=True):
+    vectorized: Annotated[bool, Option("The vectorized encoder", "Check against our own NumPy encoder.")] = False
+    command: Annotated[
+        str | None, Option("Command", "Check against a program that reads text and prints ids.", metavar="CMD")
+    ] = None
+    ids: Annotated[
+        str | None,
+        Option("Ids", "Check against saved ids (- for standard input): a line for each document.", metavar="FILE"),
+    ] = None
+    env_prefix: Annotated[str | None, Option("Prefix of the variables", _PREFIX_HELP, metavar="PREFIX")] = None
+    timeout: Annotated[float, Option("Time-out", "For each run of the command.", metavar="SECONDS", least=0.001)] = 60
+    bytes: Annotated[int | None, Option("First bytes", "Take each file's first N bytes as one text.", least=1)] = None
+    parse_special: ParseSpecial = False
+    add_special: AddSpecial = False

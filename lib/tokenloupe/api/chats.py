@@ -1,0 +1,83 @@
+"""What a conversation costs."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from tokenloupe.api.calls import log, table_of, tokenizers_of
+from tokenloupe.conversations.conversation import as_conversation, parse_conversation, parse_json
+from tokenloupe.conversations.cost import ChatCost
+from tokenloupe.conversations.options import ChatOptions
+from tokenloupe.conversations.run import cost_under_each
+from tokenloupe.core.display import side_by_side, tokens_html
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.option_names import keywords_in_errors
+from tokenloupe.documents.small_files import read_text
+from tokenloupe.loading.several import Tokenizers
+from tokenloupe.workspace.paths import PathLike
+
+
+class ChatTable(pd.DataFrame):  # type: ignore[misc]
+    """A DataFrame with a row for each tokenizer, which a notebook draws as the conversation's tokens."""
+
+    _metadata: ClassVar[list[str]] = ["_costs"]
+    _costs: list[ChatCost]
+
+    def _repr_html_(self) -> str:
+        return side_by_side([tokens_html(cost.split, cost.summary, cost.remarks, cost.turns) for cost in self._costs])
+
+
+@keywords_in_errors()
+def chat(
+    tokenizers: Tokenizers,
+    messages: PathLike | Sequence[Mapping[str, Any]] | Mapping[str, Any] | None = None,
+    *,
+    text: str | None = None,
+    tools: PathLike | Sequence[Mapping[str, Any]] | None = None,
+    template: PathLike | None = None,
+    generation_prompt: bool | None = None,
+    add_special: bool = False,
+) -> ChatTable:
+    """Say what a conversation costs under each model's chat template, with a row for each.
+
+        chat("smollm2", [{"role": "user", "content": "Hi"}])["tokens"]
+
+    `messages` is a list, a record with `messages` and `tools`, or a JSON file. `text` is one message from the user.
+    `template` is a chat template or its file.
+    """
+    if (messages is None) == (text is None):
+        raise InputError("Give either messages, or text=.")
+    if isinstance(messages, str | os.PathLike):
+        conversation = parse_conversation(read_text(os.fspath(messages)), os.fspath(messages))
+    else:
+        given = [{"role": "user", "content": text}] if messages is None else messages
+        conversation = as_conversation(_as_json(given, "messages"), "messages")
+    if tools is not None and not isinstance(tools, str | os.PathLike):
+        conversation, tools = replace(conversation, tools=_as_json(tools, "tools")), None
+    options = ChatOptions.of(
+        tools=tools, template=template, generation_prompt=generation_prompt, add_special=add_special
+    )
+    costs, notes = cost_under_each(tokenizers_of(tokenizers), conversation, options)
+    log(*notes)
+    table = ChatTable(table_of([cost.to_json() for cost in costs], notes))
+    table._costs = costs
+    return table
+
+
+def _as_json(value: object, name: str) -> Any:
+    """A copy in plain types, as a template gets it. A row of a DataFrame holds its lists as arrays."""
+
+    def plain(other: Any) -> object:
+        if isinstance(other, Mapping | pd.Series):
+            return dict(other)
+        if isinstance(other, pd.DataFrame):
+            return other.to_dict("records")
+        if hasattr(other, "tolist"):
+            return other.tolist()
+        raise InputError(f"{name} holds a {type(other).__name__}. Give only what JSON can hold: dicts, lists and text.")
+
+    return parse_json(json.dumps(value, default=plain), name)

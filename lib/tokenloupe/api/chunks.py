@@ -1,0 +1,69 @@
+"""Chunks as a table."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from tokenloupe.api.calls import READING, inputs_of, log, read_options, table_of
+from tokenloupe.chunking.chunker import Chunk, Chunker
+from tokenloupe.chunking.fit import load_with_fitted
+from tokenloupe.chunking.options import ChunkOptions, Mode
+from tokenloupe.chunking.run import ChunkingRun
+from tokenloupe.core.option_names import keywords_in_errors
+from tokenloupe.core.progress import Progress
+from tokenloupe.documents.inputs import Inputs
+from tokenloupe.documents.options import InputFormat, Per
+from tokenloupe.loading.several import Tokenizers
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_DEFAULTS = ChunkOptions()
+
+
+@keywords_in_errors()
+def chunk(
+    tokenizers: Tokenizers | None = None,
+    inputs: Inputs | None = None,
+    *,
+    texts: str | Iterable[str] | None = None,
+    size: int | None = None,
+    mode: Mode = _DEFAULTS.mode,
+    overlap: int = _DEFAULTS.overlap,
+    fit: bool | Tokenizers = False,
+    prefix: str = _DEFAULTS.prefix,
+    add_bos: bool = False,
+    add_eos: bool = False,
+    parse_special: bool = False,
+    add_special: bool = False,
+    text_field: str | None = None,
+    id_field: str | None = None,
+    per: Per = READING.per,
+    separator: str | None = None,
+    encoding: str | None = None,
+    skip_bad: bool = False,
+    input_format: InputFormat | None = None,
+    progress: bool | Progress = False,
+) -> "pd.DataFrame":
+    """Cut documents into chunks, with a row for each. For more chunks than memory holds, use `Chunker`.
+
+        chunk("gpt2", "notes/*.md", size=256, overlap=32)
+
+    `fit` names the models whose own length each chunk must fit. True means those in `tokenizers`.
+    """
+    options = ChunkOptions.of(
+        size=size,
+        mode=mode,
+        overlap=overlap,
+        prefix=prefix,
+        add_bos=add_bos,
+        add_eos=add_eos,
+        parse_special=parse_special,
+        add_special=add_special,
+    )
+    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format)
+    cutting = ChunkingRun(Chunker.of(*load_with_fitted(tokenizers, fit), options))
+    columns: Sequence[str] = Chunk.__match_args__
+    with inputs_of(inputs, texts, how, progress) as reading:
+        rows = [{name: getattr(each, name) for name in columns} for each in cutting.chunks(reading.documents())]
+    log(*cutting.warnings)
+    return table_of(rows, [*reading.notes, *reading.warnings, *cutting.warnings], columns)

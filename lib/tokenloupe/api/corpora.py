@@ -1,0 +1,95 @@
+"""Counting and comparing on many documents."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from tokenloupe.analysis.corpora.run import run_comparison
+from tokenloupe.analysis.count_tables import count_tables
+from tokenloupe.analysis.options import CompareOptions, CountOptions
+from tokenloupe.api.calls import READING, inputs_of, log, read_options, table_of, tokenizers_of
+from tokenloupe.core.option_names import keywords_in_errors
+from tokenloupe.core.progress import Progress
+from tokenloupe.documents.inputs import Inputs
+from tokenloupe.documents.options import InputFormat, Per
+from tokenloupe.loading.several import Tokenizers
+from tokenloupe.workspace.paths import PathLike
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@keywords_in_errors()
+def count(
+    tokenizers: Tokenizers,
+    inputs: Inputs | None = None,
+    *,
+    texts: str | Iterable[str] | None = None,
+    by: str | None = None,
+    parse_special: bool = False,
+    add_special: bool = False,
+    template: PathLike | None = None,
+    text_field: str | None = None,
+    id_field: str | None = None,
+    per: Per = READING.per,
+    separator: str | None = None,
+    encoding: str | None = None,
+    skip_bad: bool = False,
+    input_format: InputFormat | None = None,
+    progress: bool | Progress = False,
+) -> "pd.DataFrame":
+    """Count documents, bytes and tokens, with percentiles of length: a row for each tokenizer and file, or group.
+
+        count(["gpt2", "t5"], frame, text_field="body", by="language")
+
+    Records of messages count as chats. `template` is a chat template or its file.
+    """
+    options = CountOptions.of(by=by, parse_special=parse_special, add_special=add_special, template=template)
+    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format)
+    with inputs_of(inputs, texts, how, progress) as reading:
+        tables = count_tables(tokenizers_of(tokenizers), reading, options)
+    log(*(notes := [note for table in tables for note in table.notes]))
+    return table_of([row for table in tables for row in table.rows()], [*reading.notes, *reading.warnings, *notes])
+
+
+@keywords_in_errors()
+def compare(
+    tokenizers: Tokenizers,
+    inputs: Inputs | None = None,
+    *,
+    texts: str | Iterable[str] | None = None,
+    by: str | None = None,
+    baseline: PathLike | None = None,
+    window: int | None = None,
+    price: float | None = None,
+    html: PathLike | None = None,
+    csv: PathLike | None = None,
+    parse_special: bool = False,
+    add_special: bool = False,
+    text_field: str | None = None,
+    id_field: str | None = None,
+    per: Per = READING.per,
+    separator: str | None = None,
+    encoding: str | None = None,
+    skip_bad: bool = False,
+    input_format: InputFormat | None = None,
+    progress: bool | Progress = False,
+) -> "pd.DataFrame":
+    """Measure which tokenizer suits a corpus: a row of metrics for each tokenizer and file, or group.
+
+    compare(["gpt2", "t5"], texts=["Hello world"])[["tokenizer", "bytes_per_token", "lost_share"]]
+    """
+    options = CompareOptions.of(
+        by=by,
+        baseline=baseline,
+        window=window,
+        price=price,
+        html=html,
+        csv=csv,
+        parse_special=parse_special,
+        add_special=add_special,
+    )
+    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format)
+    with inputs_of(inputs, texts, how, progress) as reading:
+        tables = run_comparison(tokenizers_of(tokenizers), reading, options)
+    log(tables.caveat)
+    return table_of(tables.to_json(), [*reading.notes, *reading.warnings, tables.caveat])

@@ -1,0 +1,24 @@
+"""How a conversation is rendered."""
+
+from typing import Annotated
+
+from tokenloupe.core.options import AddSpecial, Option, Options
+
+Template = Annotated[
+    str | None, Option("Template", "A chat template to use instead of the model's own.", metavar="FILE")
+]
+
+
+class ChatOptions(Options, frozen=True, kw_only=True):
+    tools: Annotated[str | None, Option("Tools", "A JSON list of tool definitions.", metavar="FILE")] = None
+    template: Template = None
+    generation_prompt: Annotated[
+        bool | None,
+        Option(
+            "Prompt for a reply",
+            "Add the start of the assistant's reply.",
+            flag="--generation-prompt/--no-generation-prompt",
+            unset="unless the assistant spoke last",
+        ),
+    ] = None
+    add_special: AddSpecial = False

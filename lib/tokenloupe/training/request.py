@@ -1,0 +1,94 @@
+"""A run as a user asks for it: kept under a name or in a folder, new or repeated, and scored."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.options import fields_of
+from tokenloupe.core.wording import quoted
+from tokenloupe.documents.inputs import find_inputs
+from tokenloupe.documents.reading import Reading
+from tokenloupe.loading import catalog
+from tokenloupe.training import quality
+from tokenloupe.training.boundaries import Pretokenizer
+from tokenloupe.training.options import TrainOptions, TrainRunOptions
+from tokenloupe.training.record import TrainingRecord, read_record
+from tokenloupe.training.run import TrainingRun, run_training
+from tokenloupe.workspace import paths
+from tokenloupe.workspace.uploads import safe_name
+
+
+@dataclass
+class TrainingOutcome:
+    folder: Path
+    run: TrainingRun
+    scores: list[quality.Score]  # on held-out text, by size
+    notes: list[str]
+    warnings: list[str]
+
+    def to_json(self) -> dict[str, object]:
+        record = self.run.record
+        facts = {name: getattr(record, name) for name in ("vocab_size", "used_bytes", "corpus_bytes", "notes")}
+        held_out = [each._asdict() for each in self.scores]
+        return {"path": str(self.folder), **facts, "files": list(record.files), "held_out": held_out}
+
+
+def train_as_asked(
+    reading: Reading, options: TrainOptions, asked: TrainRunOptions, pretokenizer: Pretokenizer | None
+) -> TrainingOutcome:
+    folder, earlier = _folder(asked.out, asked.name), None
+    if asked.repeat:
+        earlier = _recorded(Path(asked.repeat), options)
+        options, reading.options = earlier.options, earlier.reading
+        # Inputs given now win, since files get moved. A folder was recorded as its files, with any passed over.
+        reading.files = reading.files or [replace(file, listed=True) for file in find_inputs(earlier.inputs)]
+    options.check()
+    if asked.sweep and not options.held_out:
+        raise InputError("--sweep needs text to judge by. Add --held-out 0.05.")
+
+    def on_stage(stage: str) -> None:  # the trainers do not say how far they are
+        reading.progress(stage, 0, 0)
+
+    run = run_training(
+        reading.documents(),
+        folder,
+        options,
+        [file.name for file in reading.files],
+        reading.options,
+        pretokenizer,
+        expected_corpus=earlier.corpus_sha256 if earlier else None,
+        on_stage=on_stage,
+    )
+    scores = quality.sweep(run, list(asked.sweep), on_stage) if run.sample.held_out else []
+    outcome = TrainingOutcome(folder, run, scores, list(run.record.notes), [])
+    if unscored := sorted(set(asked.sweep) - {each.vocab_size for each in scores}):
+        sizes = ", ".join(map(str, unscored))
+        outcome.notes.append(f"Not scored: {sizes}. A sweep goes from the model's minimum to the size reached.")
+    if earlier and earlier.files != run.record.files:
+        versions = ", ".join(f"{name} {version}" for name, version in earlier.versions.items())
+        outcome.warnings.append(f"The files differ from those of the recorded run, which used {versions}.")
+    return outcome
+
+
+def _folder(out: str | None, name: str | None) -> Path:
+
+    if out and name is None:
+        return Path(out)
+    if out or not name:
+        raise InputError("Give either --out or --name.")
+    if name != safe_name(name):
+        raise InputError(f"{quoted(name)} cannot be a name. Use letters, digits, - and _, or give a path with --out.")
+    if name.lower() in catalog.entries():
+        raise InputError(f"The name {name} would hide the catalog's tokenizer. Choose another.")
+    return paths.saved_tokenizers() / name
+
+
+def _recorded(folder: Path, given: TrainOptions) -> TrainingRecord:
+
+    earlier, defaults = read_record(folder), TrainOptions(pretokenizer=given.pretokenizer)
+    if bool(earlier.options.pretokenizer) != bool(given.pretokenizer):  # a record never gets to name code to run
+        raise InputError(f"Give --pretokenizer as the recorded run did: {earlier.options.pretokenizer or 'none'}.")
+    for name, field in fields_of(TrainOptions).items():
+        if getattr(given, name) not in (getattr(defaults, name), getattr(earlier.options, name)):
+            raise InputError(f"--repeat takes every option from the record. Leave out {field.flags[0]}.")
+    return earlier

@@ -20,7 +20,7 @@ from tokenloupe.training.options import TrainOptions
 
 COMMANDS = typer.main.get_command(commands).commands
 LIBRARY = Path(tokenloupe.__file__).parent
-# Python gives these as members of the result, or in the forms that docs/python.md names.
+# Python gives these as members of the result, or in the forms that docs/reference.md names.
 NO_KEYWORD = {("split", "--ids"), ("shards", "--verify"), ("shards", "--document"), ("shards", "--offset")}
 OWN_DEFAULT = {("export", "processes"): 1, ("chunk", "fit"): False}
 

@@ -45,8 +45,9 @@ def count(
     """
     options = CountOptions.of(by=by, parse_special=parse_special, add_special=add_special, template=template)
     how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format)
+    loaded = tokenizers_of(tokenizers)
     with inputs_of(inputs, texts, how, progress) as reading:
-        tables = count_tables(tokenizers_of(tokenizers), reading, options)
+        tables = count_tables(loaded, reading, options)
     log(*(notes := [note for table in tables for note in table.notes]))
     return table_of([row for table in tables for row in table.rows()], [*reading.notes, *reading.warnings, *notes])
 
@@ -89,7 +90,8 @@ def compare(
         add_special=add_special,
     )
     how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format)
+    loaded = tokenizers_of(tokenizers)
     with inputs_of(inputs, texts, how, progress) as reading:
-        tables = run_comparison(tokenizers_of(tokenizers), reading, options)
+        tables = run_comparison(loaded, reading, options)
     log(tables.caveat)
     return table_of(tables.to_json(), [*reading.notes, *reading.warnings, tables.caveat])

@@ -73,12 +73,12 @@ def _packed(pieces: Iterable[TokenSequence], options: ExportOptions, layout: Lay
     length = options.sequence_length or 0
     carried, numbered = DocumentEncoder.columns(options), SEGMENT_IDS in layout.columns
     for segments in plan(pieces, lambda piece: len(piece.ids), length, options.pack or "pad"):
-        row = [piece if end - start == len(piece.ids) else piece.cut(start, end) for piece, start, end in segments]
-        ids = padded([piece.ids for piece in row], length, layout.pad_id, np.uint32)
-        columns: dict[Column, NDArray[np.integer]] = {
-            column: padded([piece.columns[column] for piece in row], length, column.padding, column.dtype)
-            for column in carried
-        }
+        ids = padded([piece.ids[start:end] for piece, start, end in segments], length, layout.pad_id, np.uint32)
+        columns: dict[Column, NDArray[np.integer]] = {}
+        for column in carried:
+            values = [piece.columns[column][start:end] for piece, start, end in segments]
+            columns[column] = padded(values, length, column.padding, column.dtype)
         if numbered:
-            columns[SEGMENT_IDS], columns[POSITIONS] = numbering([len(piece.ids) for piece in row], length)
-        yield TokenSequence(ids, columns or NO_COLUMNS, [piece.parts[0] for piece in row])
+            columns[SEGMENT_IDS], columns[POSITIONS] = numbering([end - start for _, start, end in segments], length)
+        parts = [(piece.parts[0][0], end - start, piece.parts[0][2] and not start) for piece, start, end in segments]
+        yield TokenSequence(ids, columns or NO_COLUMNS, parts)

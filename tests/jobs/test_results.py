@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 
+from tokenloupe import export
 from tokenloupe.core.errors import InputError
 from tokenloupe.shards import archive
 from tokenloupe.shards.dataset import Shards
-from tokenloupe.shards.export.run import export
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.shards.verify import verify
 from tokenloupe.workspace.paths import SAMPLE_FOLDER

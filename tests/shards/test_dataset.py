@@ -77,7 +77,7 @@ def test_it_acts_as_a_sequence(corpus, tmp_path, cli):
     assert shards.table().to_dict("records") == cli("shards", tmp_path / "out", "--json").json["shards"]
     seen = []
     assert shards.verify().ok and shards.verify(lambda *done: seen.append(done)).ok
-    assert seen[-1] == (shards.tokens, shards.tokens)
+    assert seen[-1] == ("Verifying", shards.tokens, shards.tokens)
 
 
 def test_another_tools_long_document_is_not_cut_short(tmp_path):

@@ -1,14 +1,15 @@
 """Shards as a sequence of documents: what `tokenloupe.open_shards` gives."""
 
 import operator
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, SupportsIndex, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.progress import Progress
 from tokenloupe.core.wording import counted
 from tokenloupe.shards.document_index import DocumentIndex, count_documents, index_documents
 from tokenloupe.shards.origins import Origin
@@ -54,20 +55,20 @@ class Shards(ShardSet):
     def text(self, number: SupportsIndex) -> str:
         """A document's ids decoded, with special tokens spelled out."""
         if self.tokenizer is None:
-            raise InputError(f"{self.path} has no manifest to name its tokenizer. Give --tokenizer to see the text.")
+            raise InputError(f"{self.path} has no manifest to name its tokenizer. Open it with one to see the text.")
         return self.tokenizer.decode(self[number])
 
     def origin(self, number: SupportsIndex) -> Origin | None:
         """A document's `id`, and the `source` and `line` that it came from. None if the shards do not say."""
         return self._index.origin(self._checked(number))
 
-    def verify(self, progress: bool | Callable[[int, int], object] = False) -> Verdict:
+    def verify(self, progress: bool | Progress = False) -> Verdict:
         """Read everything, and look for damage.
 
-        `progress` is True for a bar, or a function that gets the tokens read and the tokens in all.
+        `progress` is True for a bar, or a function that gets a label, the tokens read and the tokens in all.
         """
         if callable(progress):
-            return verify(self, progress)
+            return verify(self, partial(progress, "Verifying"))
         from tqdm.auto import tqdm
 
         with tqdm(desc="Verifying", total=self.tokens, unit=" tokens", unit_scale=True, disable=not progress) as bar:

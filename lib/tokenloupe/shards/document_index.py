@@ -139,7 +139,9 @@ def _by_entry(dataset: ShardSet) -> DocumentIndex:
             raise _untold(dataset, "its rows are packed, and there is no manifest to say how")
         indexed = any(shard.has_index for shard in dataset.shards)
         if not indexed and not any(dataset.eos_id in ids for shard in dataset.shards for _, ids in shard.blocks()):
-            raise _untold(dataset, f"there is no index, and the EOS id {dataset.eos_id} never occurs. Give --eos-id")
+            raise _untold(
+                dataset, f"there is no index, and the EOS id {dataset.eos_id} never occurs. Give the right one"
+            )
     return DocumentIndex(dataset, _pairs(edges), _pairs(np.arange(len(edges))))
 
 
@@ -200,7 +202,9 @@ def _fills_by_pad_id(dataset: ShardSet, manifest: Manifest, shard: Shard, length
     if pad_id is None:
         pad_id = named_format(manifest.format).default_pad_id(manifest.before, manifest.after)
     if not _padding_is_plain_to_see(dataset, manifest, pad_id):
-        raise _untold(dataset, f"its padding, id {pad_id}, could also be text. Export with --format parquet")
+        raise _untold(
+            dataset, f"its padding, id {pad_id}, could also be text. Export as Parquet, or with another pad id"
+        )
     fills, step = [], length * max(1, _READ_AHEAD_TOKENS // length)
     for start in range(0, shard.tokens, step):
         used = shard.read(start, start + step).reshape(-1, length) != pad_id

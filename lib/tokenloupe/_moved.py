@@ -25,5 +25,6 @@ class _MovedModule(ModuleType):
 
 
 def register() -> None:
+    """Makes each old module's name importable."""
     for old in _NEW_HOMES:
         sys.modules[f"tokenloupe.{old}"] = _MovedModule(f"tokenloupe.{old}")

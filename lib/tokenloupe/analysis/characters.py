@@ -17,6 +17,8 @@ _INVISIBLE = regex.compile(r"[\p{Z}\p{Cc}\p{Default_Ignorable_Code_Point}]")
 
 
 class Trait(enum.IntFlag):
+    """What sort of character a code point is."""
+
     LETTER = 1
     DIGIT = 2
     SPACE = 4
@@ -38,6 +40,7 @@ def code_points(text: str) -> NDArray[np.uint32]:
 
 
 def traits_of(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
+    """The `Trait` flags of each code point."""
     found = _traits.take(codes)
     if found.all():
         return found

@@ -66,6 +66,7 @@ class CountTable:
 
 
 def count_tables(tokenizers: Sequence[Tokenizer], reading: Reading, options: CountOptions) -> list[CountTable]:
+    """Counts the documents, and gives a table for each tokenizer."""
     results = count_tokens(
         reading.documents(options.by, conversations=True),
         tokenizers,
@@ -85,5 +86,6 @@ def count_tables(tokenizers: Sequence[Tokenizer], reading: Reading, options: Cou
 
 
 def figures_of(tally: Tally) -> dict[str, int | None]:
+    """A tally's totals and length percentiles, by name."""
     lengths = {name: tally.percentile(percent) for name, percent in PERCENTILES.items()}
     return {"documents": tally.documents, "bytes": tally.bytes, "tokens": tally.tokens, **lengths}

@@ -45,6 +45,7 @@ class Tally:
 
 
 def total(tallies: Iterable[Tally]) -> Tally:
+    """Several tallies added into one."""
     together = Tally()
     for tally in tallies:
         together.bytes += tally.bytes

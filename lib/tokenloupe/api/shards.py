@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from tokenloupe.api.calls import READING, inputs_of, log, progress_of, read_options
-from tokenloupe.chunking.options import Strategy
+from tokenloupe.chunking.options import Cut, Strategy
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.option_names import keywords_in_errors
 from tokenloupe.core.progress import Progress
@@ -16,7 +16,7 @@ from tokenloupe.documents.inputs import Inputs
 from tokenloupe.documents.options import InputFormat, Per
 from tokenloupe.loading.spec import TokenizerLike, load
 from tokenloupe.shards.dataset import Shards
-from tokenloupe.shards.export.options import Cut, ExportOptions, Oversize, WorkerOptions
+from tokenloupe.shards.export.options import ExportOptions, Oversize, WorkerOptions
 from tokenloupe.shards.export.request import export_as_asked
 from tokenloupe.shards.export.summary import warnings
 from tokenloupe.shards.manifest import Manifest

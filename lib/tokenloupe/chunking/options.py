@@ -6,6 +6,7 @@ from tokenloupe.core.options import AddSpecial, Option, Options, ParseSpecial
 
 Mode = Literal["text", "window", "trim"]
 Strategy = Literal["pad", "concatenate", "first-fit", "best-fit"]
+Cut = Literal["window", "trim"]
 
 _MODE_HELP = "text: at the best boundary, for retrieval. window: every N ids. trim: only the first N ids."
 _FIT_HELP = "A model, such as minilm, whose own length each chunk must fit, added tokens included."

@@ -22,6 +22,8 @@ Segment = tuple[Item, int, int]  # an item, and the range of its ids that this r
 
 
 class Row(NamedTuple):
+    """One packed row: its ids, and for each its segment and its position there."""
+
     ids: NDArray[np.int32]
     segment_ids: NDArray[np.int32]  # from 1; 0 is padding
     positions: NDArray[np.int32]  # from 0 in each segment

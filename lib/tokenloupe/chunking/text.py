@@ -44,6 +44,8 @@ class Limit:
 
 
 class Piece(NamedTuple):
+    """Where one chunk lies in its text, with its ids."""
+
     start: int  # in characters
     end: int
     ids: list[int]  # on the first tokenizer
@@ -96,6 +98,7 @@ class _Gauge:
 
 
 def check_room(limits: Sequence[Limit], overlap: int) -> None:
+    """Refuses an overlap that leaves no room for new text."""
     if overlap >= (room := min(limit.room for limit in limits)):
         raise InputError(f"The overlap is {overlap}; it must be less than the {room} tokens that are left for text.")
 

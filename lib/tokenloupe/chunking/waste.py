@@ -2,26 +2,28 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenloupe.chunking.options import Strategy
+from tokenloupe.chunking.options import Cut, Strategy
 from tokenloupe.chunking.packing import Segment, plan
 from tokenloupe.chunking.windows import windows
 
-Cut = Literal["trim", "window"]
 Lengths = NDArray[np.int64]
 
 
 class Waste(NamedTuple):
+    """How many rows a way of filling them takes, and how much it drops and pads."""
+
     rows: int
     dropped: float  # share of the documents' tokens that are in no row
     padded: float  # share of the rows' places that hold padding
 
 
 def waste(lengths: Lengths, length: int, cut: Cut, strategy: Strategy) -> Waste:
+    """What it costs to put documents of these lengths into rows of `length` tokens."""
     total = int(lengths.sum())
     kept = int(np.minimum(lengths, length).sum()) if cut == "trim" else total
     if strategy == "concatenate":

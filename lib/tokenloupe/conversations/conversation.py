@@ -33,11 +33,12 @@ class Conversation:
 
 
 def parse_json(text: str, name: str) -> Any:
+    """JSON's value, with lone surrogates replaced. Errors call the text `name`."""
     try:
         value = json.loads(text)
         return json.loads(replace_surrogates(json.dumps(value, ensure_ascii=False))[0])
     except json.JSONDecodeError as error:
-        advice = " For many conversations, use `tokenloupe count`." * (error.msg == "Extra data")
+        advice = " For many conversations, use `tokenloupe count`." if error.msg == "Extra data" else ""
         raise InputError(
             f"{name}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}).{advice}"
         ) from None

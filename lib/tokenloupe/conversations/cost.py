@@ -28,6 +28,8 @@ _MARKED = re.compile(f"{_OPEN}([0-9]+){_OPEN}(.*?){_CLOSE}", re.DOTALL)
 
 
 class Turn(NamedTuple):
+    """One message's role, and where its text lies."""
+
     role: str
     start: int  # of a message's own text, in bytes of the split's
     end: int
@@ -35,6 +37,8 @@ class Turn(NamedTuple):
 
 @dataclass(frozen=True)
 class ChatCost:
+    """A conversation's tokens for one model, divided among roles, tools and the template."""
+
     split: Split  # of the rendered prompt; for an estimate, of the messages' texts alone
     turns: list[Turn]
     tokens: int
@@ -210,7 +214,8 @@ def _tool_tokens(
             continue
         with suppress(InputError):  # a template that insists on them; their tokens then count as its own
             before, left, conversation = left, count(smaller), smaller
-            ignored += [what] * (left == before)
+            if left == before:
+                ignored.append(what)
     return tokens - left, ignored
 
 

@@ -26,6 +26,7 @@ _idle: "queue.SimpleQueue[subprocess.Popen[str]]" = queue.SimpleQueue()
 
 
 def own_template(tokenizer: Tokenizer, *, with_tools: bool = False) -> str | None:
+    """The chat template that came with the tokenizer, if any."""
     if file := tokenizer.source.files.get("chat_template.jinja"):
         return file.decode(errors="replace")
     found = tokenizer.source.config.get("chat_template")
@@ -51,6 +52,7 @@ def token_variables(tokenizer: Tokenizer) -> dict[str, str]:
 
 
 def render(template: str, variables: dict[str, Any]) -> str:
+    """Runs a template in another process, with a time limit."""
     worker = _take_worker()
     watchdog = threading.Timer(RENDER_SECONDS, worker.kill)
     watchdog.start()

@@ -36,6 +36,8 @@ class Merging(NamedTuple):
 
 
 class AddedToken(NamedTuple):
+    """A token that is matched whole, and whether it takes in the whitespace beside it."""
+
     id: int
     takes_space_before: bool = False
     takes_space_after: bool = False

@@ -15,6 +15,7 @@ _PART = re.compile(r"\\[pPxNu]\{[^}]*\}|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{(\d{1,1
 
 @lru_cache(maxsize=64)
 def compiled(pattern: str) -> regex.Pattern[str]:
+    """The pattern compiled, or an InputError if it is invalid or repeats too much."""
     if _written_out_size(pattern) > _MOST_PARTS:
         raise InputError(f"The regex {quoted(pattern)} repeats too much. Lower its counts, or nest them less.")
     try:

@@ -42,6 +42,8 @@ class Stated(msgspec.Struct, frozen=True, omit_defaults=True):
 
 @dataclass(frozen=True)
 class Source:
+    """A tokenizer's files, in memory, with the settings that go on top of them."""
+
     name: str
     main: str  # the key in `files` of the file that holds the vocabulary
     files: Mapping[str, bytes] = field(repr=False)

@@ -43,7 +43,8 @@ class Split:
 
     def __repr__(self) -> str:
         shown = ", ".join(repr(show_bytes(self.tokenizer.vocabulary.token_bytes[i])) for i in self.ids[:12])
-        return f"<Split by {self.tokenizer.name}, {counted(len(self), 'token')}: {shown}{'…' * (len(self) > 12)}>"
+        more = "…" if len(self) > 12 else ""
+        return f"<Split by {self.tokenizer.name}, {counted(len(self), 'token')}: {shown}{more}>"
 
     def _repr_html_(self) -> str:
         return split_html(self)

@@ -27,11 +27,15 @@ class NotTextError(InputError):
 
 
 class Decoded(NamedTuple):
+    """Text read from bytes, with a note for the user."""
+
     text: str
     note: str | None  # says so when the encoding was a guess
 
 
 class Charset(NamedTuple):
+    """A file's text encoding, the length of its byte order mark, and whether it was a guess."""
+
     name: str
     mark_length: int = 0
     guessed: bool = False

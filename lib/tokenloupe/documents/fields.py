@@ -93,9 +93,9 @@ def choose_text_field(sample: Sequence[dict[str, Any]], wanted: str | None, id_f
             if len(matches) == 1:
                 return matches[0]
     is_chat = not wanted and "messages.0.role" in lengths
-    chats = " It holds conversations, which only `count` and `chat` put through a chat template." * is_chat
+    chats = " It holds conversations, which only `count` and `chat` put through a chat template." if is_chat else ""
     problem = f"{source} has no text field {quoted(wanted)}." if wanted else f"Which field of {source} is the text?"
-    shown = ", ".join(map(quoted, candidates[:_NAMES_SHOWN])) + " …" * (len(candidates) > _NAMES_SHOWN)
+    shown = ", ".join(map(quoted, candidates[:_NAMES_SHOWN])) + (" …" if len(candidates) > _NAMES_SHOWN else "")
     advice = f"Choose one with --text-field: {shown}." if candidates else "None of its fields holds text."
     raise UnclearTextFieldError(
         f"{problem}{chats} {advice} --input-format text takes the whole file as it is.", candidates

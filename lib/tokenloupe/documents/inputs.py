@@ -28,7 +28,7 @@ from tokenloupe.documents import remote, spool
 from tokenloupe.documents.block_file import BlockFile
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.limits import check_expansion
-from tokenloupe.documents.objects import ObjectRows, Row, is_record, items_of, table_rows, text_rows
+from tokenloupe.documents.objects import GivenRow, ObjectRows, is_record, items_of, table_rows, text_rows
 from tokenloupe.workspace.guards import Guard, allow_all
 from tokenloupe.workspace.paths import PathLike
 
@@ -60,7 +60,7 @@ class InputFile:
     listed: bool = False  # met in a folder, glob or zip, and so passed over if it is not text
     objects: ObjectRows | None = field(default=None, repr=False, compare=False)
 
-    def take_rows(self) -> Iterable[Row]:
+    def take_rows(self) -> Iterable[GivenRow]:
         """The rows of a Python object."""
         return (self.objects or ObjectRows(self.name)).take()
 
@@ -128,7 +128,9 @@ def _files_of(given: object, *, among_several: bool) -> list[InputFile]:
         return []
     items = chain([first], items)
     if is_record(first):
-        return [_object_input(ObjectRows("documents" if isinstance(first, Document) else "records", map(Row, items)))]
+        return [
+            _object_input(ObjectRows("documents" if isinstance(first, Document) else "records", map(GivenRow, items)))
+        ]
     return [file for item in items for file in _files_of(item, among_several=True)]
 
 

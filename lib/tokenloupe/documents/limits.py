@@ -16,6 +16,7 @@ def check_document_size(size: int, place: str, advice: str = "Cut it into smalle
 
 
 def check_expansion(stored: int, expanded: int, name: str) -> None:
+    """Refuses compressed data that unpacks to too much."""
     if expanded > max(FREE_EXPANSION_BYTES, stored * MAX_EXPANSION_RATIO):
         raise InputError(
             f"{name} expands to over {FREE_EXPANSION_BYTES // 10**9} GB and over {MAX_EXPANSION_RATIO} times its "

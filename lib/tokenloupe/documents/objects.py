@@ -19,7 +19,7 @@ from tokenloupe.documents.limits import TOO_DEEP
 _BATCH_ROWS = 256
 
 
-class Row(NamedTuple):
+class GivenRow(NamedTuple):
     """A record, a text or a `Document`, with the label that pandas has for it."""
 
     value: object
@@ -29,10 +29,10 @@ class Row(NamedTuple):
 class ObjectRows:
     """The rows of one object. They stay in this process: `spool.py` carries them to another."""
 
-    def __init__(self, name: str, rows: Iterable[Row] | None = None) -> None:
+    def __init__(self, name: str, rows: Iterable[GivenRow] | None = None) -> None:
         self.name, self._rows = name, rows
 
-    def take(self) -> Iterable[Row]:
+    def take(self) -> Iterable[GivenRow]:
         """Only once, since a second pass over a generator would find nothing, and say nothing."""
         if self._rows is None:
             raise InputError(f"{self.name} has been read already, and can be read only once. Give it again.")
@@ -57,11 +57,13 @@ def table_rows(table: Any) -> ObjectRows | None:
         return ObjectRows("Series", _series_rows(table))
     if is_a(table, "pyarrow", "Table"):
         batches = table.to_batches(_BATCH_ROWS)
-        return ObjectRows("Table", (Row(row) for batch in batches for row in batch.to_pylist(maps_as_pydicts="lossy")))
+        return ObjectRows(
+            "Table", (GivenRow(row) for batch in batches for row in batch.to_pylist(maps_as_pydicts="lossy"))
+        )
     if is_a(table, "datasets", "Dataset") and table.format["type"] in ("pandas", "arrow", "polars"):
         table = table.with_format(None, columns=table.format["columns"])  # those formats give a table for each row
     if is_a(table, "datasets", "Dataset", "IterableDataset"):
-        return ObjectRows("Dataset", (Row(row) for row in table))
+        return ObjectRows("Dataset", (GivenRow(row) for row in table))
     return None
 
 
@@ -72,10 +74,11 @@ def text_rows(texts: Iterable[object]) -> ObjectRows:
         raise InputError(f"texts= takes strings, not a {kind}. Give one column, or give the table as an input.")
     if isinstance(texts, bytes | bytearray) or not isinstance(texts, Iterable):
         raise InputError(f"texts= takes a string or an iterable of strings, not {kind}.")
-    rows = _series_rows(texts) if is_a(texts, "pandas", "Series") else map(Row, texts)
+    rows = _series_rows(texts) if is_a(texts, "pandas", "Series") else map(GivenRow, texts)
     record = Bad("it is a record or a list, not a text. Give records as inputs, not as texts.")
     return ObjectRows(
-        "texts", (Row(record, row.label) if isinstance(row.value, Mapping | list | Document) else row for row in rows)
+        "texts",
+        (GivenRow(record, row.label) if isinstance(row.value, Mapping | list | Document) else row for row in rows),
     )
 
 
@@ -103,11 +106,11 @@ def is_record(item: object) -> bool:
     return isinstance(item, Mapping | Document) and not is_a(item, "datasets", "DatasetDict", "IterableDatasetDict")
 
 
-def _series_rows(series: Any) -> Iterator[Row]:
-    return (Row(value, repr(label)) for label, value in series.items())
+def _series_rows(series: Any) -> Iterator[GivenRow]:
+    return (GivenRow(value, repr(label)) for label, value in series.items())
 
 
-def _frame_rows(frame: Any) -> Iterator[Row]:
+def _frame_rows(frame: Any) -> Iterator[GivenRow]:
     names = [".".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name) for name in frame.columns]
     # Twins get their numbers, as in a CSV file, so that neither is taken unasked.
     twins = Counter(names)
@@ -121,7 +124,7 @@ def _frame_rows(frame: Any) -> Iterator[Row]:
         columns = [column.tolist() for _, column in part.items()]
         columns += [part.index.get_level_values(level).tolist() for level in levels.values()]
         for label, *cells in zip(part.index.tolist(), *columns, strict=True):
-            yield Row(dict(zip([*names, *levels], cells, strict=True)), repr(label))
+            yield GivenRow(dict(zip([*names, *levels], cells, strict=True)), repr(label))
 
 
 class Simplifier:

@@ -10,6 +10,8 @@ _VERSION_KEYS = ("ETag", "etag", "LastModified", "mtime", "updated", "created")
 
 
 class Listed(NamedTuple):
+    """One remote file that a URL names or matches."""
+
     url: str
     size: int
     fingerprint: str

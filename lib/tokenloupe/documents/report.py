@@ -52,5 +52,5 @@ class ReadReport:
     def skipped_summary(self) -> str | None:
         if not self.skipped:
             return None
-        more = [f"and {self.skipped - _PLACES_KEPT:,} more"] * (self.skipped > _PLACES_KEPT)
+        more = [f"and {self.skipped - _PLACES_KEPT:,} more"] if self.skipped > _PLACES_KEPT else []
         return "\n  ".join([f"Skipped {counted(self.skipped, 'bad record')}:", *self.skipped_places, *more])

@@ -14,7 +14,7 @@ from msgspec.msgpack import Ext
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.text import replace_surrogates
 from tokenloupe.documents.document import Bad, Document
-from tokenloupe.documents.objects import Row, Simplifier
+from tokenloupe.documents.objects import GivenRow, Simplifier
 
 SIGNATURE = b"\0tokenloupe rows 1\0"
 
@@ -33,7 +33,7 @@ class _Printed:
         return self.text
 
 
-def write_rows(rows: Iterable[Row]) -> Iterator[bytes]:
+def write_rows(rows: Iterable[GivenRow]) -> Iterator[bytes]:
     """Equal rows give equal bytes, so their hash tells whether an export may resume."""
     yield SIGNATURE
     simplifier = Simplifier(_packed_text, _packed_other)
@@ -44,7 +44,7 @@ def write_rows(rows: Iterable[Row]) -> Iterator[bytes]:
         yield len(data).to_bytes(_LENGTH_BYTES, "little") + data
 
 
-def read_rows(stream: IO[bytes], name: str) -> Iterator[Row]:
+def read_rows(stream: IO[bytes], name: str) -> Iterator[GivenRow]:
     """What `write_rows` was given."""
     decoder = msgspec.msgpack.Decoder(tuple[str, Any, str], ext_hook=_unpacked)
     stream.read(len(SIGNATURE))
@@ -53,7 +53,7 @@ def read_rows(stream: IO[bytes], name: str) -> Iterator[Row]:
             kind, value, label = decoder.decode(stream.read(int.from_bytes(length, "little")))
             if kind == "document":
                 value = _document(**value)
-            yield Row(Bad(*value) if kind == "bad" else value, label)
+            yield GivenRow(Bad(*value) if kind == "bad" else value, label)
         except (msgspec.DecodeError, MemoryError, OverflowError, TypeError):
             raise InputError(f"The stored copy of {name} is damaged. Give the input again.") from None
 

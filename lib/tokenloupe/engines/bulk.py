@@ -17,7 +17,7 @@ from tokenloupe.documents.document import Document
 from tokenloupe.engines.fast import FastEngine
 from tokenloupe.engines.fast.bert_words import WordCache
 
-Ids = NDArray[np.uint32]
+IdArray = NDArray[np.uint32]
 
 # The fast engine takes up to a second to start, which less text than this does not repay.
 _FAST_FROM_CHARACTERS = {"tiktoken": 2_500_000, "tokenizers": 1_000_000, "sentencepiece": 1_000_000}
@@ -27,18 +27,21 @@ _CROSS_CHECKED_LENGTH = 20_000
 
 
 def cores() -> int:
+    """How many CPU cores this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Encoded(NamedTuple):
-    ids: Ids  # of all the texts, one after another
+    """The ids of many texts, in one array."""
+
+    ids: IdArray  # of all the texts, one after another
     lengths: NDArray[np.int64]  # for each text
 
     @classmethod
-    def from_rows(cls, rows: Sequence[Ids]) -> "Encoded":
+    def from_rows(cls, rows: Sequence[IdArray]) -> "Encoded":
         return cls(np.concatenate([np.empty(0, np.uint32), *rows]), np.fromiter(map(len, rows), np.int64, len(rows)))
 
-    def rows(self) -> list[Ids]:
+    def rows(self) -> list[IdArray]:
         ends = np.cumsum(self.lengths).tolist()
         return [self.ids[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
@@ -96,10 +99,10 @@ class BulkEncoder:
     def encode(self, texts: Sequence[str], place: Callable[[int], str] | None = None) -> Encoded:
         """`place(index)` says where a text is from, for errors."""
 
-        def reference(index: int) -> Ids:
+        def reference(index: int) -> IdArray:
             return np.array(self._reference_ids(texts, index, place), np.uint32)
 
-        def on_reference(indexes: Sequence[int]) -> list[Ids]:
+        def on_reference(indexes: Sequence[int]) -> list[IdArray]:
             if self._threads == 1 or len(indexes) < 2:
                 return list(map(reference, indexes))
             step = len(indexes) // (8 * self._threads) + 1
@@ -186,4 +189,5 @@ class BulkEncoder:
 
 
 def place_of(document: Document) -> str:
+    """Where a document came from, for a message."""
     return f"{document.source}, line {document.line} (id {quoted(document.id)})"

@@ -34,6 +34,7 @@ FORMATS = [
 
 
 def detect(data: bytes) -> FileFormat | None:
+    """The first format that recognises this content, if any."""
     return next((candidate for candidate in FORMATS if candidate.recognises(data)), None)
 
 

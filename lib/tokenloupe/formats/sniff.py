@@ -6,6 +6,7 @@ import msgspec
 
 
 def without_mark(data: bytes) -> bytes:
+    """The data without a leading UTF-8 byte order mark."""
     return data.removeprefix(codecs.BOM_UTF8)
 
 

@@ -30,6 +30,8 @@ _LOG_BYTES_SHOWN = 20_000
 
 @dataclass(frozen=True)
 class Job:
+    """A background run: its folder, and its record as last read."""
+
     folder: Path
     record: JobRecord
 
@@ -78,6 +80,7 @@ def resume(folder: Path, *, confined: bool = False) -> None:
 
 
 def cancel(folder: Path) -> None:
+    """Asks the job's runner to stop, and does not wait for it."""
     with _gate():
         if folder.is_dir():
             (folder / CANCEL).touch()
@@ -151,10 +154,13 @@ def _launch(folder: Path, job: JobRecord, confined: bool) -> None:
     job.state, job.error, job.progress, job.speed = "waiting", "", JobProgress(), 0.0
     (folder / CANCEL).unlink(missing_ok=True)
     record.write(folder, job)
+    # -P: a file in the user's folder must not be imported in place of a module.
+    command = [sys.executable, "-P", "-u", "-m", "tokenloupe.jobs.runner", str(folder)]
+    if confined:
+        command.append(CONFINED)
     with (folder / LOG).open("ab") as log:
         runner = subprocess.Popen(
-            # -P: a file in the user's folder must not be imported in place of a module.
-            [sys.executable, "-P", "-u", "-m", "tokenloupe.jobs.runner", str(folder), *[CONFINED] * confined],
+            command,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=log,

@@ -31,6 +31,8 @@ def log(line: str) -> None:
 
 
 class Runner:
+    """Waits for a job's turn, runs it, and keeps its record up to date."""
+
     def __init__(self, folder: Path, confined: bool) -> None:
         self.folder, self.job = folder, record.read(folder)
         self._guard = guards.require_readable if confined else None

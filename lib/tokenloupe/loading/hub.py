@@ -17,6 +17,7 @@ from typing import Any
 from urllib.parse import quote
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.progress import Progress
 from tokenloupe.core.source import CONFIG_FILES
 from tokenloupe.formats.gguf import metadata as gguf
 from tokenloupe.loading import network
@@ -31,6 +32,7 @@ _WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".onnx", ".h5", ".msgpack")
 
 
 def endpoint() -> str:
+    """The Hub's address, which HF_ENDPOINT can change."""
     return os.environ.get("HF_ENDPOINT", "https://huggingface.co")
 
 
@@ -39,7 +41,7 @@ def _leads_out(name: str) -> bool:
     return bool({"", ".", ".."} & set(re.split(r"[/\\]", name)))
 
 
-def _download_metadata(repo: str, file: str, progress: network.DownloadProgress, *, revision: str) -> bytes:
+def _download_metadata(repo: str, file: str, progress: Progress, *, revision: str) -> bytes:
     """Ask for the start of a GGUF file, and hang up where its metadata ends."""
     from huggingface_hub import get_session, hf_hub_url
     from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type: ignore[attr-defined]
@@ -84,7 +86,7 @@ class HubId:
             return True
         return any(self._cached(file) for file in ([self.file] if self.file else USUAL_FILES))
 
-    def fetch(self, progress: network.DownloadProgress) -> Path:
+    def fetch(self, progress: Progress) -> Path:
         """Download what is missing of the tokenizer's files, and give the path of the main one."""
         if self.file and self.file.endswith(gguf.SUFFIX):
             return self._cached(self.file) or self._gguf_metadata(self.file, progress)
@@ -131,7 +133,7 @@ class HubId:
 
         return Path(constants.HF_ASSETS_CACHE, "tokenloupe", quote(f"{self.repo}@{self.revision}{ending}", safe=""))
 
-    def _gguf_metadata(self, file: str, progress: network.DownloadProgress) -> Path:
+    def _gguf_metadata(self, file: str, progress: Progress) -> Path:
         if (record := self._record(f":{file}")).is_file():
             return record
         data = self._ask(_download_metadata, file, progress)
@@ -163,7 +165,7 @@ class HubId:
             pass  # a read-only cache costs only another request
         return names
 
-    def _file(self, file: str, progress: network.DownloadProgress) -> Path:
+    def _file(self, file: str, progress: Progress) -> Path:
         if cached := self._cached(file):
             return cached
         from huggingface_hub import hf_hub_download

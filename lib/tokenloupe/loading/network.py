@@ -1,4 +1,4 @@
-"""What every download shares: the offline switch, time-outs and progress.
+"""What every download shares: the offline switch and time-outs.
 
 huggingface_hub's `is_offline_mode` is fixed when that library is imported; ours follows the environment, and governs
 OpenAI's files too. Neither library can tell within a moment whether a host answers, as the first screen needs.
@@ -8,15 +8,13 @@ import os
 import threading
 import urllib.error
 import urllib.request
-from collections.abc import Callable
 
 TIMEOUT_SECONDS = 10
 PROBE_SECONDS = 1.5
 
-DownloadProgress = Callable[[str, int, int], object]  # file name, bytes so far, bytes in all (0 if unknown)
-
 
 def offline() -> bool:
+    """Whether HF_HUB_OFFLINE forbids downloads just now."""
     return os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE")
 
 

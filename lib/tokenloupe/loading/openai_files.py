@@ -14,6 +14,7 @@ from pathlib import Path
 import platformdirs
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.progress import Progress
 from tokenloupe.engines.encodings import ENCODINGS
 from tokenloupe.loading import network
 
@@ -41,7 +42,9 @@ def on_disk(encoding: str) -> bool:
     return any(path.is_file() for path in _cache_paths(encoding))
 
 
-def fetch(encoding: str, progress: network.DownloadProgress) -> bytes:
+def fetch(encoding: str, progress: Progress) -> bytes:
+    """The encoding's rank file, from the cache or downloaded, checked against its published hash."""
+
     def is_intact(data: bytes) -> bool:
         return hashlib.sha256(data).hexdigest() == ENCODINGS[encoding].sha256
 
@@ -64,7 +67,7 @@ def fetch(encoding: str, progress: network.DownloadProgress) -> bytes:
     return data
 
 
-def _download(encoding: str, progress: network.DownloadProgress) -> bytes:
+def _download(encoding: str, progress: Progress) -> bytes:
     data = bytearray()
     try:
         with urllib.request.urlopen(_url(encoding), timeout=network.TIMEOUT_SECONDS) as response:

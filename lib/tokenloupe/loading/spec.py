@@ -10,13 +10,13 @@ from tiktoken.model import MODEL_TO_ENCODING, encoding_name_for_model
 
 from tokenloupe import formats
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.progress import Progress, no_progress
 from tokenloupe.core.source import Source
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.loading import catalog, openai_files
 from tokenloupe.loading.hub import HubId
 from tokenloupe.loading.local import read_source
-from tokenloupe.loading.network import DownloadProgress
 from tokenloupe.workspace import paths
 from tokenloupe.workspace.guards import Guard, allow_all
 from tokenloupe.workspace.paths import PathLike
@@ -67,11 +67,11 @@ def load(spec: TokenizerLike) -> Tokenizer:
     return from_live(spec)
 
 
-def load_watched(spec: PathLike, *, progress: DownloadProgress | None = None, guard: Guard | None = None) -> Tokenizer:
+def load_watched(spec: PathLike, *, progress: Progress | None = None, guard: Guard | None = None) -> Tokenizer:
     """`progress(file, done, total)` follows downloads; `guard` sees each of the user's paths before it is read."""
     name = os.fspath(spec)
     target, marker, pattern = name.rpartition("#pattern=")
-    source = _find(target if marker else name, progress or _ignore, guard or allow_all)
+    source = _find(target if marker else name, progress or no_progress, guard or allow_all)
     return formats.build(
         replace(source, name=name, settings={**source.settings, **({"pattern": pattern} if marker else {})})
     )
@@ -84,6 +84,8 @@ def saved_names() -> list[str]:
 
 @dataclass(frozen=True)
 class Named:
+    """A tokenizer that can be loaded by name, as a listing shows it."""
+
     name: str
     title: str
     engine: str | None
@@ -97,11 +99,7 @@ def named_tokenizers() -> list[Named]:
     return saved + [Named(e.name, e.title, e.engine, e.on_disk(), e.gated) for e in catalog.entries().values()]
 
 
-def _ignore(*_: object) -> None:
-    pass
-
-
-def _find(target: str, progress: DownloadProgress, guard: Guard) -> Source:
+def _find(target: str, progress: Progress, guard: Guard) -> Source:
     path = os.path.expanduser(target)  # noqa: PTH111 - Path raises on an unknown user, a NUL or a long name
     refusal = _refusal(Path(path), guard)
     if not refusal and os.path.exists(path):  # noqa: PTH110
@@ -142,7 +140,7 @@ def _openai_model(name: str) -> catalog.CatalogEntry | None:
         return None
 
 
-def _from_catalog(entry: catalog.CatalogEntry, progress: DownloadProgress) -> Source:
+def _from_catalog(entry: catalog.CatalogEntry, progress: Progress) -> Source:
     if entry.hub_id:
         source = read_source(entry.name, entry.hub_id.fetch(progress), allow_all)
     elif entry.builtin:

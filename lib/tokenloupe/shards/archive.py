@@ -18,6 +18,7 @@ _FOLDER = "shards"
 
 
 def files_of(manifest: Manifest, folder: Path) -> dict[str, Path]:
+    """Every file of an export, by its name in the export."""
     names = [NAME, *(f"{TOKENIZER_FOLDER}/{name}" for name in manifest.tokenizer.files)]
     names += [name for shard in manifest.shards for name in (shard.path, *shard.companions)]
     return {name: inside(folder, name) for name in names}

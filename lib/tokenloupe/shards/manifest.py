@@ -73,6 +73,8 @@ class ShardRecord(msgspec.Struct):
 
 
 class Skipped(msgspec.Struct):
+    """What an export left out."""
+
     empty_documents: int = 0
     oversize_documents: int = 0
     trimmed_tokens: int = 0
@@ -86,6 +88,8 @@ class InputRecord(msgspec.Struct):
 
 
 class Manifest(msgspec.Struct, kw_only=True):
+    """The record of a finished export: its inputs, tokenizer, options and shards."""
+
     format_version: int = FORMAT_VERSION
     written_by: str
     format: str

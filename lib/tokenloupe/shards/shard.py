@@ -15,7 +15,7 @@ from tokenloupe.shards import origins
 BLOCK_TOKENS = 1 << 22
 _NUMPY_MAGIC = b"\x93NUMPY"
 
-Ids = NDArray[Any]
+StoredIds = NDArray[Any]
 
 
 class Shard:
@@ -53,13 +53,13 @@ class Shard:
             )
         self._header = header
 
-    def read(self, start: int, end: int) -> Ids:
+    def read(self, start: int, end: int) -> StoredIds:
         # Mapped for each read, since a map keeps its file open and a folder may hold thousands of shards.
         if (count := min(end, self.tokens) - start) <= 0:
             return np.empty(0, self.dtype)
         return np.asarray(np.memmap(self.path, self.dtype, "r", self._header + start * self.dtype.itemsize, count))
 
-    def blocks(self) -> Iterator[tuple[int, Ids]]:
+    def blocks(self) -> Iterator[tuple[int, StoredIds]]:
         for start in range(0, self.tokens, BLOCK_TOKENS):
             yield start, self.read(start, start + BLOCK_TOKENS)
 

@@ -17,7 +17,7 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.shards.formats import FORMATS, SUFFIXES, named_format
 from tokenloupe.shards.manifest import NAME, WORK_FOLDER, Manifest, ShardRecord, inside, read_manifest
 from tokenloupe.shards.origins import Origin, apart_from
-from tokenloupe.shards.shard import Ids, Shard
+from tokenloupe.shards.shard import Shard, StoredIds
 from tokenloupe.workspace.guards import Guard, allow_all
 from tokenloupe.workspace.paths import usable
 
@@ -35,7 +35,7 @@ class Excerpt:
     shard: Path
     entry: int | None  # from 0, across all the shards
     offset: int  # of its first token, across all the shards
-    ids: Ids
+    ids: StoredIds
     length: int  # of the whole entry, which `ids` may only begin
     origin: Origin | None
 
@@ -79,7 +79,7 @@ class ShardSet:
                 guard(inside(self.folder, self.name_of(each)) if self.manifest and file != self.folder else each)
             self._add(file, format, dtype)
         if not (self.shards or self.problems):
-            unfinished = " An export here is unfinished; run it again." * (self.path / WORK_FOLDER).exists()
+            unfinished = " An export here is unfinished; run it again." if (self.path / WORK_FOLDER).exists() else ""
             raise InputError(f"{path} holds no shards ({_ANY_SUFFIX}).{unfinished}")
 
     def _find_manifest(self, guard: Guard) -> dict[Path, ShardRecord]:

@@ -27,6 +27,7 @@ _ALPHABET = [to_byte_level(bytes([byte])) for byte in range(256)]
 
 
 def split_pattern(options: TrainOptions) -> str:
+    """The regex that the options name or give."""
     pattern = options.pattern or "gpt2"
     if re.fullmatch(r"[\w-]+", pattern):
         return named_pattern(pattern)

@@ -10,12 +10,16 @@ from tokenloupe.training.boundaries import Cutter
 
 @dataclass
 class Trained:
+    """The files that a trainer made, and its notes for the user."""
+
     files: dict[str, bytes]  # the main one first
     notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class TrainingText:
+    """The texts to learn from, and how to cut them into pieces."""
+
     texts: Sequence[str]
     cut: Cutter
 

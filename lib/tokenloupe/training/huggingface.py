@@ -11,6 +11,7 @@ from tokenloupe.training.options import TrainOptions
 
 
 def normalizer(options: TrainOptions, *first: Any) -> Any:
+    """The Unicode form, then the steps in `first`, then lower-casing; None if there is no step."""
     forms: dict[str | None, list[Any]] = {"nfc": [normalizers.NFC()], "nfkc": [normalizers.NFKC()]}
     steps = [*forms.get(options.normalization, []), *first, *([normalizers.Lowercase()] if options.lowercase else [])]
     return normalizers.Sequence(steps) if len(steps) > 1 else next(iter(steps), None)

@@ -15,6 +15,8 @@ from tokenloupe.training.run import TrainingRun, train_sample
 
 
 class Score(NamedTuple):
+    """How well a tokenizer of one size compresses text, and how much it loses."""
+
     vocab_size: int
     bytes_per_token: float
     lost_share: float  # of the bytes
@@ -27,6 +29,7 @@ def held_out_texts(result: TrainingRun) -> list[str]:
 
 
 def score(tokenizer: Tokenizer, texts: Sequence[str]) -> Score:
+    """Measures a tokenizer on held-out texts."""
     if not (size := sum(map(utf8_size, texts))):
         raise InputError("No text was held out to judge by. Raise the held-out share, or give more text.")
     counts = [(len(split), split.lost_bytes) for split in map(tokenizer.split, texts)]

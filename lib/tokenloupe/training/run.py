@@ -94,6 +94,7 @@ def run_training(
 def train_sample(
     sample: TrainingSample, options: TrainOptions, cut: Cutter, name: str = ""
 ) -> tuple[Trained, Tokenizer]:
+    """Trains on the sample, and loads the resulting files as a tokenizer."""
     trained = _TRAINERS.get(options.model, sentencepiece_models.train)(TrainingText(sample.texts, cut), options)
     return trained, build(Source(name, next(iter(trained.files)), trained.files))
 

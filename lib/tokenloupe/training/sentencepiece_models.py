@@ -34,7 +34,7 @@ def train(text: TrainingText, options: TrainOptions) -> Trained:
         "model_type": options.model.removeprefix("sp-"),
         "vocab_size": options.vocab_size,
         "hard_vocab_limit": False,
-        "normalization_rule_name": _RULES[options.normalization] + "_cf" * options.lowercase,
+        "normalization_rule_name": _RULES[options.normalization] + ("_cf" if options.lowercase else ""),
         "remove_extra_whitespaces": not keeps_whitespace,
         "allow_whitespace_only_pieces": keeps_whitespace,
         # It never learns these, and without bytes to fall back on they would be unknown.
@@ -48,14 +48,16 @@ def train(text: TrainingText, options: TrainOptions) -> Trained:
         "num_threads": _THREADS,
         "minloglevel": 3,
     }
-    model, fixed_part = io.BytesIO(), "the special tokens" + ", the 256 bytes" * options.byte_fallback
+    model = io.BytesIO()
+    fixed_part = "the special tokens, the 256 bytes" if options.byte_fallback else "the special tokens"
     try:
         given = {name: _flag(value) for name, value in settings.items() if value is not None}
         sentencepiece.SentencePieceTrainer.train(sentence_iterator=iter(lines), model_writer=model, **given)
     except (RuntimeError, ValueError, OSError) as error:
         if needed := re.search(r"smaller than required_chars\. \d+ vs (\d+)", str(error)):
             raise too_small(options, int(needed[1]), f"{fixed_part} and the corpus's characters") from None
-        if options.vocab_size <= (fixed := len(_OWN_SPECIAL_TOKENS) + len(special) + 256 * options.byte_fallback):
+        fixed = len(_OWN_SPECIAL_TOKENS) + len(special) + (256 if options.byte_fallback else 0)
+        if options.vocab_size <= fixed:
             raise too_small(options, fixed + 1, f"{fixed_part} and one piece, with more for each character") from None
         raise InputError(f"SentencePiece could not train on this: {error}") from None
     return Trained({"tokenizer.model": model.getvalue()})

@@ -15,6 +15,7 @@ Upgrade = Callable[[dict[str, Any]], dict[str, Any]]
 
 
 def current_version(upgrades: Sequence[Upgrade]) -> int:
+    """The version that is written today: 1, and one more for each upgrade."""
     return len(upgrades) + 1
 
 

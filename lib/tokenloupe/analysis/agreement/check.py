@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tokenloupe.analysis.agreement.shrink import shrink
-from tokenloupe.analysis.agreement.sides import Ids, Side, TokenizerSide
+from tokenloupe.analysis.agreement.sides import IdList, Side, TokenizerSide
 from tokenloupe.analysis.agreement.stages import Diagnosis, diagnose
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
@@ -19,6 +19,8 @@ _BATCH_BYTES = 2_000_000
 
 @dataclass
 class Difference:
+    """A document on which the two sides give different ids."""
+
     id: str
     source: str
     line: int
@@ -27,13 +29,13 @@ class Difference:
     text: str = field(repr=False)
     minimal: str | None  # None where the other side cannot encode another text
     is_minimal: bool  # False if shrinking ran out of time
-    ours: Ids  # of the minimal text if there is one, else of the document
-    theirs: Ids | None
-    document_ids: tuple[Ids, Ids | None] = field(repr=False)  # ours and theirs, before shrinking
+    ours: IdList  # of the minimal text if there is one, else of the document
+    theirs: IdList | None
+    document_ids: tuple[IdList, IdList | None] = field(repr=False)  # ours and theirs, before shrinking
 
     @property
     def place(self) -> str:
-        named = f" (id {self.id})" * (self.id != f"{self.source}:{self.line}")
+        named = f" (id {self.id})" if self.id != f"{self.source}:{self.line}" else ""
         return f"{self.source}, line {self.line:,}{named}, byte {self.offset:,}"
 
     def to_json(self) -> dict[str, Any]:
@@ -42,6 +44,8 @@ class Difference:
 
 @dataclass
 class Cause:
+    """The differing documents that are put down to one stage of tokenizing, with examples."""
+
     stage: str
     documents: int = 0
     examples: list[Difference] = field(default_factory=list)
@@ -49,6 +53,8 @@ class Cause:
 
 @dataclass
 class Agreement:
+    """The result of a check: how many documents were checked, and why some differ."""
+
     documents: int = 0
     causes: list[Cause] = field(default_factory=list)  # in order of first appearance
 
@@ -84,6 +90,8 @@ class Agreement:
 
 
 class Checker:
+    """Compares a tokenizer's ids with another side's, and groups the differences by cause."""
+
     def __init__(
         self, tokenizer: Tokenizer, other: Side, *, parse_special: bool = False, add_special: bool = False
     ) -> None:
@@ -110,11 +118,11 @@ class Checker:
         result.causes = list(causes.values())
         return result
 
-    def _diagnose(self, text: str, ours: Ids, theirs: Ids | None) -> Diagnosis:
+    def _diagnose(self, text: str, ours: IdList, theirs: IdList | None) -> Diagnosis:
         parse_special = self._switches["parse_special"]
         return diagnose(text, self._own.tokenizer, ours, self._other.tokenizer, theirs, parse_special=parse_special)
 
-    def _example(self, document: Document, found: Diagnosis, ours: Ids, theirs: Ids | None) -> Difference:
+    def _example(self, document: Document, found: Diagnosis, ours: IdList, theirs: IdList | None) -> Difference:
         split = self._own.tokenizer.split(document.text, **self._switches)
         offset = int(split.starts[found.place]) if found.place < len(split) else len(split.data)
         place = (document.id, document.source, document.line, offset)

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from tokenloupe.analysis.agreement.sides import Ids
+from tokenloupe.analysis.agreement.sides import IdList
 from tokenloupe.core.spans import Offsets, merged_ranges
 from tokenloupe.core.split import Split
 from tokenloupe.core.tokenizer import Tokenizer
@@ -15,7 +15,7 @@ _MOST_MATCHED = 1_000  # bytes; matching is quadratic
 
 
 def excerpt(
-    text: str, offset: int, a: Tokenizer, b: Tokenizer | None, theirs: Ids, **switches: bool
+    text: str, offset: int, a: Tokenizer, b: Tokenizer | None, theirs: IdList, **switches: bool
 ) -> tuple[Split, Split]:
     """The tokens are those of the whole text: splitting only the excerpt could give others.
 
@@ -45,7 +45,7 @@ def _cropped(split: Split, low: int, high: int) -> Split:
     return Split(split.tokenizer, data.decode(), data, *columns, *ranges)
 
 
-def _laid_over(ours: Split, ids: Ids, *, to_the_end: bool) -> Split:
+def _laid_over(ours: Split, ids: IdList, *, to_the_end: bool) -> Split:
     """Spans for bare ids, found by matching the bytes that they spell against the text."""
     vocabulary, data = ours.tokenizer.vocabulary, ours.data[:_MOST_MATCHED]
     # A control token that the text does not spell was added, and stands for none of it.

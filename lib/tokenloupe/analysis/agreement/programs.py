@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from tokenloupe.analysis.agreement.sides import Ids, Side
+from tokenloupe.analysis.agreement.sides import IdList, Side
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.id_lists import parse_ids
 from tokenloupe.core.tokenizer import Tokenizer
@@ -35,7 +35,7 @@ class ProgramSide(Side):
             raise InputError("The command is empty.")
         self.name, self._timeout = command, timeout
 
-    def ids(self, documents: Sequence[Document], ours: Sequence[Ids]) -> list[Ids | None]:
+    def ids(self, documents: Sequence[Document], ours: Sequence[IdList]) -> list[IdList | None]:
         rows = []
         for document, own in zip(documents, ours, strict=True):
             with tempfile.TemporaryDirectory() as folder:
@@ -46,7 +46,7 @@ class ProgramSide(Side):
                     raise InputError(f"{quoted(self.name, 200)}, on {place_of(document)}: {error}") from None
         return rows
 
-    def _ask(self, folder: Path, ours: Ids) -> Ids | None:
+    def _ask(self, folder: Path, ours: IdList) -> IdList | None:
         if status := self._run(folder):
             raise InputError(f"it exited with status {status}.{_complaint(folder)}")
         try:
@@ -107,7 +107,7 @@ class CheckerSide(ProgramSide):
         own = own[is_file[0] :] if _INTERPRETER.fullmatch(Path(program).name) else own[: is_file[0]]
         self._folder = own[0].parent if own else None
 
-    def _ask(self, folder: Path, ours: Ids) -> Ids | None:
+    def _ask(self, folder: Path, ours: IdList) -> IdList | None:
         (folder / "ids").write_text("".join(f"{token_id}\n" for token_id in ours))
         if (model := self._source.path) is None:
             (model := folder / self._source.main).write_bytes(self._source.data)

@@ -15,6 +15,8 @@ from tokenloupe.documents.small_files import read_text
 
 
 class Checked(NamedTuple):
+    """A finished check, with the side that it was made against."""
+
     result: Agreement
     other: sides.Side
 

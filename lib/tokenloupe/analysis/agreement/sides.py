@@ -13,16 +13,18 @@ from tokenloupe.core.wording import counted, quoted
 from tokenloupe.documents.document import Document
 from tokenloupe.engines.bulk import BulkEncoder
 
-Ids = list[int]
+IdList = list[int]
 
 
 class Side:
+    """A source of ids for documents: a tokenizer, a function, a program or saved ids."""
+
     name: str
     tokenizer: Tokenizer | None = None  # None where its ids are taken to be the first tokenizer's
     complaint = ""  # what it said of the first difference
     takes_any_text = True  # and so a difference can be shrunk
 
-    def ids(self, documents: Sequence[Document], ours: Sequence[Ids]) -> Sequence[Ids | None]:
+    def ids(self, documents: Sequence[Document], ours: Sequence[IdList]) -> Sequence[IdList | None]:
         """Each document's ids, or None where it says only that they are not `ours`."""
         raise NotImplementedError
 
@@ -35,7 +37,7 @@ class TokenizerSide(Side):
         # The point is to check the tokenizer's own engine, so the fast one never stands in.
         self._encoder = BulkEncoder(tokenizer, parse_special=parse_special, add_special=add_special, fast=False)
 
-    def ids(self, documents: Sequence[Document], ours: Sequence[Ids] = ()) -> list[Ids]:
+    def ids(self, documents: Sequence[Document], ours: Sequence[IdList] = ()) -> list[IdList]:
         return [row.tolist() for row in self._encoder.encode_documents(documents).rows()]
 
 
@@ -45,7 +47,7 @@ class VectorizedSide(Side):
     def __init__(self, tokenizer: Tokenizer, *, parse_special: bool = False, add_special: bool = False) -> None:
         self._encoder = VectorizedEncoder(tokenizer, parse_special=parse_special, add_special=add_special)
 
-    def ids(self, documents: Sequence[Document], ours: Sequence[Ids]) -> list[Ids]:
+    def ids(self, documents: Sequence[Document], ours: Sequence[IdList]) -> list[IdList]:
         return [row.tolist() for row in self._encoder.encode([document.text for document in documents]).rows()]
 
 
@@ -53,7 +55,7 @@ class FunctionSide(Side):
     def __init__(self, encode: Callable[[str], Iterable[SupportsIndex]]) -> None:
         self.name, self._encode = getattr(encode, "__name__", "the function"), encode
 
-    def ids(self, documents: Sequence[Document], ours: Sequence[Ids]) -> list[Ids]:
+    def ids(self, documents: Sequence[Document], ours: Sequence[IdList]) -> list[IdList]:
         rows = []
         for document in documents:
             given = self._encode(document.text)
@@ -82,7 +84,7 @@ class ListedSide(Side):
             )
         self._lines = enumerate(lines, 1)
 
-    def ids(self, documents: Sequence[Document], ours: Sequence[Ids]) -> list[Ids]:
+    def ids(self, documents: Sequence[Document], ours: Sequence[IdList]) -> list[IdList]:
         rows = []
         for _, (number, line) in zip(documents, self._lines, strict=False):
             try:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tokenloupe.analysis.agreement.sides import Ids
+from tokenloupe.analysis.agreement.sides import IdList
 from tokenloupe.core.differences import first_difference
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.vocabulary import Kind
@@ -19,12 +19,14 @@ STAGES = {
 
 
 class Diagnosis(NamedTuple):
+    """The stage at which two lists of ids part, and where."""
+
     stage: str
     place: int  # in our ids
 
 
 def diagnose(
-    text: str, a: Tokenizer, ours: Ids, b: Tokenizer | None, theirs: Ids | None, *, parse_special: bool
+    text: str, a: Tokenizer, ours: IdList, b: Tokenizer | None, theirs: IdList | None, *, parse_special: bool
 ) -> Diagnosis:
     """The ids must differ. With no `b`, theirs are read in `a`'s vocabulary."""
     if theirs is None:
@@ -63,7 +65,7 @@ def diagnose(
     return Diagnosis("merges or scores", place)
 
 
-def _pieces(tokenizer: Tokenizer, ids: Ids) -> list[bytes | str]:
+def _pieces(tokenizer: Tokenizer, ids: IdList) -> list[bytes | str]:
     """Bytes for an ordinary token, text for a special one, and "" for the unknown one."""
     vocabulary = tokenizer.vocabulary
     distinct: dict[int, bytes | str] = {
@@ -74,7 +76,7 @@ def _pieces(tokenizer: Tokenizer, ids: Ids) -> list[bytes | str]:
     return [distinct[token_id] for token_id in ids]
 
 
-def _is_shifted(ours: Ids, theirs: Ids) -> bool:
+def _is_shifted(ours: IdList, theirs: IdList) -> bool:
     enough = len(ours) == len(theirs) and len(set(ours)) > 2  # fewer could differ alike by chance
     return enough and len({x - y for x, y in zip(ours, theirs, strict=True)}) == 1
 

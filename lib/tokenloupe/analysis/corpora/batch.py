@@ -43,6 +43,8 @@ class Batch:
 
 
 class Tokenized(NamedTuple):
+    """A batch's ids, with counts for each document of what was kept whole, split or lost."""
+
     encoded: Encoded
     whole_words: Counts
     split_characters: Counts
@@ -50,6 +52,7 @@ class Tokenized(NamedTuple):
 
 
 def tokenize(batch: Batch, encoder: BulkEncoder, *, parse_special: bool, add_special: bool) -> Tokenized:
+    """Encodes a batch, and counts its whole words, split characters and lost bytes."""
     tokenizer, count = encoder.tokenizer, len(batch.documents)
     is_cut = np.zeros(len(batch.data), bool)  # where a token ends
     lost, unsettled = np.zeros(count, np.int64), np.arange(count)

@@ -28,7 +28,7 @@ _SPEED_CHARACTERS = 100_000
 _PARALLEL_SIZES = 5  # no translation takes this many times the bytes of another
 _SMOOTHING = 20  # tokens; keeps "2 against 1" from counting as the largest difference
 
-Row = dict[str, Any]
+MetricRow = dict[str, Any]
 
 
 class Contested(NamedTuple):
@@ -54,6 +54,8 @@ def find_group(name: str, groups: Collection[str]) -> str:
 
 @dataclass
 class Comparison:
+    """What each tokenizer did with each group of a corpus's documents."""
+
     tokenizers: Sequence[Tokenizer]
     groups: dict[str, list[Usage]] = field(default_factory=dict)  # each with a usage for each tokenizer
     speeds: list[float | None] = field(default_factory=list)  # MB/s of `encode` on one thread
@@ -68,13 +70,15 @@ class Comparison:
     def find_group(self, name: str) -> str:
         return find_group(name, self.groups)
 
-    def rows(self, *, baseline: str | None = None, window: int | None = None, price: float | None = None) -> list[Row]:
+    def rows(
+        self, *, baseline: str | None = None, window: int | None = None, price: float | None = None
+    ) -> list[MetricRow]:
         """One for each tokenizer and group."""
         base = self.groups[self.find_group(baseline)] if baseline else None
         by_group = [self._rows(group, usages, base, window, price) for group, usages in self.groups.items()]
         return [rows[place] for place in range(len(self.tokenizers)) for rows in by_group]
 
-    def total_rows(self, *, window: int | None = None, price: float | None = None) -> list[Row]:
+    def total_rows(self, *, window: int | None = None, price: float | None = None) -> list[MetricRow]:
         """The figures about words come from the groups that have spaces between them."""
         spaced = [usages for usages in self.groups.values() if usages[0].has_spaces]
         worded = [
@@ -120,14 +124,14 @@ class Comparison:
         window: int | None,
         price: float | None,
         worded: list[Usage] | None = None,
-    ) -> list[Row]:
-        rows: list[Row] = []
+    ) -> list[MetricRow]:
+        rows: list[MetricRow] = []
         for place, (tokenizer, usage) in enumerate(zip(self.tokenizers, usages, strict=True)):
             baseline = base[place] if base else None
             own = figures(usage, len(tokenizer.vocabulary), baseline=baseline, window=window, price=price)
             own |= word_figures(worded[place]) if worded else {}
             flags = {"flagged": usage.is_lossy, "baseline_flagged": bool(baseline and baseline.is_lossy)}
-            extra: Row = {"encode_mb_per_second": self.speeds[place], **flags, "best": []}
+            extra: MetricRow = {"encode_mb_per_second": self.speeds[place], **flags, "best": []}
             rows.append({"tokenizer": tokenizer.name, "source": group, **own, **extra})
         for name, metric in METRICS.items():
             rivals = [row for row in rows if not row["flagged"] and row[name] is not None]
@@ -136,7 +140,8 @@ class Comparison:
             values = {row[name] for row in rivals}
             if metric.better and (len(values) > 1 or len(rivals) < len(rows)):
                 for row in rivals:
-                    row["best"] += [name] * (row[name] == (max if metric.better == "higher" else min)(values))
+                    if row[name] == (max(values) if metric.better == "higher" else min(values)):
+                        row["best"].append(name)
         return rows
 
 

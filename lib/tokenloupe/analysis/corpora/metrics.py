@@ -13,6 +13,8 @@ _UNSPACED_LIMIT = 0.2
 
 
 class Metric(NamedTuple):
+    """How one figure is labelled, explained, ranked and printed."""
+
     label: str
     meaning: str
     better: Literal["higher", "lower"] | None
@@ -117,7 +119,8 @@ def figures(
 
 
 def word_figures(usage: Usage) -> dict[str, float | None]:
-    words = usage["words"] * usage.has_spaces
+    """Tokens per word and the share of whole words; None for text that puts no spaces between words."""
+    words = usage["words"] if usage.has_spaces else 0
     return {"tokens_per_word": _ratio(usage["tokens"], words), "whole_words": _ratio(usage["whole_words"], words)}
 
 

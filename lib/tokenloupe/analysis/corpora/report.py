@@ -5,7 +5,7 @@ from html import escape
 from itertools import zip_longest
 
 from tokenloupe.analysis.characters import visible
-from tokenloupe.analysis.corpora.comparison import Comparison, Row
+from tokenloupe.analysis.corpora.comparison import Comparison, MetricRow
 from tokenloupe.analysis.corpora.tables import LEGEND, Cell, Table, Tables
 from tokenloupe.core.spreadsheets import safe_csv
 from tokenloupe.core.vocabulary import show_bytes
@@ -28,7 +28,7 @@ h2 { margin: 2.2rem 0 0 } p { margin: .2rem 0 .8rem; opacity: .75 }
 """
 
 
-def as_csv(rows: Sequence[Row]) -> bytes:
+def as_csv(rows: Sequence[MetricRow]) -> bytes:
     columns = [name for name in rows[0] if name != "best"]
     return safe_csv(columns, ([row[name] for name in columns] for row in rows))
 

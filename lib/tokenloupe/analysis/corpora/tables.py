@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from tokenloupe.analysis.corpora.comparison import Comparison, Row
+from tokenloupe.analysis.corpora.comparison import Comparison, MetricRow
 from tokenloupe.analysis.corpora.metrics import LOSS_LIMIT, METRICS
 
 LEGEND = (
@@ -19,6 +19,8 @@ _HOTTEST = 8  # times the baseline, or the best of the row
 
 
 class Cell(NamedTuple):
+    """One value as it is shown, with its marks."""
+
     value: str
     aside: str = ""  # what was lost, or what a row means
     best: bool = False
@@ -27,7 +29,7 @@ class Cell(NamedTuple):
 
     @property
     def marked(self) -> str:
-        return "★ " * self.best + "⚠ " * self.flagged + self.value
+        return ("★ " if self.best else "") + ("⚠ " if self.flagged else "") + self.value
 
 
 class Table(NamedTuple):
@@ -39,6 +41,8 @@ class Table(NamedTuple):
 
 @dataclass
 class Tables:
+    """The tables of one comparison, for a chosen baseline, window and price."""
+
     comparison: Comparison
     baseline: str | None = None
     window: int | None = None
@@ -46,14 +50,14 @@ class Tables:
     label: Callable[[str], str] = str  # shortens a group's name
 
     @cached_property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[MetricRow]:
         return self.comparison.rows(baseline=self.baseline, window=self.window, price=self.price)
 
     @cached_property
-    def totals(self) -> list[Row]:
+    def totals(self) -> list[MetricRow]:
         return self.comparison.total_rows(window=self.window, price=self.price)
 
-    def to_json(self) -> list[Row]:
+    def to_json(self) -> list[MetricRow]:
         """What `tokenloupe compare --json` prints."""
         ginis = self.comparison.ginis() if self.baseline else [None] * len(self.names)
         return [row | {"gini": ginis[number // len(self.comparison.groups)]} for number, row in enumerate(self.rows)]
@@ -121,11 +125,12 @@ class Tables:
         return [[Cell("Gini across groups", _GINI), *cells]]
 
 
-def score(row: Row, name: str, par: float | None = None) -> Cell:
+def score(row: MetricRow, name: str, par: float | None = None) -> Cell:
     """One figure, with the lost text beside it. Its heat says how much worse than `par` it is."""
     if (value := row[name]) is None:
         return Cell("–")
-    aside, flagged = _loss(row["lost_share"]) * (name != "lost_share"), row["flagged"]
+    aside = "" if name == "lost_share" else _loss(row["lost_share"])
+    flagged = row["flagged"]
     if name == "premium" and row["baseline_flagged"] and not flagged:
         aside, flagged = "the baseline lost text", True
     worse = math.log(value / par, _HOTTEST) * (-1 if METRICS[name].better == "higher" else 1) if par and value else 0
@@ -137,5 +142,5 @@ def _loss(share: float) -> str:
     return f"{share:.1%} lost" if share >= 0.001 else "<0.1% lost" if share else ""
 
 
-def _metrics_in(rows: list[Row]) -> list[str]:
+def _metrics_in(rows: list[MetricRow]) -> list[str]:
     return [name for name in METRICS if any(row[name] is not None for row in rows)]

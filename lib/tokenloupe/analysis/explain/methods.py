@@ -14,6 +14,8 @@ _LONGEST_PIECE = 64
 
 @dataclass(frozen=True)
 class Merge:
+    """A node of a BPE merge tree: a piece, and the parts that it was joined from."""
+
     piece: str
     rank: int | None = None  # lower ranks merge first; None for a starting symbol, or a token that was taken whole
     parts: tuple["Merge", ...] = ()
@@ -21,6 +23,8 @@ class Merge:
 
 @dataclass(frozen=True)
 class Segmentation:
+    """One way in which a unigram model could cut a word."""
+
     pieces: list[str]
     scores: list[float]  # log probabilities
     total: float
@@ -29,6 +33,8 @@ class Segmentation:
 
 @dataclass(frozen=True)
 class Match:
+    """One step of WordPiece: the longest piece that starts the rest of a word."""
+
     rest: str  # of the word, at this step
     too_long: list[str]  # tried first, and not in the vocabulary
     piece: str
@@ -76,7 +82,7 @@ def longest_matches(tokenizer: Tokenizer, chosen: list[str]) -> list[Match]:
     prefix, known, steps = tokenizer.continuing_prefix, tokenizer.piece_scores, []
     rest = "".join(piece.removeprefix(prefix) if place else piece for place, piece in enumerate(chosen))
     for place, piece in enumerate(chosen):
-        candidates = [prefix * bool(place) + rest[:length] for length in range(len(rest), 0, -1)]
+        candidates = [(prefix if place else "") + rest[:length] for length in range(len(rest), 0, -1)]
         found = candidates.index(piece)
         shorter = [each for each in candidates[found + 1 :] if each in known]
         steps.append(Match(rest, candidates[:found], piece, shorter))

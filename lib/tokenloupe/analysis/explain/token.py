@@ -24,6 +24,8 @@ _REASONS = {
 
 @dataclass(frozen=True)
 class Explanation:
+    """Why a token was cut as it was, with the steps that led to it."""
+
     index: int
     id: int
     piece: str
@@ -46,6 +48,7 @@ class Explanation:
 
 
 def explain(split: Split, index: int) -> Explanation:
+    """Why the token at `index` was cut as it was."""
     if not 0 <= index < len(split):
         raise InputError(f"There is no token {index}: {split.tokenizer.name} gives {len(split):,}, numbered from 0.")
     tokenizer, vocabulary = split.tokenizer, split.tokenizer.vocabulary
@@ -73,7 +76,9 @@ def explain(split: Split, index: int) -> Explanation:
         rivals = methods.rival_segmentations(tokenizer, pieces)
         tie = any(abs(each.total - rivals[0].total) < 1e-4 for each in rivals[1:])
         reason = "Of all the ways to cut this word, this one has the highest sum of scores."
-        return replace(found, segmentations=rivals, reason=reason + " Another ties with it, so rounding decides." * tie)
+        if tie:
+            reason += " Another ties with it, so rounding decides."
+        return replace(found, segmentations=rivals, reason=reason)
     if tokenizer.algorithm.endswith("WordPiece"):
         reason = "From the left of the word, the longest piece that the vocabulary has is taken each time."
         return replace(found, matches=methods.longest_matches(tokenizer, pieces), reason=reason)
@@ -101,7 +106,7 @@ def _plain_run(split: Split, index: int, word: range) -> range:
 
 
 def _merge_reason(tree: Merge, split: Split, token_id: int, word_tokens: int) -> str:
-    stopped = " No merge joins it to its neighbours in the word." * (word_tokens > 1)
+    stopped = " No merge joins it to its neighbours in the word." if word_tokens > 1 else ""
     if tree.parts:
         return f"Neighbouring pieces were merged, lowest rank first.{stopped}"
     is_bytes = split.tokenizer.algorithm.startswith("byte-level")

@@ -12,6 +12,8 @@ _NEIGHBOURS = 3  # words on each side that are shown
 
 
 class Context(NamedTuple):
+    """The text around a token: as given, as normalized, and as words."""
+
     text: str
     normalized: str
     words: list[range]  # each as the indexes of its tokens

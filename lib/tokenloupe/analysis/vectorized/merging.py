@@ -23,6 +23,8 @@ _ROUND_OVERHEAD = 4_000  # in array elements
 
 
 class Merger:
+    """Applies a table of BPE merges to arrays of words."""
+
     def __init__(self, merges: Merges) -> None:
         self._merges = merges
         left, right = np.array([*merges], np.int64).reshape(-1, 2).T

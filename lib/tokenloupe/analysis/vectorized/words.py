@@ -43,7 +43,9 @@ class Words:
         branches = (_token_pattern(text, tokens[text]) for text in sorted(tokens, key=len, reverse=True))
         pattern = regex.compile(f"(?|{'|'.join(branches)})")
         self._stages.append(
-            lambda text: ["\ud800" * (place % 2) + part for place, part in enumerate(pattern.split(text)) if part]
+            lambda text: [
+                "\ud800" + part if place % 2 else part for place, part in enumerate(pattern.split(text)) if part
+            ]
         )
 
 

@@ -27,9 +27,11 @@ class Audit:
 
     def lines(self) -> dict[str, str]:
         gaps = ", ".join(str(first) if first == last else f"{first}–{last}" for first, last in self.gaps[:8])
+        if len(self.gaps) > 8:
+            gaps += "…"
         missing = " ".join(f"{byte:02X}" for byte in self.missing_bytes or [])
         return {
-            "Gaps in the ids": gaps + "…" * (len(self.gaps) > 8) or "none",
+            "Gaps in the ids": gaps or "none",
             "Duplicates": counted(len(self.duplicates), "token"),
             "Missing bytes": "it has no byte tokens, so text can be unknown"
             if self.missing_bytes is None
@@ -81,6 +83,7 @@ def _never_produced(tokenizer: Tokenizer, ids: list[int]) -> list[int]:
 
 
 def number_grouping(tokenizer: Tokenizer) -> str:
+    """How the tokenizer cuts long numbers, in words and with an example."""
     numbers = ["1234567", "9081726354", "20261225", "50000", "31415926"]
     splits = [tokenizer.split(number) for number in numbers]
     if any(split.lost_bytes for split in splits):

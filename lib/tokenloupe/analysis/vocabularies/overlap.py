@@ -33,6 +33,7 @@ class VocabularyChanges:
 
 
 def difference(a: Tokenizer, b: Tokenizer) -> VocabularyChanges:
+    """What changed in tokens and settings from `a` to `b`."""
     old, new = _by_identity(a), _by_identity(b)
     ours, theirs = _with_twins(old, new)
     added, twins = _with_twins(new, old)

@@ -24,6 +24,8 @@ Places = NDArray[np.intp]  # rows of the table, which are in order of id
 
 
 class Entry(NamedTuple):
+    """One token, as a row of the vocabulary's table."""
+
     id: int
     token: str  # for display, with \xNN for parts of characters
     spelling: str  # in the tokenizer's own file

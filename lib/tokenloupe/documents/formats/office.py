@@ -13,6 +13,7 @@ from tokenloupe.documents.streams import DAMAGE
 
 @contextmanager
 def office_file(source: OpenFile, kind: str) -> Iterator[IO[bytes]]:
+    """Opens the file, checks how far it expands, and turns its reader's errors into an InputError."""
     try:
         with source.seekable() as stream:
             with zipfile.ZipFile(stream) as archive:

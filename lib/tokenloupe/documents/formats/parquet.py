@@ -28,7 +28,9 @@ def read(source: OpenFile) -> Iterator[Document]:
             check_expansion(source.file.size or size, size, source.name)
             batch_rows = max(1, min(1024, 4 * BLOCK_BYTES * table.metadata.num_rows // max(size, 1)))
             chosen = choose_fields(_rows(next(table.iter_batches(min(batch_rows, SAMPLE_RECORDS)))), source)
-            paths = (*chosen, *source.options.keep_fields, *["tools"] * source.options.conversations)
+            paths = [*chosen, *source.options.keep_fields]
+            if source.options.conversations:
+                paths.append("tools")
             needed = {folded(name) for path in paths for name in (path, path.partition(".")[0])}
             columns = [name for name in table.schema_arrow.names if folded(name) in needed]
             yield from to_documents(_records(table, columns, batch_rows, source), source, unit="row", chosen=chosen)

@@ -9,14 +9,14 @@ from tokenloupe.documents import spool
 from tokenloupe.documents.document import Bad, Document
 from tokenloupe.documents.fields import lookup
 from tokenloupe.documents.limits import check_document_size
-from tokenloupe.documents.objects import Row, Simplifier
+from tokenloupe.documents.objects import GivenRow, Simplifier
 from tokenloupe.documents.records import SAMPLE_RECORDS, Records, as_text, to_documents
 from tokenloupe.documents.source import OpenFile
 
 
 def read(source: OpenFile) -> Iterator[Document]:
     simplifier = Simplifier(source.without_surrogates, lambda value: value)
-    rows = (Row(simplifier.row(value), label) for value, label in _given_rows(source))
+    rows = (GivenRow(simplifier.row(value), label) for value, label in _given_rows(source))
     if (first := next(rows, None)) is None:
         return iter(())
     if isinstance(first.value, Document):
@@ -25,7 +25,7 @@ def read(source: OpenFile) -> Iterator[Document]:
     return to_documents(_records(chain([first], rows), labels), source, unit="row", labels=labels)
 
 
-def _given_rows(source: OpenFile) -> Iterator[Row]:
+def _given_rows(source: OpenFile) -> Iterator[GivenRow]:
     if source.file.kind == "objects":
         yield from source.file.take_rows()
         return
@@ -35,7 +35,7 @@ def _given_rows(source: OpenFile) -> Iterator[Row]:
             yield row
 
 
-def _records(rows: Iterable[Row], labels: dict[int, str]) -> Records:
+def _records(rows: Iterable[GivenRow], labels: dict[int, str]) -> Records:
     """`labels` keeps those of the rows that an error could still name."""
     for number, (value, label) in enumerate(rows, 1):
         if label:
@@ -44,7 +44,7 @@ def _records(rows: Iterable[Row], labels: dict[int, str]) -> Records:
         yield number, Bad("it is a Document among records. Give them apart.") if isinstance(value, Document) else value
 
 
-def _checked_documents(rows: Iterable[Row], source: OpenFile) -> Iterator[Document]:
+def _checked_documents(rows: Iterable[GivenRow], source: OpenFile) -> Iterator[Document]:
     for number, (value, _) in enumerate(rows, 1):
         if not isinstance(value, Document):
             source.bad(number, "it is not a Document, as the first row is. Give them apart.", "row")

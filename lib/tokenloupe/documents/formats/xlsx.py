@@ -46,7 +46,7 @@ def _sheets_to_read(sheets: list[Any], source: OpenFile) -> list[Any]:
     chosen = named or visible
     if len(filled) > 1:
         titles = ", ".join(quoted(sheet.title) for sheet in chosen)
-        others = " The others are hidden or have no text column." * (len(chosen) < len(filled))
+        others = " The others are hidden or have no text column." if len(chosen) < len(filled) else ""
         source.note(f"read {len(chosen)} of {len(filled)} sheets: {titles}.{others}")
     return chosen
 

@@ -16,6 +16,7 @@ _READ_DIFFERENTLY = re.compile(r"\d\}\+|\$|\\z")  # by the library's regex engin
 
 
 def summarize(stages: dict[str, list[Step]], model: dict[str, Any]) -> PipelineSummary:
+    """The normalizer, the splitting and the merges or scores, each in a line."""
     if "merges" in model:
         merges = [merge if isinstance(merge, str) else " ".join(merge) for merge in model["merges"]]
         ranking = f"{len(merges):,} merges, digest {digest(merges)}"

@@ -45,7 +45,8 @@ class HuggingFaceTokenizer(EngineTokenizer):
             self._build(definition)
             drop_merges(layout["model"], in_model)  # the file is sound, so a merge must name a renamed token
             self._plain = self._build(msgspec.json.encode(layout))
-        self.algorithm = "byte-level " * self.byte_level + _ALGORITHMS[type(self._plain.model).__name__]
+        algorithm = _ALGORITHMS[type(self._plain.model).__name__]
+        self.algorithm = f"byte-level {algorithm}" if self.byte_level else algorithm
         if self.algorithm == "byte-level BPE" and all(step["type"] == "NFC" for step in self._stages["normalizer"]):
             self.bytes_before_text = 0
 

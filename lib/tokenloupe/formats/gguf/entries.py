@@ -17,6 +17,8 @@ _TEMPLATE = "tokenizer.chat_template"
 
 
 class Entries:
+    """A GGUF file's tokens: their texts, their types, and which have roles such as EOS."""
+
     def __init__(self, metadata: Metadata, model: str) -> None:
         self.metadata, self._model = metadata, model
         self.texts = metadata.array("tokenizer.ggml.tokens", str)

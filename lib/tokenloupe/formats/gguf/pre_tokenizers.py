@@ -61,6 +61,7 @@ BY_NAME = {name: family for names, family in FAMILIES.items() for name in names.
 
 
 def pre_tokenizer(metadata: Metadata) -> PreTokenizer:
+    """The pre-tokenizer that the file names. A missing or unknown name is refused."""
     name = metadata.get("tokenizer.ggml.pre", str)
     if name in BY_NAME:
         return BY_NAME[name]

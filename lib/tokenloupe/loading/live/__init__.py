@@ -26,6 +26,7 @@ _READERS: dict[tuple[str, str], Callable[[Any], Snapshot]] = {
 
 
 def is_live(value: object) -> bool:
+    """Whether this is another library's tokenizer object, of a kind that we read."""
     return _reader_of(value) is not None
 
 

@@ -33,6 +33,8 @@ class TokenizerSettings:
 
 @dataclass
 class Fields:
+    """Which fields of a record hold its text and its id."""
+
     text_field_name: str = "text"
     id_field_name: str | None = "id"
     # No effect on the output:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from tokenloupe.documents.document import Document
-from tokenloupe.engines.bulk import BulkEncoder, Ids, place_of
+from tokenloupe.engines.bulk import BulkEncoder, IdArray, place_of
 from tokenloupe.shards.columns import NO_COLUMNS, Column, TokenSequence
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.paragraphs import encode_by_paragraph
@@ -51,7 +51,7 @@ class DocumentEncoder:
             for each, row in zip(batch, rows, strict=True)
         ]
 
-    def _without_doubles(self, ids: Ids) -> Ids:
+    def _without_doubles(self, ids: IdArray) -> IdArray:
         """A text that spells out its own BOS or EOS does not get a second one."""
         start = len(self._before) == 1 and ids[1] == ids[0]
         end = len(self._after) == 1 and ids[-2] == ids[-1]

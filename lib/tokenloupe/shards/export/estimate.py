@@ -54,6 +54,8 @@ class CorpusProfile:
 
 
 class Estimate(NamedTuple):
+    """The expected size of an export, and its first sequences."""
+
     exact: bool  # the tokens and documents are counted; the bytes never are
     documents: int
     tokens: int
@@ -113,6 +115,7 @@ def _excerpts(text: str, characters: int) -> list[str]:
 
 
 def estimate(tokenizer: Tokenizer, sample: CorpusProfile, options: ExportOptions) -> Estimate:
+    """What exporting the sampled corpus would come to. Nothing is written."""
     layout = resolve(options, tokenizer)
     tasks = make_tasks(
         LocalFolder(Path()), sample.files, sample.reading, options, layout, TokenizerRecord.of(tokenizer)

@@ -17,6 +17,8 @@ NO_LIMIT = 2**62
 
 
 class Layout(msgspec.Struct, frozen=True):
+    """How ids are stored: their type, the ids around each document, the padding and a shard's size."""
+
     dtype: str
     before: tuple[int, ...]
     after: tuple[int, ...]

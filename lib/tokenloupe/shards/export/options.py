@@ -2,12 +2,11 @@
 
 from typing import Annotated, Literal
 
-from tokenloupe.chunking.options import Strategy
+from tokenloupe.chunking.options import Cut, Strategy
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.options import SIZE, AddSpecial, Option, Options, ParseSpecial
 
 Oversize = Literal["error", "split", "skip"]
-Cut = Literal["window", "trim"]
 
 _FORMAT_HELP = (
     "The one that your trainer reads: dolma for OLMo-core, megatron for Megatron-LM, datatrove for nanotron, "

@@ -83,6 +83,7 @@ def make_tasks(
 
 
 def group_files(files: Sequence[InputFile], reading: ReadOptions, options: ExportOptions) -> list[list[InputFile]]:
+    """Divides the files into groups, each to be read by one task of a split."""
     files = list(files)
     if options.shuffle:
         random.Random(options.seed).shuffle(files)

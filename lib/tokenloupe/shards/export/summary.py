@@ -19,6 +19,7 @@ def summary(manifest: Manifest) -> str:
 
 
 def warnings(manifest: Manifest) -> list[str]:
+    """The export's notes, and what it left out."""
     skipped = manifest.skipped
     counts = {
         "empty document": skipped.empty_documents,

@@ -64,6 +64,7 @@ def run_task(
 
 
 def forget_encoder() -> None:
+    """Frees the encoder that is kept from one task to the next."""
     vars(_kept).clear()
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tokenloupe.core.errors import InputError
 from tokenloupe.shards.columns import POSITIONS, SEGMENT_IDS, Column, Columns, TokenSequence
 from tokenloupe.shards.formats.base import ShardFormat
-from tokenloupe.shards.shard import Ids, Shard
+from tokenloupe.shards.shard import Shard, StoredIds
 from tokenloupe.shards.writer import ShardWriter
 
 COLUMN = "input_ids"
@@ -108,11 +108,11 @@ class ParquetShard(Shard):
         with self._errors(), pq.ParquetFile(self.path, metadata=self._metadata) as file:
             return file.read_row_group(group, [column or self._column]).column(0).combine_chunks()
 
-    def _group_ids(self, group: int) -> Ids:
-        ids: Ids = self._group(group).flatten().fill_null(0).to_numpy()
+    def _group_ids(self, group: int) -> StoredIds:
+        ids: StoredIds = self._group(group).flatten().fill_null(0).to_numpy()
         return ids
 
-    def read(self, start: int, end: int) -> Ids:
+    def read(self, start: int, end: int) -> StoredIds:
         first = int(self._group_starts.searchsorted(start, "right")) - 1
         last = min(int(self._group_starts.searchsorted(end)), len(self._group_starts) - 1)
         parts = [np.empty(0, self.dtype)]
@@ -131,7 +131,7 @@ class ParquetShard(Shard):
             fills.append(np.diff(used[rows.offsets.to_numpy()]))
         return np.concatenate(fills)
 
-    def blocks(self) -> Iterator[tuple[int, Ids]]:
+    def blocks(self) -> Iterator[tuple[int, StoredIds]]:
         for group, start in enumerate(self._group_starts[:-1].tolist()):
             yield start, self._group_ids(group)
 

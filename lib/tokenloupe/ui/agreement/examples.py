@@ -7,7 +7,7 @@ import streamlit as st
 
 from tokenloupe.analysis.agreement.check import Agreement, Difference
 from tokenloupe.analysis.agreement.excerpts import excerpt
-from tokenloupe.analysis.agreement.sides import Ids
+from tokenloupe.analysis.agreement.sides import IdList
 from tokenloupe.analysis.agreement.stages import STAGES
 from tokenloupe.core.differences import first_difference
 from tokenloupe.core.vocabulary import show_bytes
@@ -80,7 +80,7 @@ def leave_if_asked() -> None:
         page.switch_to("splits")
 
 
-def _ids(question: Question, ours: Ids, theirs: Ids) -> None:
+def _ids(question: Question, ours: IdList, theirs: IdList) -> None:
     """Each side's tokens over their ids, from just before the first that differs."""
     start, rows = max(first_difference(ours, theirs) - 2, 0), ""
     for name, reader, ids, others in (
@@ -106,7 +106,7 @@ def _ids(question: Question, ours: Ids, theirs: Ids) -> None:
     st.html(f'<div class="agreement-ids" style="overflow-x: auto; font-size: 0.9rem"><table>{rows}</table></div>')
 
 
-def _view(question: Question, text: str, offset: int, theirs: Ids, *, key: str, height: int) -> None:
+def _view(question: Question, text: str, offset: int, theirs: IdList, *, key: str, height: int) -> None:
     token_view(_panels(question, text, offset, tuple(theirs)), key=key, mode="aligned", height=height)
 
 

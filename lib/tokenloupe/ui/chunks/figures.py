@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from tokenloupe.chunking.options import Strategy
+from tokenloupe.chunking.options import Cut, Strategy
 from tokenloupe.chunking.packing import STRATEGIES
-from tokenloupe.chunking.waste import Cut, Lengths, Waste, first_rows, waste
+from tokenloupe.chunking.waste import Lengths, Waste, first_rows, waste
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import counted
 from tokenloupe.shards.export.options import ExportOptions

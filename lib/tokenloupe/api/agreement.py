@@ -16,7 +16,7 @@ from tokenloupe.core.text import replace_surrogates
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.inputs import Inputs
-from tokenloupe.documents.objects import table_rows
+from tokenloupe.documents.objects import is_a, table_rows
 from tokenloupe.documents.options import InputFormat, Per
 from tokenloupe.loading.live import is_live
 from tokenloupe.loading.spec import TokenizerLike, load
@@ -71,7 +71,7 @@ def agree(
     how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format)
     if texts is not None and (inputs is not None or options.bytes):
         raise InputError("texts cannot go with inputs or bytes, which are for files and tables.")
-    if table_rows(texts):
+    if table_rows(texts) and not is_a(texts, "pandas", "Series"):
         inputs, texts = texts, None
     with inputs_of(inputs, None, how, progress, required=False) as reading:
         documents = documents_of(reading, options) if texts is None else _numbered(texts)

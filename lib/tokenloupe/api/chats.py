@@ -16,6 +16,7 @@ from tokenloupe.conversations.run import cost_under_each
 from tokenloupe.core.display import side_by_side, tokens_html
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.option_names import keywords_in_errors
+from tokenloupe.core.wording import quoted
 from tokenloupe.documents.small_files import read_text
 from tokenloupe.loading.several import Tokenizers
 from tokenloupe.workspace.paths import PathLike
@@ -52,6 +53,8 @@ def chat(
     if (messages is None) == (text is None):
         raise InputError("Give either messages, or text=.")
     if isinstance(messages, str | os.PathLike):
+        if messages != "-" and not os.path.exists(messages):  # noqa: PTH110 - Path raises on a long text
+            raise InputError(f"There is no file {quoted(os.fspath(messages))}. Give one message as text=.")
         conversation = parse_conversation(read_text(os.fspath(messages)), os.fspath(messages))
     else:
         given = [{"role": "user", "content": text}] if messages is None else messages
@@ -63,8 +66,9 @@ def chat(
     )
     costs, notes = cost_under_each(tokenizers_of(tokenizers), conversation, options)
     log(*notes)
-    table = ChatTable(table_of([cost.to_json() for cost in costs], notes))
-    table._costs = costs
+    frame = table_of([cost.to_json() for cost in costs], notes)
+    table = ChatTable(frame)
+    table.attrs, table._costs = frame.attrs, costs
     return table
 
 
@@ -72,10 +76,12 @@ def _as_json(value: object, name: str) -> Any:
     """A copy in plain types, as a template gets it. A row of a DataFrame holds its lists as arrays."""
 
     def plain(other: Any) -> object:
-        if isinstance(other, Mapping | pd.Series):
-            return dict(other)
         if isinstance(other, pd.DataFrame):
-            return other.to_dict("records")
+            return [row.dropna().to_dict() for _, row in other.astype(object).iterrows()]
+        if isinstance(other, pd.Series) and other.index.inferred_type == "string":  # a row, not a column
+            return other.dropna().to_dict()
+        if isinstance(other, Mapping):
+            return dict(other)
         if hasattr(other, "tolist"):
             return other.tolist()
         raise InputError(f"{name} holds a {type(other).__name__}. Give only what JSON can hold: dicts, lists and text.")

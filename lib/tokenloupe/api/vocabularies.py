@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import pandas as pd
 
+from tokenloupe.analysis.characters import visible
 from tokenloupe.analysis.options import SearchBy, VocabOptions
 from tokenloupe.analysis.vocabularies.report import Report, vocabulary_report
 from tokenloupe.analysis.vocabularies.table import Entry, VocabularyTable
@@ -71,7 +72,11 @@ class Vocabularies:
         return "\n\n".join(f"{name}:\n{table}" for name, table in self._filled())
 
     def _repr_html_(self) -> str:
-        return "".join(f"<h4>{name}</h4>{table.to_html(max_rows=20, index=False)}" for name, table in self._filled())
+        spaces_shown = {"token": visible, "spelling": visible}
+        return "".join(
+            f"<h4>{name}</h4>{table.to_html(max_rows=20, index=False, formatters=spaces_shown)}"
+            for name, table in self._filled()
+        )
 
     def _filled(self) -> list[tuple[str, pd.DataFrame]]:
         searched = ["matches"] if "matches" in self._report["tokenizers"][0] else []
@@ -106,6 +111,7 @@ def vocab(
 
     The result has the DataFrames `tokenizers`, `overlaps` and `tokens`; after a search, `matches`; with `audit`,
     `facts`, `composition`, `longest` and `unreachable`; with `diff`, `added`, `removed`, `renumbered` and `settings`.
+    `limit` is the length of `longest`; the other tables are whole.
     """
     options = VocabOptions.of(
         search=search,

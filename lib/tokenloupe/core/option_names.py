@@ -9,7 +9,7 @@ from tokenloupe.core.options import Field, Options, fields_of
 
 # What stands in quotes is the user's own text, or a whole command.
 _QUOTED = r"""(?<!\w)(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`)(?!\w)"""
-_FLAG = r"(?<![^\s(])(?P<flag>--[a-z][a-z-]*)(?![\w/]|\.\w)(?: (?P<next>[a-z][a-z-]*\b|\d+(?:[.,]\d+)*))?"
+_FLAG = r"(?<![^\s(])(?P<flag>--[a-z][a-z-]*)(?![\w/-]| ?[\w-]*\.[a-z])(?: (?P<next>[a-z][a-z-]*\b|\d+(?:[.,]\d+)*))?"
 _MENTION = re.compile(f"{_QUOTED}|{_FLAG}")
 _SAYS_ITS_VALUE = ("is", "cannot", "must")
 
@@ -19,7 +19,7 @@ def with_keywords(message: str) -> str:
 
     def spell(field: Field, value: str | bool | None) -> str:
         if value is None:
-            return field.option.keyword
+            return f"{field.option.keyword}="
         return f'{field.option.keyword}="{value}"' if field.choices else f"{field.option.keyword}={value}"
 
     return _respell(message, spell)

@@ -66,8 +66,8 @@ class Field:
 
     def accept(self, value: object) -> object:
         """A value from a Python call as the field's own type, such as "500MB" or NumPy's 3 for an int."""
-        if value is None and (self.optional or self.repeats):
-            return None if self.optional else ()
+        if value is None and (self.optional or self.repeats or self.kind is bool):
+            return self.default
         if not self.repeats:
             return self._accept_one(value)
         several = value if isinstance(value, Iterable) and not isinstance(value, str | bytes) else [value]

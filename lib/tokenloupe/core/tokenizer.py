@@ -262,6 +262,8 @@ class Tokenizer(ABC):
     def _decode(self, ids: list[int]) -> str: ...
 
     def _checked(self, ids: Iterable[SupportsIndex]) -> list[int]:
+        if isinstance(ids, str | bytes | bytearray | Mapping) or not isinstance(ids, Iterable):
+            raise TypeError(f"The ids must be a list or an array of whole numbers, not {type(ids).__name__}.")
         if isinstance(ids, np.ndarray) and ids.size and (ids.ndim != 1 or ids.dtype.kind not in "iuO"):
             raise InputError(f"Ids must be one row of whole numbers; this array is {ids.dtype} of shape {ids.shape}.")
         numbers: list[int] = ids.ravel().tolist() if isinstance(ids, np.ndarray) else [operator.index(i) for i in ids]

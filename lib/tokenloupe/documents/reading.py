@@ -14,6 +14,8 @@ from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
 
+_STEP = 100_000
+
 
 @dataclass
 class Reading:
@@ -40,10 +42,13 @@ class Reading:
     def documents(self, *keep_fields: str | None, conversations: bool = False) -> Iterator[Document]:
         kept = tuple(filter(None, keep_fields))
         options = msgspec.structs.replace(self.options, keep_fields=kept, conversations=conversations)
-        shown, total = -1, self.size
+        shown, total, characters = -1, self.size, 0
         for document in read_inputs(self.files, options, self.report):
-            if self.report.bytes_read != shown:
-                self.progress("Reading", shown := self.report.bytes_read, total)
+            characters += len(document.text)
+            # A table or a generator has no size, so its progress is the text so far, in steps.
+            done = self.report.bytes_read if total else characters - characters % _STEP
+            if done != shown:
+                self.progress("Reading", shown := done, total)
             yield document
 
     def one_text(self, number: int | None) -> str:

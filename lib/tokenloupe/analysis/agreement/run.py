@@ -24,7 +24,7 @@ class Checked(NamedTuple):
 def documents_of(reading: Reading, options: AgreeOptions) -> Iterable[Document]:
     """With no input, the hard cases."""
     if not reading.files and (options.ids is not None or options.bytes):
-        raise InputError(f"{'--bytes' if options.bytes else '--ids'} needs the text to check. Give a file or --text.")
+        raise InputError(f"{'--bytes' if options.bytes else '--ids'} needs the text to check. Give an input too.")
     if options.bytes:
         return [first_block(file, options.bytes, reading.options) for file in reading.files]
     return reading.documents() if reading.files else hard_cases()

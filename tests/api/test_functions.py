@@ -115,6 +115,22 @@ def test_chat_equals_transformers():
     assert tokenloupe.agree("smollm2", live, ["Hello world"]).agree and tokenloupe.agree(live, live.encode, "Hi").agree
 
 
+def test_conversations_as_pandas_holds_them():
+    messages = [MESSAGES[0] | {"name": "x"}, MESSAGES[1]]
+    template = "{% for m in messages %}{% if m.name %}[{{ m.name }}]{% endif %}{% endfor %}"
+    for given in (pd.DataFrame(messages), pd.Series(messages)):
+        assert tokenloupe.chat("gpt2", given, template=template)["text"].item() == "[x]"
+    table = tokenloupe.chat(["smollm2", "gpt2"], MESSAGES)
+    assert "left out: gpt2" in table.attrs["notes"][0]
+    for given in ([np.array(MESSAGES)], [tuple(MESSAGES)]):
+        assert tokenloupe.count("smollm2", given)["tokens"].item() == table["tokens"].item()
+
+
+def test_calls_of_the_first_release():
+    assert tokenloupe.agree("gpt2", "bytes", pd.Series(["hello"])).first.id == "0"
+    assert next(tokenloupe.Chunker("bytes", 5, add_eos=None).chunks("a")).ids == [97]
+
+
 def test_training_is_scored_named_and_repeated(cli, tmp_path):
     prose = tokenloupe.workspace.paths.SAMPLE_FOLDER / "prose.md"
     trained = tokenloupe.train(prose, name="mine", vocab_size=400, held_out=0.2, sweep=[300], per="paragraph")
@@ -155,6 +171,8 @@ def test_progress(corpus, capsys):
     seen = []
     tokenloupe.count("bytes", corpus, text_field="body", progress=lambda *now: seen.append(now))
     assert seen[-1][0] == "Reading" and seen[-1][2] == corpus.stat().st_size and not capsys.readouterr().err
+    tokenloupe.count("bytes", texts=["a" * 100_000] * 3, progress=lambda *now: seen.append(now))
+    assert seen[-1] == ("Reading", 300_000, 0)
     tokenloupe.count("bytes", corpus, text_field="body", progress=True)
     assert "100%" in capsys.readouterr().err
 
@@ -166,14 +184,16 @@ def test_progress(corpus, capsys):
         (lambda: tokenloupe.count([], texts="a"), "at least one tokenizer"),
         (lambda: tokenloupe.count(pd.DataFrame(RECORDS), "gpt2"), "DataFrame"),
         (lambda: tokenloupe.count("gpt2", pd.DataFrame({"a": ["x y"], "b": ["z w"]})), "with text_field"),
-        (lambda: tokenloupe.chunk("gpt2", texts="a"), "Give size, or name a model with fit"),
+        (lambda: tokenloupe.chunk("gpt2", texts="a"), "Give size=, or name a model with fit="),
         (lambda: tokenloupe.Chunker("gpt2", "8"), "size is '8'"),
         (lambda: tokenloupe.split("gpt2", text=["a"]), "one string"),
         (lambda: tokenloupe.agree("gpt2", "bytes", RECORDS), "Text 0 is a dict"),
+        (lambda: tokenloupe.decode("gpt2", b"15496 995"), "not bytes"),
+        (lambda: tokenloupe.chat("smollm2", "What time is it?"), "text="),
         (lambda: tokenloupe.agree("gpt2"), "one other side"),
         (lambda: tokenloupe.chat("smollm2", [{"role": "user", "content": object()}]), "holds a"),
-        (lambda: tokenloupe.export("gpt2", texts="a"), "out is None"),
-        (lambda: tokenloupe.train(texts="a"), "Give either out or name"),
+        (lambda: tokenloupe.export("gpt2", texts="a"), "out= is missing"),
+        (lambda: tokenloupe.train(texts="a"), "Give either out= or name="),
         (lambda: list(tokenloupe.read_documents([{"text": None}])), "skip_bad=True"),
     ],
 )

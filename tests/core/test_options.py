@@ -69,11 +69,12 @@ def test_the_help_names_every_shard_format():
     ("message", "python", "page"),
     [
         ("Try --per line.", 'Try per="line".', "Try “One document is a: line”."),
-        ("Give --eos-id, or --no-eos.", "Give eos_id, or add_eos=False.", "Give “EOS id”, or “Add EOS: off”."),
+        ("Give --eos-id, or --no-eos.", "Give eos_id=, or add_eos=False.", "Give “EOS id”, or “Add EOS: off”."),
         ("--skip-bad leaves it out.", "skip_bad=True leaves it out.", "“Skip bad records” leaves it out."),
         ("Add --held-out 0.05.", "Add held_out=0.05.", "Add “Held-out share: 0.05”."),
         ("--special is 3", "special_tokens is 3", "“Special tokens” is 3"),
         ("It's in 'a --seed b' and --seed.txt", None, None),
+        ("notes --per line.jsonl, line 1", None, None),
         ("Run `tokenloupe count --by x`, not --unknown.", None, None),
     ],
 )

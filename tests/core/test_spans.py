@@ -90,7 +90,7 @@ def test_a_character_of_three_tokens(tokenizer):
     split = tokenizer("gpt2").split("🦊")
     assert (split.ids.tolist(), spans(split)) == ([8582, 99, 232], [(0, 2), (2, 3), (3, 4)])
     assert split.pieces == ["\\xf0\\x9f", "\\xa6", "\\x8a"]
-    assert list(runs(split)) == [("🦊", [8582, 99, 232], False)]
+    assert list(runs(split)) == [("🦊", [8582, 99, 232], False, 0, 4)]
 
 
 @pytest.mark.parametrize("spec", [XLMR, "t5", "pythia"])
@@ -183,5 +183,5 @@ def test_ids_to_text_keeps_spans_around_broken_characters(tokenizer):
 
 
 def test_notebook_display_escapes_text(tokenizer):
-    page = tokenizer("bytes").split("<b>")._repr_html_()
-    assert "&lt;" in page and "<b>" not in page and "3 tokens" in page
+    page = tokenizer("bytes").split("<u>")._repr_html_()
+    assert "&lt;" in page and "<u>" not in page and "3 tokens" in page

@@ -102,8 +102,7 @@ def test_parquet_stays_within_its_size_on_ids_that_do_not_compress(packing, tmp_
         (SPEC, {"format": "nanogpt", "max_size": 100}, "nanogpt is one file"),
         (SPEC, {"format": "llmc", "max_size": 1025}, "no room"),
         (SPEC, {"max_size": "big"}, "not a size"),
-        (SPEC, {"pack": "pad"}, "need --sequence-length"),
-        (SPEC, {"colour": 1}, "unknown field `colour`"),
+        (SPEC, {"pack": "pad"}, "need sequence_length="),
     ],
 )
 def test_refusals(spec, options, message, corpus, tmp_path, tokenizer):
@@ -261,10 +260,10 @@ def test_an_eos_id_with_no_eos_is_refused(corpus, tmp_path):
 
 def test_a_size_may_be_a_whole_float(corpus, tmp_path):
     assert export(SPEC, corpus[0], tmp_path / "out", max_size=1e6)["options"]["max_size"] == 1_000_000
-    with pytest.raises(InputError, match="not a size"):
+    with pytest.raises(InputError, match="max_size is inf"):
         export(SPEC, corpus[0], tmp_path / "other", max_size=float("inf"))
 
 
 def test_dolmas_own_options_are_not_public(corpus, tmp_path):
-    with pytest.raises(InputError, match="`ring_size` belongs to `tokenloupe tokens`"):
+    with pytest.raises(TypeError, match="ring_size"):
         export(SPEC, corpus[0], tmp_path / "out", ring_size=2)

@@ -148,14 +148,14 @@ def test_rules_hold_when_a_byte_level_model_encodes(on_text):
         ({"pretokenizer": str.split}, "pieces of 'a cat sat' join to 'acatsat'"),
         ({"pretokenizer": lambda text: 1 / 0}, "failed on 'a cat sat': ZeroDivisionError"),
         ({"pretokenizer": lambda text: 1 / 0, "model": "sp-bpe"}, "failed on 'a cat sat'"),
-        ({"pretokenizer": list, "delimiter": "|"}, "Give only one"),
+        ({"pretokenizer": list, "delimiter": "|"}, "cannot go with"),
         ({"vocab_size": 100}, "minimum here is 257"),
         ({"model": "sp-bpe", "vocab_size": 100, "byte_fallback": True}, "minimum here is 264"),
         ({"model": "sp-unigram", "vocab_size": 100, "byte_fallback": True}, "minimum here is 264"),
         ({"model": "sp-char", "vocab_size": 100, "byte_fallback": True}, "minimum here is 2"),
         ({"model": "sp-word", "vocab_size": 2}, "minimum here is"),
         ({"model": "wordpiece", "vocab_size": 6}, "minimum here is 13"),
-        ({"model": "sp-bpe", "min_frequency": 2}, "no use for min frequency"),
+        ({"model": "sp-bpe", "min_frequency": 2}, "no use for min_frequency="),
         ({"model": "sp-bpe", "normalization": "nfc"}, "no nfc normalization"),
         ({"model": "sp-bpe", "normalization": "none", "lowercase": True}, "part of NFKC"),
         ({"model": "sp-bpe", "delimiter": "a cat sat"}, "only delimiters"),
@@ -224,7 +224,7 @@ def test_the_command_repeats_a_run_and_keeps_other_folders(cli, tmp_path, monkey
     assert cli("train", "--repeat", "first", "--name", "second").status == 2
     assert cli("train", "--repeat", "first", "--name", "second", *cut).status == 0
     assert load("second").source.data == load("first").source.data
-    assert "Leave out the seed" in cli("train", "--repeat", "first", "--out", "other", "--seed", 1, *cut).err
+    assert "Leave out --seed" in cli("train", "--repeat", "first", "--out", "other", "--seed", 1, *cut).err
     assert "already holds" in cli("train", "a.txt", "--out", "first").err
     (tmp_path / "a.txt").write_text("other")
     assert "hash differs" in cli("train", "--repeat", "first", "--out", "third", *cut).err

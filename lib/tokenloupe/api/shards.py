@@ -99,7 +99,9 @@ def export(
     workers = WorkerOptions.of(processes=processes, scheduler=scheduler)
     how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format)
     if not isinstance(out, str | os.PathLike):
-        raise InputError(f"out is {out!r}. Give a new or empty folder for the shards.")
+        raise InputError(
+            f"out= is {'missing' if out is None else 'not a path'}. Give a new or empty folder for the shards."
+        )
     loaded = load(tokenizer)
     with inputs_of(inputs, texts, how, progress) as reading:
         return _reported(export_as_asked(loaded, reading, out, options, workers))

@@ -37,7 +37,7 @@ def _print(table: "Table") -> None:
     from tokenloupe.cli.output import print_table
 
     rows = [
-        [name.value, *(cell.marked + f" ({cell.aside})" * bool(cell.aside) for cell in cells)]
+        [name.value, *(f"{cell.marked} ({cell.aside})" if cell.aside else cell.marked for cell in cells)]
         for name, *cells in table.rows
     ]
     print_table(table.headers, rows, title=table.title)

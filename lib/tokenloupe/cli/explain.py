@@ -38,11 +38,11 @@ def _print(found: "Explanation") -> None:
         words = " ".join(f"[{word!r}]" if place == found.word else repr(word) for place, word in enumerate(found.words))
         print(f"Text        {found.text!r}\nNormalized  {found.normalized!r}\nWords       {words}\n")
     for place, merge in enumerate(found.merges):
-        console().print(_grown(Tree(_label(merge) + "  ← this token" * (place == found.place)), merge))
+        console().print(_grown(Tree(_label(merge) + ("  ← this token" if place == found.place else "")), merge))
     if rivals := found.segmentations:
         rows = [
             (
-                "chosen" * each.chosen,
+                "chosen" if each.chosen else "",
                 each.total,
                 "  ".join(f"{piece!r} {score:.2f}" for piece, score in zip(each.pieces, each.scores, strict=True)),
             )

@@ -25,7 +25,7 @@ def print_tokens(split: Split, turns: Sequence[tuple[str, int, int]] = ()) -> No
             style = (_STYLES[roles.index(role) % len(_STYLES)] if role else "dim") + (" underline" if place % 2 else "")
         shown = harmless(text).replace("\n", "↵\n") + (f"⁽×{len(ids)}⁾" if len(ids) > 1 else "")
         style = "white on red underline" if lost else style
-        body.append("│" * (place > 0 and not coloured) + shown, style if coloured else None)
+        body.append(f"│{shown}" if place and not coloured else shown, style if coloured else None)
     out.print(body, soft_wrap=True)
 
 

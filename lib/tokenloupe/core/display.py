@@ -87,7 +87,7 @@ def tokens_html(split: "Split", title: str, remarks: Sequence[str], turns: Seque
         if turns:
             role = role_at(run, turns)
             style = f"{roles[role] if role else _TEMPLATE_STYLE};box-shadow:inset -1px 0 #8888"
-        count = f"<sup>×{len(run.ids)}</sup>" if len(run.ids) > 1 else ""
+        count = f"<sup dir=ltr>×{len(run.ids)}</sup>" if len(run.ids) > 1 else ""
         ids = " ".join(map(str, run.ids)) or "no token"
         spans.append(
             f'<span title="{ids}" style="{_LOST_STYLE if run.lost else style}">{html.escape(run.text)}{count}</span>'

@@ -11,6 +11,7 @@ from tokenloupe.core.options import Field, Options, fields_of
 _QUOTED = r"""(?<!\w)(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`)(?!\w)"""
 _FLAG = r"(?<![^\s(])(?P<flag>--[a-z][a-z-]*)(?![\w/-]| ?[\w-]*\.[a-z])(?: (?P<next>[a-z][a-z-]*\b|\d+(?:[.,]\d+)*))?"
 _MENTION = re.compile(f"{_QUOTED}|{_FLAG}")
+_AS_SUBJECT = ""  # in place of a value, where the sentence goes on to give it
 _SAYS_ITS_VALUE = ("is", "cannot", "must")
 
 
@@ -18,8 +19,8 @@ def with_keywords(message: str) -> str:
     """`Try --per line, or --no-eos.` becomes `Try per="line", or add_eos=False.`"""
 
     def spell(field: Field, value: str | bool | None) -> str:
-        if value is None:
-            return f"{field.option.keyword}="
+        if value is None or value == _AS_SUBJECT:
+            return field.option.keyword + ("=" if value is None else "")
         return f'{field.option.keyword}="{value}"' if field.choices else f"{field.option.keyword}={value}"
 
     return _respell(message, spell)
@@ -29,7 +30,7 @@ def with_labels(message: str) -> str:
     """`Try --per line, or --no-eos.` becomes `Try “One document is a: line”, or “Add EOS: off”.`"""
 
     def spell(field: Field, value: str | bool | None) -> str:
-        if value is None or value is True:
+        if value in (None, True, _AS_SUBJECT):
             return f"“{field.option.label}”"
         return f"“{field.option.label}: {value or 'off'}”"
 
@@ -67,7 +68,9 @@ def _respell(message: str, spell: Callable[[Field, str | bool | None], str]) -> 
         following = match["next"] or ""
         if following in field.choices or (following[:1].isdigit() and field.kind in (int, float)):
             return spell(field, following)
-        is_switched = field.kind is bool and following not in _SAYS_ITS_VALUE
-        return f"{spell(field, match['flag'] == field.flags[0] if is_switched else None)} {following}".rstrip()
+        value: str | bool | None = match["flag"] == field.flags[0] if field.kind is bool else None
+        if following in _SAYS_ITS_VALUE or message.startswith(":", match.end("flag")):
+            value = _AS_SUBJECT
+        return f"{spell(field, value)} {following}".rstrip()
 
     return _MENTION.sub(replacement, message)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from tokenloupe.analysis.characters import visible
 from tokenloupe.core.display import NOT_MATHS
+from tokenloupe.core.spelling import WORD_MARK
 
 if TYPE_CHECKING:
     from tokenloupe.analysis.explain.methods import Merge
@@ -47,7 +48,7 @@ def explanation_html(found: "Explanation") -> str:
 
 def _chip(piece: str, aside: str = "", *, own: bool = False) -> str:
     small = f'<small style="opacity:.65"> {aside}</small>' if aside else ""
-    return f'<span style="{_CHIP};{_OWN if own else ""}">{escape(visible(piece))}{small}</span>'
+    return f'<span style="{_CHIP};{_OWN if own else ""}">{escape(visible(piece.replace(WORD_MARK, " ")))}{small}</span>'
 
 
 def _tree(merge: "Merge", *, own: bool = False) -> str:

@@ -33,7 +33,7 @@ from tokenloupe.ui.parts.streamlit_internals import Container
 from tokenloupe.workspace import paths, uploads
 
 CorpusKind = Literal["text", "samples", "languages", "uploads", "path"]
-Result = TypeVar("Result")
+_Outcome = TypeVar("_Outcome")
 
 _LABELS = {
     "text": "The text from Splits",
@@ -111,13 +111,13 @@ class Corpus:
             pass  # `compute` meets the same error, and shows it
         return []
 
-    def compute(self, name: str, key: Hashable, work: Callable[[Iterator[Document]], Result]) -> Result | None:
+    def compute(self, name: str, key: Hashable, work: Callable[[Iterator[Document]], _Outcome]) -> _Outcome | None:
         """Run `work` on the documents under a progress bar, and show the reader's notes. None after an error.
 
         The session keeps one result for each `name`, until `key` or the corpus changes.
         """
 
-        def run() -> tuple[Result, ReadReport]:
+        def run() -> tuple[_Outcome, ReadReport]:
             report, bar = ReadReport(), st.empty()
             try:
                 return work(self._watched(report, bar.progress)), report

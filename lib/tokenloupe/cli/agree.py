@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from typer import Exit
 
 from tokenloupe.analysis.options import AgreeOptions
-from tokenloupe.cli.flags import with_flags
 from tokenloupe.cli.inputs import GivenInputs
 from tokenloupe.cli.parameters import Json, Specs
 
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 _TOKENS_SHOWN = 12
 
 
-@with_flags
 def run(specs: Specs, inputs: GivenInputs, options: AgreeOptions, as_json: Json = False) -> None:
     """Find, shrink and explain where two encoders differ. With no input, it uses built-in hard cases."""
     from tokenloupe.analysis.agreement.run import documents_of, run_check

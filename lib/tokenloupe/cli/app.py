@@ -1,10 +1,8 @@
 """`tokenloupe app`"""
 
-from tokenloupe.cli.flags import with_flags
 from tokenloupe.ui.frame.options import AppOptions
 
 
-@with_flags
 def run(options: AppOptions) -> None:
     """Open the app."""
     serve(options)

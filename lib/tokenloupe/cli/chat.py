@@ -4,7 +4,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from tokenloupe.cli.flags import with_flags
 from tokenloupe.cli.parameters import Json, Specs
 from tokenloupe.conversations.options import ChatOptions
 from tokenloupe.core.errors import InputError
@@ -12,7 +11,6 @@ from tokenloupe.core.errors import InputError
 _SOURCE_HELP = "JSON: a list of messages, or an object with messages and tools. Or -."
 
 
-@with_flags
 def run(
     specs: Specs,
     options: ChatOptions,

@@ -5,13 +5,11 @@ from typing import Annotated
 from typer import Option
 
 from tokenloupe.chunking.options import ChunkOptions
-from tokenloupe.cli.flags import with_flags
 from tokenloupe.cli.inputs import GivenInputs
 from tokenloupe.cli.parameters import OptionalSpecs
 from tokenloupe.core.errors import InputError
 
 
-@with_flags
 def run(
     inputs: GivenInputs,
     options: ChunkOptions,

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from tokenloupe.analysis.options import CompareOptions
-from tokenloupe.cli.flags import with_flags
 from tokenloupe.cli.inputs import GivenInputs
 from tokenloupe.cli.parameters import Json, Specs
 
@@ -13,7 +12,6 @@ if TYPE_CHECKING:
 _BY_GROUP = ("tokens", "bytes_per_token", "tokens_per_word", "premium")
 
 
-@with_flags
 def run(specs: Specs, inputs: GivenInputs, options: CompareOptions, as_json: Json = False) -> None:
     """Measure which tokenizer suits a corpus."""
     from tokenloupe.analysis.corpora.run import run_comparison

@@ -1,12 +1,10 @@
 """`tokenloupe count`"""
 
 from tokenloupe.analysis.options import CountOptions
-from tokenloupe.cli.flags import with_flags
 from tokenloupe.cli.inputs import GivenInputs
 from tokenloupe.cli.parameters import Json, Specs
 
 
-@with_flags
 def run(specs: Specs, inputs: GivenInputs, options: CountOptions, as_json: Json = False) -> None:
     """Count documents, bytes and tokens, with percentiles of length. Records of messages count as chats."""
     from tokenloupe.analysis.count_tables import PERCENTILES, count_tables, figures_of

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from tokenloupe.analysis.options import ExplainOptions
-from tokenloupe.cli.flags import with_flags
 from tokenloupe.cli.inputs import GivenInputs
 from tokenloupe.cli.parameters import Json, Spec
 from tokenloupe.documents.options import OneDocumentOptions
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
     from tokenloupe.analysis.explain.token import Explanation
 
 
-@with_flags
 def run(
     spec: Spec, inputs: GivenInputs, options: ExplainOptions, which: OneDocumentOptions, as_json: Json = False
 ) -> None:

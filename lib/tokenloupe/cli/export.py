@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from tokenloupe.cli.flags import with_flags
 from tokenloupe.cli.inputs import GivenInputs
 from tokenloupe.cli.parameters import Json, Spec
 from tokenloupe.shards.export.options import ExportOptions, WorkerOptions
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
     from tokenloupe.shards.manifest import Manifest
 
 
-@with_flags
 def run(
     spec: Spec,
     inputs: GivenInputs,

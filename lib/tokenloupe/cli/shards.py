@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from tokenloupe.cli.flags import with_flags
 from tokenloupe.cli.parameters import Json
 from tokenloupe.core.errors import InputError
 from tokenloupe.shards.options import ShardsOptions
@@ -13,7 +12,6 @@ if TYPE_CHECKING:
     from tokenloupe.shards.shard_set import Excerpt, ShardSet
 
 
-@with_flags
 def run(
     path: Annotated[str, Argument(metavar="PATH", help="A shard, or a folder of them.")],
     options: ShardsOptions,

@@ -4,14 +4,12 @@ from typing import Annotated
 
 from typer import Option
 
-from tokenloupe.cli.flags import with_flags
 from tokenloupe.cli.inputs import GivenInputs
 from tokenloupe.cli.parameters import Json, Specs
 from tokenloupe.core.options import EncodeOptions
 from tokenloupe.documents.options import OneDocumentOptions
 
 
-@with_flags
 def run(
     specs: Specs,
     inputs: GivenInputs,

@@ -2,13 +2,11 @@
 
 import os
 
-from tokenloupe.cli.flags import with_flags
 from tokenloupe.cli.inputs import GivenInputs
 from tokenloupe.cli.parameters import Json
 from tokenloupe.training.options import TrainOptions, TrainRunOptions
 
 
-@with_flags
 def run(inputs: GivenInputs, asked: TrainRunOptions, options: TrainOptions, as_json: Json = False) -> None:
     """Train a tokenizer. The same documents, options and seed give the same bytes."""
     from concurrent.futures import ThreadPoolExecutor

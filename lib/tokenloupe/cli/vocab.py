@@ -3,14 +3,12 @@
 from typing import TYPE_CHECKING
 
 from tokenloupe.analysis.options import VocabOptions
-from tokenloupe.cli.flags import with_flags
 from tokenloupe.cli.parameters import Json, Specs
 
 if TYPE_CHECKING:
     from tokenloupe.analysis.vocabularies.report import Report
 
 
-@with_flags
 def run(specs: Specs, options: VocabOptions, as_json: Json = False) -> None:
     """Compare, search and audit vocabularies, by the bytes that tokens stand for."""
     from tokenloupe.analysis.vocabularies.report import vocabulary_report

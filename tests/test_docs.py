@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import tokenloupe
-from tokenloupe.cli import cli as commands
+from tokenloupe.cli import application
 from tokenloupe.workspace.paths import APP_FOLDER
 
 PAGES = [APP_FOLDER / "README.md", *sorted((APP_FOLDER / "docs").glob("*.md"))]
@@ -49,13 +49,14 @@ def test_links(page):
 def test_help_lists_the_commands_in_the_order_of_the_reference():
     table = (APP_FOLDER / "docs/reference.md").read_text().partition("| Exit status")[0]
     names = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| ([^|]*)", table, re.MULTILINE)))
-    assert names == [each.name for each in commands.registered_commands]
+    assert names == [each.name for each in application().registered_commands]
 
 
 def test_the_manual_names_every_page_command_and_public_name():
     readme, reference = PAGES[0].read_text(), (APP_FOLDER / "docs/reference.md").read_text()
     assert all(f"docs/{page.name}" in readme for page in PAGES[1:])
     assert all(
-        f"`{name}" in reference for name in [*tokenloupe.__all__, *(each.name for each in commands.registered_commands)]
+        f"`{name}" in reference
+        for name in [*tokenloupe.__all__, *(each.name for each in application().registered_commands)]
     )
     assert all(getattr(tokenloupe, name).__doc__ for name in tokenloupe.__all__)

@@ -10,7 +10,7 @@ import pytest
 import typer
 
 import tokenloupe
-from tokenloupe.cli import cli as commands
+from tokenloupe.cli import application
 from tokenloupe.core.option_names import declared_flags, with_keywords, with_labels
 from tokenloupe.core.options import Options, fields_of
 from tokenloupe.documents.options import ReadOptions
@@ -18,7 +18,7 @@ from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.training.options import TrainOptions
 
-COMMANDS = typer.main.get_command(commands).commands
+COMMANDS = typer.main.get_command(application()).commands
 LIBRARY = Path(tokenloupe.__file__).parent
 # Python gives these as members of the result, or in the forms that docs/reference.md names.
 NO_KEYWORD = {("split", "--ids"), ("shards", "--verify"), ("shards", "--document"), ("shards", "--offset")}

@@ -5,7 +5,7 @@ import shlex
 
 import typer
 
-from tokenloupe.cli import cli as commands
+from tokenloupe.cli import application
 
 # Only the keys of these are promised: sentences, timings, versions, and what depends on a compressor.
 FREE_VALUES = {"notes", "warnings", "reason", "encode_mb_per_second", "written_by", "companions", "format_version"}
@@ -28,7 +28,7 @@ def losses(then, now, place=""):
 
 def test_flags(stored):
     for name, flags in json.loads((stored / "flags.json").read_text()).items():
-        parameters = typer.main.get_command(commands).commands[name].params
+        parameters = typer.main.get_command(application()).commands[name].params
         defaults = {flag: each.default for each in parameters for flag in (*each.opts, *each.secondary_opts)}
         assert list(losses(flags, defaults, name)) == []
 

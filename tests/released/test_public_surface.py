@@ -6,7 +6,7 @@ import pytest
 import typer
 
 import tokenloupe
-from tokenloupe.cli import cli
+from tokenloupe.cli import application
 
 READING = "text_field id_field per separator encoding skip_bad input_format"
 SWITCHES = "parse_special add_special"
@@ -50,7 +50,7 @@ FLAGS = {
     "tokens": "c config scheduler json",
     "shards": "t tokenizer json verify document offset format dtype eos_id",
 }
-COMMANDS = typer.main.get_command(cli).commands
+COMMANDS = typer.main.get_command(application()).commands
 
 
 def test_names():

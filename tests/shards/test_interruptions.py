@@ -119,8 +119,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(start, inputs, expec
         assert listeners == {"127.0.0.1"}
 
         command = start_export(start, inputs, out, "--scheduler", cluster.scheduler_address)
-        until(lambda: any(file.path.endswith(".npy.partial") for file in processes[1].open_files()))
-        workers[0].kill()
+        writing = []
+
+        def find_writers():
+            writing.extend(one for one in processes[1:] for file in one.open_files() if file.path.endswith(".partial"))
+            return writing
+
+        until(find_writers)
+        writing[0].kill()
         assert not (out / "manifest.json").exists()
         assert command.wait(90) == 0 and contents(out) == expected
 

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 import traceback
+from collections.abc import Callable, Collection
 from typing import NoReturn
 
 import typer
@@ -25,28 +26,41 @@ from tokenloupe.cli import (
     train,
     vocab,
 )
+from tokenloupe.cli.flags import with_flags
 from tokenloupe.core.errors import InputError
 from tokenloupe.ui.frame.options import AppOptions
 
-cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-cli.command("app")(app.run)
-cli.command("list")(listing.run)
-cli.command("split")(split.run)
-cli.command("decode")(decode.run)
-cli.command("explain")(explain.run)
-cli.command("chat")(chat.run)
-cli.command("count")(count.run)
-cli.command("chunk")(chunk.run)
-cli.command("vocab")(vocab.run)
-cli.command("compare")(compare.run)
-cli.command("agree")(agree.run)
-cli.command("train")(train.run)
-cli.command("export")(export.run)
-cli.command("tokens", context_settings=tokens.PASS_THROUGH)(tokens.run)
-cli.command("shards")(shards.run)
+COMMANDS: dict[str, Callable[..., None]] = {
+    "app": app.run,
+    "list": listing.run,
+    "split": split.run,
+    "decode": decode.run,
+    "explain": explain.run,
+    "chat": chat.run,
+    "count": count.run,
+    "chunk": chunk.run,
+    "vocab": vocab.run,
+    "compare": compare.run,
+    "agree": agree.run,
+    "train": train.run,
+    "export": export.run,
+    "tokens": tokens.run,
+    "shards": shards.run,
+}
 
 
-@cli.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+def application(wanted: Collection[str] = COMMANDS) -> typer.Typer:
+    """Only the `wanted` commands get their flags, since making them all would slow every start."""
+    made = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    made.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})(_start)
+    for name, run in COMMANDS.items():
+        settings = tokens.PASS_THROUGH if name == "tokens" else None
+        made.command(name, help=run.__doc__, context_settings=settings)(
+            with_flags(run) if name in wanted else lambda: None
+        )
+    return made
+
+
 def _start(context: typer.Context, config: tokens.Config = None) -> None:
     """A tokenizer workbench. With no command, opens the app.
 
@@ -66,7 +80,7 @@ def main() -> None:
     gc.set_threshold(100_000)
     sys.setswitchinterval(0.0005)  # or the thread that feeds an engine waits 5 ms behind the one that reads
     try:
-        cli(prog_name="tokenloupe")
+        application(sys.argv[1:])(prog_name="tokenloupe")
     except (InputError, OSError) as error:
         _refuse(str(error))
     except Exception as error:

@@ -1,6 +1,5 @@
 """Flags, made from the library's records of options.
 
-@with_flags
 def run(specs: Specs, inputs: GivenInputs, options: CountOptions) -> None: ...
 """
 

@@ -4,14 +4,12 @@ import streamlit as st
 
 from tokenloupe.core.options import EncodeOptions
 from tokenloupe.ui.inputs import shared_text, tokenizers
-from tokenloupe.ui.inputs.editor import editor
-from tokenloupe.ui.parts import messages, page
+from tokenloupe.ui.parts import page
 from tokenloupe.ui.parts.controls import help_of
-from tokenloupe.ui.splits import as_you_type, splitting
+from tokenloupe.ui.splits import as_you_type, ids_to_text, splitting
 from tokenloupe.ui.splits.chat import draft as chat_draft
 from tokenloupe.ui.splits.chat import form, results
 from tokenloupe.ui.viewer import downloads
-from tokenloupe.ui.viewer.token_view import token_view
 
 chosen = tokenizers.chosen()
 latest = splitting.latest()
@@ -42,15 +40,6 @@ def text_to_tokens() -> None:
     shared_text.command_line(["split", *tokenizers.arguments(), *switches])
 
 
-@st.fragment
-def ids_to_text() -> None:
-    draft = latest.ids_draft(chosen)
-    editor(draft, key="ids", label="Ids", placeholder="Paste ids: 15496 995, [15496, 995] or tensor([[15496, 995]])")
-    token_view(latest.decode(chosen, draft.text), key="decoded")
-    if len(draft.text) <= shared_text.LONGEST_ARGUMENT:
-        messages.command_line(["decode", "-t", chosen[0].spec, draft.text])
-
-
 if not chosen:
     st.info(page.NO_TOKENIZER)
 elif from_text:
@@ -62,4 +51,4 @@ elif mode == "Chat":
     with right:
         results.show(chat_draft.current(), chosen, menu)
 else:
-    ids_to_text()
+    ids_to_text.show(chosen, lambda panels: setattr(latest, "panels", panels))

@@ -6,10 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 import streamlit as st
 
 from tokenloupe.core.errors import InputError
-from tokenloupe.core.id_lists import parse_ids
 from tokenloupe.core.split import Split
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.ui.inputs.editor import Draft
 from tokenloupe.ui.inputs.text_upload import MOST_BYTES
 from tokenloupe.ui.parts import memory, messages
 from tokenloupe.ui.parts.palette import MOST, Chosen
@@ -33,7 +31,6 @@ class Latest:
         self.panels: list[Panel] = []
         self._request: object = None
         self._futures: dict[Tokenizer, Future[Split]] = {}
-        self._ids: Draft | None = None
 
     def split(
         self, chosen: Sequence[Chosen], text: str, *, parse_special: bool = False, add_special: bool = False
@@ -52,23 +49,6 @@ class Latest:
                 lambda tokenizer: tokenizer.split(shown, parse_special=parse_special, add_special=add_special),
                 slow=len(shown) > _SLOW_BYTES,
             )
-
-    def ids_draft(self, chosen: Sequence[Chosen]) -> Draft:
-        """The ids under edit; at first, an example from the smallest vocabulary, whose ids the others have too."""
-        if not self._ids:
-            smallest = min((each.tokenizer for each in chosen), key=lambda tokenizer: len(tokenizer.vocabulary))
-            self._ids = Draft(str(smallest.encode("The same ids spell something else elsewhere.")))
-        return self._ids
-
-    def decode(self, chosen: Sequence[Chosen], id_list: str) -> list[Panel]:
-        """The same for a typed list of ids."""
-        with st.container():
-            try:
-                ids = parse_ids(id_list) if id_list.strip() else []
-            except InputError as error:
-                messages.error(str(error))
-                ids = []
-            return self._run(chosen, ids, lambda tokenizer: tokenizer.split_ids(ids), slow=len(ids) > _SLOW_BYTES)
 
     def _run(
         self, chosen: Sequence[Chosen], request: object, work: Callable[[Tokenizer], Split], *, slow: bool

@@ -51,6 +51,8 @@ class Panel:
     title: str = ""  # the tokenizer's name by default
     marks: Sequence[Mark] = ()
     summary: Summary | None = None
+    whole: bool = True  # False while the split covers only the start of the text, or none of it
+    count: int | None = None  # the whole text's exact count, where it is known before the spans
 
 
 class Payload(NamedTuple):
@@ -88,11 +90,15 @@ def pack(
 ) -> Payload:
     """The panels in the form that the browser reads. `height` is a CSS length."""
     columns = _Columns()
-    texts = list(dict.fromkeys(panel.split.data for panel in panels))
+    shown = [_text_of(panel, panels) for panel in panels]
+    texts = list(dict.fromkeys(shown))
     header = {
         "kinds": [kind.name for kind in Kind],
         "texts": [columns.add(np.frombuffer(text, np.uint8)) for text in texts],
-        "panels": [{"text": texts.index(panel.split.data), **_describe(panel, panels, columns)} for panel in panels],
+        "panels": [
+            {"text": texts.index(text), **_describe(panel, panels, columns)}
+            for panel, text in zip(panels, shown, strict=True)
+        ],
         "mode": mode,
         "height": height,
         "reportClicks": report_clicks,
@@ -108,6 +114,14 @@ def pack(
     return Payload(b"".join([len(encoded).to_bytes(4, "little"), encoded, *columns.parts]), digest)
 
 
+def _text_of(panel: Panel, panels: Sequence[Panel]) -> bytes:
+    """An incomplete panel is drawn on as much of its text as any panel has, so that their rows stay level."""
+    own = panel.split.data
+    if panel.whole:
+        return own
+    return max((other.split.data for other in panels if other.split.data.startswith(own)), key=len)
+
+
 def _describe(panel: Panel, panels: Sequence[Panel], columns: _Columns) -> dict[str, Any]:
     split, vocabulary = panel.split, panel.split.tokenizer.vocabulary
     used = _distinct(split.ids)
@@ -120,6 +134,9 @@ def _describe(panel: Panel, panels: Sequence[Panel], columns: _Columns) -> dict[
         "colour": panel.colour,
         "about": f"{split.tokenizer.algorithm} on {split.tokenizer.engine}",
         "summary": panel.summary and panel.summary._asdict(),
+        "whole": panel.whole,
+        "covered": len(split.data),
+        "total": len(split.ids) if panel.whole else panel.count,
         "flag": _flag(split, warned=bool(warnings)),
         "warnings": warnings,
         "notes": split.notes,

@@ -32,7 +32,10 @@ export function cellsOf(panel, graphemes, start, isLastRow) {
       if (starts[next] === ends[next]) addEmpty(next);
       else open.push(next);
     }
-    const fate = FATES.find((name) => touches(panel[name], grapheme.start, grapheme.end));
+    const fate =
+      grapheme.start >= panel.covered
+        ? "pending"
+        : FATES.find((name) => touches(panel[name], grapheme.start, grapheme.end));
     const own = marks.filter((mark) => mark.start < grapheme.end && mark.end > grapheme.start);
     const key = `${open} ${fate} ${own.map((mark) => marks.indexOf(mark))}`;
     const last = cells.at(-1);

@@ -4,7 +4,11 @@ import { visible } from "./cells.js";
 import { element, entryOf, KIND_WORDS, number, utf8 } from "./columns.js";
 import { hexPoint } from "./rows.js";
 
-const FATE_WORDS = { lost: "This text is lost: the ids do not hold it.", changed: "The tokenizer changes this text." };
+const FATE_WORDS = {
+  lost: "This text is lost: the ids do not hold it.",
+  changed: "The tokenizer changes this text.",
+  pending: "This text is not split yet.",
+};
 
 /** @param {Panel} panel */
 export function nameOf(panel) {
@@ -26,33 +30,39 @@ export function explained(className, text, explanation) {
 }
 
 /**
- * @param {Panel} panel
- * @param {Panel} first
+ * Until one of its panels is whole, the view may hold only the start of a text.
+ * @param {Uint8Array} text
+ * @param {Panel[]} panels
  */
-export function drawCard(panel, first) {
-  const figures = element(
-    "div",
-    "figures",
-    element("b", "count", panel.summary?.total ?? number(panel.count)),
-    panel.count === 1 ? " token" : " tokens",
-  );
-  if (!panel.summary && panel !== first && first.count && panel.text === first.text) {
-    const more = panel.count - first.count;
+export const isWholeText = (text, panels) => panels.some((panel) => panel.whole && panel.text === text);
+
+/**
+ * Every figure on a card is exact, so one that is not known yet is left out.
+ * @param {Panel} panel
+ * @param {Panel[]} panels
+ */
+export function drawCard(panel, panels) {
+  const [first] = panels;
+  const { total, summary } = panel;
+  const figures = element("div", "figures");
+  if (total === null) figures.append(element("span", "counting", "counting…"));
+  else figures.append(element("b", "count", summary?.total ?? number(total)), total === 1 ? " token" : " tokens");
+  if (!summary && panel !== first && total !== null && first.total && panel.text === first.text) {
+    const more = total - first.total;
     const sign = more > 0 ? "+" : "−";
-    const percent = Math.abs((100 * more) / first.count);
+    const percent = Math.abs((100 * more) / first.total);
     const text = more ? `${sign}${percent.toFixed(percent < 10 ? 1 : 0)}%` : "same count";
     figures.append(
       explained("difference", text, `${more ? sign : ""}${number(Math.abs(more))} tokens against ${first.title}`),
     );
   }
-  const density = panel.count ? (panel.text.length / panel.count).toFixed(2) : "–";
-  const facts = element(
-    "div",
-    "facts",
-    explained("", `${density} bytes/token`, "UTF-8 bytes for each token. Higher is more compact."),
-  );
-  if (panel.summary) facts.replaceChildren(...panel.summary.facts.map((fact) => element("span", "share", fact)));
-  if (panel.flag) {
+  const facts = element("div", "facts");
+  if (summary) facts.append(...summary.facts.map((fact) => element("span", "share", fact)));
+  else if (total !== null && isWholeText(panel.text, panels)) {
+    const density = total ? (panel.text.length / total).toFixed(2) : "–";
+    facts.append(explained("", `${density} bytes/token`, "UTF-8 bytes for each token. Higher is more compact."));
+  }
+  if (panel.flag && panel.whole) {
     const flag = explained(
       `flag ${panel.warnings.length ? "warning" : ""}`,
       panel.flag,
@@ -68,7 +78,7 @@ export function drawCard(panel, first) {
 /** @param {Panel[]} panels */
 export function drawRemarks(panels) {
   return panels
-    .filter((panel) => panel.warnings.length || panel.notes.length)
+    .filter((panel) => panel.whole && (panel.warnings.length || panel.notes.length))
     .map((panel) => {
       const warnings = panel.warnings.length ? element("span", "warnings", `⚠ ${panel.warnings.join(" ")} `) : "";
       return element("div", "remark", nameOf(panel), element("span", "", warnings, panel.notes.join(" ")));

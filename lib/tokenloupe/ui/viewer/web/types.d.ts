@@ -34,6 +34,11 @@ interface PackedPanel {
   colour: string;
   about: string;
   summary: Summary | null;
+  whole: boolean;
+  /** How many bytes of the text the tokens cover so far. */
+  covered: number;
+  /** The whole text's count of tokens, if it is known. */
+  total: number | null;
   flag: string;
   warnings: string[];
   notes: string[];
@@ -143,7 +148,7 @@ interface Cell extends Span {
   graphemes: Grapheme[];
   marks: Mark[];
   key?: string;
-  fate?: "lost" | "changed";
+  fate?: "lost" | "changed" | "pending";
 }
 
 type Child = Node | string;

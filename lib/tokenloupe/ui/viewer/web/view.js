@@ -153,6 +153,7 @@ export class TokenView {
     this.draw(typed || sameLength ? undefined : 0);
     if (typed && this.tablePanel) this.reveal(this.tablePanel, caret);
     replaceIfChanged(this.remarks, drawRemarks(model.panels));
+    this.root.dataset.whole = String(model.panels.every((panel) => panel.whole));
     this.root.dataset.bytes = String(model.texts[0].length);
   }
 
@@ -182,7 +183,7 @@ export class TokenView {
     this.root.style.setProperty("--columns", String(columns));
     this.setBanks(Math.ceil(panels.length / perBank));
     const groups = this.banks.map((_, i) => panels.slice(i * perBank, (i + 1) * perBank));
-    for (const [i, bank] of this.banks.entries()) this.drawHead(bank, groups[i], panels[0]);
+    for (const [i, bank] of this.banks.entries()) this.drawHead(bank, groups[i], panels);
     this.size = this.measure();
     if (this.mode === "table") {
       const panel = this.tablePanel ?? panels[0];
@@ -223,10 +224,10 @@ export class TokenView {
   /**
    * @param {Bank} bank
    * @param {Panel[]} panels
-   * @param {Panel} first
+   * @param {Panel[]} all
    */
-  drawHead(bank, panels, first) {
-    const cards = panels.map((panel) => drawCard(panel, first));
+  drawHead(bank, panels, all) {
+    const cards = panels.map((panel) => drawCard(panel, all));
     if (this.mode !== "table") return replaceIfChanged(bank.head, [element("div", "cards", ...cards)]);
     bank.head.replaceChildren(element("div", "cards", ...cards));
     bank.head.append(element("div", "record headings", ...TABLE_HEADINGS.map((text) => element("span", "", text))));

@@ -81,8 +81,12 @@ def test_lossless_tokenizers_tile_the_input(spec, tokenizer, text):
 @given(parts=st.lists(texts, max_size=4))
 def test_encoding_each_word_once_changes_nothing(spec, tokenizer, parts):
     text = " ".join(parts + parts[::-1]) + "\n" + "".join(parts)
-    whole = tokenizer(spec).split(text).to_json()
-    with patch("tokenloupe.engines.huggingface.tokenizer._BY_WORD_BYTES", -1):
+    with patch("tokenloupe.engines.huggingface.tokenizer._BY_WORD_BYTES", 10**9):
+        whole = tokenizer(spec).split(text).to_json()
+    with (
+        patch("tokenloupe.engines.huggingface.tokenizer._BY_WORD_BYTES", -1),
+        patch.multiple("tokenloupe.engines.fast.bert_words", _BLOCK_BYTES=7, _MAX_KEPT_BYTES=3000),
+    ):
         assert tokenizer(spec).split(text).to_json() == whole
 
 
@@ -185,3 +189,12 @@ def test_ids_to_text_keeps_spans_around_broken_characters(tokenizer):
 def test_notebook_display_escapes_text(tokenizer):
     page = tokenizer("bytes").split("<u>")._repr_html_()
     assert "&lt;" in page and "<u>" not in page and "3 tokens" in page
+
+
+@pytest.mark.parametrize(
+    ("blanks", "dropped", "changed"),
+    [("  \n", [[2, 4]], []), ("\n\t ", [[1, 3]], []), ("\n \n", [], [[1, 4]])],
+)
+def test_a_run_of_blanks_keeps_a_space_at_either_end(blanks, dropped, changed, tokenizer):
+    split = tokenizer("t5").split(f"a{blanks}word")
+    assert (split.starts[-1], split.dropped.tolist(), split.changed.tolist()) == (1, dropped, changed)

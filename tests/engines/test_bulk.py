@@ -126,3 +126,13 @@ def test_a_published_encoding_with_other_special_tokens_stays_fast():
     encoder = BulkEncoder(load(live), parse_special=True)
     assert encoder.start_fast_engine()
     assert [row.tolist() for row in encoder.encode(texts).rows()] == live.encode_batch(texts, allowed_special="all")
+
+
+@pytest.mark.parametrize("spec", ["bert", "t5", "gpt2"])
+@pytest.mark.parametrize("parse_special", [False, True])
+def test_one_long_text_gets_the_ids_of_encode(spec, parse_special, tokenizer):
+    text = "".join(random.Random(0).choices([*PARTS, *HARD_CASES.values()], k=8000))
+    subject = tokenizer(spec)
+    assert len(text) > 100_000
+    expected = subject.encode(text, parse_special=parse_special)
+    assert subject.encode_batch([text], parse_special=parse_special) == [expected]

@@ -7,7 +7,10 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenloupe.core.blocks import blocks
+
 Offsets = NDArray[np.int64]
+Ids = NDArray[np.int32]
 
 Range = tuple[int, int]
 
@@ -51,4 +54,5 @@ def tile(lengths: Offsets, kept: NDArray[np.bool_] | None = None) -> Alignment:
 
 
 def as_spans(pairs: Sequence[Range]) -> Offsets:
-    return np.fromiter(chain.from_iterable(pairs), np.int64, 2 * len(pairs)).reshape(-1, 2)
+    parts = [np.fromiter(chain.from_iterable(block), np.int64, 2 * len(block)) for block in blocks(pairs)]
+    return np.concatenate([np.empty(0, np.int64), *parts]).reshape(-1, 2)

@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.pipeline import MergeRules, Merging, PipelineSummary, WordStep
 from tokenloupe.core.source import Source
-from tokenloupe.core.spans import Alignment, Offsets, tile
+from tokenloupe.core.spans import Alignment, Ids, Offsets, tile
 from tokenloupe.core.split import Split
 from tokenloupe.core.text import replace_surrogates
 from tokenloupe.core.token_finder import TokenFinder
@@ -139,10 +138,11 @@ class Tokenizer(ABC):
         text = _clean(text)
         data = text.encode()
         with engine_errors(f"{self.name} cannot encode this text"):
-            own_ids, found = self._locate(text, data, parse_special)
+            ids, found = self._locate(text, data, parse_special)
         before, after = (self.added_before, self.added_after) if add_special else ((), ())
-        ids, starts, ends = np.fromiter(chain(before, own_ids, after), np.int32), found.starts, found.ends
+        starts, ends = found.starts, found.ends
         if before or after:
+            ids = np.concatenate([np.array(before, np.int32), ids, np.array(after, np.int32)])
             margins = (len(before), len(after))
             starts, ends = (np.pad(edge, margins, constant_values=(0, len(data))) for edge in (starts, ends))
         kinds = self.vocabulary.kinds[ids]
@@ -167,7 +167,7 @@ class Tokenizer(ABC):
         [5, 11]
         """
         checked = np.array(self._checked(ids), np.int32)
-        raw = b"".join([self.vocabulary.token_bytes[token_id] for token_id in checked.tolist()])
+        raw = self.vocabulary.bytes_of(checked.tolist())
         found = tile(self.vocabulary.lengths[checked])
         text, strays = _ESCAPED_BYTE.sub("\ufffd", raw.decode(errors="surrogateescape")), stray_bytes(raw)
         # Each stray byte grew into the three of U+FFFD.
@@ -251,11 +251,15 @@ class Tokenizer(ABC):
     @abstractmethod
     def _encode(self, text: str, parse_special: bool) -> list[int]: ...
 
+    def _encode_long(self, text: str, parse_special: bool) -> list[int]:
+        """The ids of `_encode`, by a shortcut that pays on a long text, if the engine has one."""
+        return self._encode(text, parse_special)
+
     @abstractmethod
     def _encode_batch(self, texts: list[str], parse_special: bool) -> list[list[int]]: ...
 
     @abstractmethod
-    def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[list[int], Alignment]:
+    def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[Ids, Alignment]:
         """The ids, and where in `data` they come from."""
 
     @abstractmethod
@@ -267,6 +271,8 @@ class Tokenizer(ABC):
         if isinstance(ids, np.ndarray) and ids.size and (ids.ndim != 1 or ids.dtype.kind not in "iuO"):
             raise InputError(f"Ids must be one row of whole numbers; this array is {ids.dtype} of shape {ids.shape}.")
         numbers: list[int] = ids.ravel().tolist() if isinstance(ids, np.ndarray) else [operator.index(i) for i in ids]
+        if isinstance(ids, np.ndarray) and ids.dtype.kind in "iu" and self.vocabulary.has_all(ids.ravel()):
+            return numbers
         if strays := {number for number in set(numbers) if number not in self.vocabulary}:
             place, stray = next((place, number) for place, number in enumerate(numbers, 1) if number in strays)
             highest = self.vocabulary.highest_id

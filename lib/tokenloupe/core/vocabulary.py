@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenloupe.core.blocks import blocks, joined, lengths_of
+
 # Tables are indexed by id, so one absurd id in a damaged file must not size them.
 MAX_ID = 2**24 - 1
 
@@ -52,15 +54,14 @@ class Vocabulary:
 
         self.token_bytes: Sequence[bytes] = by_id(chain(pieces, map(str.encode, special)), b"")
         self._spellings: Sequence[str] = [] if spellings is None else by_id(chain(spellings, special), "")
-        self.lengths = np.fromiter(map(len, self.token_bytes), np.int64, len(self.token_bytes))
+        self.lengths = lengths_of(self.token_bytes)
         self._present = np.zeros(len(self.token_bytes), bool)
         self._present[listed] = True
         self.ids = np.flatnonzero(self._present)
 
         self.kinds = np.zeros(len(self.token_bytes), np.uint8)
-        self.kinds[np.cumsum(self.lengths + 1).searchsorted(stray_bytes(b" ".join(self.token_bytes)), "right")] = (
-            Kind.PARTIAL
-        )
+        spaced = b" ".join(map(b" ".join, blocks(self.token_bytes)))
+        self.kinds[np.cumsum(self.lengths + 1).searchsorted(stray_bytes(spaced), "right")] = Kind.PARTIAL
         self.kinds[list(special.values())] = Kind.SPECIAL
         if unknown_id is not None:
             self.kinds[unknown_id] = Kind.UNKNOWN
@@ -70,6 +71,14 @@ class Vocabulary:
 
     def __contains__(self, token_id: int) -> bool:
         return 0 <= token_id < len(self._present) and bool(self._present[token_id])
+
+    def has_all(self, ids: NDArray[np.integer[Any]]) -> bool:
+        return not len(ids) or bool(ids.min() >= 0 and ids.max() <= self.highest_id and self._present[ids].all())
+
+    def bytes_of(self, ids: Iterable[int]) -> bytes:
+        """What these tokens stand for, laid end to end."""
+        table = self.token_bytes
+        return joined([table[token_id] for token_id in ids])
 
     @property
     def highest_id(self) -> int:

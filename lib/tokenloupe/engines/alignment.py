@@ -13,21 +13,23 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenloupe.core.blocks import joined, lengths_of
 from tokenloupe.core.differences import first_difference
 from tokenloupe.core.spans import Alignment, Offsets, Range, as_spans, merged_ranges
 
 _FOLDED = np.frombuffer(bytes(range(256)).lower().translate(bytes.maketrans(b"\t\n\r", b"   ")), np.uint8)
+_IS_BLANK = np.equal(_FOLDED, ord(" "))
 
 
 def align(data: bytes, pieces: Sequence[bytes], spans: Offsets, normalize: Callable[[str], str]) -> Alignment:
     """Correct the engine's byte `spans`. `pieces` are the tokens' bytes, empty for an unknown one."""
-    settled, found = _settle_plain_tokens(data, pieces, spans)
+    vanishes = cache(lambda char: normalize(f"a{char}a") == normalize("aa"))
+    settled, found = _settle_plain_tokens(data, pieces, spans, keeps_blanks=not any(map(vanishes, "\t\n\r")))
     # These read and write plain ints in place, much faster than indexing the arrays.
     starts, ends = found.starts.data, found.ends.data
     unknown: list[Range] = []
     dropped: list[Range] = []
     changed: list[Range] = []
-    vanishes = cache(lambda char: normalize(f"a{char}a") == normalize("aa"))
     differences = cache(lambda source, output: _differences(source, output, vanishes))
 
     count, last = len(pieces), 0
@@ -68,42 +70,70 @@ def align(data: bytes, pieces: Sequence[bytes], spans: Offsets, normalize: Calla
             if data[start:shared_start].strip(b" "):
                 changed.append((start, shared_start))
 
-    gaps = np.column_stack([np.append(0, found.ends), np.append(found.starts, len(data))])
+    gap_starts, gap_ends = np.append(0, found.ends), np.append(found.starts, len(data))
+    is_gap = gap_starts < gap_ends
+    gaps = np.column_stack([gap_starts[is_gap], gap_ends[is_gap]])
     return Alignment(
         found.starts,
         found.ends,
         merged_ranges(np.concatenate([found.unknown, as_spans(unknown)])),
-        merged_ranges(np.concatenate([gaps, as_spans(dropped)])),
+        merged_ranges(np.concatenate([gaps, found.dropped, as_spans(dropped)])),
         merged_ranges(np.concatenate([found.changed, as_spans(changed)])),
     )
 
 
-def _settle_plain_tokens(data: bytes, pieces: Sequence[bytes], spans: Offsets) -> tuple[NDArray[np.bool_], Alignment]:
+def _settle_plain_tokens(
+    data: bytes, pieces: Sequence[bytes], spans: Offsets, *, keeps_blanks: bool
+) -> tuple[NDArray[np.bool_], Alignment]:
     """A shortcut in array operations for most tokens: those that stand alone, and are unknown or spell their input
-    but for ASCII case and the kind of whitespace."""
+    but for ASCII case and the kind or amount of whitespace."""
     starts, ends = spans.T.copy()
     raw = np.frombuffer(data + b" ", np.uint8)
-    lengths = np.fromiter(map(len, pieces), np.int64, len(pieces))
-    output = np.frombuffer(b"".join(pieces), np.uint8)
-    owner = np.repeat(np.arange(len(pieces)), lengths)
-    places = np.clip(np.arange(len(output)) + (ends - np.cumsum(lengths))[owner], 0, len(data))
+    lengths = lengths_of(pieces)
+    output, output_ends = np.frombuffer(joined(pieces), np.uint8), np.cumsum(lengths)
+    places = np.repeat(ends - output_ends, lengths)  # of each byte of the output, counting back from its token's end
+    places += np.arange(len(output))
+    differing = np.flatnonzero(raw.take(places, mode="clip") != output)
+    places, output_bytes = places[differing].clip(0, len(data)), output[differing]
+    owner = output_ends.searchsorted(differing, "right")
 
     wanted = np.where(lengths > 0, ends - lengths, starts)
     covered = np.append(0, np.maximum.accumulate(ends))[:-1]
     following = np.append(starts, len(data))[1:]
-    settled = (starts < ends) & np.append(True, starts < ends)[:-1] & (wanted >= covered)
-    settled &= (wanted == starts) | ((wanted == starts - 1) & (_FOLDED[raw[np.maximum(wanted, 0)]] == ord(" ")))
-    settled &= (ends == following) | ((ends < following) & (raw[ends] < 0x80))
-    differing = np.flatnonzero(raw[places] != output)
-    places, owner, output = places[differing], owner[differing], output[differing]
-    settled[owner[_FOLDED[raw[places]] != _FOLDED[output]]] = False
+    alone = (starts < ends) & np.append(True, starts < ends)[:-1] & (wanted >= covered)
+    alone &= (ends == following) | ((ends < following) & (raw[ends] < 0x80))
+    alone[owner[_FOLDED[raw[places]] != _FOLDED[output_bytes]]] = False
+    settled = alone & ((wanted == starts) | ((wanted == starts - 1) & _IS_BLANK[raw.take(wanted, mode="clip")]))
     changed = places[settled[owner]]
-    return settled, Alignment(
+    found = Alignment(
         np.where(settled, wanted, starts),
         ends,
         unknown=spans[settled & (lengths == 0)],
         changed=np.column_stack([changed, changed + 1]),
     )
+    if not keeps_blanks:
+        return settled, found
+
+    # A word mark that stands for several blanks, as at an indented line, with the rest of its token unchanged.
+    alone[owner[places != wanted[owner]]] = False
+    marked = np.flatnonzero(alone & (starts == covered) & (starts < wanted))
+    marked = marked[output[output_ends[marked] - lengths[marked]] == ord(" ")]
+    # The mark's place is the last blank of the run, and the token goes on with something else.
+    marked = marked[(lengths[marked] == 1) | ~_IS_BLANK[raw[wanted[marked] + 1]]]
+    runs = np.column_stack([starts[marked], wanted[marked] + 1])
+    all_blank = np.logical_and.reduceat(_IS_BLANK[raw], runs.ravel())[::2]
+    settled[marked[all_blank]] = True
+    found.dropped, collapsed = _collapsed_blanks(raw, runs[all_blank])
+    found.changed = np.concatenate([found.changed, collapsed])
+    return settled, found
+
+
+def _collapsed_blanks(raw: NDArray[np.uint8], runs: Offsets) -> tuple[Offsets, Offsets]:
+    """What is dropped and what is changed, when each run becomes one space. A space at either end survives."""
+    first_stays = raw[runs[:, 0]] == ord(" ")
+    last_stays = ~first_stays & (raw[runs[:, 1] - 1] == ord(" "))
+    dropped = np.column_stack([runs[:, 0] + first_stays, runs[:, 1] - last_stays])
+    return dropped[first_stays | last_stays], runs[~(first_stays | last_stays)]
 
 
 def _trailing_space(gap: bytes) -> int:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.spans import character_offsets
-from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.text import replace_surrogates
+from tokenloupe.core.tokenizer import Tokenizer, engine_errors
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents.document import Document
 from tokenloupe.engines.fast import FastEngine
@@ -22,6 +23,7 @@ IdArray = NDArray[np.uint32]
 # The fast engine takes up to a second to start, which less text than this does not repay.
 _FAST_FROM_CHARACTERS = {"tiktoken": 2_500_000, "tokenizers": 1_000_000, "sentencepiece": 1_000_000}
 _THREADS_FROM_CHARACTERS = 50_000  # less text is encoded before threads have started
+_LONE_TEXT_WEIGHT = 1 / 4  # its caller waits for it alone, and the fast engine stalls other threads as it starts
 _CROSS_CHECKED_SHARE = 1 / 1000
 _CROSS_CHECKED_LENGTH = 20_000
 
@@ -77,6 +79,7 @@ class BulkEncoder:
         self._fast: FastEngine | None = None
         fast = fast and os.environ.get("TOKENLOUPE_FAST") != "0"
         self._characters_until_fast = _FAST_FROM_CHARACTERS[tokenizer.engine] if fast else float("inf")
+        self._takes_shortcuts = fast
         self._check_budget = 0.0
         self._words = WordCache(tokenizer) if fast and not parse_special and tokenizer.sees_words_alone else None
 
@@ -127,7 +130,11 @@ class BulkEncoder:
     def encode_to_lists(self, texts: Sequence[str], place: Callable[[int], str]) -> list[list[int]]:
         """As `encode`, but a small batch is spared the arrays and the threads."""
         characters = sum(map(len, texts))
-        if self._fast or characters >= min(_THREADS_FROM_CHARACTERS, self._characters_until_fast):
+        if len(texts) == 1 and characters >= _THREADS_FROM_CHARACTERS:
+            characters, is_large = int(characters * _LONE_TEXT_WEIGHT), False
+        else:
+            is_large = characters >= _THREADS_FROM_CHARACTERS
+        if self._fast or is_large or characters >= self._characters_until_fast:
             return [row.tolist() for row in self.encode(texts, place).rows()]
         self._characters_until_fast -= characters
         before, after = self._margins
@@ -158,6 +165,9 @@ class BulkEncoder:
 
     def _reference_ids(self, texts: Sequence[str], index: int, place: Callable[[int], str] | None) -> list[int]:
         try:
+            if self._takes_shortcuts and len(texts[index]) >= _THREADS_FROM_CHARACTERS:
+                with engine_errors(f"{self.tokenizer.name} cannot encode this text"):
+                    return self.tokenizer._encode_long(replace_surrogates(texts[index])[0], self._parse_special)
             return self.tokenizer.encode(texts[index], parse_special=self._parse_special)
         except InputError as error:
             raise InputError(f"{place(index) if place else quoted(texts[index])}: {error}") from None

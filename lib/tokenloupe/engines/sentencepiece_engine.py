@@ -17,7 +17,7 @@ from tokenloupe.core.pipeline import (
     digest,
 )
 from tokenloupe.core.source import Source
-from tokenloupe.core.spans import Alignment, as_spans
+from tokenloupe.core.spans import Alignment, Ids, as_spans
 from tokenloupe.core.spelling import WORD_MARK, from_byte_piece
 from tokenloupe.core.token_finder import TokenFinder
 from tokenloupe.core.tokenizer import engine_errors
@@ -118,12 +118,12 @@ class SentencePieceTokenizer(EngineTokenizer):
         return {piece: order[score] for piece, score in self.piece_scores.items()}
 
     def _fast_backend(self) -> Any:
-        import gigatoken
-
         if self.algorithm != "BPE":
             raise ValueError(f"it is {self.algorithm}")
         if self.model.normalizer_spec.precompiled_charsmap or self._added:
             raise ValueError("it has a normalizer or added tokens")
+        import gigatoken
+
         return gigatoken.Tokenizer.from_sentencepiece(self.model.SerializeToString())
 
     def _read_vocabulary(self) -> Vocabulary:
@@ -152,22 +152,24 @@ class SentencePieceTokenizer(EngineTokenizer):
             ids += self.processor.encode(stretch) if special_id is None else [special_id]
         return ids
 
-    def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[list[int], Alignment]:
+    def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[Ids, Alignment]:
         ids: list[int] = []
         pieces: list[bytes] = []
-        spans, position = [], 0
+        surfaces, spans, position = self._surfaces, [], 0
         for stretch, special_id in self.stretches(text, parse_special):
             raw = stretch.encode()
             if special_id is None:
                 found = self.processor.encode(raw, return_type="offset_mapping", return_bytes=True)
-                pieces += map(self._surfaces.__getitem__, found["ids"])
+                pieces += [surfaces[token_id] for token_id in found["ids"]]
             else:
                 found = {"ids": [special_id], "offsets": [(0, len(raw))]}
                 pieces.append(raw)
             ids += found["ids"]
             spans.append(as_spans(found["offsets"]) + position)
             position += len(raw)
-        return ids, align(data, pieces, np.concatenate(spans), self.processor.normalize)
+        return np.fromiter(ids, np.int32, len(ids)), align(
+            data, pieces, np.concatenate(spans), self.processor.normalize
+        )
 
     def _decode(self, ids: list[int]) -> str:
         # The library decodes a control token to nothing.

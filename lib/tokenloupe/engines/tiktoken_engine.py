@@ -19,7 +19,7 @@ from tokenloupe.core.pipeline import (
     WordStep,
 )
 from tokenloupe.core.source import Source
-from tokenloupe.core.spans import Alignment, character_offsets, tile
+from tokenloupe.core.spans import Alignment, Ids, character_offsets, tile
 from tokenloupe.core.tokenizer import engine_errors
 from tokenloupe.core.vocabulary import MAX_ID, Vocabulary, show_bytes
 from tokenloupe.engines.base import EngineTokenizer
@@ -130,9 +130,13 @@ class TiktokenTokenizer(EngineTokenizer):
             ids += self._encoding.encode(stretch, disallowed_special=()) if special_id is None else [special_id]
         return ids
 
-    def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[list[int], Alignment]:
-        ids = self._encode(text, parse_special)
-        lengths = self.vocabulary.lengths[np.fromiter(ids, np.int32, len(ids))]
+    def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[Ids, Alignment]:
+        rows = [
+            self._encoding.encode_to_numpy(stretch, disallowed_special=()) if special_id is None else [special_id]
+            for stretch, special_id in self.stretches(text, parse_special)
+        ]
+        ids = np.concatenate([np.empty(0, np.int32), *rows], dtype=np.int32)
+        lengths = self.vocabulary.lengths[ids]
         if lengths.sum() == len(data):
             return ids, tile(lengths)
 
@@ -148,4 +152,4 @@ class TiktokenTokenizer(EngineTokenizer):
         return ids, tile(lengths, kept)
 
     def _decode(self, ids: list[int]) -> str:
-        return b"".join(map(self.vocabulary.token_bytes.__getitem__, ids)).decode(errors="replace")
+        return self.vocabulary.bytes_of(ids).decode(errors="replace")

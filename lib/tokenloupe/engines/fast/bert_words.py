@@ -1,36 +1,72 @@
 """Shortcuts for BERT's pipeline, where every step works inside a word, so that a word need be encoded only once."""
 
 import re
-from collections.abc import Callable
-from itertools import chain, count
+from collections.abc import Callable, Iterator
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenloupe.core.spans import Offsets
+from tokenloupe.core.blocks import joined, lengths_of
+from tokenloupe.core.spans import Ids, Offsets
 
-Located = tuple[Offsets, Offsets]  # ids, and their (n, 2) byte spans
+Located = tuple[Ids, Offsets]  # ids, and their (n, 2) byte spans
 
 _MAX_CHARACTERS = 4_000_000
 _BREAKS = r"\t\n\r -/:-@\[-`{-~"  # ASCII whitespace and punctuation, where BERT always cuts
 _WORD = re.compile(rf" ?[^{_BREAKS}]+|[{_BREAKS}]{{1,4}}")
 _WORD_IN_BYTES = re.compile(_WORD.pattern.encode())
+_BREAK_IN_BYTES = re.compile(f"[{_BREAKS}]".encode())
+_BLOCK_BYTES = 100_000  # other threads get their turn between blocks
+_MAX_KEPT_BYTES = 40_000_000
+_ENTRY_BYTES = 120  # what Python spends on a word in a dict, beyond its content
+_TOKEN = np.dtype([("id", np.int32), ("span", np.int64, 2)])
 
 
-def locate_by_word(data: bytes, locate: Callable[[bytes], Located]) -> Located:
-    """What `locate(data)` gives, from one call on the distinct words."""
-    found = _WORD_IN_BYTES.findall(data)
-    numbers = dict(zip(dict.fromkeys(found), count()))
-    words = np.fromiter(map(numbers.__getitem__, found), np.int64, len(found))
-    ids, spans = locate(b" ".join(numbers))
+class WordLocator:
+    """Gives what `locate(data)` would, but asks it only about words that are new. Threads may share it."""
 
-    sizes = np.fromiter(map(len, numbers), np.int64, len(numbers))
-    listed_starts, starts = np.cumsum(sizes + 1) - sizes - 1, np.cumsum(sizes[words]) - sizes[words]
-    edges = np.append(np.searchsorted(spans[:, 0], listed_starts), len(ids))
-    counts = np.diff(edges)[words]
-    tokens = np.arange(counts.sum()) + np.repeat(edges[words] - (np.cumsum(counts) - counts), counts)
-    return ids[tokens], spans[tokens] + np.repeat(starts - listed_starts[words], counts)[:, None]
+    def __init__(self, locate: Callable[[bytes], Located]) -> None:
+        self._locate = locate
+        self._tokens: dict[bytes, bytes] = {}  # packed `_TOKEN`s, with spans from the word's start
+        self._kept_bytes = 0
+
+    def locate(self, data: bytes) -> Located:
+        ids, spans = [np.empty(0, np.int32)], [np.empty((0, 2), np.int64)]
+        for start, end in _blocks_of_words(data):
+            words = _WORD_IN_BYTES.findall(data, start, end)
+            packed = self._packed_tokens(words)
+            tokens, sizes = np.frombuffer(joined(packed), _TOKEN), lengths_of(words)
+            word_starts = np.repeat(start + np.cumsum(sizes) - sizes, lengths_of(packed) // _TOKEN.itemsize)
+            ids.append(tokens["id"])
+            spans.append(tokens["span"] + word_starts[:, None])
+        return np.concatenate(ids), np.concatenate(spans)
+
+    def _packed_tokens(self, words: list[bytes]) -> list[bytes]:
+        if self._kept_bytes > _MAX_KEPT_BYTES:
+            self._tokens, self._kept_bytes = {}, 0
+        known = self._tokens  # another thread may replace it, but none takes from it
+        if new := list(set(words).difference(known)):
+            ids, spans = self._locate(b" ".join(new))
+            sizes = lengths_of(new) + 1
+            starts = np.cumsum(sizes) - sizes
+            edges = np.append(spans[:, 0].searchsorted(starts), len(ids))
+            tokens = np.empty(len(ids), _TOKEN)
+            tokens["id"], tokens["span"] = ids, spans - np.repeat(starts, np.diff(edges))[:, None]
+            packed, cuts = tokens.tobytes(), (edges * _TOKEN.itemsize).tolist()
+            known.update(zip(new, [packed[left:right] for left, right in pairwise(cuts)], strict=True))
+            self._kept_bytes += len(packed) + int(sizes.sum()) + _ENTRY_BYTES * len(new)
+        return list(map(known.__getitem__, words))
+
+
+def _blocks_of_words(data: bytes) -> Iterator[tuple[int, int]]:
+    start = 0
+    while start < len(data):
+        cut = _BREAK_IN_BYTES.search(data, start + _BLOCK_BYTES)
+        end = cut.start() if cut else len(data)
+        yield start, end
+        start = end
 
 
 class WordCache:

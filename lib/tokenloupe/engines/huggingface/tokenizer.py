@@ -11,17 +11,17 @@ import tokenizers
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.pipeline import MergeRules, Merging, PipelineSummary, WordStep
 from tokenloupe.core.source import Source
-from tokenloupe.core.spans import Alignment, as_spans, character_offsets, tile
+from tokenloupe.core.spans import Alignment, Ids, as_spans, character_offsets, tile
 from tokenloupe.core.spelling import WORD_MARK, from_byte_level, from_byte_level_each, from_byte_piece
 from tokenloupe.core.tokenizer import engine_errors
 from tokenloupe.core.vocabulary import MAX_ID, Vocabulary, show_bytes
 from tokenloupe.engines.alignment import align
 from tokenloupe.engines.base import EngineTokenizer
-from tokenloupe.engines.fast.bert_words import Located, locate_by_word
+from tokenloupe.engines.fast.bert_words import Located, WordLocator
 from tokenloupe.engines.huggingface import stages
 from tokenloupe.engines.huggingface.layout import DISGUISE, disguise, drop_merges, read_layout, restore_scores, steps
 
-_BY_WORD_BYTES = 20_000  # in a shorter text too few words recur
+_BY_WORD_BYTES = 500  # a shorter text is as quickly done whole
 _ALGORITHMS = {"BPE": "BPE", "Unigram": "unigram", "WordPiece": "WordPiece", "WordLevel": "word-level"}
 
 
@@ -150,12 +150,12 @@ class HuggingFaceTokenizer(EngineTokenizer):
         return model
 
     def _fast_backend(self) -> Any:
-        import gigatoken
-
         if self.algorithm != "byte-level BPE":
             raise ValueError(f"it is {self.algorithm}")
         if any(step["type"] != "NFC" for step in self._stages["normalizer"]):
             raise ValueError("it has a normalizer")
+        import gigatoken
+
         return gigatoken.Tokenizer.from_json(self.plain_definition())
 
     def _build(self, definition: bytes) -> Any:
@@ -247,10 +247,20 @@ class HuggingFaceTokenizer(EngineTokenizer):
         ids: list[int] = self.library(parse_special).encode_batch_fast([text])[0].ids
         return ids
 
-    def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[list[int], Alignment]:
+    def _encode_long(self, text: str, parse_special: bool) -> list[int]:
+        if parse_special or not self.sees_words_alone:
+            return self._encode(text, parse_special)
+        ids: list[int] = self._word_locator.locate(text.encode())[0].tolist()
+        return ids
+
+    @cached_property
+    def _word_locator(self) -> WordLocator:
+        return WordLocator(partial(_library_spans, self._plain))
+
+    def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[Ids, Alignment]:
         if self.byte_level and not (self._implies_word_start or self._word_suffix):
-            ids = self._encode(text, parse_special)
-            output = b"".join(map(self.vocabulary.token_bytes.__getitem__, ids))
+            listed = self._encode(text, parse_special)
+            ids, output = np.fromiter(listed, np.int32, len(listed)), self.vocabulary.bytes_of(listed)
             if output == data:
                 return ids, tile(self.vocabulary.lengths[ids])
             # Bytes that the vocabulary lacks are skipped, and the library's offsets slip after each one.
@@ -259,13 +269,12 @@ class HuggingFaceTokenizer(EngineTokenizer):
                 return ids, tile(self.vocabulary.lengths[ids], kept)
 
         library = self.library(parse_special)
-        locate = partial(_library_spans, library)
         by_word = self.sees_words_alone and not parse_special and len(data) > _BY_WORD_BYTES
-        found, spans = locate_by_word(data, locate) if by_word else locate(data)
-        ids = found.tolist()
-        pieces = list(map(self._surfaces.__getitem__, ids))
+        ids, spans = self._word_locator.locate(data) if by_word else _library_spans(library, data)
+        surfaces = self._surfaces
+        pieces = [surfaces[token_id] for token_id in ids.data]
         if parse_special:
-            for place in self._spelled_unknowns(data, found, *spans.T):
+            for place in self._spelled_unknowns(data, ids, *spans.T):
                 pieces[place] = self.vocabulary.token_bytes[ids[place]]
         normalize: Callable[[str], str] = library.normalizer.normalize_str if library.normalizer else str
         return ids, align(data, pieces, spans, normalize)
@@ -277,4 +286,4 @@ class HuggingFaceTokenizer(EngineTokenizer):
 
 def _library_spans(library: Any, data: bytes) -> Located:
     encoding = library.encode_batch([data.decode()])[0]
-    return np.array(encoding.ids, np.int64), character_offsets(data)[as_spans(encoding.offsets)]
+    return np.array(encoding.ids, np.int32), character_offsets(data)[as_spans(encoding.offsets)]

@@ -56,6 +56,13 @@ class Split:
         shown = {token_id: show_bytes(token_bytes[token_id]) for token_id in set(ids)}
         return [shown[token_id] for token_id in ids]
 
+    @property
+    def spellings(self) -> list[str]:
+        """Each token as its vocabulary writes it, such as `Ġthe` or `##ing`."""
+        ids = self.ids.tolist()
+        spelled = {token_id: self.tokenizer.vocabulary.spelling(token_id) for token_id in set(ids)}
+        return [spelled[token_id] for token_id in ids]
+
     @cached_property
     def lost(self) -> Offsets:
         """The ranges that are unknown, or dropped and not whitespace."""
@@ -134,6 +141,7 @@ class Split:
             "changed": self.changed.tolist(),
             "warnings": self.warnings,
             "notes": self.notes,
+            "spellings": self.spellings,
         }
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from tokenloupe.ui.parts import assets
+from tokenloupe.ui.viewer import view_state
 from tokenloupe.ui.viewer.payload import Panel, Payload, ViewMode, pack
 
 WEB_FOLDER = Path(__file__).with_name("web")
@@ -46,6 +47,7 @@ def token_view(
 
 def draw(payload: Payload, key: str) -> Click | None:
     """`token_view`, for panels that are already packed."""
-    clicked = _component(key=key, data=payload.data, on_clicked_change=lambda: None).get("clicked")
+    data = view_state.keeper(key).enclose(payload.data)
+    clicked = _component(key=key, data=data, on_clicked_change=lambda: None).get("clicked")
     # A click on an earlier text names a token that is no longer there.
     return Click(clicked["panel"], clicked["token"]) if clicked and clicked["digest"] == payload.digest else None

@@ -3,6 +3,7 @@
 
 import { element, entryOf, firstWhere, KIND_WORDS, number, touches, utf8 } from "./columns.js";
 import { glyphsOf } from "./rows.js";
+import { cutStart } from "./search.js";
 
 const HUES = 6;
 const FATES = /** @type {const} */ (["lost", "changed"]);
@@ -64,12 +65,7 @@ export function cellsOf(panel, graphemes, start, isLastRow) {
  * @param {Panel} panel
  * @param {number} index
  */
-function cutOf(panel, index) {
-  let start = panel.starts[index];
-  const end = panel.ends[index];
-  if (panel.text[start] === 32 && end > start + 1) start++;
-  return `${start}-${end}`;
-}
+const cutOf = (panel, index) => `${cutStart(panel, index)}-${panel.ends[index]}`;
 
 /**
  * The cuts that every panel makes in a row.
@@ -121,6 +117,26 @@ function withCell(node, cell) {
  */
 export const cellNodes = (parent, selector = ".cell") =>
   /** @type {NodeListOf<CellNode>} */ (parent.querySelectorAll(selector));
+
+/**
+ * A range for each of a cell's graphemes that passes the test.
+ * @param {CellNode} node
+ * @param {(grapheme: Span) => boolean} test
+ */
+export function rangesOf({ cell, firstChild }, test) {
+  const ranges = [];
+  let offset = 0;
+  for (const grapheme of cell.graphemes) {
+    const start = offset;
+    offset += grapheme.glyphs.length;
+    if (!firstChild || !test(grapheme)) continue;
+    const range = new Range();
+    range.setStart(firstChild, start);
+    range.setEnd(firstChild, offset);
+    ranges.push(range);
+  }
+  return ranges;
+}
 
 /**
  * @param {Cell} cell

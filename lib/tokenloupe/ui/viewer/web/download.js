@@ -5,4 +5,4 @@ import { TokenView } from "./view.js";
 const packed = atob(document.getElementById("payload")?.textContent ?? "");
 const deflated = new Uint8Array(packed.length).map((_, i) => packed.charCodeAt(i));
 const inflating = new Blob([deflated]).stream().pipeThrough(new DecompressionStream("deflate"));
-new TokenView(document.body).update(new Uint8Array(await new Response(inflating).arrayBuffer()));
+new TokenView(document.body).open(new Uint8Array(await new Response(inflating).arrayBuffer()));

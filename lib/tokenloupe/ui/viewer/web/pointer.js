@@ -1,7 +1,7 @@
 // Hover, click and arrow keys on the tokens of a view.
 
 /** @import { TokenView } from "./view.js" */
-import { cellNodes } from "./cells.js";
+import { cellNodes, rangesOf } from "./cells.js";
 import { element } from "./columns.js";
 import { drawDetails, drawTip } from "./details.js";
 import { drawWhy } from "./why.js";
@@ -11,6 +11,10 @@ import { drawWhy } from "./why.js";
 export class Pointer {
   /** @type {Token | null} */
   selected = null;
+  /** @type {ViewState} A selected token that its panel has not reached yet. */
+  awaited = {};
+  /** Whether the view should follow the selection. One that was restored leaves the place alone. */
+  followed = false;
   /** @type {Cell | undefined} The one under the pointer. */
   cell;
   /** @type {number | undefined} */
@@ -30,7 +34,34 @@ export class Pointer {
       const { cell, index } = this.under(event);
       if (cell && index !== undefined) this.select({ panel: cell.panel, index });
     };
-    view.root.onkeydown = (event) => this.press(event);
+  }
+
+  /** @returns {Spot | null} */
+  get spot() {
+    if (!this.selected) return null;
+    const { panel, index } = this.selected;
+    return { text: panel.text, panel, token: index, start: panel.starts[index], end: panel.ends[index] };
+  }
+
+  /**
+   * The selected token in a form that outlasts its panel.
+   * @returns {ViewState}
+   */
+  get named() {
+    if (!this.selected) return this.awaited;
+    const { panel, index } = this.selected;
+    return { panel: panel.title, token: index, id: panel.ids[index] };
+  }
+
+  /**
+   * Selects a named token in new panels, if it is still there. In an incomplete one it may yet come.
+   * @param {ViewState} state
+   */
+  reselect({ panel: title, token = -1, id }) {
+    const namesakes = this.view.model?.panels.filter((each) => each.title === title) ?? [];
+    const panel = namesakes.find((each) => token >= 0 && token < each.count && each.ids[token] === id);
+    this.select(panel ? { panel, index: token } : null, { byUser: false });
+    if (!panel && namesakes.some((each) => !each.whole)) this.awaited = { panel: title, token, id };
   }
 
   /**
@@ -79,34 +110,29 @@ export class Pointer {
       const { cell } = node;
       const lit = cell === hovered || (cell.panel.text === hovered?.panel.text && inside(cell));
       node.classList.toggle("lit", lit);
-      if (!lit || !node.firstChild) continue;
-      let offset = 0;
-      for (const grapheme of cell.graphemes) {
-        const range = new Range();
-        range.setStart(node.firstChild, offset);
-        offset += grapheme.glyphs.length;
-        range.setEnd(node.firstChild, offset);
-        if (inside(grapheme)) ranges.push(range);
-      }
+      if (lit) ranges.push(...rangesOf(node, inside));
     }
     CSS.highlights?.set("tokenloupe", new Highlight(...ranges));
   }
 
   /** @param {Token | null} token */
-  select(token) {
+  select(token, { byUser = true } = {}) {
     const { model, onSelect } = this.view;
     if (!model) return;
+    this.awaited = {};
     if (token && token.panel === this.selected?.panel && token.index === this.selected.index) return;
     const changed = token || this.selected;
     // The last explanation holds its place until the next arrives.
     if (token) this.why.classList.add("stale");
     else if (changed) this.why.replaceChildren();
     this.selected = token;
+    this.followed = byUser;
     this.details.replaceChildren(
       ...(token ? drawDetails(model.panels, token.panel, token.index, () => this.select(null)) : []),
     );
     this.markSelected();
-    if (token) this.details.scrollIntoView({ block: "nearest" });
+    if (changed && byUser) this.view.reporter.soon();
+    if (token && byUser) this.details.scrollIntoView({ block: "nearest" });
     if (changed && model.reportClicks)
       onSelect(token && { panel: model.panels.indexOf(token.panel), token: token.index, digest: model.digest });
   }
@@ -125,10 +151,11 @@ export class Pointer {
     if (own)
       account.scrollLeft =
         own.getBoundingClientRect().left - account.getBoundingClientRect().left - account.clientWidth / 2;
+    if (!this.followed) return;
     why.scrollIntoView({ block: "nearest" });
     // The text has less room now, and the token must stay in it.
     view.draw();
-    view.reveal(panel, panel.starts[index], index);
+    if (this.spot) view.reveal(this.spot);
   }
 
   markSelected() {
@@ -150,6 +177,6 @@ export class Pointer {
     const { panel, index } = this.selected ?? { panel: this.view.tablePanel, index: -step };
     if (!panel || index + step < 0 || index + step >= panel.count) return;
     this.select({ panel, index: index + step });
-    this.view.reveal(panel, panel.starts[index + step], index + step);
+    if (this.spot) this.view.reveal(this.spot);
   }
 }

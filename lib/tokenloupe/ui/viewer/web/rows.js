@@ -1,6 +1,6 @@
 // Wraps a text into rows, and a row into graphemes. Every panel of a text shares its rows, so they stay level.
 
-import { utf8 } from "./columns.js";
+import { firstWhere, utf8 } from "./columns.js";
 
 const LONGEST_ROW = 1500; // bytes; bounds a row of marks that have no width
 const INVISIBLE = /[\p{Default_Ignorable_Code_Point}\p{Cf}\u0080-\u009f\u2028\u2029]/u;
@@ -73,20 +73,62 @@ export class Ruler {
   }
 }
 
+/** A text's rows, found only as far as they are asked for. */
+export class Wrapping {
+  /** The byte offset at which each row starts, then where the last one ends. */
+  edges = [0];
+
+  /**
+   * @param {Uint8Array} text
+   * @param {number} width
+   * @param {Ruler} ruler
+   */
+  constructor(text, width, ruler) {
+    this.text = text;
+    this.width = width;
+    this.ruler = ruler;
+  }
+
+  get reached() {
+    return this.edges[this.edges.length - 1];
+  }
+
+  get isDone() {
+    return this.edges.length > 1 && this.reached === this.text.length;
+  }
+
+  /** An estimate, until all rows are found. */
+  get count() {
+    const known = this.edges.length - 1;
+    return this.isDone ? known : Math.ceil((known * this.text.length) / this.reached);
+  }
+
+  /** @param {number} until */
+  extend(until) {
+    if (!this.isDone && this.reached < until) wrap(this.text, Math.max(40, this.width), this.ruler, this.edges, until);
+  }
+
+  /** @param {number} offset */
+  rowAt(offset) {
+    return firstWhere(this.edges.length - 2, (i) => this.edges[i + 1] > offset);
+  }
+}
+
 /**
- * The byte offset at which each row starts, then the text's length. Rows break before a space where they can.
+ * Adds rows to `edges` until one ends at `until` or later. Rows break before a space where they can.
  * @param {Uint8Array} text
  * @param {number} width
  * @param {Ruler} ruler
+ * @param {number[]} edges
+ * @param {number} until
  */
-export function wrap(text, width, ruler) {
-  const edges = [0];
-  let start = 0,
+function wrap(text, width, ruler, edges, until) {
+  let start = edges[edges.length - 1],
     used = 0,
     space = 0,
     boundary = 0,
     glued = false;
-  for (let at = 0; at < text.length; ) {
+  for (let at = start; at < text.length; ) {
     const lead = text[at];
     const size = lead < 0x80 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
     let point = size === 1 ? lead : lead & (0xff >> (size + 1));
@@ -104,10 +146,11 @@ export function wrap(text, width, ruler) {
     }
     start = at;
     edges.push(start);
+    if (start >= until) return;
     used = 0;
+    glued = false;
   }
   edges.push(text.length);
-  return edges;
 }
 
 /**

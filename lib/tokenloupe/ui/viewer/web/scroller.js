@@ -9,13 +9,14 @@ const TALLEST = 15e6; // pixels; browsers cap the height of an element
 
 export class Scroller {
   count = 0;
+  top = 0; // the row at the top of the window, with the fraction of it that is out of sight
   likely = 0; // how many rows will show, going by the last time
   /** @type {DrawRow} */
   drawRow = () => element("div", "row");
   /** @type {Map<number, Row>} */
   drawn = new Map();
 
-  /** @param {(moved: Scroller) => void} onScroll */
+  /** @param {{ before: () => void, after: (moved: Scroller) => void }} onScroll */
   constructor(onScroll) {
     this.rows = element("div", "rows");
     this.window = element("div", "window", this.rows);
@@ -25,10 +26,15 @@ export class Scroller {
     this.node.setAttribute("role", "group");
     this.node.setAttribute("aria-label", "Tokens. The left and right arrow keys step through them.");
     this.node.onscroll = () => {
-      if (this.node.scrollTop === this.paintedAt) return;
+      if (!this.hasMoved) return;
+      onScroll.before();
       this.paint();
-      onScroll(this);
+      onScroll.after(this);
     };
+  }
+
+  get hasMoved() {
+    return this.node.scrollTop !== this.paintedAt;
   }
 
   get share() {
@@ -45,9 +51,9 @@ export class Scroller {
    * `drawRow(index, old)` may hand back the old row if that is still right.
    * @param {number} count
    * @param {DrawRow} drawRow
-   * @param {number} share
+   * @param {number} top
    */
-  show(count, drawRow, share) {
+  show(count, drawRow, top) {
     this.likely = this.drawn.size;
     this.count = count;
     this.drawRow = drawRow;
@@ -60,10 +66,42 @@ export class Scroller {
     }
     this.width = clientWidth;
     this.window.style.height = `${clientHeight}px`;
+    const share = this.shareFor(top);
     this.paint(share);
     const height = this.drawn.size ? (this.rows.offsetHeight / this.drawn.size) * count : 0;
     this.spacer.style.height = `${Math.min(TALLEST, height)}px`;
     this.share = share;
+  }
+
+  /** @param {number} top */
+  scrollTo(top) {
+    this.share = this.shareFor(top);
+  }
+
+  /**
+   * The share at which a row stands at the top. Going down from it, one point lies as far down the window as it does
+   * down the list, and that is the share.
+   * @param {number} top
+   */
+  shareFor(top) {
+    if (top <= 0 || !this.count) return 0;
+    const { count } = this;
+    const first = Math.floor(top);
+    const height = this.node.clientHeight;
+    for (let index = first; index < Math.min(count, first + this.likely); index++) this.need(index);
+    let y = 0;
+    for (let index = first; index < count; index++) {
+      const own = Math.max(1, this.need(index).offsetHeight);
+      if (index === first) y = (first - top) * own;
+      if (y + own > ((index + 1) / count) * height) return (index * own - y) / (count * own - height);
+      y += own;
+    }
+    return 1;
+  }
+
+  /** @param {number} index */
+  need(index) {
+    return this.drawn.get(index) ?? this.insert(index, this.drawRow(index));
   }
 
   /**
@@ -78,30 +116,33 @@ export class Scroller {
     return row;
   }
 
-  /** @param {number} index */
+  /**
+   * Returns whether it had to scroll.
+   * @param {number} index
+   */
   reveal(index) {
     const box = this.drawn.get(index)?.getBoundingClientRect();
     const frame = this.node.getBoundingClientRect();
-    if (!box || box.top < frame.top - 1 || box.bottom > frame.bottom + 1)
-      this.share = index / Math.max(1, this.count - 1);
+    if (box && box.top >= frame.top - 1 && box.bottom <= frame.bottom + 1) return false;
+    this.share = index / Math.max(1, this.count - 1);
+    return true;
   }
 
   paint(share = this.share) {
     this.paintedAt = this.node.scrollTop;
+    this.top = 0;
     if (!this.count) return;
     const height = this.node.clientHeight;
     const anchor = Math.min(this.count - 1, Math.floor(share * this.count));
-    /** @param {number} index */
-    const need = (index) => this.drawn.get(index) ?? this.insert(index, this.drawRow(index));
     // The rows that are likely to show go in together, so that one layout measures them all.
     const { likely } = this;
     const from = Math.max(0, anchor - Math.floor(share * likely));
-    for (let index = from; index < Math.min(this.count, from + likely); index++) need(index);
+    for (let index = from; index < Math.min(this.count, from + likely); index++) this.need(index);
     /** @type {Map<number, Row>} */
     const kept = new Map();
     /** @param {number} index */
     const heightOf = (index) => {
-      const row = need(index);
+      const row = this.need(index);
       kept.set(index, row);
       return Math.max(1, row.offsetHeight);
     };
@@ -110,8 +151,11 @@ export class Scroller {
     for (let index = anchor - 1; index >= 0 && top > 0; index--) top -= heightOf(index);
     if (top > 0) [top, bottom] = [0, bottom - top];
     for (let index = anchor; index < this.count && bottom < height; index++) bottom += heightOf(index);
+    const first = Math.min(...kept.keys());
+    const topRow = first - top / heightOf(first);
     for (const [index, row] of this.drawn) if (!kept.has(index)) row.remove();
     this.drawn = kept;
+    this.top = topRow;
     this.likely = kept.size;
     this.rows.style.transform = `translateY(${Math.round(top)}px)`;
   }

@@ -130,6 +130,55 @@ interface Explanation {
   matches: Match[];
 }
 
+// A view's own settings, as view_state.py keeps them.
+
+interface ViewState {
+  mode?: string;
+  ids?: boolean;
+  whitespace?: boolean;
+  /** The title of the panel that the table lists. */
+  table?: string;
+  /** The fingerprint and the size of the text that the place and the selection are in. */
+  text?: number;
+  size?: number;
+  /** The byte at the top of the screen. */
+  place?: number;
+  /** The selected token: its panel's title, its index and its id. */
+  panel?: string;
+  token?: number;
+  id?: number;
+  find?: string;
+  findKind?: string;
+}
+
+interface Opening {
+  state: ViewState;
+  address: string | null;
+  epoch: string;
+}
+
+interface Window {
+  tokenloupeStates?: Map<string, ViewState>;
+}
+
+// What Find finds.
+
+/** A place in a text, in one panel's share of it, or at one token. */
+interface Spot extends Span {
+  text: Uint8Array;
+  panel?: Panel;
+  token?: number;
+}
+
+/** The matches in one text, or among one panel's tokens. */
+interface Hits {
+  text: Uint8Array;
+  panel?: Panel;
+  tokens?: number[];
+  starts: number[];
+  ends: number[];
+}
+
 // What the view draws.
 
 interface Span {

@@ -7,7 +7,7 @@ export default function ({ data, parentElement, setStateValue }) {
   parentElement.tokenView ??= new TokenView(parentElement);
   const view = parentElement.tokenView;
   view.onSelect = (token) => setStateValue("clicked", token);
-  view.update(data);
+  view.open(data);
   return () => {
     view.close();
     delete parentElement.tokenView;

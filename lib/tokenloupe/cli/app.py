@@ -1,6 +1,7 @@
 """`tokenloupe app`"""
 
 from tokenloupe.ui.frame.options import AppOptions
+from tokenloupe.ui.frame.quick_start import plotly_hidden
 
 
 def run(options: AppOptions) -> None:
@@ -9,6 +10,7 @@ def run(options: AppOptions) -> None:
 
 
 def serve(options: AppOptions) -> None:
-    from tokenloupe.ui.frame import server
+    with plotly_hidden():
+        from tokenloupe.ui.frame import server
 
     server.serve(options.host, options.port, not options.no_browser)

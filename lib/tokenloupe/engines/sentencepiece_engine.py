@@ -28,6 +28,7 @@ from tokenloupe.engines.base import EngineTokenizer
 
 ModelProto: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
 _PIECE = ModelProto.SentencePiece
+_SPECIAL_TYPES = (_PIECE.CONTROL, _PIECE.UNKNOWN)
 _ALGORITHMS = {1: "unigram", 2: "BPE", 3: "word-level", 4: "character-level"}
 
 
@@ -44,14 +45,14 @@ class SentencePieceTokenizer(EngineTokenizer):
             raise InputError(f"{self.name} is a SentencePiece model without its settings; it may be cut short.")
         with engine_errors(f"{self.name} is not a usable SentencePiece model"):
             self.processor: Any = sentencepiece.SentencePieceProcessor(model_proto=source.data)
-        if not all(isinstance(entry.piece, str) for entry in self.model.pieces):
-            raise InputError(f"{self.name} is damaged: one of its pieces is not UTF-8.")
+        special: dict[str, int] = {}
+        for token_id, entry in enumerate(self.model.pieces):
+            if not isinstance(piece := entry.piece, str):
+                raise InputError(f"{self.name} is damaged: one of its pieces is not UTF-8.")
+            if entry.type in _SPECIAL_TYPES:
+                special[piece] = token_id
+        self.special_tokens = special
         self.algorithm = _ALGORITHMS[self.model.trainer_spec.model_type]
-        self.special_tokens = {
-            entry.piece: token_id
-            for token_id, entry in enumerate(self.model.pieces)
-            if entry.type in (_PIECE.CONTROL, _PIECE.UNKNOWN)
-        }
         self._added: dict[str, int] = {}  # ordinary tokens that are found in a text before the model sees it
         self._finders: dict[bool, TokenFinder] = {}  # by `parse_special`
         if source.stated.special_tokens is not None:
@@ -167,9 +168,8 @@ class SentencePieceTokenizer(EngineTokenizer):
             ids += found["ids"]
             spans.append(as_spans(found["offsets"]) + position)
             position += len(raw)
-        return np.fromiter(ids, np.int32, len(ids)), align(
-            data, pieces, np.concatenate(spans), self.processor.normalize
-        )
+        alignment = align(data, pieces, np.concatenate(spans), self.processor.normalize)
+        return np.fromiter(ids, np.int32, len(ids)), alignment
 
     def _decode(self, ids: list[int]) -> str:
         # The library decodes a control token to nothing.

@@ -69,7 +69,7 @@ class TiktokenTokenizer(EngineTokenizer):
                 "A byte-level vocabulary needs all 256; the file may be cut short."
             )
         ids = [*self.ranks.values(), *self._unreachable, *set(self.special_tokens.values())]
-        if not 0 <= min(ids) <= max(ids) <= MAX_ID:
+        if min(ids) < 0 or max(ids) > MAX_ID:
             raise InputError(f"{self.name} has ids from {min(ids)} to {max(ids)}; they must be from 0 to {MAX_ID}.")
         counts = np.bincount(np.fromiter(ids, np.intp, len(ids)))
         if counts.max() > 1:

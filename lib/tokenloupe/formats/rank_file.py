@@ -57,7 +57,9 @@ def _known_encoding(data: bytes) -> PublishedRanks | None:
 def _read_published(data: bytes) -> dict[bytes, int]:
     """Its hash vouches for it, so no line needs checking."""
     fields = without_mark(data).split()
-    return dict(zip(map(binascii.a2b_base64, fields[::2]), map(int, fields[1::2]), strict=True))
+    count = len(fields) // 2
+    ranks = range(count) if int(fields[-1]) == count - 1 else map(int, fields[1::2])  # they rise, seldom with a gap
+    return dict(zip(map(binascii.a2b_base64, fields[::2]), ranks, strict=True))
 
 
 def _read_ranks(source: Source) -> dict[bytes, int]:

@@ -10,12 +10,19 @@ def without_mark(data: bytes) -> bytes:
     return data.removeprefix(codecs.BOM_UTF8)
 
 
-def top_level(data: bytes) -> dict[str, msgspec.Raw]:
-    """A JSON object's members, left unparsed; empty for anything else."""
+class TopLevel(msgspec.Struct):
+    """The members that tell JSON formats apart, left unparsed. A vocab.json has one more for each token."""
+
+    model: msgspec.Raw = msgspec.Raw()
+    config: msgspec.Raw = msgspec.Raw()
+
+
+def top_level(data: bytes) -> TopLevel:
+    """Empty for anything but a JSON object."""
     try:
-        return msgspec.json.decode(without_mark(data), type=dict[str, msgspec.Raw])
+        return msgspec.json.decode(without_mark(data), type=TopLevel)
     except (ValueError, RecursionError):
-        return {}
+        return TopLevel()
 
 
 def text_lines(data: bytes) -> list[str]:

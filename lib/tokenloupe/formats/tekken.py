@@ -38,7 +38,7 @@ class _Tekken(msgspec.Struct):
 
 
 def recognises(data: bytes) -> bool:
-    return b"default_num_special_tokens" in bytes(top_level(data).get("config", b""))
+    return b"default_num_special_tokens" in bytes(top_level(data).config)
 
 
 def build(source: Source) -> TiktokenTokenizer:

@@ -19,7 +19,7 @@ OTHER_ROLES = {
 
 def recognises(data: bytes) -> bool:
     # In a vocab.json, "model" is a word with a number.
-    return bytes(top_level(data).get("model", b"")).startswith(b"{")
+    return bytes(top_level(data).model).startswith(b"{")
 
 
 def build(source: Source) -> Tokenizer:

@@ -1,7 +1,9 @@
 """GPT-2's pair of files: vocab.json (or encoder.json) with merges.txt (or vocab.bpe)."""
 
 import re
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.source import Source
@@ -11,8 +13,9 @@ from tokenloupe.core.wording import quoted
 from tokenloupe.engines.encodings import ENCODINGS
 from tokenloupe.engines.patterns import PATTERNS
 from tokenloupe.engines.tiktoken_engine import TiktokenTokenizer
-from tokenloupe.formats.sniff import text_lines, top_level, without_mark
+from tokenloupe.formats.sniff import text_lines, without_mark
 
+_IDS = msgspec.json.Decoder(dict[str, Annotated[int, msgspec.Meta(ge=0)]])
 _MERGE_LINES = re.compile(rb"#version|(?:\S+ \S+\r?\n){3}")
 _BRACKETED = re.compile(r"<.+>|\[.+\]")
 # The files do not say how text is split. These families use GPT-2's way.
@@ -20,8 +23,10 @@ _GPT2_FAMILIES = ("gpt", "roberta", "bart", "opt", "codegen", "longformer", "deb
 
 
 def recognises(data: bytes) -> bool:
-    members = top_level(data)
-    return len(members) > 100 and all(bytes(value).isdigit() for value in members.values())
+    try:
+        return len(_IDS.decode(without_mark(data))) > 100
+    except (ValueError, RecursionError):
+        return False
 
 
 def is_merges(data: bytes) -> bool:

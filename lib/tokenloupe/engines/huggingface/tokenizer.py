@@ -194,7 +194,13 @@ class HuggingFaceTokenizer(EngineTokenizer):
     def _read_vocabulary(self) -> Vocabulary:
         entries = self._plain.get_vocab(with_added_tokens=False)
         ids, spellings = list(entries.values()), list(entries)
-        if self._byte_fallback or self._implies_word_start or self._word_suffix:
+        prefix = self.continuing_prefix
+        if prefix and not (self._byte_fallback or self._word_suffix or self.byte_level or self._word_mark):
+            pieces = [  # what `_bytes_of` comes to for a plain WordPiece, in a third of the time
+                (text[len(prefix) :] if text.startswith(prefix) and text != prefix else " " + text).encode()
+                for text in spellings
+            ]
+        elif self._byte_fallback or self._implies_word_start or self._word_suffix:
             pieces = list(map(self._bytes_of, spellings))
         elif self.byte_level:
             pieces = from_byte_level_each(spellings)

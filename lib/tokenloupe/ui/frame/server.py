@@ -48,13 +48,13 @@ def _announce() -> None:
 
 
 def _load_first_screen() -> None:
-    """While the browser is still starting."""
+    """While the browser is still starting. In turn, since several at once would starve the server that feeds it."""
     from tokenloupe.loading import catalog
     from tokenloupe.ui.inputs import loading
 
     for spec in catalog.STARTING:
         if catalog.entries()[spec].on_disk():
-            loading.start(spec)
+            loading.start(spec).future.exception()  # waits; the page reports a failure
 
 
 def _require_free(host: str, port: int) -> None:

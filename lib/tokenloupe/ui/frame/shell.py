@@ -13,7 +13,8 @@ _HERE = Path(__file__).parent
 
 def run(pages: Sequence[st.Page]) -> None:
     """Draws the frame, then the page that the address names."""
-    st.set_page_config(page_title="tokenloupe", page_icon="🔍", layout="wide", initial_sidebar_state=260)
+    icon = assets.read(_HERE / "icon.svg")  # an emoji would have Streamlit compile its list of them all
+    st.set_page_config(page_title="tokenloupe", page_icon=icon, layout="wide", initial_sidebar_state=260)
     page = st.navigation(list(pages), position="top")
     st.logo(assets.read(_HERE / "logo.svg"), size="large")
     styles = assets.read(_HERE / "streamlit_internals.css") + assets.read(_HERE / "app.css")

@@ -31,7 +31,7 @@ class Loading:
         key = (spec, *self.stamp)
         tokenizer = _in_use.get(key) or load_watched(spec, progress=self._report, guard=exposure.guard)
         _in_use[key] = tokenizer
-        tokenizer.vocabulary.find(b"")  # builds the tables that every page needs, while no page waits
+        len(tokenizer)  # builds the tables that every page needs, while no page waits
         return tokenizer
 
     def _report(self, file: str, done: int, total: int | None) -> None:

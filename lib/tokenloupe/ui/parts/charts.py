@@ -11,7 +11,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from tokenloupe.ui.parts import messages
+from tokenloupe.ui.parts import messages, streamlit_internals
 from tokenloupe.ui.parts.palette import COLOURS, Chosen
 
 NEUTRAL = "#8a93a8"
@@ -33,6 +33,7 @@ def faded(colour: str, opacity: float) -> str:
 
 def figure(*, x: str = "", y: str = "", height: int = 280) -> Any:
     """An empty plotly figure with these axis titles."""
+    streamlit_internals.set_plotly_theme()
     axis = {"gridcolor": _GRID, "zeroline": False, "automargin": True, "tickfont": {"size": 12}}
     return go.Figure(
         layout={

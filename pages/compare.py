@@ -39,7 +39,7 @@ shown |= {
     "Where they differ most": views.contested,
     "Frequent and unused tokens": views.tokens_in_use,
 }
-for tab, show in zip(st.tabs(list(shown), key="compare-tab", on_change="rerun"), shown.values(), strict=True):
+for tab, show in zip(page.kept_tabs(list(shown), "compare-tab"), shown.values(), strict=True):
     if tab.open:
         with tab:
             show(tables, chosen)

@@ -5,7 +5,7 @@ import streamlit as st
 from tokenloupe.core.options import EncodeOptions
 from tokenloupe.ui.inputs import shared_text, tokenizers
 from tokenloupe.ui.parts import page
-from tokenloupe.ui.parts.controls import help_of
+from tokenloupe.ui.parts.controls import special_switches
 from tokenloupe.ui.splits import as_you_type, ids_to_text, splitting
 from tokenloupe.ui.splits.chat import draft as chat_draft
 from tokenloupe.ui.splits.chat import form, results
@@ -17,15 +17,21 @@ latest = splitting.latest()
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Splits", anchor=False, width="content")
     modes = ["Text to tokens", "Ids to text", "Chat"]
-    mode = st.segmented_control("Mode", modes, default=modes[0], required=True, label_visibility="collapsed")
+    mode = st.segmented_control(
+        "Mode",
+        modes,
+        default=modes[0],
+        required=True,
+        label_visibility="collapsed",
+        **page.kept("splits-mode", among=modes),
+    )
     from_text = mode == modes[0]
     st.space("stretch")
     parse_special = add_special = False
     if from_text:
         shared_text.source_menu()
         with st.popover("Special tokens"):
-            parse_special = st.toggle("Parse special", help=help_of(EncodeOptions, "parse_special"))
-            add_special = st.toggle("Add special", help=help_of(EncodeOptions, "add_special"))
+            parse_special, add_special = special_switches("splits")
     if mode == "Chat":
         form.source_menu(chat_draft.current())
         menu = st.container(width="content")

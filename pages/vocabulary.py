@@ -18,7 +18,7 @@ views = {
     "Facts and audit": contents.facts_and_audit,
 }
 first = "Overlap" if len(chosen) > 1 else "Search"
-tabs = st.tabs(list(views), default=first, key="vocabulary-tab", on_change="rerun")
+tabs = page.kept_tabs(list(views), "vocabulary-tab", first)
 for tab, show in zip(tabs, views.values(), strict=True):
     if tab.open:
         with tab:

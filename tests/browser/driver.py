@@ -67,7 +67,8 @@ class App:
         self._uploads = tempfile.TemporaryDirectory()
 
     def visit(self, path="", **query):
-        self.page.goto(f"{self.url}/{path}?{urlencode(query, doseq=True)}")
+        """With no query it starts afresh, as the bare address would go on from an earlier test's work."""
+        self.page.goto(f"{self.url}/{path}?{urlencode(query or {'new': ''}, doseq=True)}")
         self.page.wait_for_function("document.querySelector('h1')", timeout=PATIENCE)
         self.settle()
 

@@ -53,7 +53,7 @@ def _related(chosen: list[Chosen]) -> tuple[Chosen, ...]:
 def choose_only(*specs: str) -> None:
     """Call it from a widget's callback."""
     st.session_state.specs = list(specs)
-    tokenizers.add(specs[-1])  # which also writes the address
+    tokenizers.add(specs[-1])
 
 
 def _take(*specs: str) -> None:

@@ -31,13 +31,19 @@ def show(result: Agreement, question: Question) -> None:
         f"**{cause.stage.capitalize()}** · {counted(cause.documents, 'document')}": cause for cause in result.causes
     }
     explained = [STAGES[cause.stage] for cause in result.causes]
-    cause = causes[st.radio("Causes", list(causes), captions=explained, label_visibility="collapsed", width="stretch")]
+    kept = page.kept("agreement-cause", among=causes, scope=list(causes))
+    cause = causes[
+        st.radio("Causes", list(causes), captions=explained, label_visibility="collapsed", width="stretch", **kept)
+    ]
     with st.container(border=True):
         with (row := st.container(horizontal=True, vertical_alignment="center")):
             names = [f"Example {number}" for number in range(1, len(cause.examples) + 1)]
             name = names[0]
             if len(names) > 1:
-                name = st.segmented_control("Example", names, default=name, required=True, label_visibility="collapsed")
+                kept = page.kept("agreement-example", among=names, scope=(cause.stage, names))
+                name = st.segmented_control(
+                    "Example", names, default=name, required=True, label_visibility="collapsed", **kept
+                )
         example = cause.examples[names.index(name)]
         if example.minimal is not None and example.theirs is not None:
             with row:

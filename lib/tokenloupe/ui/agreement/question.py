@@ -11,13 +11,13 @@ from tokenloupe.analysis.agreement.check import Agreement, Checker
 from tokenloupe.analysis.agreement.inputs import hard_cases
 from tokenloupe.analysis.options import AgreeOptions
 from tokenloupe.core.errors import InputError
-from tokenloupe.core.options import EncodeOptions
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import decode_text
 from tokenloupe.ui.inputs import corpus, shared_text
-from tokenloupe.ui.inputs.editor import Draft, editor
-from tokenloupe.ui.parts import messages, page
-from tokenloupe.ui.parts.controls import help_of
+from tokenloupe.ui.inputs.editor import editor
+from tokenloupe.ui.inputs.kept_draft import kept_draft
+from tokenloupe.ui.parts import messages, page, saved
+from tokenloupe.ui.parts.controls import special_switches
 from tokenloupe.ui.parts.palette import Chosen
 
 IDS_FILE = "ids.txt"
@@ -94,15 +94,21 @@ def form(chosen: list[Chosen]) -> tuple[Question, corpus.Corpus | None]:
     """Draw the choices. No corpus means the hard cases. The page stops here while something is missing."""
     by_spec = {each.spec: each for each in chosen}
     # A new key starts a choice afresh: after a real case is taken, or when its options change.
-    fresh = f"{st.session_state.get('agreement_cases')}-{list(by_spec)}"
+    saved.keep("agreement_cases", int)
+    fresh = (st.session_state.get("agreement_cases"), list(by_spec))
     with page.toolbar():
-        first = by_spec[st.selectbox("Check", list(by_spec), key=f"agreement-first-{fresh}", width=220)]
+        first = by_spec[
+            st.selectbox("Check", list(by_spec), **page.kept("agreement-first", 220, among=by_spec, scope=fresh))
+        ]
         others = [spec for spec in by_spec if spec != first.spec]
         if first.tokenizer.algorithm == "byte-level BPE":
             others.append(_VECTORIZED)
         others.append(_LISTED)
         other = st.selectbox(
-            "Against", others, help=_ABOUT_OTHERS, key=f"agreement-other-{fresh}-{first.spec}", width=240
+            "Against",
+            others,
+            help=_ABOUT_OTHERS,
+            **page.kept("agreement-other", 240, among=others, scope=(fresh, first.spec)),
         )
         texts = ["Hard cases", "Other documents"]
         own_documents = other == _LISTED or texts[1] == st.segmented_control(
@@ -111,12 +117,10 @@ def form(chosen: list[Chosen]) -> tuple[Question, corpus.Corpus | None]:
             help="The hard cases are built-in texts on which encoders tend to differ.",
             default=texts[0],
             required=True,
-            key="agreement-texts",
-            persist_state="session",
+            **page.kept("agreement-texts", among=texts),
         )
         with st.popover("Special tokens"):
-            parse_special = st.toggle("Parse special", help=help_of(EncodeOptions, "parse_special"))
-            add_special = st.toggle("Add special", help=help_of(EncodeOptions, "add_special"))
+            parse_special, add_special = special_switches("agreement")
     documents = None
     if own_documents and not (documents := corpus.choose(default="text" if other == _LISTED else "samples")):
         st.stop()
@@ -133,11 +137,13 @@ def form(chosen: list[Chosen]) -> tuple[Question, corpus.Corpus | None]:
 
 def _listing(first: Chosen) -> str:
     state = st.session_state
-    if "agreement_ids" not in state:
-        example = first.tokenizer.encode(" ".join(shared_text.draft().text[:2_000].split()))
-        state.agreement_example = str(example)
-        state.agreement_ids = Draft(state.agreement_example)
-    draft: Draft = state.agreement_ids
+
+    def example() -> str:
+        state.agreement_example = ids = str(first.tokenizer.encode(" ".join(shared_text.draft().text[:2_000].split())))
+        return ids
+
+    draft = kept_draft("agreement_ids", example)
+    saved.keep("agreement_example", str)
     hint = "Paste ids: a list, an array or a tensor. For several documents, a line for each."
     editor(draft, key="agreement-ids", label="Ids", placeholder=hint)
 
@@ -149,7 +155,7 @@ def _listing(first: Chosen) -> str:
         problem = page.upload_button("agreement-file", take)
         if not draft.text.strip():
             messages.note("Paste or upload the ids to check.")
-        elif draft.text == state.agreement_example:
+        elif draft.text == state.get("agreement_example"):
             messages.note("An example, from an encoder that squeezes whitespace.")
     if problem:
         messages.error(problem)

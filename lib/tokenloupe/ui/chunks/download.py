@@ -32,7 +32,9 @@ def menu(corpus: Corpus, settings: ChunkForm, *, large: bool) -> None:
         return
     with fold, st.container(width=340):
         groups = {group_name(group): group for group in settings.groups}
-        group = groups[st.selectbox("The chunks of", list(groups))] if len(groups) > 1 else settings.groups[0]
+        group = settings.groups[0]
+        if len(groups) > 1:
+            group = groups[st.selectbox("The chunks of", list(groups), **page.kept("chunk-group", among=groups))]
         if corpus.size > MOST_BYTES and settings.options.mode != "trim":
             messages.error(_TOO_LARGE)
         elif not large or st.button("Cut all documents", width="stretch", help=_LIMIT):

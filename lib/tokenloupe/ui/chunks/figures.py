@@ -34,12 +34,7 @@ def show(sample: HeldDocuments, corpus: Corpus, settings: ChunkForm) -> None:
     if sample.caveat:
         messages.warning(f"The charts and the document picker use only {sample.caveat}. The download covers all.")
     training = settings.options.mode != "text"
-    fold = st.expander(
-        "Document lengths, and packing for training",
-        expanded=training,
-        key=f"chunk-charts-{training}",
-        on_change="rerun",
-    )
+    fold = page.kept_fold("Document lengths, and packing for training", f"chunk-charts-{training}", expanded=training)
     if fold.open:
         with fold:
             _charts(sample, corpus, settings)
@@ -70,9 +65,16 @@ def _packing(lengths: dict[Chosen, Lengths], settings: ChunkForm, name: Callable
     size, by_spec = settings.size, {each.spec: each for each in lengths}
     cut: Cut = "trim" if settings.options.mode == "trim" else "window"
     with page.toolbar(gap="small"):
-        each = by_spec[st.selectbox("Pack the tokens of", list(by_spec), width=190)]
+        each = by_spec[
+            st.selectbox("Pack the tokens of", list(by_spec), **page.kept("chunk-packed", 190, among=by_spec))
+        ]
         strategy = st.segmented_control(
-            "Strategy", STRATEGIES, default="first-fit", required=True, help=help_of(ExportOptions, "pack")
+            "Strategy",
+            STRATEGIES,
+            default="first-fit",
+            required=True,
+            help=help_of(ExportOptions, "pack"),
+            **page.kept("chunk-strategy", among=STRATEGIES),
         )
     here = _waste(lengths[each], size, cut, strategy)
     left, right = st.columns(2, gap="medium")

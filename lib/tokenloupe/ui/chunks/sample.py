@@ -11,7 +11,7 @@ from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Document, batched, utf8_size
 from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.ui.inputs.corpus import Corpus
-from tokenloupe.ui.parts import messages
+from tokenloupe.ui.parts import messages, page
 from tokenloupe.ui.parts.palette import Chosen
 
 MOST_BYTES = 10_000_000
@@ -69,10 +69,13 @@ class HeldDocuments:
 
     def pick(self, corpus: Corpus) -> Document:
         """Draws the choice of a document, and gives the chosen one."""
-        count, key = len(self.documents), f"document-{hash(corpus.key)}"
+        count = len(self.documents)
+        scope = (count, [corpus.label(file.name) for file in corpus.files], corpus.options.arguments())
         if count == 1:
             return self.documents[0]
         if count > _MOST_LISTED:
-            return self.documents[st.number_input(f"Document, 1 to {count:,}", 1, count, key=key, width=180) - 1]
+            kept = page.kept("chunk-document", 180, holds=page.between(1, count), scope=scope)
+            return self.documents[st.number_input(f"Document, 1 to {count:,}", 1, count, **kept) - 1]
         names = [f"{number + 1}. {self.name(number, corpus)}" for number in range(count)]
-        return self.documents[st.selectbox("Show", range(count), format_func=names.__getitem__, key=key, width=200)]
+        kept = page.kept("chunk-document", 200, holds=page.between(0, count - 1), scope=scope)
+        return self.documents[st.selectbox("Show", range(count), format_func=names.__getitem__, **kept)]

@@ -63,24 +63,26 @@ def mode_switch() -> Mode:
         format_func=_MODE_NAMES.__getitem__,
         required=True,
         label_visibility="collapsed",
-        key="chunk-mode",
-        persist_state="session",
+        **page.kept("chunk-mode", among=_MODE_NAMES),
     )
     return mode or "text"
 
 
 def form(mode: Mode, chosen: list[Chosen]) -> ChunkForm:
     """Raises InputError for a choice that cannot work, once every control is drawn."""
+    kept_model = page.kept("chunk-fit", 160, holds=str | None)
     asked, fitted = Form(ChunkOptions, "chunk"), bool(st.session_state.get("chunk-fit"))
     size = 0 if fitted else asked.ask("size", start=48, help=None, width=100) or 48
     model = st.selectbox(
         "Size from a model" if fitted else "Or fit a model",
-        list(dict.fromkeys(["minilm", *(each.spec for each in chosen)])),
+        list(
+            dict.fromkeys(filter(None, ["minilm", *(each.spec for each in chosen), st.session_state.get("chunk-fit")]))
+        ),
         index=None,
         accept_new_options=True,
         placeholder="Name or Hub id",
         help=help_of(ChunkOptions, "fit"),
-        **page.kept("chunk-fit", 160),
+        **kept_model,
     )
     if mode != "trim":
         asked.ask("overlap", start=8, help=None, width=90)
@@ -88,7 +90,7 @@ def form(mode: Mode, chosen: list[Chosen]) -> ChunkForm:
         together = mode == "text" and st.checkbox(
             "One set of chunks for all tokenizers",
             help="Every chunk fits every one of them.",
-            **page.kept("chunk-together"),
+            **page.kept("chunk-together", holds=bool),
         )
         for name in ("add_bos", "add_eos", "add_special", "parse_special"):
             asked.ask(name)

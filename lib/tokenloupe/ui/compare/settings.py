@@ -19,8 +19,7 @@ def grouped(documents: Corpus) -> tuple[Corpus, str | None]:
     if documents.origin not in ("uploads", "path"):
         return documents, None
     fields = page.remembered("compare_fields", documents.key, documents.other_fields)
-    key = f"compare-by-{hash(tuple(fields))}"
-    by = Form(CompareOptions, "compare").ask("by", among=fields, accept_new_options=True, key=key, width=150)
+    by = Form(CompareOptions, "compare").ask("by", among=fields, accept_new_options=True, scope=fields, width=150)
     if not by:
         return documents, None
     return replace(documents, options=msgspec.structs.replace(documents.options, keep_fields=(by,))), by
@@ -38,8 +37,7 @@ def tables_of(comparison: Comparison, documents: Corpus) -> Tables:
             start=start,
             format_func=label,
             placeholder="None",
-            key=None,
-            persist_state=None,
+            scope=groups,
             width=200,
         )
     asked = Form(CompareOptions, "compare")

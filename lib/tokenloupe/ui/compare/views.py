@@ -39,7 +39,7 @@ def by_group(tables: Tables, chosen: list[Chosen]) -> None:
             tables.group_metrics,
             format_func=lambda name: METRICS[name].label,
             label_visibility="collapsed",
-            width=240,
+            **page.kept("compare-metric", 240, among=tables.group_metrics),
         )
         table = tables.by_group(name, report.GROUPS_SHOWN)
         shading = " Deeper orange is worse." if METRICS[name].better else ""
@@ -73,9 +73,9 @@ def contested(tables: Tables, chosen: list[Chosen]) -> None:
 
 def tokens_in_use(tables: Tables, chosen: list[Chosen]) -> None:
     """Each tokenizer's most frequent tokens in the corpus, or its unused ones."""
-    which = st.segmented_control(
-        "Tokens", ["Most frequent", "Unused"], default="Most frequent", required=True, label_visibility="collapsed"
-    )
+    lists = ["Most frequent", "Unused"]
+    kept = page.kept("compare-tokens", among=lists)
+    which = st.segmented_control("Tokens", lists, default=lists[0], required=True, label_visibility="collapsed", **kept)
     for place, (each, column) in enumerate(listing.side_by_side(chosen)):
         if which == "Unused":
             ids, extra = tables.comparison.unused(place), None

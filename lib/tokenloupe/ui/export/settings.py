@@ -30,7 +30,7 @@ def pick_tokenizer(chosen: list[Chosen]) -> Chosen:
     by_spec = {each.spec: each for each in sorted(chosen, key=lambda each: each.tokenizer.eos_id is None)}
     if (wanted := st.session_state.pop("export_wanted", None)) in by_spec:
         st.session_state["export-tokenizer"] = wanted
-    return by_spec[st.selectbox("Tokenizer", list(by_spec), **page.kept("export-tokenizer", 190))]
+    return by_spec[st.selectbox("Tokenizer", list(by_spec), **page.kept("export-tokenizer", 190, among=by_spec))]
 
 
 def pick_format() -> str:
@@ -39,7 +39,7 @@ def pick_format() -> str:
 
 def form(format: str) -> ExportForm:
     asked = Form(ExportOptions, "export")
-    with st.expander("Options"):
+    with page.kept_fold("Options", "export-options"):
         shards, markers, selection, rows = st.columns(4, gap="medium")
         with shards:
             st.markdown("**Shards**")

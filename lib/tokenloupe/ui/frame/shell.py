@@ -5,8 +5,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from tokenloupe.ui.inputs import shared_text, tokenizers
-from tokenloupe.ui.parts import assets, exposure, memory, messages
+from tokenloupe.ui.frame import opening, work_bar
+from tokenloupe.ui.inputs import tokenizers
+from tokenloupe.ui.parts import assets, exposure, memory, messages, saved
 
 _HERE = Path(__file__).parent
 
@@ -21,7 +22,10 @@ def run(pages: Sequence[st.Page]) -> None:
     st.html(f"<style>{styles}</style>")
     if exposure.exposed():
         messages.warning(exposure.WARNING)
-    shared_text.draft()  # takes the text from the URL before a change of page clears it
+    keeping = opening.keeping()
+    work_bar.draw(keeping)
+    keeping.begin_page()
+    saved.entry("view_states", dict[str, dict[str, object]], dict)
     tokenizers.picker()
     memory.collect_when_idle()
     page.run()

@@ -33,6 +33,7 @@ def link_to(keeping: saved.Keeping) -> tuple[str, str]:
     """The query of a link to what is on screen, and where that link works."""
     keeping.take_in_all()
     values = {key: value for key, value in keeping.work.values().items() if key in keeping.on_screen}
+    values |= keeping.in_links
     local = [what for what, applies in keeping.needs_server.items() if applies()]
     if not local and (packed := pack_link(values)):
         return f"view={packed}", "It holds the whole view, as it is now."

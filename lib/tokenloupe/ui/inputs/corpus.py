@@ -27,8 +27,8 @@ from tokenloupe.documents.inputs import InputFile, find_inputs, text_input
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
-from tokenloupe.ui.inputs import read_options, shared_text
-from tokenloupe.ui.parts import exposure, messages, page
+from tokenloupe.ui.inputs import kept_uploads, read_options, shared_text
+from tokenloupe.ui.parts import exposure, messages, page, saved
 from tokenloupe.ui.parts.streamlit_internals import Container
 from tokenloupe.workspace import paths, uploads
 
@@ -156,6 +156,7 @@ def choose(default: CorpusKind = "samples", *, row: Container | None = None) -> 
     `row` is a horizontal container that the controls share with the page's own.
     """
     state = st.session_state
+    saved.keep("corpus_origin", CorpusKind)
     state["corpus-origin"] = state.get("corpus_origin", default)
     with row or page.toolbar():
         origin = st.selectbox(
@@ -169,7 +170,8 @@ def choose(default: CorpusKind = "samples", *, row: Container | None = None) -> 
         given = read_options.form(own_files=origin in ("uploads", "path"))
     if origin == "path":
         hint = "corpus/**/*.jsonl.gz"
-        st.text_input("File, folder or glob", key="corpus-path", placeholder=hint, persist_state="session")
+        st.text_input("File, folder or glob", placeholder=hint, **page.kept("corpus-path"))
+        saved.needs_server("a path")
     if origin == "uploads":
         _uploader()
     try:
@@ -203,6 +205,8 @@ def _named(origin: CorpusKind) -> list[str]:
 
 
 def _uploader() -> None:
+    kept_uploads.keep("corpus_uploads")
+
     def save(files: page.Files) -> None:
         folder = uploads.save_files(paths.workspace() / "uploads", "documents", files)
         st.session_state.corpus_uploads = [folder / uploads.safe_name(name) for name, _ in files]
@@ -210,11 +214,11 @@ def _uploader() -> None:
 
     with page.toolbar(vertical_alignment="center"):
         problem = page.upload_button("corpus-files", save, several=True)
-        if saved := st.session_state.get("corpus_uploads"):
-            names = ", ".join(file.name for file in saved[:5])
-            if len(saved) > 5:
+        if files := st.session_state.get("corpus_uploads"):
+            names = ", ".join(file.name for file in files[:5])
+            if len(files) > 5:
                 names += ", …"
-            messages.note(f"{counted(len(saved), 'file')} in use: {names}. A new upload replaces what is in use.")
+            messages.note(f"{counted(len(files), 'file')} in use: {names}. A new upload replaces what is in use.")
         else:
             messages.note(f"{_FORMATS} Up to {st.get_option('server.maxUploadSize'):,} MB a file.")
     if problem:

@@ -2,7 +2,7 @@
 // only when its revision changes, that is, when a sample or a file replaced the text.
 
 /** @typedef {{ text: string, revision: string, pastedReturns: boolean, serial: number }} Edit */
-/** @typedef {{ courier?: Courier, revision?: string, edited?: boolean, pastedReturns?: boolean, timer?: number }} Kept */
+/** @typedef {{ courier?: Courier, revision?: string, edited?: boolean, pastedReturns?: boolean }} Kept */
 /**
  * @typedef {object} EditorData What editor.py sends.
  * @property {string} text
@@ -16,22 +16,10 @@
  * @property {string} label
  * @property {string} placeholder
  * @property {string} status
- * @property {string | null} address
  */
 
 /** @param {number | null} offset */
 const tellCaret = (offset) => window.dispatchEvent(new CustomEvent("tokenloupe-caret", { detail: offset }));
-
-/** @param {{ tokenizers: string[], text: string | null }} shown */
-function writeAddress({ tokenizers, text }) {
-  const address = new URL(location.href);
-  address.searchParams.delete("t");
-  address.searchParams.delete("text");
-  for (const spec of tokenizers) address.searchParams.append("t", spec);
-  if (text !== null) address.searchParams.set("text", text);
-  // Replacing, so that Back does not step through every keystroke.
-  if (address.href !== location.href) history.replaceState(history.state, "", address);
-}
 
 const PAUSE = 400; // milliseconds without a key, after which the rest of the page catches up
 
@@ -149,9 +137,4 @@ export default function ({ data, parentElement, setStateValue }) {
     tellCaret(null);
     send(box.value.slice(0, box.selectionStart) + pasted + box.value.slice(box.selectionEnd));
   };
-
-  clearTimeout(box.timer);
-  const { address } = data;
-  if (address) box.timer = setTimeout(() => writeAddress(JSON.parse(address)), 500);
-  return () => clearTimeout(box.timer);
 }

@@ -1,9 +1,7 @@
 """A text area that reports every keystroke. Streamlit's own reports only when it loses the focus."""
 
-import json
 import secrets
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -85,7 +83,6 @@ def editor(
     key: str,
     label: str,
     placeholder: str,
-    address: Callable[[], dict[str, Any]] | None = None,
     channel: live.Channel | None = None,
 ) -> None:
     """Show the draft and keep it up to date. Call it in a fragment, so that a keystroke reruns only that.
@@ -106,8 +103,6 @@ def editor(
             "label": label,
             "placeholder": placeholder,
             "status": draft.status,
-            # As a string, because Streamlit imports pandas to see whether a nested dict is a table.
-            "address": json.dumps(address()) if address else None,
         },
         on_edit_change=lambda: draft.accept(st.session_state[key]["edit"]),
     )

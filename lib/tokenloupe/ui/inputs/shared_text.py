@@ -1,35 +1,28 @@
 """The text that follows the user from page to page, and the ways to get one."""
 
-from typing import Any
-from urllib.parse import quote
-
 import streamlit as st
 
-from tokenloupe.ui.inputs import tokenizers
 from tokenloupe.ui.inputs.editor import Draft, editor
+from tokenloupe.ui.inputs.kept_draft import kept_draft
 from tokenloupe.ui.inputs.text_upload import as_one_text
 from tokenloupe.ui.parts import messages, page
 from tokenloupe.ui.parts.live import Channel
 from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 LONGEST_ARGUMENT = 2_000  # characters of text in a command
-_LONGEST_ADDRESS = 4_000  # characters of escaped text in the URL
 _SAVED_AS = "splits-text.txt"
 
 
 def draft() -> Draft:
-    """This session's text: at first the one in the address, or else the welcome."""
-    if "shared_text" not in st.session_state:
-        st.session_state.shared_text = Draft(st.query_params.get("text", _sample("welcome.txt")))
-    current: Draft = st.session_state.shared_text
-    return current
+    """This session's text: the saved one, or else the welcome."""
+    return kept_draft("shared_text", lambda: _sample("welcome.txt"))
 
 
 def edit(channel: Channel | None = None) -> Draft:
     """The live editor for the shared text. Call it in a fragment."""
     if problem := st.session_state.pop("text_problem", None):
         messages.error(problem)
-    editor(draft(), key="editor", label="Text", placeholder="Type or paste a text", address=_address, channel=channel)
+    editor(draft(), key="editor", label="Text", placeholder="Type or paste a text", channel=channel)
     return draft()
 
 
@@ -75,12 +68,3 @@ def _take_upload(files: page.Files) -> None:
     [(name, data)] = files
     text, note = as_one_text(data, name)
     draft().replace(text, file_name=name, note=note)
-
-
-def _address() -> dict[str, Any]:
-    """A file's contents stay out of the URL, and so out of the browser's history."""
-    current = draft()
-    short = len(current.text) <= _LONGEST_ADDRESS and len(quote(current.text)) <= _LONGEST_ADDRESS
-    carried = short and not current.file_name and current.text != _sample("welcome.txt")
-    specs = tokenizers.specs() if carried else st.query_params.get_all("t")
-    return {"tokenizers": specs, "text": current.text if carried else None}

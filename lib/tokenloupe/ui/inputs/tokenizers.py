@@ -9,7 +9,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.loading import catalog
 from tokenloupe.loading.spec import saved_names
 from tokenloupe.ui.inputs import loading, tokenizer_upload
-from tokenloupe.ui.parts import messages
+from tokenloupe.ui.parts import messages, saved
 from tokenloupe.ui.parts.palette import COLOURS, MOST, Chosen
 
 
@@ -37,34 +37,30 @@ def add(spec: str) -> None:
     """Choose one more, in place of the last if there is no room. Call it from a widget's callback."""
     others = [other for other in st.session_state.specs if other != spec]
     st.session_state.specs = [*others[: MOST - 1], spec]
-    _write_address()
+    _clear_note()
 
 
 def picker() -> None:
     """Draw the sidebar, and load what is chosen there."""
     state = st.session_state
-    if "specs" not in state:
-        linked = list(dict.fromkeys(filter(None, st.query_params.get_all("t"))))
-        state.specs, state.starting_note = (linked[:MOST], None) if linked else catalog.starting_tokenizers()
-        if len(linked) > MOST:
-            state.starting_note = f"The link names {len(linked)} tokenizers; these are the first {MOST}."
-        state.colours = {}
-        state.setdefault("starting_specs", None if linked else list(state.specs))
+    _restore()
     loads = {spec: loading.start(spec) for spec in state.specs}
     st.sidebar.multiselect(
         "Tokenizers",
         list(dict.fromkeys([*catalog.entries(), *saved_names(), *state.specs])),
         key="specs",
+        persist_state="session",
         max_selections=MOST,
         accept_new_options=True,
         select_all=False,
         wrap=True,
         placeholder="Name, Hub id or path",
         help="Pick up to 8, or type an OpenAI model (`gpt-4o`), a Hub id (`owner/name`) or a path.",
-        on_change=_write_address,
+        on_change=_clear_note,
     )
     _wait_for(loads)
     state.colours = colours_for(state.specs, state.colours)
+    saved.keep("colours", dict[str, str])
     with st.sidebar:
         with st.container(gap="xsmall"):
             state.chosen_tokenizers = [each for spec in loads if (each := _report(spec, loads[spec]))]
@@ -74,15 +70,44 @@ def picker() -> None:
         tokenizer_upload.form(on_saved=add)
 
 
+def _restore() -> None:
+    state = st.session_state
+    saved.keep("specs", list[str], restore=_at_most)
+    if "specs" not in state:
+        state.specs, state.starting_note = catalog.starting_tokenizers()
+        state.starting_specs = list(state.specs)
+    state.setdefault("starting_note", None)
+    saved.keep("specs", list[str])
+    saved.keep("starting_specs", list[str])
+    saved.entry("colours", dict[str, str], dict, restore=_known_colours)
+    saved.needs_server("a tokenizer that is kept here", lambda: any(map(_is_local, state.specs)))
+
+
+def _at_most(specs: list[str]) -> list[str]:
+    specs = list(dict.fromkeys(filter(None, specs)))
+    if len(specs) > MOST:
+        saved.note(f"The link names {len(specs)} tokenizers; these are the first {MOST}.")
+    return specs[:MOST]
+
+
+def _known_colours(colours: dict[str, str]) -> dict[str, str]:
+    """A colour goes into HTML, so a link may not bring its own."""
+    owners = {colour: spec for spec, colour in colours.items() if colour in COLOURS}
+    return {spec: colour for colour, spec in owners.items()}
+
+
+def _is_local(spec: str) -> bool:
+    return bool(loading.start(spec).stamp)
+
+
 def colours_for(specs: list[str], before: dict[str, str]) -> dict[str, str]:
     """A tokenizer keeps its colour for as long as it is chosen."""
     free = (colour for colour in COLOURS if colour not in {before.get(spec) for spec in specs})
     return {spec: before.get(spec) or next(free) for spec in specs}
 
 
-def _write_address() -> None:
+def _clear_note() -> None:
     st.session_state.starting_note = None
-    st.query_params["t"] = st.session_state.specs
 
 
 def _wait_for(loads: dict[str, loading.Loading]) -> None:

@@ -22,6 +22,11 @@ def literal(text: str) -> str:
     return f"{fence} {' '.join(text.splitlines())} {fence}"
 
 
+def plain(text: str) -> str:
+    """For a sentence that has to be Markdown: all its punctuation is escaped."""
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(text.split()))
+
+
 def error(text: str) -> None:
     """Here and in a warning, a flag that the library names becomes the label of its control."""
     st.html(f'<div class="loupe-message loupe-error" role="alert">{escaped(with_labels(text))}</div>')

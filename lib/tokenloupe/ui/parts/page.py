@@ -1,12 +1,14 @@
 """What the pages have in common: a heading, controls that keep their value, and the way to another page."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection, Sequence
+from typing import Annotated, Any, TypeVar
 
+import msgspec
 import streamlit as st
 
 from tokenloupe.core.errors import InputError
-from tokenloupe.ui.parts import messages
+from tokenloupe.core.wording import quoted
+from tokenloupe.ui.parts import messages, saved
 from tokenloupe.ui.parts.streamlit_internals import Container
 
 Value = TypeVar("Value")
@@ -29,14 +31,55 @@ def toolbar(**layout: Any) -> Container:
 
 
 def switch_to(name: str) -> None:
-    """Opens the page of that name in pages/, with the same tokenizers."""
-    # Switching pages empties the sidebar's picker, which then fills itself from the address.
-    st.switch_page(f"pages/{name}.py", query_params={"t": st.session_state.specs})
+    """Opens the page of that name in pages/."""
+    st.switch_page(f"pages/{name}.py")
 
 
-def kept(key: str, width: int | None = None) -> dict[str, Any]:
-    """Arguments for a control whose value outlasts a visit to another page."""
+def kept(
+    key: str,
+    width: int | None = None,
+    *,
+    holds: object = str,
+    among: Collection[object] | None = None,
+    scope: object = None,
+) -> dict[str, Any]:
+    """Arguments for a control whose value outlasts a change of page, a reload and a restart, and goes into links.
+
+    A saved value must be of the type `holds`, and `among` the choices if there are any. The control starts afresh
+    when `scope` changes.
+    """
+
+    def offered(value: object) -> object:
+        for each in value if isinstance(value, list) else [value]:
+            if among is not None and each is not None and each not in among:
+                raise InputError(f"{quoted(str(each), 40)} is no longer a choice.")
+        return value
+
+    key = key if scope is None else saved.scoped(key, scope)
+    saved.keep(key, holds, restore=offered)
     return {"key": key, "persist_state": "session"} | ({"width": width} if width else {})
+
+
+def between(least: int, most: int) -> object:
+    """What a control for a whole number `holds`."""
+    return Annotated[int, msgspec.Meta(ge=least, le=most)]
+
+
+def kept_tabs(labels: Sequence[str], key: str, default: str | None = None) -> Sequence[Container]:
+    """Tabs that are kept as a control is. Draw only the one that is `open`."""
+    # Streamlit forgets tabs that are off the page, so the choice has an entry of its own.
+    state, own = st.session_state, f"{key}-shown"
+    kept(key, among=labels)
+    state[own] = state[key] if state.get(key) in labels else default or labels[0]
+    return st.tabs(labels, key=own, on_change=lambda: state.update({key: state[own]}))
+
+
+def kept_fold(label: str, key: str, *, expanded: bool = False) -> Container:
+    """An expander that is kept as a control is."""
+    state, own = st.session_state, f"{key}-shown"
+    kept(key, holds=bool)
+    state[own] = state.get(key, expanded)
+    return st.expander(label, key=own, on_change=lambda: state.update({key: state[own]}))
 
 
 def remembered(slot: str, key: object, make: Callable[[], Value]) -> Value:

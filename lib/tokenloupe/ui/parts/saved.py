@@ -32,6 +32,7 @@ class Keeping:
     work: TabWork
     stores: dict[str, Callable[[Any], object]] = field(default_factory=dict)
     on_screen: set[str] = field(default_factory=set)
+    in_links: dict[str, object] = field(default_factory=dict)
     needs_server: dict[str, Callable[[], object]] = field(default_factory=dict)
 
     def take_in(self, key: str) -> None:
@@ -43,6 +44,13 @@ class Keeping:
     def take_in_all(self) -> None:
         for key in list(self.stores):
             self.take_in(key)
+
+    def begin_page(self) -> None:
+        """Before each run of a whole page."""
+        self.take_in_all()
+        self.on_screen.clear()
+        self.in_links.clear()
+        self.needs_server.clear()
 
 
 def current() -> Keeping | None:
@@ -69,7 +77,9 @@ def keep(
             st.session_state[key] = restore(msgspec.convert(work.waiting[key], holds))
         except msgspec.ValidationError:
             shown = work.waiting[key]
-            dropped(key, f"{quoted(shown if isinstance(shown, str) else repr(shown), 40)} is not a value that it takes.")
+            dropped(
+                key, f"{quoted(shown if isinstance(shown, str) else repr(shown), 40)} is not a value that it takes."
+            )
         except InputError as error:
             dropped(key, str(error))
     keeping.take_in(key)
@@ -92,6 +102,12 @@ def scoped(key: str, scope: object) -> str:
             for other in [name for name in known if name.startswith(f"{key}@") and name != own]:
                 del known[other]
     return own
+
+
+def link_with(key: str, value: object) -> None:
+    """Gives a link this value for the entry, where the page shows a default that may be another one later."""
+    if keeping := current():
+        keeping.in_links[key] = value
 
 
 def needs_server(what: str, when: Callable[[], object] = lambda: True) -> None:

@@ -5,7 +5,7 @@ import streamlit as st
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import counted
-from tokenloupe.ui.parts import messages
+from tokenloupe.ui.parts import messages, page
 from tokenloupe.ui.shards.opened import Opened
 from tokenloupe.ui.viewer import id_view
 
@@ -17,12 +17,20 @@ _QUICK_ORIGINS_BYTES = 1_000_000
 def show(opened: Opened) -> None:
     """Draws the tokens of one document, or those from an offset."""
     dataset, ends, noun = opened.dataset, opened.ends, opened.noun
-    key = f"{dataset.path}-{dataset.tokens}"
+    scope = (dataset.path.name, dataset.tokens)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         ways = [noun.capitalize(), "Offset"] if ends is not None and len(ends) else ["Offset"]
-        way = st.segmented_control("Browse by", ways, default=ways[0], required=True)
+        way = st.segmented_control(
+            "Browse by",
+            ways,
+            default=ways[0],
+            required=True,
+            **page.kept("shards-browse-by", among=ways, scope=(scope, ways)),
+        )
         if ends is not None and way != "Offset":
-            number = st.number_input(f"{way}, 0 to {len(ends) - 1:,}", 0, len(ends) - 1, key=f"number-{key}", width=220)
+            last = len(ends) - 1
+            kept = page.kept("shards-number", 220, holds=page.between(0, last), scope=(scope, last))
+            number = st.number_input(f"{way}, 0 to {last:,}", 0, last, **kept)
             offset = int(ends[number - 1]) if number else 0
             count = int(ends[number]) - offset
             about = counted(count, "token")
@@ -30,7 +38,8 @@ def show(opened: Opened) -> None:
                 about += f", the first {id_view.MOST_TOKENS:,} drawn"
         else:
             label, last = f"Offset, 0 to {dataset.tokens - 1:,}", dataset.tokens - 1
-            offset = st.number_input(label, 0, last, step=_PAGE_TOKENS, key=f"offset-{key}", width=220)
+            kept = page.kept("shards-offset", 220, holds=page.between(0, last), scope=scope)
+            offset = st.number_input(label, 0, last, step=_PAGE_TOKENS, **kept)
             count = min(_PAGE_TOKENS, dataset.tokens - offset)
             about = counted(count, "token")
         place = st.container(gap=None)

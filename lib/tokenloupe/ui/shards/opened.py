@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 import streamlit as st
 from numpy.typing import NDArray
@@ -19,10 +20,11 @@ from tokenloupe.shards.formats import FORMATS
 from tokenloupe.shards.shard_set import DTYPES
 from tokenloupe.shards.verify import Verdict, verify
 from tokenloupe.ui.inputs import tokenizers
-from tokenloupe.ui.parts import exposure, facts, messages
+from tokenloupe.ui.parts import exposure, facts, messages, page
 from tokenloupe.ui.parts.streamlit_internals import Container
 
 SMALL_TOKENS = 5_000_000  # up to here, reading everything needs no click
+_AnyId = Annotated[int, msgspec.Meta(ge=0, le=2**32)]
 _NO_TOKENIZER = "None: ids only"
 
 
@@ -76,17 +78,21 @@ def open_shards(path: Path, row: Container) -> Opened:
     place = row.container(width=180)
     with row.popover("Read as"):
         messages.note("For shards with no manifest, when the guess is wrong.")
+        formats = page.kept("shards-format", holds=str | None, among=FORMATS, scope=str(path))
+        dtypes = page.kept("shards-dtype", holds=str | None, among=DTYPES, scope=str(path))
+        ids = page.kept("shards-eos-id", holds=_AnyId | None, scope=str(path))
         given: dict[str, Any] = {
-            "format": st.selectbox("Format", list(FORMATS), None, placeholder="detected", key=f"format-{path}"),
-            "dtype": st.selectbox("dtype", DTYPES, None, placeholder="detected", key=f"dtype-{path}"),
-            "eos_id": st.number_input("EOS id", 0, 2**32, None, placeholder="the tokenizer's", key=f"eos-{path}"),
+            "format": st.selectbox("Format", list(FORMATS), None, placeholder="detected", **formats),
+            "dtype": st.selectbox("dtype", DTYPES, None, placeholder="detected", **dtypes),
+            "eos_id": st.number_input("EOS id", 0, 2**32, None, placeholder="the tokenizer's", **ids),
         }
     plain = _kept("shards_plain", path, None, given)
     # The first is the default, so one with more ids than the dtype can hold goes last.
     top = max((np.iinfo(shard.dtype).max for shard in plain.dataset.shards), default=0)
     chosen = dict(sorted(chosen.items(), key=lambda each: each[1].vocabulary.highest_id > top))
     own = [f"Its own: {plain.tokenizer.name}"] if plain.tokenizer else []
-    spec = place.selectbox("Tokenizer", [*own, *chosen] if own else [*chosen, _NO_TOKENIZER], key=f"tokenizer-{path}")
+    specs = [*own, *chosen] if own else [*chosen, _NO_TOKENIZER]
+    spec = place.selectbox("Tokenizer", specs, **page.kept("shards-tokenizer", among=specs, scope=str(path)))
     opened = _kept("shards_chosen", path, (spec, chosen[spec]), given) if spec in chosen else plain
     if opened.dataset.tokens <= SMALL_TOKENS and not opened.verdict:
         opened.verify()

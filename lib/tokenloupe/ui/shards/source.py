@@ -14,7 +14,8 @@ from tokenloupe.loading.spec import load
 from tokenloupe.shards import archive, manifest
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.run import run_export
-from tokenloupe.ui.parts import jobs, messages, page
+from tokenloupe.ui.inputs import kept_uploads
+from tokenloupe.ui.parts import jobs, messages, page, saved
 from tokenloupe.ui.parts.streamlit_internals import Container
 from tokenloupe.workspace import paths, uploads
 
@@ -32,6 +33,7 @@ def choose(row: Container) -> Path | None:
         if (jobs.output_folder(job) / manifest.NAME).is_file()
     }
     labels = exports | _OTHERS
+    page.kept("shards_wanted", among=labels)
     state["shards-source"] = state.get("shards_wanted") if state.get("shards_wanted") in labels else next(iter(labels))
     source = row.selectbox(
         "Shards",
@@ -41,14 +43,16 @@ def choose(row: Container) -> Path | None:
         on_change=lambda: state.update(shards_wanted=state["shards-source"]),
         width=360,
     )
+    saved.link_with("shards_wanted", source)  # or it would open whichever export is then the latest
     if source == "example":
         return _example()
+    saved.needs_server("shards that are kept here")
     if source == "upload":
         return _upload()
     if source != "path":
         return Path(source)
     hint = "shards/part-0-00000.npy"
-    typed = st.text_input("Shard or folder", key="shards-path", placeholder=hint, persist_state="session")
+    typed = st.text_input("Shard or folder", placeholder=hint, **page.kept("shards-path"))
     if not (typed := typed.strip().strip('"')):
         messages.note("dolma .npy, Megatron .bin, datatrove .ds, llm.c or nanoGPT .bin, or Parquet; from any tool.")
         return None
@@ -69,17 +73,19 @@ def _example() -> Path:
 
 
 def _upload() -> Path | None:
+    kept_uploads.keep("shards_uploads")
+
     def save(files: page.Files) -> None:
         path = uploads.save_files(paths.workspace() / "uploads", "shards", files)
         if len(files) == 1:
             path /= uploads.safe_name(files[0][0])
             path = archive.unzip(path) if path.suffix.lower() == ".zip" else path
-        st.session_state.shards_upload = path
+        st.session_state.shards_uploads = [path]
 
     with page.toolbar(vertical_alignment="center"):
         problem = page.upload_button("shards-files", save, several=True)
-        saved: Path | None = st.session_state.get("shards_upload")
-        messages.note(f"In use: {saved}" if saved else "Shards together with their index files, or one zip.")
+        in_use: Path | None = next(iter(st.session_state.get("shards_uploads", [])), None)
+        messages.note(f"In use: {in_use}" if in_use else "Shards together with their index files, or one zip.")
     if problem:
         messages.error(problem)
-    return saved
+    return in_use

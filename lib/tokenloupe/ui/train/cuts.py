@@ -25,7 +25,7 @@ def form(model: Model) -> dict[str, Any]:
     with page.toolbar(gap="small"):
         ways, about = ["None", "Rules", "Regex", "Delimiter"], "Places that no learned token may cross."
         way = st.segmented_control(
-            "Boundaries", ways, default="None", required=True, help=about, **page.kept("train-cuts")
+            "Boundaries", ways, default="None", required=True, help=about, **page.kept("train-cuts", among=ways)
         )
         if way == "Rules":
             rules = st.pills(
@@ -34,7 +34,7 @@ def form(model: Model) -> dict[str, Any]:
                 selection_mode="multi",
                 default=["digits", "camelcase"],
                 format_func=_RULE_LABELS.__getitem__,
-                **page.kept("train-rules"),
+                **page.kept("train-rules", holds=list[str], among=RULES),
             )
             return {"rules": tuple(name for name in RULES if name in rules)}
         if way == "Regex":

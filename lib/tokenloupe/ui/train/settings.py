@@ -71,7 +71,7 @@ def _free(wanted: str, taken: set[str]) -> str:
 
 def form(name: str, model: Model, vocab_size: int, cuts: dict[str, Any]) -> TrainForm:
     asked = Form(TrainOptions, "train")
-    with st.expander("Options"):
+    with page.kept_fold("Options", "train-options"):
         text, tokens, sample = st.columns(3, gap="medium")
         with text:
             st.markdown("**Text**")
@@ -87,7 +87,9 @@ def form(name: str, model: Model, vocab_size: int, cuts: dict[str, Any]) -> Trai
             # For byte-level BPE the sweep costs nothing.
             label = "Sweep: train again at three smaller sizes"
             sweeps = (
-                held_out and model != "sp-char" and (model == "bpe" or st.checkbox(label, **page.kept("train-sweep")))
+                held_out
+                and model != "sp-char"
+                and (model == "bpe" or st.checkbox(label, **page.kept("train-sweep", holds=bool)))
             )
     options = asked.options(model=model, vocab_size=vocab_size, **cuts)
     options.check()

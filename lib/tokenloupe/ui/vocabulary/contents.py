@@ -86,7 +86,8 @@ def _length_chart(chosen: list[Chosen], shares: list[dict[str, float]]) -> None:
 def facts_and_audit(chosen: list[Chosen]) -> None:
     """One tokenizer's fact sheet, beside the audit of its vocabulary."""
     by_spec = {each.spec: each for each in chosen}
-    each = by_spec[st.selectbox("Tokenizer", list(by_spec), width=320, label_visibility="collapsed")]
+    kept = page.kept("vocabulary-audited", 320, among=by_spec)
+    each = by_spec[st.selectbox("Tokenizer", list(by_spec), label_visibility="collapsed", **kept)]
     left, right = st.columns(2, gap="medium")
     with left:
         st.html("<b>Fact sheet</b>")
@@ -103,6 +104,7 @@ def facts_and_audit(chosen: list[Chosen]) -> None:
             format_func=lambda name: f"{_FINDINGS[name][0]} **{len(getattr(found, name)):,}**",
             required=True,
             label_visibility="collapsed",
+            **page.kept("vocabulary-finding", among=_FINDINGS, scope=each.spec),
         )
         messages.note(_FINDINGS[name][1])
         places = listing.table_of(each.tokenizer).places_of(getattr(found, name))

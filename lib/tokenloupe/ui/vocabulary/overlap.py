@@ -9,7 +9,7 @@ from tokenloupe.analysis.vocabularies.overlap import HOW_TOKENS_ARE_MATCHED, dif
 from tokenloupe.core.spreadsheets import safe_csv
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.ui.inputs import tokenizers
-from tokenloupe.ui.parts import listing, messages, page
+from tokenloupe.ui.parts import listing, messages, page, saved
 from tokenloupe.ui.parts.palette import Chosen
 
 _difference = lru_cache(maxsize=4)(difference)
@@ -27,6 +27,7 @@ def show(chosen: list[Chosen]) -> None:
         st.info("Choose a second tokenizer in the sidebar to see what they share.")
         return
     by_spec = {each.spec: each for each in chosen}
+    saved.keep("vocabulary_pair", tuple[str, str])
     pair = st.session_state.get("vocabulary_pair", ())
     a, b = map(by_spec.__getitem__, pair) if pair and set(pair) <= by_spec.keys() else chosen[:2]
     with st.spinner("Matching tokens…"):
@@ -88,6 +89,7 @@ def _pair(a: Chosen, b: Chosen) -> None:
         format_func=lambda name: f"{labels[name]} **{len(getattr(found, name)):,}**",
         required=True,
         label_visibility="collapsed",
+        **page.kept("vocabulary-part", among=labels, scope=(a.spec, b.spec)),
     )
     if part == "settings":
         listing.sheet([("", a.spec, b.spec), *((name, *values) for name, values in found.settings.items())])

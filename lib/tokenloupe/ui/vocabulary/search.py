@@ -30,7 +30,9 @@ def show(chosen: list[Chosen]) -> None:
     asked = Form(VocabOptions, "vocabulary")
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         query = asked.ask("search", start="token", key="search", type="search", live="60ms", help=None)
-        by: Any = st.segmented_control("By", list(_HINTS), default="text", required=True, **page.kept("search-by"))
+        by: Any = st.segmented_control(
+            "By", list(_HINTS), default="text", required=True, **page.kept("search-by", among=_HINTS)
+        )
         asked.ask("script", among=SCRIPTS, help=None, width=170)
         asked.ask("kind", among=KINDS, help=None, width=170)
         with st.popover("Length and case"):

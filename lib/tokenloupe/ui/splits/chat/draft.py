@@ -4,11 +4,13 @@ import json
 import secrets
 from dataclasses import dataclass, field
 
+import msgspec
 import streamlit as st
 
 from tokenloupe.conversations.conversation import Conversation, Message, parse_conversation, parse_json
 from tokenloupe.core.errors import InputError
 from tokenloupe.documents.encoding import decode_text
+from tokenloupe.ui.parts import saved
 from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 MOST_BYTES = 2_000_000
@@ -81,10 +83,30 @@ def _pretty(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, indent=1)
 
 
+class _SavedChat(msgspec.Struct, omit_defaults=True):
+    """A stored format: a new field needs a default."""
+
+    messages: list[tuple[str, str, bool]]  # the role, the text, and whether that is JSON
+    tools: str = ""
+    template: str = ""
+
+
+def _stored(draft: ChatDraft) -> _SavedChat:
+    return _SavedChat([(each.role, each.text, each.is_json) for each in draft.entries], draft.tools, draft.template)
+
+
+def _restored(chat: _SavedChat) -> ChatDraft:
+    return ChatDraft([DraftMessage(*message) for message in chat.messages], chat.tools, chat.template)
+
+
+def _example() -> ChatDraft:
+    draft = ChatDraft()
+    draft.load_example()
+    return draft
+
+
 def current() -> ChatDraft:
     """This session's draft, which starts as the example."""
-    if "chat_draft" not in st.session_state:
-        st.session_state.chat_draft = ChatDraft()
-        st.session_state.chat_draft.load_example()
+    saved.entry("chat_draft", _SavedChat, _example, restore=_restored, store=_stored)
     draft: ChatDraft = st.session_state.chat_draft
     return draft

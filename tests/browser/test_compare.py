@@ -18,7 +18,7 @@ def test_compare_flags_loss_and_opens_a_document_in_splits(app, page):
     tokens = page.get_by_role("tabpanel").locator(".loupe-legend").first.inner_text().split()[0]
     app.press("Open on Splits")
     expect(app.counts.first).to_contain_text(tokens)
-    expect(page).to_have_url(re.compile(r"\?t=gpt2&t=t5$"))
+    expect(app.counts).to_have_count(2)
     expect(page.locator(".status")).to_contain_text(re.compile(r"^\w{3}_\w{4}\.txt:1 · .*From Compare"))
 
 

@@ -20,7 +20,6 @@ def test_typing_loses_nothing_and_leaves_the_cursor(app, page, tokenizer):
     app.wait_for_text(len(typed) + 2)
     expect(app.editor).to_have_value(f"[{typed}]")
     expect(app.counts).to_have_text([str(len(tokenizer(spec).encode(f"[{typed}]"))) for spec in ("gpt2", "t5")])
-    expect(page).to_have_url(re.compile(r"t=gpt2&t=t5&text=.*middle\.%5D$"))
     page.reload()
     expect(app.editor).to_have_value(f"[{typed}]")
 

@@ -75,7 +75,8 @@ class HeldDocuments:
             return self.documents[0]
         if count > _MOST_LISTED:
             kept = page.kept("chunk-document", 180, holds=page.between(1, count), scope=scope)
-            return self.documents[st.number_input(f"Document, 1 to {count:,}", 1, count, **kept) - 1]
+            number: int = st.number_input(f"Document, 1 to {count:,}", 1, count, **kept)
+            return self.documents[number - 1]
         names = [f"{number + 1}. {self.name(number, corpus)}" for number in range(count)]
         kept = page.kept("chunk-document", 200, holds=page.between(0, count - 1), scope=scope)
         return self.documents[st.selectbox("Show", range(count), format_func=names.__getitem__, **kept)]

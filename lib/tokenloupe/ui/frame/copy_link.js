@@ -13,7 +13,7 @@ async function copyFrom(box) {
 
 /**
  * @param {Mounting<{ tab: string, query: string, about: string }>
- *   & { setTriggerValue(name: "asked", value: number): void }} mounting
+ *   & { setTriggerValue(name: "asked" | "named", value: number): void }} mounting
  */
 export default function ({ data, parentElement, setTriggerValue }) {
   const button = parentElement.querySelector("button");
@@ -25,6 +25,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
 
   // Replacing, so that Back still leaves the page.
   if (location.search !== `?tab=${data.tab}`) history.replaceState(history.state, "", `?tab=${data.tab}`);
+  if (box.dataset.tab !== data.tab) setTriggerValue("named", Date.now());
+  box.dataset.tab = data.tab;
 
   button.onclick = () => {
     answer.hidden = true;

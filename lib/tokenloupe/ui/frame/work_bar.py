@@ -59,6 +59,9 @@ def _copy_link(keeping: saved.Keeping) -> None:
         # A change of page clears the address. New data on each run has the script write it again.
         data={"tab": keeping.work.name, "query": query, "about": about, "run": secrets.token_hex(4)},
         on_asked_change=lambda: st.session_state.update(link_wanted=True),
+        # Streamlit's own copy of the address is what a restarted server gets. Set before the script has written the
+        # address, it would add a step to the browser's history.
+        on_named_change=lambda: st.query_params.from_dict({"tab": keeping.work.name}),
     )
 
 

@@ -9,7 +9,7 @@ import streamlit as st
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
 from tokenloupe.ui.parts import messages, saved
-from tokenloupe.ui.parts.streamlit_internals import Container
+from tokenloupe.ui.parts.streamlit_internals import Container, Fold, Tab
 
 Value = TypeVar("Value")
 Files = list[tuple[str, bytes]]
@@ -65,7 +65,7 @@ def between(least: int, most: int) -> object:
     return Annotated[int, msgspec.Meta(ge=least, le=most)]
 
 
-def kept_tabs(labels: Sequence[str], key: str, default: str | None = None) -> Sequence[Container]:
+def kept_tabs(labels: Sequence[str], key: str, default: str | None = None) -> Sequence[Tab]:
     """Tabs that are kept as a control is. Draw only the one that is `open`."""
     # Streamlit forgets tabs that are off the page, so the choice has an entry of its own.
     state, own = st.session_state, f"{key}-shown"
@@ -74,7 +74,7 @@ def kept_tabs(labels: Sequence[str], key: str, default: str | None = None) -> Se
     return st.tabs(labels, key=own, on_change=lambda: state.update({key: state[own]}))
 
 
-def kept_fold(label: str, key: str, *, expanded: bool = False) -> Container:
+def kept_fold(label: str, key: str, *, expanded: bool = False) -> Fold:
     """An expander that is kept as a control is."""
     state, own = st.session_state, f"{key}-shown"
     kept(key, holds=bool)

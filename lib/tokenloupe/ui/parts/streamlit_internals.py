@@ -15,11 +15,15 @@ from functools import cache
 
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.delta_generator import DeltaGenerator
+from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
+from streamlit.elements.lib.mutable_tab_container import TabContainer
 from streamlit.elements.lib.streamlit_plotly_theme import configure_streamlit_plotly_theme
 from streamlit.web import cli
 
 # What st.container, st.columns and their like return.
 Container = DeltaGenerator
+Fold = ExpanderContainer
+Tab = TabContainer
 
 
 def run_command(arguments: Sequence[str]) -> None:

@@ -8,6 +8,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.id_lists import parse_ids
 from tokenloupe.ui.inputs import shared_text
 from tokenloupe.ui.inputs.editor import Draft, editor
+from tokenloupe.ui.inputs.kept_draft import kept_draft
 from tokenloupe.ui.parts import messages
 from tokenloupe.ui.parts.palette import Chosen
 from tokenloupe.ui.viewer.payload import Panel
@@ -16,11 +17,8 @@ from tokenloupe.ui.viewer.token_view import token_view
 
 def ids_draft(chosen: Sequence[Chosen]) -> Draft:
     """The ids under edit; at first, an example from the smallest vocabulary, whose ids the others have too."""
-    if "ids_draft" not in st.session_state:
-        smallest = min((each.tokenizer for each in chosen), key=lambda tokenizer: len(tokenizer.vocabulary))
-        st.session_state.ids_draft = Draft(str(smallest.encode("The same ids spell something else elsewhere.")))
-    draft: Draft = st.session_state.ids_draft
-    return draft
+    smallest = min((each.tokenizer for each in chosen), key=lambda tokenizer: len(tokenizer.vocabulary))
+    return kept_draft("ids_draft", lambda: str(smallest.encode("The same ids spell something else elsewhere.")))
 
 
 @st.fragment

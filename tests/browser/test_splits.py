@@ -31,7 +31,7 @@ def test_a_keystroke_is_answered_without_a_rerun_and_with_one_if_that_fails(app,
     assert answer.value.body().startswith("1 character · 1 byte\n".encode())
     app.wait_for_text(1)
     assert page.request.post(answer.value.url + "0", data="{}").status == 404
-    assert page.request.post(answer.value.url, data="x" * 500_000).status == 413
+    assert page.request.post(answer.value.url, data="x" * 2_000_000).status == 413
     with page.route("**/live/*", lambda route: route.abort()):
         app.editor.press("b")
         app.wait_for_text(2)

@@ -9,8 +9,8 @@
  * @property {string} revision
  * @property {boolean} opening
  * @property {number} serial
- * @property {string | null} live
- * @property {number} longestLive
+ * @property {string} live
+ * @property {boolean} drawsLive
  * @property {boolean} readOnly
  * @property {number} longest
  * @property {string} label
@@ -39,13 +39,15 @@ class Courier {
   /**
    * @param {Omit<Edit, "serial">} typed
    * @param {string | null} live
+   * @param {boolean} drawsLive Whether the route's answer redraws the view, so that the rerun can wait.
    */
-  send(typed, live) {
+  send(typed, live, drawsLive) {
     const edit = { ...typed, serial: ++this.serial };
     this.forRerun = edit;
     clearTimeout(this.timer);
-    if (!live) return this.flush();
-    this.timer = setTimeout(() => this.flush(), PAUSE);
+    if (live && drawsLive) this.timer = setTimeout(() => this.flush(), PAUSE);
+    else this.flush();
+    if (!live) return;
     this.waiting = { edit, live };
     if (!this.busy) this.ask();
   }
@@ -86,7 +88,7 @@ export default function ({ data, parentElement, setStateValue }) {
   courier.serial = Math.max(courier.serial, data.serial);
   courier.rerun = (edit) => setStateValue("edit", edit);
   courier.answered = (edit, bytes) => {
-    if (edit.revision !== box.revision || !box.isConnected) return;
+    if (edit.revision !== box.revision || !box.isConnected || !bytes.length) return;
     const lineEnd = bytes.indexOf(10);
     status.textContent = new TextDecoder().decode(bytes.subarray(0, lineEnd));
     window.dispatchEvent(new CustomEvent("tokenloupe-typed", { detail: bytes.subarray(lineEnd + 1) }));
@@ -94,7 +96,8 @@ export default function ({ data, parentElement, setStateValue }) {
   /** @param {string} text */
   const send = (text, pastedReturns = false) => {
     box.edited = true;
-    courier.send({ text, revision: data.revision, pastedReturns }, text.length <= data.longestLive ? data.live : null);
+    const live = text.length <= data.longest ? data.live : null;
+    courier.send({ text, revision: data.revision, pastedReturns }, live, data.drawsLive);
   };
   if (box.revision !== data.revision) {
     box.revision = data.revision;

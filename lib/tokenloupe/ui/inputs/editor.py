@@ -13,7 +13,7 @@ from tokenloupe.core.wording import counted
 from tokenloupe.ui.parts import assets, live
 from tokenloupe.ui.parts.live import Edition
 
-LONGEST_EDITABLE = 200_000  # characters; a browser's text area stalls on more
+LONGEST_EDITABLE = live.LONGEST_TEXT
 _PREVIEW = 2_000
 _accepting = threading.Lock()  # an edit comes twice: by the live route, and with the next rerun
 _component = st.components.v2.component(
@@ -89,6 +89,12 @@ def editor(
 
     With a `channel`, keystrokes go there, and the rerun waits for a pause.
     """
+
+    def keep(edit: bytes) -> bytes:
+        """A change of page can overtake the rerun that carries an edit, so each comes by the live route too."""
+        draft.accept(json.loads(edit))
+        return b""
+
     _component(
         key=key,
         data={
@@ -96,8 +102,8 @@ def editor(
             "revision": draft.revision,
             "opening": draft.opening,
             "serial": draft.serial,
-            "live": channel and channel.address,
-            "longestLive": live.LONGEST_TEXT,
+            "live": (channel or live.channel(f"editor_{key}", keep)).address,
+            "drawsLive": channel is not None,
             "readOnly": draft.too_long,
             "longest": LONGEST_EDITABLE,
             "label": label,

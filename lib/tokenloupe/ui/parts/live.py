@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
+import streamlit as st
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -15,7 +16,7 @@ from starlette.routing import Route
 
 from tokenloupe.core.errors import InputError
 
-LONGEST_TEXT = 50_000  # characters; a longer one needs the page's progress bar
+LONGEST_TEXT = 200_000  # characters that can be typed in; a browser's text area stalls on more
 _LONGEST_REQUEST = 8 * LONGEST_TEXT
 
 Answer = Callable[[bytes], bytes]
@@ -40,16 +41,23 @@ class Channel:
 _open: WeakValueDictionary[str, Channel] = WeakValueDictionary()
 
 
+def channel(name: str, answer: Answer) -> Channel:
+    """This session's channel of that name, which from now on answers with `answer`."""
+    kept: Channel = st.session_state.setdefault(f"live_channel_{name}", Channel(answer))
+    kept.answer = answer
+    return kept
+
+
 async def _respond(request: Request) -> Response:
-    channel = _open.get(f"live/{request.path_params['name']}")
-    if channel is None:
+    found = _open.get(f"live/{request.path_params['name']}")
+    if found is None:
         return Response(status_code=404)
     try:
         body = b""
         async for part in request.stream():
             if len(body := body + part) > _LONGEST_REQUEST:
                 return Response(status_code=413)
-        answer = await run_in_threadpool(channel.answer, body)
+        answer = await run_in_threadpool(found.answer, body)
     except (InputError, ClientDisconnect):
         return Response(status_code=422)  # the rerun shows why
     # Naming an encoding keeps the server from compressing it, which takes longer than it saves.

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenloupe.core.differences import first_difference
 from tokenloupe.core.spans import Alignment, merged_ranges
 from tokenloupe.core.split import Split
 from tokenloupe.core.tokenizer import Tokenizer
@@ -68,8 +67,9 @@ class Splitter:
             return old
         if not (seams := seams_of(self.tokenizer)):
             return self.whole(text)
-        same_start = first_difference(old.text, text)
-        same_end = first_difference(old.text[same_start:][::-1], text[same_start:][::-1])
+        was, now = (np.frombuffer(each.encode("utf-32-le"), np.uint32) for each in (old.text, text))
+        same_start = _alike(was, now)
+        same_end = _alike(was[same_start:][::-1], now[same_start:][::-1])
         start, end = last_seam(text, same_start), next_seam(text, len(text) - same_end)
         if (start, end) == (0, len(text)):
             return self.whole(text)
@@ -111,6 +111,12 @@ class Splitter:
             merged_ranges(np.concatenate([each.dropped for each in places])),
             merged_ranges(np.concatenate([each.changed for each in places])),
         )
+
+
+def _alike(one: NDArray[np.uint32], other: NDArray[np.uint32]) -> int:
+    """How many items they start with in common."""
+    shorter = min(len(one), len(other))
+    return int(np.append(one[:shorter] != other[:shorter], True).argmax())
 
 
 def _added_at(ids: Sequence[int], offset: int) -> _Stretch:

@@ -28,8 +28,31 @@ WATCH_KEYS = """view => {
     window.delays = [];
     let pressed;
     document.addEventListener("keydown", event => { pressed = event.timeStamp }, true);
-    new MutationObserver(() => requestAnimationFrame(() => setTimeout(() => delays.push(performance.now() - pressed))))
-        .observe(view, { attributeFilter: ["data-bytes"] });
+    window.keyWatcher?.disconnect();
+    const note = () => delays.push(performance.now() - pressed);
+    window.keyWatcher = new MutationObserver(() => requestAnimationFrame(() => setTimeout(note)));
+    keyWatcher.observe(view, { attributeFilter: ["data-bytes"] });
+}"""
+# From the choice of the file to just after the frames that show its tokens, every count, and every panel whole.
+WATCH_UPLOAD = """([view, size]) => {
+    window.reached = {};
+    let chosen;
+    document.addEventListener("change", event => { chosen = event.timeStamp }, { capture: true, once: true });
+    const seen = new Set();
+    const observer = new MutationObserver(() => {
+        if (view.dataset.bytes == 1) return;
+        const counts = [...view.querySelectorAll(".card .count")];
+        const counted = counts.length == view.querySelectorAll(".card").length;
+        const whole = view.dataset.bytes == size && view.dataset.whole == "true";
+        const stages = { first_screen_s: view.querySelector(".cell"), exact_counts_s: counted, whole_s: whole };
+        for (const [stage, isThere] of Object.entries(stages)) {
+            if (!isThere || seen.has(stage)) continue;
+            seen.add(stage);
+            requestAnimationFrame(() => setTimeout(() => { reached[stage] = (performance.now() - chosen) / 1000 }));
+        }
+        if (whole) observer.disconnect();
+    });
+    observer.observe(view, { attributeFilter: ["data-bytes"] });
 }"""
 # Each frame jumps far enough that every row on screen is drawn anew.
 SCROLL = """async node => {
@@ -56,10 +79,14 @@ def wait_for_size(app, size):
     )
 
 
-def keystrokes(app, text, count=40):
+def keystrokes(app, text, share, count=40):
+    """Types that share of the way through the text."""
     text = text.replace("\r", "")
     app.editor.fill(text)
     wait_for_size(app, len(text.encode()))
+    app.editor.evaluate("(box, share) => box.selectionStart = box.selectionEnd = box.value.length * share", share)
+    app.page.wait_for_timeout(1000)
+    app.settle()
     app.view.evaluate(WATCH_KEYS)
     rng = random.Random(0)
     for done in range(count):
@@ -76,18 +103,44 @@ def upload(app, text):
     app.upload("empty.txt", b"a")
     wait_for_size(app, 1)
     app.settle()
-    size, start = len(drawable(text).encode()), time.perf_counter()
+    app.page.evaluate(WATCH_UPLOAD, [app.view.element_handle(), len(drawable(text).encode())])
     app.upload("text.txt", text.encode())
-    wait_for_size(app, size)
-    seconds = time.perf_counter() - start
+    app.page.wait_for_function("reached.whole_s", polling=200, timeout=300_000)
+    reached = app.page.evaluate("reached")
     frames = app.page.locator(".scroller").first.evaluate(SCROLL)
     return {
         "bytes": len(text.encode()),
-        "drawn_s": round(seconds, 2),
+        **{stage: round(seconds, 2) for stage, seconds in reached.items()},
         "scroll_median_frame_ms": round(statistics.median(frames), 1),
         "scroll_worst_frame_ms": round(max(frames), 1),
         "scroll_stalls_over_100_ms": sum(frame > 100 for frame in frames),
     }
+
+
+def typing_figures(app, data):
+    results = {}
+    for place, share in (("start", 0), ("middle", 0.5), ("end", 1)):
+        short, long = (keystrokes(app, start_of(data, size), share) for size in (2_000, 20_000))
+        ratio = round(long["median_ms"] / short["median_ms"], 2)
+        results[f"keystroke_at_the_{place}"] = {"2_kB": short, "20_kB": long, "ratio": ratio}
+    return results
+
+
+def upload_figures(app, data):
+    """Of three uploads of each size, the one with the median first screen."""
+    results = {}
+    for name, size in (("20_kB", 20_000), ("1_MB", 10**6), ("5_MB", 5 * 10**6), ("10_MB", 10**7)):
+        tries = [upload(app, start_of(data, size)) for _ in range(3)]
+        figures = results[f"upload_{name}"] = sorted(tries, key=lambda each: each["first_screen_s"])[1]
+        figures["first_screen_ratio"] = round(figures["first_screen_s"] / results["upload_20_kB"]["first_screen_s"], 2)
+    return results
+
+
+def start_figures(browser, home):
+    ours = starts(browser, home, HAS_TOKENS, by_command=True)
+    empty = starts(browser, home, HAS_TITLE, script=empty_streamlit_app(home))
+    ratios = {visit.removesuffix("_s"): round(ours[visit] / empty[visit], 2) for visit in ours}
+    return {"start_to_tokens": ours, "start_of_an_empty_streamlit_app": empty, "start_ratio": ratios}
 
 
 def train_example(app):
@@ -128,6 +181,7 @@ def empty_streamlit_app(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
+    parser.add_argument("--only", choices=["start", "typing", "upload", "train"], help="Time just this part.")
     options = parser.parse_args()
     documents = islice(read_documents(options.corpus / "part-0.jsonl"), 20_000)
     data = "\n\n".join(document.text for document in documents).encode()
@@ -136,15 +190,17 @@ def main():
 
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         home = Path(folder)
-        results = {"tokenizers": list(STARTING), "start_to_tokens": starts(browser, home, HAS_TOKENS, by_command=True)}
-        results["start_of_an_empty_streamlit_app"] = starts(browser, home, HAS_TITLE, script=empty_streamlit_app(home))
+        results = {"tokenizers": list(STARTING)}
+        if options.only in (None, "start"):
+            results |= start_figures(browser, home)
         with running_server(home, by_command=True) as url:
             app = App(browser.new_page(viewport=WINDOW), url).open()
-            for size in (2, 20):
-                results[f"keystroke_at_{size}_kB"] = keystrokes(app, start_of(data, size * 1000))
-            for size in (1, 5, 10):
-                results[f"upload_{size}_MB"] = upload(app, start_of(data, size * 10**6))
-            results["train_example_s"] = train_example(app)
+            if options.only in (None, "typing"):
+                results |= typing_figures(app, data)
+            if options.only in (None, "upload"):
+                results |= upload_figures(app, data)
+            if options.only in (None, "train"):
+                results["train_example_s"] = train_example(app)
     print(json.dumps(results, indent=2))
 
 

@@ -58,7 +58,7 @@ def test_a_long_text_is_drawn_before_it_is_counted(app, page, tokenizer):
     with page.route("**/live/*", lambda route: held.append(route)), page.expect_request("**/live/*"):
         app.upload("long.txt", text.encode())
         expect(app.cells().first).to_have_text("Un")
-        expect(app.counts).to_have_text(["counting…"] * 3)
+        expect(page.locator(".card .counting")).to_have_text(["counting…"] * 3)
     expect(app.counts).to_have_text([f"{len(ids):,}" for ids in expected])
     assert [split["ids"] for split in json.loads(app.download("JSON"))] == expected
 

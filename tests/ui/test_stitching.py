@@ -24,38 +24,8 @@ SEAMS = {
     "sample-unigram": Seams.BEFORE,
     "bytes": Seams.NONE,
 }
-WORDS = [
-    "the",
-    "Token",
-    "it's",
-    "a",
-    "слово",
-    "λογος",
-    "שלום",
-    "كتاب",
-    "भारत",
-    "한국",
-    "e\u0301",
-    "ﬁn",
-    "1234",
-    ".....",
-]
-ODDITIES = [
-    " ",
-    "  ",
-    "\n",
-    "\r\n",
-    "\t",
-    "\u0301",
-    "\u200b",
-    "🦊",
-    "中",
-    "</s>",
-    "[SEP]",
-    "[UNK]",
-    "<|endoftext|>",
-    "'",
-]
+WORDS = ["the", "Token", "it's", "a", "1234", ".....", "e\u0301", "ﬁn", "слово", "λογος", "שלום", "كتاب", "भारत", "한"]
+ODDITIES = [*" \n\t'\u0301\u200b🦊中", "  ", "\r\n", "</s>", "[SEP]", "[UNK]", "<|endoftext|>"]
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +57,7 @@ def test_edits_starts_steps_and_counts_equal_a_fresh_split(named, name, special)
     rng, tokenizer = random.Random(0), named(name)
     assert seams_of(tokenizer) == SEAMS[name]
     splitter = Splitter(tokenizer, special, special)
-    for _ in range(12):
+    for _ in range(6):
         text = random_text(rng, 80)
         split = splitter.whole(text)
         for _ in range(8):

@@ -31,6 +31,7 @@ def serve(host: str, port: int | None, open_browser: bool) -> None:
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     """Around the server's whole life, however it was started."""
+    streamlit_internals.widen_mixed_reruns()
     gc.freeze()  # the imported modules stay for good, and need no more looking at
     for task in (_announce, _load_first_screen):
         threading.Thread(target=task, daemon=True).start()

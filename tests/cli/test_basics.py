@@ -23,7 +23,7 @@ def test_split_is_coloured_in_a_terminal(cli, monkeypatch):
 
 
 def test_decode(cli):
-    assert cli("decode", "-t", "gpt2", "tensor([15496, 995])", "--json").json == {"text": "Hello world"}
+    assert cli("decode", "-t", "gpt2", "tensor([15496, 995])", "--json").json["text"] == "Hello world"
     assert cli("decode", "-t", "t5", "-", stdin=b"8774 296 1").out == "Hello world</s>"
 
 

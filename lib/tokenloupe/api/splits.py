@@ -1,15 +1,14 @@
 """One text: its splits, one of its tokens explained, and ids back to text."""
 
 from collections.abc import Iterable
-from typing import SupportsIndex
 
+from tokenloupe.analysis.decoding import Decoded, GivenIds, decode_rows, rows_of
 from tokenloupe.analysis.explain import token as explaining
 from tokenloupe.analysis.explain.token import Explanation
 from tokenloupe.analysis.options import ExplainOptions
-from tokenloupe.api.calls import READING, inputs_of, read_options, tokenizers_of
+from tokenloupe.api.calls import READING, inputs_of, log, read_options, tokenizers_of
 from tokenloupe.core.display import Splits
 from tokenloupe.core.errors import InputError
-from tokenloupe.core.id_lists import parse_ids
 from tokenloupe.core.option_names import keywords_in_errors
 from tokenloupe.core.options import EncodeOptions
 from tokenloupe.documents.inputs import Inputs
@@ -80,12 +79,17 @@ def explain(
 
 
 @keywords_in_errors()
-def decode(tokenizer: TokenizerLike, ids: str | Iterable[SupportsIndex]) -> str:
-    """Turn ids back into text. They may be a string, such as a printed tensor.
+def decode(tokenizer: TokenizerLike, ids: GivenIds) -> Decoded:
+    """Turn ids back into text. They may be a list, a batch, or a string such as a printed tensor or a log line.
+
+    The result is a string with a line for each row. It also has `rows`, `masked` and `notes`.
 
     decode("gpt2", [15496, 995])  # 'Hello world'
+    decode("gpt2", "labels: [[-100, 995], [15496, 0]]").rows[0].text  # '[1 masked] world'
     """
-    return load(tokenizer).decode(parse_ids(ids) if isinstance(ids, str) else ids)
+    decoded = decode_rows(load(tokenizer), rows_of(ids))
+    log(*decoded.notes)
+    return decoded
 
 
 def _one_text(

@@ -54,7 +54,8 @@ def rows_of(given: GivenIds) -> PastedIds:
     return PastedIds([IdRow(_whole_numbers(row)) for row in (items if is_batch else [items])])
 
 
-def _whole_numbers(row: Iterable[object]) -> list[int]:
+def _whole_numbers(row: object) -> list[int]:
+    assert isinstance(row, Iterable)
     numbers = []
     for place, item in enumerate(row, 1):
         if not isinstance(item, SupportsIndex):

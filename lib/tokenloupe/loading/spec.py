@@ -17,7 +17,7 @@ from tokenloupe.core.wording import quoted
 from tokenloupe.loading import catalog, openai_files
 from tokenloupe.loading.hub import HubId
 from tokenloupe.loading.local import read_source
-from tokenloupe.workspace import paths
+from tokenloupe.workspace import paths, tokenizer_names
 from tokenloupe.workspace.guards import Guard, allow_all
 from tokenloupe.workspace.paths import PathLike
 
@@ -106,6 +106,9 @@ def _find(target: str, progress: Progress, guard: Guard) -> Source:
         return read_source(target, Path(path), guard)
     if target in saved_names():
         return read_source(target, paths.saved_tokenizers() / target, guard)
+    former = tokenizer_names.former_names()
+    if renamed := former.get(target.removeprefix(f"{paths.saved_tokenizers()}{os.sep}")):
+        return read_source(target, paths.saved_tokenizers() / renamed, guard)
     pasted = target.strip()
     if entry := catalog.entries().get(pasted.lower()) or _openai_model(pasted.lower()):
         return _from_catalog(entry, progress)
@@ -113,6 +116,8 @@ def _find(target: str, progress: Progress, guard: Guard) -> Source:
         return read_source(target, hub_id.fetch(progress), allow_all)
     if refusal and os.sep in target:
         raise refusal
+    if target in former:
+        raise InputError(f"{quoted(target, 200)} was deleted from the workspace. Upload or train it again.")
 
     known = {*catalog.entries(), *saved_names(), *MODEL_TO_ENCODING}
     by_repository = [entry.name for entry in catalog.entries().values() if f"/{target}".lower() in entry.hub.lower()]

@@ -5,26 +5,63 @@ import itertools
 import re
 import shutil
 import tempfile
+import unicodedata
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.wording import quoted
 
+_JOINERS = "\u200c\u200d"
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
 
 def safe_name(name: str) -> str:
     """A file name that stays in its folder on any system, and cannot pass for a flag or part of a SPEC."""
-    name = re.sub(r"[^\w.-]+", "_", re.split(r"[/\\]", name)[-1]).lstrip(".-").rstrip(".")
+    name = re.sub(r"[^\w.-]+", _spelling_only, re.split(r"[/\\]", name)[-1]).lstrip(".-").rstrip(".")
     # The end is kept, for its extension.
-    name = name.encode()[-150:].decode(errors="ignore").lstrip(".-") or "upload"
+    name = re.sub(r"^\W+", "", name.encode()[-150:].decode(errors="ignore")) or "upload"
     return f"_{name}" if _WINDOWS_DEVICE.match(name) else name
+
+
+def _spelling_only(match: re.Match[str]) -> str:
+    """`\\w` lacks combining marks, and the joiners that Persian and Indic words need. They stay after a letter."""
+    run, start = match[0], match.start()
+    if not (start and match.string[start - 1].isalnum()):
+        return "_"
+    kept = "".join(itertools.takewhile(lambda each: unicodedata.category(each)[0] == "M" or each in _JOINERS, run))
+    return run if kept == run else f"{kept}_"
+
+
+def rename(path: Path, name: str) -> Path:
+    """Gives a file or a folder another name in its place. It never takes the place of another."""
+    if name != safe_name(name):
+        raise InputError(f"{quoted(name)} cannot be a name. Use letters, digits, - and _, as in {safe_name(name)}.")
+    try:
+        if any(_folded(other.name) == _folded(name) and other != path for other in path.parent.iterdir()):
+            raise InputError(f"The name {name} is taken. Choose another.")
+        return path.rename(path.with_name(name))
+    except OSError as error:
+        raise InputError(f"Cannot rename {path.name}: {error.strerror}.") from None
+
+
+def delete_file(file: Path) -> None:
+    """Its folder stays, even empty, so that no later upload takes its place in an old link."""
+    try:
+        file.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot delete {file.name}: {error.strerror}.") from None
+
+
+def _folded(name: str) -> str:
+    """Some disks take names for the same that differ only in case, or in how an accent is encoded."""
+    return unicodedata.normalize("NFD", name).casefold()
 
 
 def save_files(parent: Path, name: str, files: Sequence[tuple[str, bytes]], *, reserved: Collection[str] = ()) -> Path:
     """Write the files to a new folder in `parent`, whole or not at all. A name in use gets a number."""
     contents = {safe_name(file_name): data for file_name, data in files}
-    if len({file_name.casefold() for file_name in contents}) < len(files):
+    if len(set(map(_folded, contents))) < len(files):
         raise InputError("Two of the files have the same name. Rename one, and upload them again.")
     try:
         parent.mkdir(parents=True, exist_ok=True)

@@ -133,7 +133,7 @@ def _rank(prefix: str, name: str, numbers: str, *, alone: bool) -> Likelihood:
     """How surely a line holds ids. One that starts as ids do counts, so that a mistake in it is named."""
     if not prefix:
         return Likelihood.UNKNOWN if alone or re.match(r"-?\d", numbers) else Likelihood.NEVER
-    starts_with_two = re.match(r"""[\s({"']*-?\d+["')]*[\s,;]+[("']*-?\d""", numbers)
+    starts_with_two = re.match(r"""[\s(\[{"']*-?\d+["')]*[\s,;]+[("']*-?\d""", numbers)
     # One number in a log is more often a count, as in "step 3 tokens: 512".
     is_one_id = re.fullmatch(r"\W*\d+\W*", numbers) and (
         re.search(r"ids?$", name.lower()) or (alone and not re.search(r"\d", re.sub(r"\[\d+\]", "", prefix)))

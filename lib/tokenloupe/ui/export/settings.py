@@ -28,8 +28,8 @@ class ExportForm:
 def pick_tokenizer(chosen: list[Chosen]) -> Chosen:
     """Those with an EOS come first, as they work with no option. One just taken from Train is selected."""
     by_spec = {each.spec: each for each in sorted(chosen, key=lambda each: each.tokenizer.eos_id is None)}
-    if (wanted := st.session_state.pop("export_wanted", None)) in by_spec:
-        st.session_state["export-tokenizer"] = wanted
+    if st.session_state.get("export_wanted") in by_spec:  # a ninth tokenizer first waits for room
+        st.session_state["export-tokenizer"] = st.session_state.pop("export_wanted")
     return by_spec[st.selectbox("Tokenizer", list(by_spec), **page.kept("export-tokenizer", 190, among=by_spec))]
 
 

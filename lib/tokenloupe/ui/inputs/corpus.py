@@ -27,7 +27,7 @@ from tokenloupe.documents.inputs import InputFile, find_inputs, text_input
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
-from tokenloupe.ui.inputs import kept_uploads, read_options, shared_text
+from tokenloupe.ui.inputs import kept_uploads, read_options, shared_text, uploaded_documents
 from tokenloupe.ui.parts import exposure, messages, page, saved
 from tokenloupe.ui.parts.streamlit_internals import Container
 from tokenloupe.workspace import paths, uploads
@@ -214,6 +214,7 @@ def _uploader() -> None:
 
     with page.toolbar(vertical_alignment="center"):
         problem = page.upload_button("corpus-files", save, several=True)
+        uploaded_documents.menu()
         if files := st.session_state.get("corpus_uploads"):
             names = ", ".join(file.name for file in files[:5])
             if len(files) > 5:

@@ -16,7 +16,7 @@ from tokenloupe.loading import catalog
 from tokenloupe.loading.spec import load
 from tokenloupe.ui.parts import messages
 from tokenloupe.ui.parts.page import Files
-from tokenloupe.workspace import paths, uploads
+from tokenloupe.workspace import paths, tokenizer_names, uploads
 
 _ADDED_TOKENS = "added_tokens.json"  # it looks like a vocab.json
 
@@ -38,7 +38,8 @@ def save(files: Files, name: str = "", pattern: str | None = None) -> str:
     """Keep the files as a tokenizer and return its SPEC. Files that do not load are not kept."""
     name = name.strip() or Path(files[0][0]).stem
     files = [(file, _without_tensors(file, data)) for file, data in files]
-    folder = uploads.save_files(paths.saved_tokenizers(), name, files, reserved=catalog.entries())
+    reserved = {*catalog.entries(), *tokenizer_names.redirected()}
+    folder = uploads.save_files(paths.saved_tokenizers(), name, files, reserved=reserved)
     suffix = f"#pattern={pattern}" if pattern else ""
     try:
         load(f"{folder}{suffix}")

@@ -8,7 +8,7 @@ import streamlit as st
 from tokenloupe.core.errors import InputError
 from tokenloupe.loading import catalog
 from tokenloupe.loading.spec import saved_names
-from tokenloupe.ui.inputs import loading, tokenizer_upload
+from tokenloupe.ui.inputs import loading, saved_tokenizers, tokenizer_notices, tokenizer_upload
 from tokenloupe.ui.parts import messages, saved
 from tokenloupe.ui.parts.palette import COLOURS, MOST, Chosen
 
@@ -34,16 +34,29 @@ def untouched() -> bool:
 
 
 def add(spec: str) -> None:
-    """Choose one more, in place of the last if there is no room. Call it from a widget's callback."""
-    others = [other for other in st.session_state.specs if other != spec]
-    st.session_state.specs = [*others[: MOST - 1], spec]
+    """Choose one more. If there is no room, the user is asked which it replaces. Call it from a widget's callback."""
+    state = st.session_state
+    others = [other for other in state.specs if other != spec]
+    if len(others) < MOST:
+        _choose([*others, spec])
+    else:
+        state.waiting_specs = list(dict.fromkeys([*state.get("waiting_specs", []), spec]))
+
+
+def _choose(specs: list[str]) -> None:
+    st.session_state.specs = specs
     _clear_note()
+
+
+def _remove(spec: str) -> None:
+    _choose([other for other in st.session_state.specs if other != spec])
 
 
 def picker() -> None:
     """Draw the sidebar, and load what is chosen there."""
     state = st.session_state
     _restore()
+    _follow_renames()
     loads = {spec: loading.start(spec) for spec in state.specs}
     st.sidebar.multiselect(
         "Tokenizers",
@@ -68,6 +81,18 @@ def picker() -> None:
                 messages.note(state.starting_note)
         _catalog()
         tokenizer_upload.form(on_saved=add)
+        saved_tokenizers.listing(on_deleted=_remove)
+    tokenizer_notices.show(loads, choose=_choose)
+
+
+def _follow_renames() -> None:
+    """A renamed tokenizer keeps its place and its colour, in every tab and from any old link."""
+    state = st.session_state
+    now = {spec: saved_tokenizers.current_spec(spec) for spec in state.specs}
+    if renamed := [f"{old} is now called {new}." for old, new in now.items() if old != new]:
+        state.colours = {now.get(spec, spec): colour for spec, colour in state.colours.items()}
+        _choose(list(dict.fromkeys(now.values())))
+        state.starting_note = " ".join(renamed)
 
 
 def _restore() -> None:
@@ -126,16 +151,19 @@ def _report(spec: str, load: loading.Loading) -> Chosen | None:
     if error := load.future.exception():
         if not isinstance(error, InputError):
             logging.getLogger(__name__).error("Loading %r failed", spec, exc_info=error)
-        messages.error(f"{spec} did not load. {error}")
-        st.button("Try again", key=f"retry-{spec}", on_click=loading.forget, args=(spec,), type="tertiary")
+        _legend(spec, "#f0383f", ["⚠ not loaded"])
         return None
     tokenizer, colour = load.future.result(), st.session_state.colours[spec]
     entry = catalog.entries().get(spec)
     lines = [entry.title] if entry else []
     lines += [f"{tokenizer.algorithm} on {tokenizer.engine}", f"{len(tokenizer.vocabulary):,} tokens"]
+    _legend(spec, colour, lines)
+    return Chosen(spec, tokenizer, colour)
+
+
+def _legend(spec: str, colour: str, lines: list[str]) -> None:
     small = "".join(f"<small>{messages.escaped(line)}</small>" for line in lines)
     st.html(f'<div class="loupe-legend" style="border-color: {colour}"><b>{messages.escaped(spec)}</b>{small}</div>')
-    return Chosen(spec, tokenizer, colour)
 
 
 def _catalog() -> None:

@@ -17,6 +17,7 @@ from tokenloupe.core.wording import counted
 from tokenloupe.jobs import queue
 from tokenloupe.jobs.queue import Job
 from tokenloupe.ui.parts import exposure, messages
+from tokenloupe.ui.parts.page_wording import without_paths
 from tokenloupe.ui.parts.streamlit_internals import Container
 
 DrawResult = Callable[[Job, Container], object]
@@ -112,7 +113,7 @@ def _card(job: Job, draw_result: DrawResult) -> None:
             _controls(job)
             log_wanted = st.toggle("Log", key=f"log-{name}")
         if log_wanted:
-            st.code(job.log() or "Nothing yet.", language=None, wrap_lines=True, height=180)
+            st.code(without_paths(job.log()) or "Nothing yet.", language=None, wrap_lines=True, height=180)
 
 
 def _status(job: Job) -> None:

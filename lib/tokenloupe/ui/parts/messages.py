@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from tokenloupe.core.option_names import with_labels
+from tokenloupe.ui.parts.page_wording import for_page, without_paths
 from tokenloupe.ui.parts.streamlit_internals import Container
 
 
@@ -28,20 +28,20 @@ def plain(text: str) -> str:
 
 
 def error(text: str) -> None:
-    """Here and in a warning, a flag that the library names becomes the label of its control."""
-    st.html(f'<div class="loupe-message loupe-error" role="alert">{escaped(with_labels(text))}</div>')
+    """Here, and in a warning or a note, the library's words are fitted to a page by `for_page`."""
+    st.html(f'<div class="loupe-message loupe-error" role="alert">{escaped(for_page(text))}</div>')
 
 
 def warning(text: str) -> None:
-    st.html(f'<div class="loupe-message loupe-warning" role="status">{escaped(with_labels(text))}</div>')
+    st.html(f'<div class="loupe-message loupe-warning" role="status">{escaped(for_page(text))}</div>')
 
 
 def success(text: str) -> None:
-    st.html(f'<div class="loupe-message loupe-success" role="status">{escaped(text)}</div>')
+    st.html(f'<div class="loupe-message loupe-success" role="status">{escaped(without_paths(text))}</div>')
 
 
 def note(text: str) -> None:
-    st.html(f'<div class="loupe-message loupe-note">{escaped(text)}</div>')
+    st.html(f'<div class="loupe-message loupe-note">{escaped(for_page(text))}</div>')
 
 
 def command_line(arguments: Sequence[str], *, key: str = "command") -> Container | None:

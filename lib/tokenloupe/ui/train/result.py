@@ -18,6 +18,7 @@ from tokenloupe.ui.inputs import tokenizers
 from tokenloupe.ui.parts import charts, messages, page
 from tokenloupe.ui.parts.streamlit_internals import Container
 from tokenloupe.workspace import paths
+from tokenloupe.workspace.tokenizer_names import former_names
 
 _HEADERS = ("Tokenizer", "Vocabulary", "Bytes per token", "Lost text")
 _NEXT_STEPS = (
@@ -30,9 +31,10 @@ _NEXT_STEPS = (
 def draw(job: Job, buttons: Container) -> None:
     """A finished training's scores, with what can be done with it in `buttons`."""
     result, key = msgspec.convert(job.record.result, Result), job.folder.name
+    result.name = former_names().get(result.name) or result.name
     folder = paths.saved_tokenizers() / result.name
     if not folder.is_dir() or (made := record.read_record(folder)).files != result.files:
-        raise InputError(f"{folder} no longer holds this tokenizer.")
+        raise InputError(f"The workspace no longer holds this tokenizer: {result.name} was deleted or replaced.")
     messages.note("\n".join([f"{made.summary}, saved in {folder}", *made.notes, *result.reading_notes]))
 
     with buttons:

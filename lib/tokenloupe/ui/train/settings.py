@@ -19,6 +19,7 @@ from tokenloupe.training.options import (
 )
 from tokenloupe.ui.parts import jobs, page
 from tokenloupe.ui.parts.controls import Form
+from tokenloupe.workspace.tokenizer_names import redirected
 from tokenloupe.workspace.uploads import safe_name
 
 _MODEL_LABELS = {
@@ -56,7 +57,7 @@ def pick_size() -> int:
 
 def pick_name(model: Model) -> str:
     """A name in use gets a number."""
-    taken = {name.lower() for name in [*saved_names(), *catalog.entries()]}
+    taken = {name.lower() for name in [*saved_names(), *catalog.entries(), *redirected()]}
     taken |= {str(job.record.request.get("name")).lower() for job in jobs.listed("train") if job.active}
     usual = _free(f"my-{model}", taken)
     typed = st.text_input("Name", placeholder=usual, max_chars=60, **page.kept("train-name", 150)).strip()

@@ -2,7 +2,10 @@
 
 import json
 import secrets
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
+from itertools import count
 
 import msgspec
 import streamlit as st
@@ -11,26 +14,57 @@ from tokenloupe.conversations.conversation import Conversation, Message, parse_c
 from tokenloupe.core.errors import InputError
 from tokenloupe.documents.encoding import decode_text
 from tokenloupe.ui.parts import saved
+from tokenloupe.ui.parts.page_wording import without_advice
 from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 MOST_BYTES = 2_000_000
+_MOST_UNDONE = 20
+
+
+@dataclass
+class DraftCall:
+    """An assistant's call of a tool. `arguments` is JSON as typed."""
+
+    id: str
+    name: str = ""
+    arguments: str = "{}"
+
+    def call(self, number: int) -> dict[str, object]:
+        """As transformers and its templates take it. `number` is that of its message."""
+        if not self.name.strip():
+            raise InputError(f"The tool call in message {number} needs the name of a tool.")
+        arguments = parse_json(self.arguments, f"The tool call in message {number}")
+        if not isinstance(arguments, dict):
+            raise InputError(f'The arguments in message {number} must be a JSON object, such as {{"cups": 2}}.')
+        return {"id": self.id, "type": "function", "function": {"name": self.name, "arguments": arguments}}
 
 
 @dataclass
 class DraftMessage:
-    """One message. If it is more than a role and a text, `text` is the JSON of all but its role."""
+    """One message. If the form has no fields for what it holds, `text` is the JSON of all but its role."""
 
     role: str
     text: str = ""
     is_json: bool = False
     key: str = field(default_factory=secrets.token_hex)
+    calls: list[DraftCall] = field(default_factory=list)
+    answers: str = ""  # the id of the call whose result this is
 
     @classmethod
     def of(cls, message: Message) -> "DraftMessage":
         """A message, in its form for editing."""
         rest = {name: value for name, value in message.items() if name != "role"}
-        if list(rest) == ["content"] and isinstance(rest["content"], str):
-            return cls(message["role"], rest["content"])
+        # Templates print what they are given, so the fields are used only if they give the message back exactly.
+        with suppress(LookupError, TypeError, AttributeError, InputError):
+            calls = [
+                DraftCall(call["id"], call["function"]["name"], _compact(call["function"]["arguments"]))
+                for call in rest.get("tool_calls", [])
+            ]
+            entry = cls(message["role"], rest["content"], calls=calls, answers=rest.get("tool_call_id", ""))
+            texts = [entry.text, entry.answers, *(call.id for call in calls)]
+            same = _compact(entry.message(0)) == _compact({"role": entry.role} | rest)
+            if same and all(isinstance(text, str) for text in texts):
+                return entry
         return cls(message["role"], _pretty(rest), is_json=True)
 
     def message(self, number: int) -> Message:
@@ -38,7 +72,22 @@ class DraftMessage:
         rest = parse_json(self.text, f"Message {number}") if self.is_json else {"content": self.text}
         if not isinstance(rest, dict):
             raise InputError(f'Message {number} must be a JSON object, such as {{"content": "Hi"}}.')
+        if self.calls:
+            rest["tool_calls"] = [call.call(number) for call in self.calls]
+        if self.answers:
+            rest["tool_call_id"] = self.answers
         return {"role": self.role} | rest
+
+
+@dataclass
+class Removal:
+    """Messages that were taken out, and what it takes to put them back without losing later edits."""
+
+    what: str
+    place: int
+    entries: list[DraftMessage]
+    stand_ins: list[DraftMessage] = field(default_factory=list)  # copies of what took their place
+    tools: str | None = None  # if those were replaced too
 
 
 @dataclass
@@ -51,22 +100,60 @@ class ChatDraft:
     first_shown: int = 0
     problem: str = ""  # with the last upload
     revision: int = 0  # in widgets' keys, so that they take over a replaced value
+    removals: list[Removal] = field(default_factory=list)  # the latest last
 
     def load(self, name: str, data: bytes) -> None:
         """A file that cannot be read leaves the conversation as it is."""
         self.revision += 1
         try:
             if len(data) > MOST_BYTES:
-                raise InputError(f"{name} is over {MOST_BYTES / 1e6:g} MB. `tokenloupe chat` takes larger files.")
+                raise InputError(f"{name} is over {MOST_BYTES / 1e6:g} MB. Upload a shorter conversation.")
             loaded = parse_conversation(decode_text(data, name).text, name)
         except InputError as error:
-            self.problem = str(error)
+            self.problem = without_advice(str(error))
             return
-        self.entries, self.first_shown = list(map(DraftMessage.of, loaded.messages)), 0
+        self._replace(list(map(DraftMessage.of, loaded.messages)), "Replaced the conversation", tools=self.tools)
         self.tools = _pretty(loaded.tools) if loaded.tools else ""
 
     def load_example(self) -> None:
         self.load("chat.json", (SAMPLE_FOLDER / "chat.json").read_bytes())
+
+    def clear(self) -> None:
+        """Leaves one empty message. The tools and the template stay."""
+        self._replace([DraftMessage("user")], "Cleared the conversation")
+
+    def remove(self, key: str) -> None:
+        """Takes out one message, unless it is the only one."""
+        keys = [entry.key for entry in self.entries]
+        if key in keys and len(keys) > 1:
+            place = keys.index(key)
+            self._remember(Removal(f"Removed message {place + 1}", place, [self.entries.pop(place)]))
+
+    def undo(self) -> None:
+        """Puts back the last removal. What was written since then stays."""
+        if not self.removals:
+            return
+        last = self.removals.pop()
+        self.entries = [entry for entry in self.entries if entry not in last.stand_ins]
+        self.entries[last.place : last.place] = last.entries
+        if last.tools is not None:
+            self.fill("tools", last.tools)
+
+    def add_tool_call(self) -> None:
+        """Adds an assistant's call and the tool's result, filled in as an example."""
+        used = {call.id for entry in self.entries for call in entry.calls} | {entry.answers for entry in self.entries}
+        # Mistral's templates accept only ids of nine letters and digits.
+        free = next(name for number in count(1) if (name := f"call{number:05}") not in used)
+        call = DraftCall(free, "convert", '{"ingredient": "flour", "cups": 2}')
+        self.entries += [DraftMessage("assistant", calls=[call]), DraftMessage("tool", '{"grams": 250}', answers=free)]
+
+    def _replace(self, entries: list[DraftMessage], what: str, tools: str | None = None) -> None:
+        if self.entries:
+            self._remember(Removal(what, 0, self.entries, deepcopy(entries), tools))
+        self.entries, self.first_shown = entries, 0
+
+    def _remember(self, removal: Removal) -> None:
+        self.removals = [*self.removals, removal][-_MOST_UNDONE:]
 
     def fill(self, name: str, text: str) -> None:
         """Sets `tools` or `template`, and makes its box take the new text."""
@@ -77,6 +164,10 @@ class ChatDraft:
         """The draft, parsed. Bad JSON in it is an InputError."""
         tools = parse_json(self.tools, "Tool definitions") if self.tools.strip() else None
         return Conversation([entry.message(number) for number, entry in enumerate(self.entries, 1)], tools)
+
+
+def _compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _pretty(value: object) -> str:

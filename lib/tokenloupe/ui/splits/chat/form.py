@@ -40,12 +40,19 @@ def edit(draft: ChatDraft) -> None:
             lambda start: f"{start + 1} to {min(start + _SHOWN, count)} of {count}",
             **_bound(draft, "first_shown", f"chat-page-{first}-{count}"),
         )
-    with st.container(height=480, gap="xsmall", autoscroll=not draft.entries[-1].text):
+    last = draft.entries[-1]
+    with st.container(height=440, gap="xsmall", autoscroll=not last.text or bool(last.answers)):
         for number, entry in enumerate(draft.entries[first : first + _SHOWN], first + 1):
             _edit_message(draft, entry, number)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Add a message", icon=":material/add:", on_click=_add, args=(draft,))
-        messages.note("Ctrl+Enter applies an edit")
+    with st.container(gap="xsmall"):
+        with page.toolbar():
+            st.button("Add a message", on_click=_add, args=(draft,), width="stretch")
+            st.button("Add a tool call", on_click=_add_tool_call, args=(draft,), width="stretch")
+        with page.toolbar(vertical_alignment="center", gap="small"):
+            messages.note(draft.removals[-1].what if draft.removals else "Ctrl+Enter applies an edit")
+            st.button("Undo", icon=":material/undo:", type="tertiary", on_click=draft.undo, disabled=not draft.removals)
+            empty = count == 1 and not (last.text or last.calls)
+            st.button("Clear", icon=":material/delete_sweep:", type="tertiary", on_click=draft.clear, disabled=empty)
     _fold(draft, "tools", "Tool definitions", "A JSON list", "Use an example", _EXAMPLE_TOOLS)
     _fold(draft, "template", "Your own template", "Jinja, to use with every tokenizer", "Use ChatML", CHATML)
 
@@ -67,16 +74,26 @@ def _edit_message(draft: ChatDraft, entry: DraftMessage, number: int) -> None:
             key=f"remove-{entry.key}",
             type="tertiary",
             disabled=len(draft.entries) == 1,
-            on_click=_remove,
-            args=(draft, entry),
+            on_click=draft.remove,
+            args=(entry.key,),
         )
+    if entry.answers:
+        names = [call.name for each in draft.entries for call in each.calls if call.id == entry.answers]
+        messages.note(f"Result of {names[0]} ({entry.answers})" if names else f"Result of the call {entry.answers}")
     st.text_area(
         f"Message {number}",
         entry.text,
         height="content",
         label_visibility="collapsed",
+        placeholder="Words before the call, if any" if entry.calls else None,
         **_bound(entry, "text", f"text-{entry.key}"),
     )
+    for place, call in enumerate(entry.calls):
+        with st.container(border=True, gap="xsmall"):
+            key = f"{entry.key}-{place}"
+            st.text_input("Calls the tool", call.name, icon=":material/build:", **_bound(call, "name", f"tool-{key}"))
+            arguments = _bound(call, "arguments", f"arguments-{key}")
+            st.text_area("Arguments, as JSON", call.arguments, height="content", **arguments)
 
 
 def _fold(draft: ChatDraft, name: str, label: str, hint: str, offer: str, example: str) -> None:
@@ -96,5 +113,6 @@ def _add(draft: ChatDraft) -> None:
     draft.entries.append(DraftMessage("assistant" if draft.entries[-1].role in ("user", "tool") else "user"))
 
 
-def _remove(draft: ChatDraft, entry: DraftMessage) -> None:
-    draft.entries = [each for each in draft.entries if each is not entry] or draft.entries
+def _add_tool_call(draft: ChatDraft) -> None:
+    draft.first_shown = len(draft.entries) // _SHOWN * _SHOWN
+    draft.add_tool_call()

@@ -9,6 +9,7 @@ import streamlit as st
 from tokenloupe.conversations.cost import ESTIMATE, Chat, ChatCost
 from tokenloupe.core.errors import InputError
 from tokenloupe.ui.parts import messages, page
+from tokenloupe.ui.parts.page_wording import without_advice
 from tokenloupe.ui.parts.palette import Chosen
 from tokenloupe.ui.parts.streamlit_internals import Container
 from tokenloupe.ui.splits.chat.draft import ChatDraft
@@ -36,7 +37,7 @@ def show(draft: ChatDraft, chosen: Sequence[Chosen], menu: Container) -> None:
             costs.append(Chat(model.tokenizer, template).cost(conversation))
             panels.append(_panel(costs[-1], model.colour, colours))
         except InputError as error:
-            failures.append(str(error))
+            failures.append(without_advice(str(error)))
     with st.container(gap="xsmall"):
         _legend({role: colours[role] for role in roles} | {"template and tools": "#8a93a866"})
         if remark:

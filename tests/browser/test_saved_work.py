@@ -79,7 +79,7 @@ def test_work_survives_a_change_of_page_and_a_reload(app, page):
     app.choose("Documents", "Uploaded files")
     app.upload("mine.txt", b"one two three " * 40)
     expect(page.get_by_text("1 file in use")).to_be_visible()
-    app.fill("Size", 21)
+    app.fill("Size, in tokens", 21)
     app.go_to("Vocabulary")
     app.tab("Composition")
 
@@ -89,7 +89,7 @@ def test_work_survives_a_change_of_page_and_a_reload(app, page):
     app.go_to("Chunks")
     reload(app)  # with the work of the other pages still unasked for
     expect(page.get_by_text("1 file in use: mine.txt")).to_be_visible()
-    expect(page.get_by_label("Size", exact=True)).to_have_value("21")
+    expect(page.get_by_label("Size, in tokens", exact=True)).to_have_value("21")
     app.go_to("Splits")
     expect(page.locator("textarea").first).to_have_value("Answer in verse.")
     app.pick("Ids to text")
@@ -200,5 +200,5 @@ def test_a_mangled_link_or_a_stale_value_gives_a_note_and_loses_nothing_else(app
     app.open("chunks", view=pack_link(stale))
     expect(notes(app)).to_have_count(2)
     expect(notes(app).filter(has_text=re.compile("chunk mode.*no longer a choice"))).to_be_visible()
-    expect(page.get_by_label("Size", exact=True)).to_have_value("48")
+    expect(page.get_by_label("Size, in tokens", exact=True)).to_have_value("48")
     expect(page.get_by_label("Overlap", exact=True)).to_have_value("3")

@@ -107,7 +107,6 @@ def test_work_survives_a_restart_with_or_without_a_reload(page, tmp_path):
         with running_server(tmp_path) as url:
             app = App(page, url, runs).open(t="bytes", text="from the link")
             write(app, "typed since")
-            app.go_to("Splits")
             app.upload("notes.txt", b"uploaded since")
             app.wait_for_text(14)
             while not any("notes.txt" in title for *_, title in WorkStore(tmp_path).titles()):
@@ -166,6 +165,30 @@ def test_a_link_is_a_snapshot_of_the_view_and_needs_no_workspace(app, page, brow
         expect(other.editor).to_have_value(hindi)
         expect(other.counts).to_have_text(counts)
         assert [each.get_attribute("style") for each in legend(other).all()] == colours
+
+
+def test_a_link_and_a_reload_keep_the_view_and_the_selected_token(app, page):
+    app.open(t=["gpt2", "t5"], text="one two three")
+    app.cells().nth(1).click()
+    details = page.locator(".details")
+    expect(details).to_contain_text("734")  # the id of " two"
+    app.press("Whitespace")
+    app.press("Aligned")
+    link, _ = copy_link(app)
+    for address in (page.url, link):
+        follow(app, address)
+        expect(page.locator(".toolbar [aria-pressed=true]")).to_have_text(["Aligned", "Whitespace"])
+        expect(details).to_contain_text("734")
+
+
+def test_back_goes_to_the_page_before(app, page):
+    app.open(t="bytes", text="x")
+    app.go_to("Chunks")
+    page.go_back()
+    expect(app.editor).to_have_value("x")
+    app.settle()
+    page.go_back()
+    expect(page).to_have_url("about:blank")
 
 
 def test_a_long_text_stays_in_the_workspace_and_the_link_says_so(app):

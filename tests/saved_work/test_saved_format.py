@@ -52,6 +52,11 @@ def test_version_1_opens(workspace, query):
     assert app.session_state.colours["bytes"] == "#ec8a1e"
     assert app.session_state.view_states["splits"] == {"mode": "aligned"}
     assert app.text_area[0].value == "Saved in version 1"
+    chat = app.session_state.chat_draft.conversation()
+    assert chat.messages[1]["tool_calls"][0]["function"] == {"name": "add", "arguments": {"a": 1}}
+    stored, _ = WorkStore(workspace).read("tabs", "0123456789abcdef")
+    again = json.loads(json.dumps(app.session_state.keeping.work.values()))
+    assert again["chat_draft"] == stored["chat_draft"]
     assert not app.toast
     app.button_group(key="splits-mode").set_value("Text to tokens").run()
     assert app.session_state.shared_text.text == "नमस्ते, world. " * 200

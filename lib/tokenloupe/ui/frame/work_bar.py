@@ -46,7 +46,9 @@ def link_to(keeping: saved.Keeping) -> tuple[str, str]:
     return f"link={name}", f"It works only on this server, as the view {reason}."
 
 
-@st.fragment
+# A page with a timer reruns as soon as it reaches a restarted server. Otherwise the user's first click would begin
+# the new session, and the restored value would overrule that click.
+@st.fragment(run_every=24 * 3600)
 def _copy_link(keeping: saved.Keeping) -> None:
     query = about = ""
     if st.session_state.pop("link_wanted", False):

@@ -73,7 +73,7 @@ def picker() -> None:
     )
     _wait_for(loads)
     state.colours = colours_for(state.specs, state.colours)
-    saved.keep("colours", dict[str, str])
+    saved.changed("specs", "colours")
     with st.sidebar:
         with st.container(gap="xsmall"):
             state.chosen_tokenizers = [each for spec in loads if (each := _report(spec, loads[spec]))]
@@ -102,7 +102,6 @@ def _restore() -> None:
         state.specs, state.starting_note = catalog.starting_tokenizers()
         state.starting_specs = list(state.specs)
     state.setdefault("starting_note", None)
-    saved.keep("specs", list[str])
     saved.keep("starting_specs", list[str])
     saved.entry("colours", dict[str, str], dict, restore=_known_colours)
     saved.needs_server("a tokenizer that is kept here", lambda: any(map(_is_local, state.specs)))

@@ -91,7 +91,14 @@ def entry(key: str, holds: object, start: Callable[[], object], **how: Callable[
     keep(key, holds, **how)
     if key not in st.session_state:
         st.session_state[key] = start()
-        keep(key, holds, **how)
+        changed(key)
+
+
+def changed(*keys: str) -> None:
+    """Call it after replacing kept entries in the middle of a run, or they are saved only with the next one."""
+    if keeping := current():
+        for key in keys:
+            keeping.take_in(key)
 
 
 def scoped(key: str, scope: object) -> str:

@@ -174,20 +174,36 @@ def _pretty(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, indent=1)
 
 
+class _SavedMessage(msgspec.Struct, omit_defaults=True):
+    role: str
+    text: str = ""
+    is_json: bool = False
+    calls: list[tuple[str, str, str]] = []  # each one's id, name and arguments
+    answers: str = ""
+
+
 class _SavedChat(msgspec.Struct, omit_defaults=True):
     """A stored format: a new field needs a default."""
 
-    messages: list[tuple[str, str, bool]]  # the role, the text, and whether that is JSON
+    messages: list[_SavedMessage]
     tools: str = ""
     template: str = ""
 
 
 def _stored(draft: ChatDraft) -> _SavedChat:
-    return _SavedChat([(each.role, each.text, each.is_json) for each in draft.entries], draft.tools, draft.template)
+    messages = []
+    for each in draft.entries:
+        calls = [(call.id, call.name, call.arguments) for call in each.calls]
+        messages.append(_SavedMessage(each.role, each.text, each.is_json, calls, each.answers))
+    return _SavedChat(messages, draft.tools, draft.template)
 
 
 def _restored(chat: _SavedChat) -> ChatDraft:
-    return ChatDraft([DraftMessage(*message) for message in chat.messages], chat.tools, chat.template)
+    entries = []
+    for each in chat.messages:
+        calls = [DraftCall(*call) for call in each.calls]
+        entries.append(DraftMessage(each.role, each.text, each.is_json, calls=calls, answers=each.answers))
+    return ChatDraft(entries, chat.tools, chat.template)
 
 
 def _example() -> ChatDraft:

@@ -1,5 +1,6 @@
 """A text area that reports every keystroke. Streamlit's own reports only when it loses the focus."""
 
+import json
 import secrets
 import threading
 from dataclasses import dataclass, field

@@ -120,3 +120,6 @@ def test_chat_takes_a_tool_call_and_undoes_removals(app, page):
     assert saved() == before[1:]
     app.press("Undo")
     assert saved() == before
+    page.reload()
+    expect(page.get_by_label("Calls the tool")).to_have_value("weigh")
+    assert saved() == before

@@ -188,6 +188,8 @@ class _SavedChat(msgspec.Struct, omit_defaults=True):
     messages: list[_SavedMessage]
     tools: str = ""
     template: str = ""
+    calls: dict[int, list[DraftCall]] = {}  # by the message's place
+    answers: dict[int, str] = {}
 
 
 def _stored(draft: ChatDraft) -> _SavedChat:

@@ -36,7 +36,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         form.source_menu(chat_draft.current())
         menu = st.container(width="content")
     else:
-        downloads.splits_menu(lambda: latest.panels)
+        downloads.splits_menu(lambda: latest.panels, "splits" if from_text else "decoded")
 
 
 @st.fragment

@@ -6,7 +6,6 @@ So the dict changes in place between runs. To put a view in another state, write
 
 import json
 import secrets
-from collections.abc import Callable
 from threading import Lock
 
 import streamlit as st
@@ -56,7 +55,6 @@ class Keeper:
         self._start: ViewState = {}
         self._epoch = secrets.token_hex(8)
         self._states: dict[str, object] = {}
-        self._listeners: dict[str, Callable[[], None]] = {}
         self._lock = Lock()
         self._channel = Channel(self._take_report)
 
@@ -65,7 +63,7 @@ class Keeper:
         if not isinstance(st.session_state.get("view_states"), dict):
             st.session_state["view_states"] = {}
         with self._lock:
-            self._states, self._listeners = st.session_state["view_states"], _listeners()
+            self._states = st.session_state["view_states"]
             saved = cleaned(self._states.get(self._key))
             if saved != self.latest:
                 self._start, self.latest, self._epoch = saved, saved, secrets.token_hex(8)
@@ -78,11 +76,8 @@ class Keeper:
         except (ValueError, TypeError, KeyError) as error:
             raise InputError("A view's report must be a JSON object with `epoch` and `state`.") from error
         with self._lock:
-            if epoch != self._epoch or cleaned(self._states.get(self._key)) != self.latest:
-                return b""
-            self._states[self._key] = self.latest = state
-        for listener in list(self._listeners.values()):
-            listener()
+            if epoch == self._epoch and cleaned(self._states.get(self._key)) == self.latest:
+                self._states[self._key] = self.latest = state
         return b""
 
 
@@ -92,13 +87,3 @@ def keeper(key: str) -> Keeper:
     if key not in keepers:
         keepers[key] = Keeper(key)
     return keepers[key]
-
-
-def after_report(name: str, listener: Callable[[], None]) -> None:
-    """Calls `listener` after each report in this session. It runs outside Streamlit, with no session state."""
-    _listeners()[name] = listener
-
-
-def _listeners() -> dict[str, Callable[[], None]]:
-    listeners: dict[str, Callable[[], None]] = st.session_state.setdefault("view_listeners", {})
-    return listeners

@@ -44,7 +44,7 @@ export class Scroller {
 
   set share(share) {
     this.node.scrollTop = share * (this.node.scrollHeight - this.node.clientHeight);
-    this.paint();
+    this.paint(share); // as `scrollTop` is rounded, and one pixel of it may stand for many rows
   }
 
   /**
@@ -148,7 +148,7 @@ export class Scroller {
     };
     let top = share * height - (share * this.count - anchor) * heightOf(anchor);
     let bottom = top;
-    for (let index = anchor - 1; index >= 0 && top > 0; index--) top -= heightOf(index);
+    for (let index = anchor - 1; index >= 0 && top > 0.5; index--) top -= heightOf(index);
     if (top > 0) [top, bottom] = [0, bottom - top];
     for (let index = anchor; index < this.count && bottom < height; index++) bottom += heightOf(index);
     const first = Math.min(...kept.keys());

@@ -67,7 +67,7 @@ def test_edits_starts_steps_and_counts_equal_a_fresh_split(named, name, special)
             fresh = tokenizer.split(text, parse_special=special, add_special=special).to_json()
             assert split.to_json() == fresh, text
         assert splitter.in_steps(text, rng.randrange(40), lambda: True).to_json() == fresh, text
-        assert splitter.count(text) == len(fresh["ids"])
+        assert splitter.count(text, rng.randrange(40), lambda: True) == len(fresh["ids"])
         start = splitter.start(text, 200).to_json()
         assert len(start["ids"]) > 5 or not SEAMS[name]
         for column in ("ids", "spans", "kinds"):

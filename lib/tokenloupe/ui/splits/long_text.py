@@ -42,10 +42,10 @@ class LongSplit:
         return self.splitter.whole(self.text) if split is None else split
 
     def find_count(self) -> int | None:
-        return self.splitter.count(self.text) if self.wanted else None
+        return self.splitter.count(self.text, _STEP, lambda: self.wanted)
 
     def find_split(self) -> Split | None:
-        return self.splitter.in_steps(self.text, _STEP, lambda: self.wanted) if self.wanted else None
+        return self.splitter.in_steps(self.text, _STEP, lambda: self.wanted)
 
 
 def begin(works: Sequence[LongSplit]) -> None:

@@ -1,6 +1,6 @@
 """Splits that are made from stretches of a text, cut at seams, and equal those of the whole text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -36,11 +36,17 @@ class Splitter:
     def whole(self, text: str) -> Split:
         return self.tokenizer.split(text, parse_special=self.parse_special, add_special=self.add_special)
 
-    def count(self, text: str) -> int:
-        """The length of `whole(text)`, sooner."""
+    def count(self, text: str, characters: int, wanted: Callable[[], bool]) -> int | None:
+        """The length of what `in_steps` gives, sooner."""
         # Encoding each word once pays on a single text. Starting the fast engine does not.
         encoder = BulkEncoder(self.tokenizer, parse_special=self.parse_special, fast=self.tokenizer.sees_words_alone)
-        return len(encoder.encode_one(text)) + sum(map(len, self._added))
+        total = sum(map(len, self._added))
+        for start, end in self._steps(text, characters):
+            if not wanted():
+                return None
+            lead = _LEAD if start else ""
+            total += len(encoder.encode_one(lead + text[start:end])) - len(encoder.encode_one(lead))
+        return total
 
     def start(self, text: str, characters: int) -> Split:
         """The first tokens of `whole(text)`, up to a seam within so many characters. With no seam, there are none."""
@@ -50,15 +56,14 @@ class Splitter:
 
     def in_steps(self, text: str, characters: int, wanted: Callable[[], bool]) -> Split | None:
         """`whole(text)`, in steps of about so many characters where it can be. None once it is no longer wanted."""
-        if seams_of(self.tokenizer) != Seams.BOTH_SIDES or not text:
-            return self.whole(text)
-        stretches, start, offset = [], 0, 0
-        while start < len(text):
+        stretches, offset = [], 0
+        for start, end in self._steps(text, characters):
             if not wanted():
                 return None
-            end = next_seam(text, start + characters)
+            if end - start == len(text):
+                return self.whole(text)
             stretches.append(self._stretch(text, start, end, offset))
-            start, offset = end, offset + len(text[start:end].encode())
+            offset += len(text[start:end].encode())
         return self._stitched(text, stretches)
 
     def after_edit(self, old: Split, text: str) -> Split:
@@ -87,6 +92,14 @@ class Splitter:
     @property
     def _added(self) -> tuple[Sequence[int], Sequence[int]]:
         return (self.tokenizer.added_before, self.tokenizer.added_after) if self.add_special else ((), ())
+
+    def _steps(self, text: str, characters: int) -> Iterator[tuple[int, int]]:
+        """The start and end of each stretch that can be split alone."""
+        start, has_seams = 0, seams_of(self.tokenizer) == Seams.BOTH_SIDES
+        while start < len(text):
+            end = next_seam(text, start + characters) if has_seams else len(text)
+            yield start, end
+            start = end
 
     def _stretch(self, text: str, start: int, end: int, offset: int) -> _Stretch:
         """The tokens of `text[start:end]`, which begins at byte `offset`."""

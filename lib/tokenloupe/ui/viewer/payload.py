@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -125,7 +126,6 @@ def _text_of(panel: Panel, panels: Sequence[Panel]) -> bytes:
 def _describe(panel: Panel, panels: Sequence[Panel], columns: _Columns) -> dict[str, Any]:
     split, vocabulary = panel.split, panel.split.tokenizer.vocabulary
     used = _distinct(split.ids)
-    spellings, hexes = entries.words(vocabulary, used)
     # Where spans tile the text, each token's end is the next one's start, and need not travel.
     tiled = np.array_equal(split.starts[1:], split.ends[:-1])
     warnings = split.warnings
@@ -148,8 +148,8 @@ def _describe(panel: Panel, panels: Sequence[Panel], columns: _Columns) -> dict[
         "lost": columns.add(split.lost),
         "changed": columns.add(split.changed, steps=True),
         "used": columns.add(used),
-        "spellings": spellings,
-        "hex": hexes,
+        # As a column, so that the browser parses them only when a token is pointed at, and not on each keystroke.
+        "words": columns.add(np.frombuffer(msgspec.json.encode(entries.words(vocabulary, used)), np.uint8)),
         "twins": [
             columns.add(used if other is panel else entries.twins(vocabulary, used, other.split.tokenizer.vocabulary))
             for other in panels

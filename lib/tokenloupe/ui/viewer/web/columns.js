@@ -83,6 +83,12 @@ export function unpack(payload) {
   const panels = header.panels.map((packed) => {
     const starts = open(packed.starts);
     const kinds = open(packed.kinds);
+    /** @type {[string[], string[]] | undefined} */
+    let parsed;
+    const words = () => {
+      parsed ??= /** @type {[string[], string[]]} */ (JSON.parse(utf8.decode(open(packed.words))));
+      return parsed;
+    };
     return {
       ...packed,
       text: texts[packed.text],
@@ -93,6 +99,12 @@ export function unpack(payload) {
       lost: open(packed.lost),
       changed: open(packed.changed),
       used: open(packed.used),
+      get spellings() {
+        return words()[0];
+      },
+      get hex() {
+        return words()[1];
+      },
       twins: packed.twins.map(open),
       count: packed.ids.length,
       kind: (/** @type {number} */ index) => header.kinds[kinds[index]],

@@ -50,8 +50,8 @@ interface PackedPanel {
   lost: ColumnPlace;
   changed: ColumnPlace;
   used: ColumnPlace;
-  spellings: string[];
-  hex: string[];
+  /** JSON in UTF-8: the spellings of the used entries, then their bytes in hexadecimal. */
+  words: ColumnPlace;
   twins: ColumnPlace[];
 }
 

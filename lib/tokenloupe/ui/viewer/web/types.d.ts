@@ -78,6 +78,8 @@ interface Panel extends Omit<PackedPanel, ColumnName | "text" | "twins">, Record
   text: Uint8Array;
   twins: Column[];
   count: number;
+  spellings: string[];
+  hex: string[];
   kind(index: number): Kind;
 }
 

@@ -198,3 +198,11 @@ def test_notebook_display_escapes_text(tokenizer):
 def test_a_run_of_blanks_keeps_a_space_at_either_end(blanks, dropped, changed, tokenizer):
     split = tokenizer("t5").split(f"a{blanks}word")
     assert (split.starts[-1], split.dropped.tolist(), split.changed.tolist()) == (1, dropped, changed)
+
+
+@pytest.mark.parametrize("spec", ["t5", "sample-unigram"])
+@given(text=texts, parse_special=st.booleans())
+def test_spans_from_the_normalizer_are_those_of_sentencepiece(spec, tokenizer, text, parse_special):
+    expected = tokenizer(spec).split(text, parse_special=parse_special).to_json()
+    with patch("tokenloupe.engines.sentencepiece_engine._OWN_SPANS_BYTES", -1):
+        assert tokenizer(spec).split(text, parse_special=parse_special).to_json() == expected

@@ -23,7 +23,7 @@ IdArray = NDArray[np.uint32]
 # The fast engine takes up to a second to start, which less text than this does not repay.
 _FAST_FROM_CHARACTERS = {"tiktoken": 2_500_000, "tokenizers": 1_000_000, "sentencepiece": 1_000_000}
 _THREADS_FROM_CHARACTERS = 50_000  # less text is encoded before threads have started
-_LONE_TEXT_WEIGHT = 1 / 4  # its caller waits for it alone, and the fast engine stalls other threads as it starts
+_SLOW_TO_START_TOKENS = 100_000  # the fast engine's start grows with the vocabulary, and stalls other threads
 _CROSS_CHECKED_SHARE = 1 / 1000
 _CROSS_CHECKED_LENGTH = 20_000
 
@@ -131,7 +131,9 @@ class BulkEncoder:
         """As `encode`, but a small batch is spared the arrays and the threads."""
         characters = sum(map(len, texts))
         if len(texts) == 1 and characters >= _THREADS_FROM_CHARACTERS:
-            characters, is_large = int(characters * _LONE_TEXT_WEIGHT), False
+            is_large = False
+            if len(self.tokenizer) > _SLOW_TO_START_TOKENS:
+                characters //= 4  # one text alone must be that much longer to repay the start
         else:
             is_large = characters >= _THREADS_FROM_CHARACTERS
         if self._fast or is_large or characters >= self._characters_until_fast:

@@ -17,7 +17,7 @@ from tokenloupe.core.pipeline import (
     digest,
 )
 from tokenloupe.core.source import Source
-from tokenloupe.core.spans import Alignment, Ids, as_spans
+from tokenloupe.core.spans import Alignment, Ids, Offsets, as_spans
 from tokenloupe.core.spelling import WORD_MARK, from_byte_piece
 from tokenloupe.core.token_finder import TokenFinder
 from tokenloupe.core.tokenizer import engine_errors
@@ -25,9 +25,11 @@ from tokenloupe.core.vocabulary import Vocabulary
 from tokenloupe.core.wording import quoted
 from tokenloupe.engines.alignment import align
 from tokenloupe.engines.base import EngineTokenizer
+from tokenloupe.engines.fast.unigram_spans import UnigramSpans
 
 ModelProto: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
 _PIECE = ModelProto.SentencePiece
+_OWN_SPANS_BYTES = 5000  # a shorter text does not repay building the tables
 _SPECIAL_TYPES = (_PIECE.CONTROL, _PIECE.UNKNOWN)
 _ALGORITHMS = {1: "unigram", 2: "BPE", 3: "word-level", 4: "character-level"}
 
@@ -154,22 +156,32 @@ class SentencePieceTokenizer(EngineTokenizer):
         return ids
 
     def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[Ids, Alignment]:
-        ids: list[int] = []
+        ids, spans = [np.empty(0, np.int32)], [as_spans([])]
         pieces: list[bytes] = []
-        surfaces, spans, position = self._surfaces, [], 0
+        surfaces, position = self._surfaces, 0
         for stretch, special_id in self.stretches(text, parse_special):
             raw = stretch.encode()
             if special_id is None:
-                found = self.processor.encode(raw, return_type="offset_mapping", return_bytes=True)
-                pieces += [surfaces[token_id] for token_id in found["ids"]]
+                own_ids, own_spans = self._library_spans(raw)
+                pieces += [surfaces[token_id] for token_id in own_ids.data]
             else:
-                found = {"ids": [special_id], "offsets": [(0, len(raw))]}
+                own_ids, own_spans = np.array([special_id], np.int32), as_spans([(0, len(raw))])
                 pieces.append(raw)
-            ids += found["ids"]
-            spans.append(as_spans(found["offsets"]) + position)
+            ids.append(own_ids)
+            spans.append(own_spans + position)
             position += len(raw)
-        alignment = align(data, pieces, np.concatenate(spans), self.processor.normalize)
-        return np.fromiter(ids, np.int32, len(ids)), alignment
+        return np.concatenate(ids), align(data, pieces, np.concatenate(spans), self.processor.normalize)
+
+    def _library_spans(self, data: bytes) -> tuple[Ids, Offsets]:
+        is_plain_unigram = self.algorithm == "unigram" and not self.model.trainer_spec.byte_fallback
+        if is_plain_unigram and len(data) > _OWN_SPANS_BYTES and (located := self._unigram_spans.locate(data)):
+            return located
+        found = self.processor.encode(data, return_type="offset_mapping", return_bytes=True)
+        return np.array(found["ids"], np.int32), as_spans(found["offsets"])
+
+    @cached_property
+    def _unigram_spans(self) -> UnigramSpans:
+        return UnigramSpans(self.processor)
 
     def _decode(self, ids: list[int]) -> str:
         # The library decodes a control token to nothing.

@@ -6,29 +6,28 @@ from tokenloupe.analysis.decoding import mask_text, runs
 from tokenloupe.core.pasted_ids.rows import PastedIds
 from tokenloupe.core.split import Split
 from tokenloupe.core.wording import counted
-from tokenloupe.ui.parts import charts
 from tokenloupe.ui.parts.palette import Chosen
-from tokenloupe.ui.viewer.payload import Mark, Panel, Summary
+from tokenloupe.ui.viewer.payload import Panel, Summary
 
 
 def panel(chosen: Chosen, pasted: PastedIds) -> Panel:
-    """Each row starts a line. The line ends between rows, and the words for masked labels, belong to no token."""
+    """Each row starts a line. Its name, and the words for masked labels, belong to no token and get no colour."""
     tokenizer, several = chosen.tokenizer, len(pasted.rows) > 1
-    data, marks = bytearray(), []
+    data = bytearray()
     pieces = [(0, tokenizer.split_ids([]))]
     for number, row in enumerate(pasted.rows, 1):
         if number > 1:
             data += b"\n"
         if several:
             name = f"{row.name} {number}" if row.name else f"row {number}"
-            marks.append(_append(data, f"{name}: ", "The row's name, and no part of its text"))
+            data += f"{name}: ".encode()
         for masked, ids in runs(row):
             if masked:
-                marks.append(_append(data, mask_text(len(ids)), "Masked with -100, so left out of the loss"))
+                data += mask_text(len(ids)).encode()
             else:
                 pieces.append((len(data), tokenizer.split_ids(ids)))
                 data += pieces[-1][1].data
-    if not marks:
+    if data == pieces[-1][1].data and not several:
         return Panel(pieces[-1][1], chosen.colour)
     ids_drawn, kinds = (np.concatenate([getattr(piece, name) for _, piece in pieces]) for name in ("ids", "kinds"))
     starts, ends, unknown, dropped, changed = (
@@ -39,10 +38,4 @@ def panel(chosen: Chosen, pasted: PastedIds) -> Panel:
     facts = [counted(len(pasted.rows), "row")]
     if count := sum(row.masked for row in pasted.rows):
         facts.append(f"{count:,} masked")
-    return Panel(split, chosen.colour, marks=marks, summary=Summary(f"{len(split):,}", facts))
-
-
-def _append(data: bytearray, words: str, label: str) -> Mark:
-    start = len(data)
-    data += words.encode()
-    return Mark(start, len(data), charts.NEUTRAL, label)
+    return Panel(split, chosen.colour, summary=Summary(f"{len(split):,}", facts))

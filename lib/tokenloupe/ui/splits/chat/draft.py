@@ -188,8 +188,6 @@ class _SavedChat(msgspec.Struct, omit_defaults=True):
     messages: list[_SavedMessage]
     tools: str = ""
     template: str = ""
-    calls: dict[int, list[DraftCall]] = {}  # by the message's place
-    answers: dict[int, str] = {}
 
 
 def _stored(draft: ChatDraft) -> _SavedChat:
@@ -205,7 +203,7 @@ def _restored(chat: _SavedChat) -> ChatDraft:
     for each in chat.messages:
         calls = [DraftCall(*call) for call in each.calls]
         entries.append(DraftMessage(each.role, each.text, each.is_json, calls=calls, answers=each.answers))
-    return ChatDraft(entries, chat.tools, chat.template)
+    return ChatDraft(entries or [DraftMessage("user")], chat.tools, chat.template)
 
 
 def _example() -> ChatDraft:

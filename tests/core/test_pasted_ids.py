@@ -39,6 +39,8 @@ def rows(text):
         "tensor(15496)\ntensor(995)",
         "torch.Size([1, 2]) tensor([[15496, 995]])",
         "tensor([[15496, 995]]) torch.Size([1, 2]) torch.int64 cuda:0",
+        "[1, 2] [[15496, 995]]",
+        "prompt_token_ids: [15496, 995], params: SamplingParams(n=1, stop=[], stop_token_ids=[7, 8])",
         "(1, 2) int64 [[15496   995]]",
         "[[15496   995]] (1, 2)",
         "shape: [1, 2] values: [[15496, 995]]",

@@ -24,7 +24,7 @@ class DecodedRow(NamedTuple):
     name: str
 
 
-class Decoded(str):
+class DecodedText(str):
     """The text of some ids: a string with a line for each of its `rows`. `notes` say what was passed over."""
 
     rows: list[DecodedRow]
@@ -64,7 +64,7 @@ def _whole_numbers(row: object) -> list[int]:
     return numbers
 
 
-def decode_rows(tokenizer: Tokenizer, pasted: PastedIds) -> Decoded:
+def decode_rows(tokenizer: Tokenizer, pasted: PastedIds) -> DecodedText:
     """Each row is decoded on its own."""
     rows = []
     for number, row in enumerate(pasted.rows, 1):
@@ -72,7 +72,7 @@ def decode_rows(tokenizer: Tokenizer, pasted: PastedIds) -> Decoded:
             rows.append(DecodedRow(_text(tokenizer, row), row.ids, row.masked, row.name))
         except InputError as error:
             raise InputError(f"Row {number}: {error}" if len(pasted.rows) > 1 else str(error)) from None
-    decoded = Decoded("\n".join(row.text for row in rows))
+    decoded = DecodedText("\n".join(row.text for row in rows))
     decoded.rows, decoded.notes = rows, notes_on(pasted)
     return decoded
 

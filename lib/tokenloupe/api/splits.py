@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tokenloupe.analysis.decoding import Decoded, GivenIds, decode_rows, rows_of
+from tokenloupe.analysis.decoding import DecodedText, GivenIds, decode_rows, rows_of
 from tokenloupe.analysis.explain import token as explaining
 from tokenloupe.analysis.explain.token import Explanation
 from tokenloupe.analysis.options import ExplainOptions
@@ -79,7 +79,7 @@ def explain(
 
 
 @keywords_in_errors()
-def decode(tokenizer: TokenizerLike, ids: GivenIds) -> Decoded:
+def decode(tokenizer: TokenizerLike, ids: GivenIds) -> DecodedText:
     """Turn ids back into text. They may be a list, a batch, or a string such as a printed tensor or a log line.
 
     The result is a string with a line for each row. It also has `rows`, `masked` and `notes`.

@@ -46,6 +46,11 @@ def read_lists(text: str, found: PastedIds) -> bool:
         if wanted:
             found.rows.append(IdRow(_ids(each.body, len(found.rows) + 1, several=len(lists) > 1), each.name))
     found.pass_over(rest)
+    if len(found.rows) > 1 and not lists[1].nested and "[" in lists[1].before:
+        first, *batch = found.rows
+        if first.ids == [len(batch), len(batch[0].ids)]:  # the batch's shape, printed as a list
+            found.pass_over(f"the shape {first.ids}")
+            found.rows = batch
     if text.count("[") > text.count("]"):
         found.remarks.append("A bracket is never closed, so the end may be missing.")
     if len(found.rows) > 1 and all(len(row.ids) == 1 for row in found.rows):

@@ -11,7 +11,7 @@ _NOT_IDS = re.compile(
     r"""(?:^|[_.])(?:masks?|shapes?|sizes?|dims|steps?|iter|iteration|epochs?|loss|losses|lens?|lengths?|offsets?
         |mapping|logits|scores|logprobs|probs|time|timestamp|rank|pid|count|positions?|lr|seed|elapsed)$
       | (?:type|position|word|segment|sequence|device|gpu|request|sample|doc|document|row)_ids?$
-      | ^(?:n|num|max|total)_""",
+      | ^(?:n|num|max|total|stop|eos|bos|pad|bad_words|suppress)_""",
     re.VERBOSE,
 )
 

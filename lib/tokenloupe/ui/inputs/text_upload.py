@@ -11,6 +11,7 @@ from tokenloupe.documents.inputs import InputFile, bytes_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
+from tokenloupe.ui.parts.page_wording import without_advice
 
 MOST_BYTES = 5_000_000  # of a text in the editor
 
@@ -24,8 +25,8 @@ def as_one_text(data: bytes, name: str) -> tuple[str, str]:
         text, note = _read(bytes_inputs(data, name), name)
     except InputError as error:
         advice = "Upload it as UTF-8 text, or use the Chunks page, which has reading options."
-        raise InputError(_ADVICE.sub(advice, str(error))) from None
-    return text, re.sub(r" (?:If that is wrong, give --encoding|--(?:text-field|input-format) [^.]*)\.", "", note)
+        raise InputError(without_advice(_ADVICE.sub(advice, str(error)))) from None
+    return text, without_advice(note)
 
 
 def _read(files: list[InputFile], name: str) -> tuple[str, str]:

@@ -147,6 +147,14 @@ def test_a_long_text_is_written_once_and_unchanged_work_not_at_all(workspace, mo
     assert written == ["large", "tabs", "tabs"]
 
 
+def test_earlier_work_hides_reloads_but_not_other_work_of_the_same_title(workspace):
+    store, (own, reloaded, fresh) = WorkStore(workspace), (letter * 16 for letter in "abc")
+    for second, (name, follows) in enumerate([(own, ""), (reloaded, own), (fresh, "")]):
+        store.save_tab(name, {}, "The welcome", follows)
+        os.utime(workspace / f"saved/tabs/{name}.json", (second, second))
+    assert [name for name, *_ in store.titles()] == [fresh, reloaded]
+
+
 def test_tidying_bounds_the_tabs_and_spares_links_and_open_tabs(workspace, monkeypatch):
     monkeypatch.setattr(work, "MOST_TABS", 2)
     store, names = WorkStore(workspace), [str(number) * 16 for number in range(5)]

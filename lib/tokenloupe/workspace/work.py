@@ -36,6 +36,7 @@ class SavedWork(msgspec.Struct, omit_defaults=True):
     values: Values
     large: dict[str, str] = {}  # the hash of each value that is not in `values`
     title: str = ""
+    follows: str = ""  # the tab that this one began as a copy of
 
 
 class WorkStore:
@@ -45,12 +46,12 @@ class WorkStore:
         self._folder = workspace / "saved"
         self._written: dict[str, tuple[object, str]] = {}  # so that an unchanged text is not even hashed again
 
-    def save_tab(self, name: str, values: Values, title: str) -> None:
-        self._write(self._folder / "tabs" / f"{name}.json", self._record(values, title))
+    def save_tab(self, name: str, values: Values, title: str, follows: str = "") -> None:
+        self._write(self._folder / "tabs" / f"{name}.json", self._record(values, title, follows))
 
     def save_link(self, values: Values) -> str:
         """Gives the link's name, which is the same for the same values."""
-        record = self._record(values, "")
+        record = self._record(values)
         name = hashlib.sha256(record).hexdigest()[:24]
         self._write(self._folder / "links" / f"{name}.json", record)
         return name
@@ -79,10 +80,16 @@ class WorkStore:
         return sorted(found, key=lambda tab: -tab[1])
 
     def titles(self) -> Iterator[tuple[str, float, str]]:
-        """As `tabs`, with the title of each that can be read."""
+        """As `tabs`, with titles. Each reload leaves a record, so one that lives on under its title is left out."""
+        continued = set()
         for name, changed in self.tabs():
-            with suppress(InputError):
-                yield name, changed, self._read_record("tabs", name).title
+            try:
+                record = self._read_record("tabs", name)
+            except InputError:
+                continue
+            if (name, record.title) not in continued:
+                yield name, changed, record.title
+            continued.add((record.follows, record.title))
 
     def tidy(self, still_open: Collection[str]) -> None:
         """Deletes the oldest tabs beyond the limits, and large values that nothing holds. Links stay."""
@@ -111,8 +118,8 @@ class WorkStore:
             raise InputError(f"{what} is not in this workspace: it is from another server, incomplete, or deleted.")
         return stored.decode_stored(data, what, SavedWork, UPGRADES, damage="is damaged.")
 
-    def _record(self, values: Values, title: str) -> bytes:
-        record = SavedWork(stored.current_version(UPGRADES), {}, {}, title)
+    def _record(self, values: Values, title: str = "", follows: str = "") -> bytes:
+        record = SavedWork(stored.current_version(UPGRADES), {}, {}, title, follows)
         for key, value in sorted(values.items()):
             if digest := self._set_aside(key, value):
                 record.large[key] = digest

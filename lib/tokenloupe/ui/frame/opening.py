@@ -16,11 +16,13 @@ def keeping() -> saved.Keeping:
     if known := saved.current():
         return known
     autosave.save_all()  # the session that this one follows may have changed a moment ago
-    st.session_state.keeping = new = saved.Keeping(autosave.TabWork(_values(), _title))
+    values, follows = _start()
+    st.session_state.keeping = new = saved.Keeping(autosave.TabWork(values, _title, follows))
     return new
 
 
-def _values() -> Values:
+def _start() -> tuple[Values, str]:
+    """The values, and the name of the tab that they are from, if any."""
     asked, store = st.query_params, WorkStore(paths.workspace())
     spelled: Values = {}
     if specs := [spec for spec in asked.get_all("t") if spec]:
@@ -29,24 +31,24 @@ def _values() -> Values:
         spelled["shared_text"] = {"text": asked["text"]}
     try:
         if "view" in asked:
-            return unpack_link(asked["view"]) | spelled
+            return unpack_link(asked["view"]) | spelled, ""
         if "link" in asked:
-            return _read(store, "links", asked["link"]) | spelled
+            return _read(store, "links", asked["link"]) | spelled, ""
         if "tab" in asked:
-            return _read(store, "tabs", asked["tab"]) | spelled
+            return _read(store, "tabs", asked["tab"]) | spelled, asked["tab"]
     except InputError as error:
         saved.note(f"{error} The page opens without it.")
-    return spelled if spelled or "new" in asked else _last_work(store)
+    return (spelled, "") if spelled or "new" in asked else _last_work(store)
 
 
-def _last_work(store: WorkStore) -> Values:
+def _last_work(store: WorkStore) -> tuple[Values, str]:
     for number, (name, _) in enumerate(store.tabs()[:_MOST_TRIED]):
         try:
-            return _read(store, "tabs", name)
+            return _read(store, "tabs", name), name
         except InputError as error:
             if number == 0 and name != st.query_params.get("tab"):
                 saved.note(f"{error} The page opens without it.")
-    return {}
+    return {}, ""
 
 
 def _read(store: WorkStore, shelf: Shelf, name: str) -> Values:

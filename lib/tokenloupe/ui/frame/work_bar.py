@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from itertools import islice
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,7 +12,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.ui.parts import assets, autosave, messages, saved
 from tokenloupe.workspace.links import pack_link
 
-_MOST_LISTED = 8
+_MOST_LISTED = 12
 _component = st.components.v2.component(
     "tokenloupe_copy_link",
     html='<button>Copy link</button><div class="answer" hidden>'
@@ -81,13 +82,10 @@ def _start_afresh(keeping: saved.Keeping) -> None:
 
 
 def _earlier(keeping: saved.Keeping) -> list[str]:
-    """The latest of each title, since every reload leaves a record."""
-    links: dict[str, str] = {}
-    for name, changed, title in keeping.work.store.titles():
-        if name != keeping.work.name and title not in links:
-            when = time.strftime("%d %b, %H:%M", time.localtime(changed))
-            label = f"<span>{messages.escaped(title or 'Untitled')}</span><small>{when}</small>"
-            links[title] = f'<a href="?tab={quote(name)}" target="_self">{label}</a>'
-        if len(links) == _MOST_LISTED:
-            break
-    return list(links.values())
+    links = []
+    others = (tab for tab in keeping.work.store.titles() if tab[0] != keeping.work.name)
+    for name, changed, title in islice(others, _MOST_LISTED):
+        when = time.strftime("%d %b, %H:%M", time.localtime(changed))
+        label = f"<span>{messages.escaped(title or 'Untitled')}</span><small>{when}</small>"
+        links.append(f'<a href="?tab={quote(name)}" target="_self">{label}</a>')
+    return links

@@ -24,13 +24,13 @@ _open: WeakSet["TabWork"] = WeakSet()
 class TabWork:
     """One session's work. Its name is always new, so no other tab writes to its record."""
 
-    def __init__(self, restored: Values, title_of: Callable[[Values], str]) -> None:
+    def __init__(self, restored: Values, title_of: Callable[[Values], str], follows: str = "") -> None:
         self.name = secrets.token_hex(8)
         self.store = WorkStore(paths.workspace())
         self.waiting = restored  # what no control has asked for yet
         self.readers: dict[str, Callable[[], object]] = {}  # they run outside Streamlit, with no session state
         self.problem = ""
-        self._title_of = title_of
+        self._title_of, self._follows = title_of, follows
         self._saved: Values | None = None
         with writing:
             _open.add(self)
@@ -49,7 +49,7 @@ class TabWork:
         if not values or values == self._saved:
             return False
         try:
-            self.store.save_tab(self.name, values, self._title_of(values))
+            self.store.save_tab(self.name, values, self._title_of(values), self._follows)
         except OSError as error:
             self.problem = f"Your work is not being saved: {error.strerror}. Check the workspace, TOKENLOUPE_HOME."
             return False

@@ -268,3 +268,19 @@ def test_an_empty_text_has_nothing_to_find(view, page, panels, tmp_path):
     expect(view.tally).to_have_text("No matches")
     view.go("Token", 0)
     expect(view.outcome).to_have_text("gpt2 has no tokens.")
+
+
+def test_a_reload_keeps_the_view_the_place_and_the_selected_token(app, page):
+    app.open(t=["gpt2", "t5"], text="x")
+    app.upload("long.txt", LONG.encode())
+    app.wait_for_text(len(LONG.encode()))
+    expect(app.view).to_have_attribute("data-whole", "true")
+    app.press("Table")
+    app.press("Find")
+    with page.expect_response(lambda response: '"token":15000' in (response.request.post_data or "")) as report:
+        View(page).go("Token", 15_000)
+    expect(page.locator(".why .story")).to_be_visible()
+    assert page.request.post(report.value.url, data="[]").status == 422
+    page.reload()
+    expect(page.locator(".record.selected > :first-child")).to_have_text("15,000")
+    expect(page.locator(".why .story")).to_be_visible()

@@ -49,8 +49,10 @@ export class Ruler {
     this.context = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
     this.context.font = font;
     this.reveal = reveal;
-    /** @type {Shape[]} */
-    this.known = [];
+    /** @type {Shape[]} Made at full size, as a sparse array becomes a slower hash table. */
+    this.known = new Array(0x10000);
+    /** @type {Map<number, Shape>} */
+    this.astral = new Map();
   }
 
   /**
@@ -68,6 +70,11 @@ export class Ruler {
 
   /** @param {number} point */
   of(point) {
+    if (point > 0xffff) {
+      const shape = this.astral.get(point) ?? this.measure(point);
+      this.astral.set(point, shape);
+      return shape;
+    }
     this.known[point] ??= this.measure(point);
     return this.known[point];
   }

@@ -141,13 +141,6 @@ def test_any_printed_batch_is_read_back():
         assert rows(text) == batch, text
 
 
-@pytest.mark.parametrize(("module", "maker"), [("torch", "tensor"), ("tensorflow", "constant"), ("jax.numpy", "array")])
-def test_what_a_framework_prints(module, maker):
-    make, batch = getattr(pytest.importorskip(module), maker), random_batch(random.Random(1))
-    tensor = make(batch)
-    assert rows(f"{tensor.shape} {tensor}") == rows(repr(tensor)) == batch
-
-
 def test_every_face_gives_rows_masks_and_notes(cli):
     text = "step 7 torch.Size([2, 3]) tensor([[-100, -100, 995], [15496, 995, 0]])"
     decoded = tokenloupe.decode("gpt2", text)

@@ -4,9 +4,10 @@ import random
 import pytest
 
 from tokenloupe import InputError, load
+from tokenloupe.analysis.options import VocabOptions
 from tokenloupe.analysis.vocabularies.audit import audit, number_grouping
 from tokenloupe.analysis.vocabularies.overlap import difference, shared_count
-from tokenloupe.analysis.vocabularies.table import VocabularyTable
+from tokenloupe.analysis.vocabularies.table import VocabularyTable, search_all
 from tokenloupe.engines.hard_cases import HARD_CASES
 
 LLAMA2 = "shared/tokenizers/tokenizer.llama2"
@@ -69,6 +70,63 @@ def test_bad_queries(gpt2, query, by):
         gpt2.search(query, by)
 
 
+@pytest.fixture(scope="module")
+def searched(tokenizer, gpt2):
+    """Gives the tokens found in gpt2, Llama 2 and BERT, and the note."""
+    tables = [gpt2, VocabularyTable(tokenizer(LLAMA2)), VocabularyTable(tokenizer("bert"))]
+
+    def search(query, **options):
+        found, note = search_all(tables, VocabOptions(search=query, **options))
+        return [[entry.token for entry in table.entries(own)] for table, own in zip(tables, found, strict=True)], note
+
+    return search
+
+
+@pytest.mark.parametrize(
+    ("query", "first", "said"),
+    [
+        ("▁the", [" the"] * 3, "SentencePiece spelling: these tokens hold ' the'"),
+        ("Ġthe", [" the"] * 3, "byte-level spelling: these tokens hold ' the'"),
+        ("##ing", ["ing"] * 3, "WordPiece spelling: these tokens start with 'ing'"),
+        ("##ß", ["ß"] * 3, "start with 'ß'"),
+        ("<0x0A>", ["\n", "\n", None], r"hold '\n'"),
+        ("Ċ", ["\n", "\n", None], r"hold '\n'"),
+        ("Ã©", ["é", "é", None], "hold 'é'"),
+        ("<0xF0><0x9F>", [r"\xf0\x9f", "🌍", None], "hold the bytes f0 9f"),
+        ("the</w>", [None] * 3, "hold 'the '"),
+        ("ðŁ", [r"\xf0\x9f", None, None], "are the bytes f0 9f"),
+    ],
+)
+def test_search_reads_a_files_spelling(searched, query, first, said):
+    found, note = searched(query)
+    assert [tokens[0] if tokens else None for tokens in found] == first
+    assert said in note
+
+
+@pytest.mark.parametrize("query", ["##", "###", "é", "ł", "č", "ça", "się", "the", "<0x", "\udcff"])
+def test_ordinary_text_is_not_taken_for_a_spelling(searched, query):
+    assert searched(query) == (searched(query, search_by="literal")[0], None)
+
+
+def test_a_spelling_keeps_its_place_in_the_word_and_can_ignore_case(searched):
+    assert all(token.startswith("ing") for tokens in searched("##ing")[0] for token in tokens)
+    assert searched("Ġsolidgold", ignore_case=True)[0] == [[" SolidGoldMagikarp"], [], []]
+    assert "ING" in searched("##ing", ignore_case=True)[0][0]
+
+
+def test_the_marks_themselves_can_be_found(tmp_path, cli):
+    (path := tmp_path / "vocab.txt").write_text("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n▁\na\nb##c\n##c\n")
+
+    def found(*query):
+        result = cli("vocab", "-t", path, "--json", "--search", *query).json
+        return [row["spelling"] for row in result["tokenizers"][0]["matches"]], bool(result["search_note"])
+
+    assert found("▁", "--search-by", "literal") == (["▁"], False)
+    assert found("##") == (["b##c"], False)
+    assert found("##c") == (["##c", "b##c"], True)
+    assert "read as WordPiece spelling" in cli("vocab", "-t", path, "--search", "##c").err
+
+
 def test_composition(gpt2):
     parts = gpt2.composition()
     assert all(sum(counts.values()) == 50_257 for counts in parts.values())
@@ -112,6 +170,7 @@ def test_the_command(cli):
     assert found["overlaps"] == [{"a": "bytes", "b": "gpt2", "shared": 256}]
     out = cli("vocab", "-t", "bytes", "-t", "sample-bpe", "--diff", "--audit", "--search", "the").out
     assert "Removed: 0" in out and "' the'" in out and "one digit at a time" in out
+    assert "From bytes to sample-bpe" in out and "sample-bpe id" in out
 
 
 @pytest.mark.parametrize("spec", ["t5", LLAMA2])

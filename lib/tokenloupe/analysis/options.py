@@ -3,9 +3,10 @@
 from typing import Annotated, Literal
 
 from tokenloupe.conversations.options import Template
+from tokenloupe.core.errors import InputError
 from tokenloupe.core.options import AddSpecial, Option, Options, ParseSpecial
 
-SearchBy = Literal["text", "regex", "bytes", "id"]
+SearchBy = Literal["text", "literal", "regex", "bytes", "id"]
 _GroupBy = Annotated[
     str | None,
     Option(
@@ -46,8 +47,8 @@ class CompareOptions(Options, frozen=True, kw_only=True):
 
 class VocabOptions(Options, frozen=True, kw_only=True):
     search: Annotated[str | None, Option("Search", "List the tokens that hold this.", metavar="QUERY")] = None
-    search_by: Annotated[SearchBy, Option("By", "What the query is.")] = "text"
-    ignore_case: Annotated[bool, Option("Ignore case", "For text and regex.")] = False
+    search_by: Annotated[SearchBy, Option("By", "What the query is. text also reads spellings such as ##ing.")] = "text"
+    ignore_case: Annotated[bool, Option("Ignore case", "For text, literal and regex.")] = False
     script: Annotated[tuple[str, ...], Option("Scripts", "Only this script, such as Han.", unset="all")] = ()
     kind: Annotated[tuple[str, ...], Option("Kinds", "Only this kind, such as digits.", unset="all")] = ()
     min_length: Annotated[int, Option("At least, in bytes", "Only tokens at least this long.", metavar="BYTES")] = 0
@@ -55,10 +56,27 @@ class VocabOptions(Options, frozen=True, kw_only=True):
         int | None, Option("At most, in bytes", "Only tokens at most this long.", metavar="BYTES", unset="any", least=1)
     ] = None
     audit: Annotated[bool, Option("Audit", "Add each one's fact sheet, composition and audit.")] = False
-    diff: Annotated[bool, Option("Changes", "What was added, removed or renumbered, from the first to the second.")] = (
-        False
-    )
+    diff: Annotated[bool, Option("Changes", "With -t OLD -t NEW: what NEW adds, removes or renumbers.")] = False
+    only_in: Annotated[
+        tuple[str, ...],
+        Option(
+            "Only in", "List the tokens that this tokenizer has and the rest lack. Repeat for several.", metavar="NAME"
+        ),
+    ] = ()
+    shared_by: Annotated[
+        tuple[str, ...],
+        Option(
+            "Shared by",
+            "List the tokens that this tokenizer has, whoever else does. Repeat for several.",
+            metavar="NAME",
+        ),
+    ] = ()
     limit: Annotated[int, Option("Rows", "Tokens to list in each table. --json lists all.", least=0)] = 20
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.only_in and self.shared_by:
+            raise InputError("--only-in and --shared-by each choose the tokens to list. Give one of the two.")
 
     @property
     def searches(self) -> bool:

@@ -1,49 +1,74 @@
 """All that `vocab` can say, in the form that `--json` prints."""
 
-from collections.abc import Sequence
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 from tokenloupe.analysis.options import VocabOptions
 from tokenloupe.analysis.vocabularies.audit import audit
 from tokenloupe.analysis.vocabularies.facts import fact_sheet
-from tokenloupe.analysis.vocabularies.overlap import difference, shared_count
+from tokenloupe.analysis.vocabularies.overlap import difference
+from tokenloupe.analysis.vocabularies.sets import TokenSet, VocabularySets
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.vocabulary import show_bytes
 
 if TYPE_CHECKING:
-    from tokenloupe.analysis.vocabularies.table import Entry
+    from tokenloupe.analysis.vocabularies.table import Entry, VocabularyTable
 
 Report = dict[str, Any]
 
 
-def vocabulary_report(tokenizers: Sequence[Tokenizer], options: VocabOptions) -> Report:
+def vocabulary_report(sets: VocabularySets, options: VocabOptions) -> Report:
+    tokenizers = sets.tokenizers
     if options.diff and len(tokenizers) != 2:
         raise InputError("--diff takes two tokenizers: the old one, then the new one.")
+    listed = chosen_set(sets, options)
+    shared = sets.shared_counts()
     report: Report = {
-        "tokenizers": [_described(each, options) for each in tokenizers],
-        "overlaps": [{"a": a.name, "b": b.name, "shared": shared_count(a, b)} for a, b in combinations(tokenizers, 2)],
+        "tokenizers": [{"tokenizer": each.name, "size": len(each.vocabulary)} for each in tokenizers],
+        "overlaps": [
+            {"a": a.name, "b": b.name, "shared": shared[row][column]}
+            for (row, a), (column, b) in combinations(enumerate(tokenizers), 2)
+        ],
+        "intersections": [{"tokenizers": list(names), "tokens": size} for names, size in sets.intersections()],
     }
+    if options.searches or options.audit:
+        from tokenloupe.analysis.vocabularies.table import VocabularyTable, search_all  # PyArrow is slow to import
+
+        tables = [VocabularyTable(each) for each in tokenizers]
+        if options.searches:
+            found, report["search_note"] = search_all(tables, options)
+            for described, table, places in zip(report["tokenizers"], tables, found, strict=True):
+                described["matches"] = _listed(table.entries(places))
+            if listed is not None:
+                matches = (table.ids[places] for table, places in zip(tables, found, strict=True))
+                listed = listed.narrowed(dict(zip(sets.names, matches, strict=True)))
+        if options.audit:
+            for described, table in zip(report["tokenizers"], tables, strict=True):
+                described.update(_audited(table, options.limit))
+    if listed is not None:
+        report |= {"set_title": listed.title, "set_tokens": list(listed.rows())}
     if options.diff:
         report["diff"] = _diff(*tokenizers)
     return report
 
 
-def _described(tokenizer: Tokenizer, options: VocabOptions) -> Report:
-    report: Report = {"tokenizer": tokenizer.name, "size": len(tokenizer.vocabulary)}
-    if not (options.searches or options.audit):
-        return report
-    from tokenloupe.analysis.vocabularies.table import VocabularyTable  # PyArrow is slow to import
+def chosen_set(sets: VocabularySets, options: VocabOptions) -> TokenSet | None:
+    """The tokens that `--only-in` or `--shared-by` asks for."""
+    if options.only_in:
+        return sets.only_in(options.only_in)
+    return sets.shared_by(options.shared_by) if options.shared_by else None
 
-    table = VocabularyTable(tokenizer)
-    if options.searches:
-        report["matches"] = _listed(table.entries(table.find(options)))
-    if options.audit:
-        report |= {"facts": fact_sheet(tokenizer), "composition": table.composition(), "audit": audit(tokenizer)}
-        report["unreachable"] = _listed(table.entries(table.places_of(report["audit"].unreachable)))
-        report["longest"] = _listed(table.longest(options.limit))
-    return report
+
+def _audited(table: "VocabularyTable", longest: int) -> Report:
+    found = audit(table.tokenizer)
+    return {
+        "facts": fact_sheet(table.tokenizer),
+        "composition": table.composition(),
+        "audit": found,
+        "unreachable": _listed(table.entries(table.places_of(found.unreachable))),
+        "longest": _listed(table.longest(longest)),
+    }
 
 
 def _listed(entries: list["Entry"]) -> list[Report]:

@@ -1,7 +1,7 @@
 """A vocabulary as columns, for searching it and seeing what it is made of."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tokenloupe.analysis.characters import SCRIPTS, Trait, code_points, scripts_of, traits_of
 from tokenloupe.analysis.options import SearchBy, VocabOptions
+from tokenloupe.analysis.vocabularies.spellings import SpelledQuery, read_spelling
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.vocabulary import Kind, show_bytes
@@ -84,10 +85,11 @@ class VocabularyTable:
 
         return as_frame([entry._asdict() for entry in self.entries(places)], Entry._fields)
 
-    def find(self, options: VocabOptions) -> Places:
+    def find(self, options: VocabOptions, spelled: SpelledQuery | None = None) -> Places:
         return self.search(
             options.search or "",
             options.search_by,
+            spelled=spelled,
             ignore_case=options.ignore_case,
             scripts=options.script,
             kinds=options.kind,
@@ -99,13 +101,16 @@ class VocabularyTable:
         query: str = "",
         by: SearchBy = "text",
         *,
+        spelled: SpelledQuery | None = None,
         ignore_case: bool = False,
         scripts: Collection[str] = (),
         kinds: Collection[str] = (),
         lengths: tuple[int, int] | None = None,
     ) -> Places:
-        """The entries that hold `query` and pass the filters. Searching by text or bytes puts the shortest first."""
+        """The entries that match `query` or `spelled`, and pass the filters: shortest first, unless by regex or id."""
         found = self._matches(query, by, ignore_case) if query else np.ones(len(self.ids), bool)
+        if spelled:
+            found = found | self._spelled_matches(spelled, ignore_case)
         for column, names, wanted in ((self.scripts, SCRIPTS, scripts), (self.kinds, KINDS, kinds)):
             if unknown := [name for name in wanted if name not in names]:
                 raise InputError(f"There is no {quoted(unknown[0])} to filter by. Choose from: {', '.join(names)}.")
@@ -114,7 +119,9 @@ class VocabularyTable:
         if lengths:
             found = found & (lengths[0] <= self.lengths) & (self.lengths <= lengths[1])
         places = np.flatnonzero(found)
-        return places[np.argsort(self.lengths[places], kind="stable")] if query and by in ("text", "bytes") else places
+        if not query or by in ("regex", "id"):
+            return places
+        return places[np.argsort(self.lengths[places], kind="stable")]
 
     def _matches(self, query: str, by: SearchBy, ignore_case: bool) -> NDArray[np.bool_]:
         if by == "id":
@@ -125,13 +132,22 @@ class VocabularyTable:
                 found = pc.match_substring_regex(self._texts, query, ignore_case=ignore_case)
             except pa.ArrowInvalid as error:
                 raise InputError(f"{quoted(query)} is not a regex that RE2 takes: {error}") from None
-        elif by == "text" and ignore_case:
+        elif by != "bytes" and ignore_case:
             found = pc.match_substring(self._texts, query, ignore_case=True)
         else:
             found = pc.match_substring(
                 self._bytes, _hex_bytes(query) if by == "bytes" else query.encode(errors="replace")
             )
         return np.asarray(found.to_numpy(zero_copy_only=False), bool)
+
+    def _spelled_matches(self, spelled: SpelledQuery, ignore_case: bool) -> NDArray[np.bool_]:
+        match = pc.match_substring if spelled.relation == "hold" else pc.starts_with
+        if ignore_case and spelled.is_text:
+            found = match(self._texts, spelled.piece.decode(), ignore_case=True)
+        else:
+            found = match(self._bytes, spelled.piece)
+        matches = np.asarray(found.to_numpy(zero_copy_only=False), bool)
+        return matches & (self.lengths == len(spelled.piece)) if spelled.relation == "are" else matches
 
     def composition(self) -> dict[str, dict[str, int]]:
         """The number of entries by kind, by script, and by length in bytes."""
@@ -148,6 +164,17 @@ class VocabularyTable:
     def longest(self, count: int) -> list[Entry]:
         lengths = np.where(self.kinds == KINDS.index("special"), 0, self.lengths)
         return self.entries(np.argsort(-lengths, kind="stable")[:count])
+
+
+def search_all(tables: Sequence[VocabularyTable], options: VocabOptions) -> tuple[list[Places], str | None]:
+    """The matches in each table, and a note if the query was read as a file's spelling. All read it alike."""
+    query = options.search or ""
+    spelled = read_spelling(query) if options.search_by == "text" else None
+    if spelled and spelled.is_doubtful:
+        is_a_token = any(table.tokenizer.vocabulary.find(spelled.piece) is not None for table in tables)
+        if not is_a_token or any(len(table.search(query, ignore_case=options.ignore_case)) for table in tables):
+            spelled = None
+    return [table.find(options, spelled) for table in tables], spelled.note(query) if spelled else None
 
 
 def _hex_bytes(query: str) -> bytes:

@@ -1,7 +1,7 @@
 """Where two encoders differ."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, SupportsIndex
 
 from tokenloupe.analysis.agreement.check import Agreement
@@ -40,7 +40,7 @@ def agree(
     bytes: int | None = None,
     parse_special: bool = False,
     add_special: bool = False,
-    text_field: str | None = None,
+    text_field: str | Sequence[str] | None = None,
     id_field: str | None = None,
     per: Per = READING.per,
     separator: str | None = None,

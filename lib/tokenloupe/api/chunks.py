@@ -35,7 +35,7 @@ def chunk(
     add_eos: bool = False,
     parse_special: bool = False,
     add_special: bool = False,
-    text_field: str | None = None,
+    text_field: str | Sequence[str] | None = None,
     id_field: str | None = None,
     per: Per = READING.per,
     separator: str | None = None,

@@ -1,6 +1,6 @@
 """Counting and comparing on many documents."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from tokenloupe.analysis.corpora.run import run_comparison
@@ -28,7 +28,7 @@ def count(
     parse_special: bool = False,
     add_special: bool = False,
     template: PathLike | None = None,
-    text_field: str | None = None,
+    text_field: str | Sequence[str] | None = None,
     id_field: str | None = None,
     per: Per = READING.per,
     separator: str | None = None,
@@ -66,7 +66,7 @@ def compare(
     csv: PathLike | None = None,
     parse_special: bool = False,
     add_special: bool = False,
-    text_field: str | None = None,
+    text_field: str | Sequence[str] | None = None,
     id_field: str | None = None,
     per: Per = READING.per,
     separator: str | None = None,

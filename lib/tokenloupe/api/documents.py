@@ -15,7 +15,7 @@ from tokenloupe.documents.reading import Reading
 def read_documents(
     *inputs: Inputs,
     texts: str | Iterable[str] | None = None,
-    text_field: str | None = None,
+    text_field: str | Sequence[str] | None = None,
     id_field: str | None = None,
     per: Per = READING.per,
     separator: str | None = None,

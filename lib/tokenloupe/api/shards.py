@@ -57,7 +57,7 @@ def export(
     pad_id: int | None = None,
     processes: int | None = 1,
     scheduler: str | None = None,
-    text_field: str | None = None,
+    text_field: str | Sequence[str] | None = None,
     id_field: str | None = None,
     per: Per = READING.per,
     separator: str | None = None,

@@ -1,6 +1,6 @@
 """One text: its splits, one of its tokens explained, and ids back to text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from tokenloupe.analysis.decoding import DecodedText, GivenIds, decode_rows, rows_of
 from tokenloupe.analysis.explain import token as explaining
@@ -27,7 +27,7 @@ def split(
     document: int | None = None,
     parse_special: bool = False,
     add_special: bool = False,
-    text_field: str | None = None,
+    text_field: str | Sequence[str] | None = None,
     id_field: str | None = None,
     per: Per = READING.per,
     separator: str | None = None,
@@ -59,7 +59,7 @@ def explain(
     document: int | None = None,
     parse_special: bool = False,
     add_special: bool = False,
-    text_field: str | None = None,
+    text_field: str | Sequence[str] | None = None,
     id_field: str | None = None,
     per: Per = READING.per,
     separator: str | None = None,

@@ -44,7 +44,7 @@ def train(
     seed: int = _DEFAULTS.seed,
     sweep: Sequence[int] = (),
     repeat: PathLike | None = None,
-    text_field: str | None = None,
+    text_field: str | Sequence[str] | None = None,
     id_field: str | None = None,
     per: Per = READING.per,
     separator: str | None = None,

@@ -93,7 +93,9 @@ class Field:
         if self.kind is bool:
             return [self.flags[0] if value else self.flags[-1]]
         spell = self.option.notation.spell if self.option.notation else str
-        return [word for each in (value if self.repeats else [value]) for word in (self.flags[0], spell(each))]
+        return [
+            word for each in (value if isinstance(value, tuple) else [value]) for word in (self.flags[0], spell(each))
+        ]
 
     def _accept_one(self, value: Any) -> object:
         if isinstance(value, os.PathLike):
@@ -157,7 +159,7 @@ def fields_of(record: type[Options]) -> dict[str, Field]:
 def _field(name: str, hint: Any, default: object) -> Field:
     kind, option = get_args(hint)
     if optional := get_origin(kind) in (Union, UnionType):
-        [kind] = [each for each in get_args(kind) if each is not NoneType]
+        *_, kind = [each for each in get_args(kind) if each is not NoneType]  # of `str | tuple[str, ...]`, the tuple
     if repeats := get_origin(kind) is tuple:
         kind = get_args(kind)[0]
     choices = get_args(kind) if get_origin(kind) is Literal else ()

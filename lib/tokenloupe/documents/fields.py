@@ -6,6 +6,7 @@ from typing import Any
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
+from tokenloupe.documents.options import TextField
 
 _USUAL_NAMES = {
     *("content", "contents", "body", "document", "article", "passage", "sentence"),
@@ -15,6 +16,7 @@ _LABEL = re.compile(r"[!-~]*")  # such as `en` or a URL: what is left when the t
 _DEPTH_SEARCHED = 8
 _ITEMS_SEARCHED = 3
 _NAMES_SHOWN = 20
+SEVERAL_FIELDS_ADVICE = "For files that differ, name several: repeat `--text-field`, or in Python give a list."
 
 
 class UnclearTextFieldError(InputError):
@@ -30,9 +32,16 @@ def folded(name: str) -> str:
     return re.sub(r"[\s_\ufeff\u200b-]+", "", name).casefold()
 
 
-def names_text(name: str, wanted: str | None) -> bool:
-    """Whether `name` is the field that the user asked for, or else one that usually holds the text."""
-    return folded(name) == folded(wanted) if wanted else folded(name) == "text" or folded(name) in _USUAL_NAMES
+def field_names(wanted: TextField) -> tuple[str, ...]:
+    """The text fields that the user asked for, in order."""
+    return tuple(filter(None, wanted if isinstance(wanted, tuple) else [wanted]))
+
+
+def names_text(name: str, wanted: TextField) -> bool:
+    """Whether `name` is a field that the user asked for, or else one that usually holds the text."""
+    if wanted:
+        return folded(name) in map(folded, field_names(wanted))
+    return folded(name) == "text" or folded(name) in _USUAL_NAMES
 
 
 def lookup(record: Any, path: str) -> Any:
@@ -64,13 +73,15 @@ def _leaves(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]
             yield from _leaves(inner, (*path, str(key)))
 
 
-def choose_text_field(sample: Sequence[dict[str, Any]], wanted: str | None, id_field: str, source: str) -> str:
-    """The field asked for; else `text`; else the only one with a usual name; else the only one that holds words."""
-    name = wanted or "text"
-    if any(name in record and not isinstance(record[name], dict | list) for record in sample):
-        return name
-    if wanted and any(isinstance(lookup(record, wanted), str) for record in sample):
-        return wanted
+def choose_text_field(sample: Sequence[dict[str, Any]], wanted: TextField, id_field: str, source: str) -> str:
+    """The first one asked for that is there; else `text`; else the only one with a usual name, or that holds words."""
+    names = field_names(wanted)
+    for name in names:
+        if any(isinstance(lookup(record, name), str) for record in sample):
+            return name
+    for name in names or ["text"]:  # a field of nulls or numbers: its records are the bad ones
+        if any(name in record and not isinstance(record[name], dict | list) for record in sample):
+            return name
     lengths: dict[str, int] = {}
     wordy, prose = set(), set()
     for record in sample:
@@ -94,9 +105,12 @@ def choose_text_field(sample: Sequence[dict[str, Any]], wanted: str | None, id_f
                 return matches[0]
     is_chat = not wanted and "messages.0.role" in lengths
     chats = " It holds conversations, which only `count` and `chat` put through a chat template." if is_chat else ""
-    problem = f"{source} has no text field {quoted(wanted)}." if wanted else f"Which field of {source} is the text?"
+    missing = " or ".join(map(quoted, names))
+    problem = f"{source} has no text field {missing}." if wanted else f"Which field of {source} is the text?"
     shown = ", ".join(map(quoted, candidates[:_NAMES_SHOWN])) + (" …" if len(candidates) > _NAMES_SHOWN else "")
     advice = f"Choose one with --text-field: {shown}." if candidates else "None of its fields holds text."
+    if wanted and candidates:
+        advice += f" {SEVERAL_FIELDS_ADVICE}"
     raise UnclearTextFieldError(
         f"{problem}{chats} {advice} --input-format text takes the whole file as it is.", candidates
     )

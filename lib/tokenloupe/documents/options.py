@@ -3,21 +3,24 @@
 import io
 from typing import Annotated, Literal
 
+from msgspec.structs import force_setattr
+
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.options import ANY_CASE, ESCAPED, Option, Options
 
 Per = Literal["file", "line", "paragraph"]
 InputFormat = Literal["text", "jsonl", "json", "csv", "tsv", "xlsx", "parquet", "pdf", "docx"]
+TextField = str | tuple[str, ...] | None  # of several, each file uses the first that it has
+_TEXT_FIELD_HELP = (
+    "The field or column with the text. Dots reach nested fields. Of several, each file uses the first that it has."
+)
 _SEPARATOR_HELP = r"What stands between the documents of plain text, or the cells of a table. \n and \t work."
 
 
 class ReadOptions(Options, frozen=True, kw_only=True):
     """None means that the reader finds it out."""
 
-    text_field: Annotated[
-        str | None,
-        Option("Text field", "The field or column with the text. Dots reach nested fields.", unset="detected"),
-    ] = None
+    text_field: Annotated[TextField, Option("Text field", _TEXT_FIELD_HELP, unset="detected")] = None
     id_field: Annotated[str | None, Option("Id field", "The field or column with the id.", unset="id")] = None
     per: Annotated[Per, Option("One document is a", "What one document is, in plain text.")] = "file"
     separator: Annotated[str | None, Option("Separator", _SEPARATOR_HELP, metavar="TEXT", notation=ESCAPED)] = None
@@ -39,6 +42,10 @@ class ReadOptions(Options, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if isinstance(self.text_field, tuple):
+            # One name is stored as a string, as it is in the records and fingerprints of earlier exports.
+            names = tuple(dict.fromkeys(self.text_field))
+            force_setattr(self, "text_field", names if len(names) > 1 else next(iter(names), None))
         if self.separator == "":
             raise InputError("--separator is empty. Give the text that stands between documents.")
         if self.separator and self.per != "file":

@@ -10,7 +10,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents import limits
 from tokenloupe.documents.document import Bad, Document
-from tokenloupe.documents.fields import choose_text_field, folded, lookup
+from tokenloupe.documents.fields import choose_text_field, field_names, folded, lookup
 from tokenloupe.documents.source import OpenFile
 
 SAMPLE_RECORDS = 50
@@ -36,11 +36,15 @@ def choose_fields(sample: list[dict[str, Any]], source: OpenFile) -> tuple[str, 
     options = source.options
     id_field = options.id_field or next((key for record in sample for key in record if folded(key) == "id"), "id")
     is_chat = options.conversations and isinstance(sample[0].get("messages"), list)
-    if is_chat and (options.text_field == "messages" or not (options.text_field or "text" in sample[0])):
+    wanted = field_names(options.text_field)
+    first_present = next((name for name in wanted if lookup(sample[0], name) is not None), None)
+    if is_chat and (first_present == "messages" or not (wanted or "text" in sample[0])):
         return "messages", id_field
     text_field = choose_text_field(sample, options.text_field, id_field, source.name)
     if not options.text_field and folded(text_field) != "text":
         source.note(f"the text was taken from {quoted(text_field)}. --text-field chooses another field.")
+    if len(wanted) > 1:
+        source.note(f"the text was taken from {quoted(text_field)}.")
     if folded(id_field) != "id" and all(lookup(record, id_field) is None for record in sample):
         names = ", ".join(map(quoted, list(sample[0])[:20]))
         raise InputError(f"{source.name} has no id field {quoted(id_field)}. Its fields are {names}.")

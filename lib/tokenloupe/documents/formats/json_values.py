@@ -16,8 +16,9 @@ from tokenloupe.core.wording import quoted
 from tokenloupe.documents import limits
 from tokenloupe.documents.document import Bad, Document
 from tokenloupe.documents.encoding import count_line_ends
-from tokenloupe.documents.fields import lookup, names_text
+from tokenloupe.documents.fields import field_names, lookup, names_text
 from tokenloupe.documents.formats import json_lines
+from tokenloupe.documents.options import TextField
 from tokenloupe.documents.records import Records, are_messages, to_documents
 from tokenloupe.documents.source import OpenFile
 
@@ -133,7 +134,7 @@ def _records(cursor: _Cursor) -> Records:
 def _is_conversation(cursor: _Cursor) -> bool:
     """Then it is one record, and not a list of them."""
     options = cursor.source.options
-    if not options.conversations or options.text_field not in (None, "messages"):
+    if not options.conversations or "messages" not in (field_names(options.text_field) or ["messages"]):
         return False
     value = cursor.value(look_only=True)
     return are_messages(value.get("messages") if isinstance(value, dict) else value)
@@ -167,13 +168,13 @@ def _object_records(cursor: _Cursor) -> Records:
         cursor.source.note(f"there is more text outside the list {quoted(str(chosen))}, which was not read.")
 
 
-def _has_text(record: Any, wanted: str | None) -> bool:
+def _has_text(record: Any, wanted: TextField) -> bool:
     if wanted or not isinstance(record, dict):
-        return isinstance(lookup(record, wanted or "text"), str)
+        return any(isinstance(lookup(record, name), str) for name in field_names(wanted) or ["text"])
     return any(names_text(key, None) and isinstance(value, str) for key, value in record.items())
 
 
-def _wrapped_key(record: dict[str, Any], wanted: str | None) -> str | None:
+def _wrapped_key(record: dict[str, Any], wanted: TextField) -> str | None:
     """The key of the only list that holds the records."""
     if _has_text(record, wanted):
         return None

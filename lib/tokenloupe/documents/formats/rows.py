@@ -7,7 +7,7 @@ from itertools import chain
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents import spool
 from tokenloupe.documents.document import Bad, Document
-from tokenloupe.documents.fields import lookup
+from tokenloupe.documents.fields import field_names, lookup
 from tokenloupe.documents.limits import check_document_size
 from tokenloupe.documents.objects import GivenRow, Simplifier
 from tokenloupe.documents.records import SAMPLE_RECORDS, Records, as_text, to_documents
@@ -62,13 +62,12 @@ def _checked_documents(rows: Iterable[GivenRow], source: OpenFile) -> Iterator[D
 def _with_chosen_fields(document: Document, source: OpenFile) -> Document:
     """A Document keeps its own text and id, unless the options name one of its fields."""
     options, record = source.options, {**document.fields, "id": document.id, "text": document.text}
-    for name in filter(None, (options.text_field, options.id_field)):
+    wanted = field_names(options.text_field) or ("text",)
+    text_field = next((name for name in wanted if lookup(record, name) is not None), wanted[0])
+    for name in filter(None, (text_field, options.id_field)):
         if lookup(record, name) is None:
             source.note(f"a Document without the field {quoted(name)} keeps its own text and id.")
-    if (
-        options.text_field not in (None, "text", "messages")
-        and (text := lookup(record, options.text_field)) is not None
-    ):
+    if text_field not in ("text", "messages") and (text := lookup(record, text_field)) is not None:
         document = replace(document, text=text, page_starts=(), headings=())
     given_id = lookup(record, options.id_field or "id")
     kept = {path: lookup(record, path) for path in options.keep_fields}

@@ -7,7 +7,8 @@ from itertools import chain
 
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Bad
-from tokenloupe.documents.fields import folded, names_text
+from tokenloupe.documents.fields import field_names, folded, names_text
+from tokenloupe.documents.options import TextField
 from tokenloupe.documents.records import Records
 from tokenloupe.documents.source import OpenFile
 
@@ -26,15 +27,18 @@ def _filled(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def named_header(rows: Sequence[Sequence[str]], wanted: str | None) -> int | None:
+def named_header(rows: Sequence[Sequence[str]], wanted: TextField) -> int | None:
     """The place of the row that names the text column, among rows that are not blank."""
     widest = max(map(_filled, rows), default=0)
     widest_above = 0
     places = []
+    worded = tuple(name for name in field_names(wanted) if not name.isdecimal())
     for place, cells in enumerate(rows):
         # Titles are narrower than the header. Below a row as wide, "article" or "text" is only a value.
         if any(names_text(cell, wanted) for cell in cells) and (
-            _filled(cells) > widest_above or (widest == 1 and place < 4) or (wanted and not wanted.isdecimal())
+            _filled(cells) > widest_above
+            or (widest == 1 and place < 4)
+            or (worded and any(names_text(cell, worded) for cell in cells))
         ):
             places.append(place)
         widest_above = max(widest_above, _filled(cells) + (place == 0 and len(cells) > 2 and not cells[0]))
@@ -42,7 +46,7 @@ def named_header(rows: Sequence[Sequence[str]], wanted: str | None) -> int | Non
     return next(iter(wide or places), None)
 
 
-def _header_place(rows: Sequence[Sequence[str]], wanted: str | None) -> tuple[int, bool]:
+def _header_place(rows: Sequence[Sequence[str]], wanted: TextField) -> tuple[int, bool]:
     """Where the table starts, and whether that row is a header."""
     if (place := named_header(rows, wanted)) is not None:
         return place, True

@@ -128,7 +128,7 @@ class Corpus:
             try:
                 result, report = page.remembered(f"corpus-result-{name}", (self.key, key), run)
             except InputError as error:
-                read_options.show_error(error, key=name)
+                read_options.show_error(error, key=name, several_files=len(self.files) > 1)
                 return None
             show_report(report)
         return result
@@ -167,6 +167,7 @@ def choose(default: CorpusKind = "samples", *, row: Container | None = None) -> 
             on_change=lambda: state.update(corpus_origin=state["corpus-origin"]),
             width=170,
         )
+        answers = read_options.answers_for(origin, _identity(origin))
         given = read_options.form(own_files=origin in ("uploads", "path"))
     if origin == "path":
         hint = "corpus/**/*.jsonl.gz"
@@ -176,9 +177,11 @@ def choose(default: CorpusKind = "samples", *, row: Container | None = None) -> 
         _uploader()
     try:
         if origin == "text":
+            answers.found = True
             return Corpus(origin, [text_input(shared_text.draft().text)], given.options(), [])
         if named := _named(origin):
             files = find_inputs(named, guard=exposure.guard if origin == "path" else None)
+            answers.found = True
             if pipes := [file.name for file in files if not file.fingerprint]:
                 raise InputError(f"{pipes[0]} is a pipe or a device. Save its content as a file.")
             return Corpus(origin, files, given.options(), named)
@@ -187,6 +190,19 @@ def choose(default: CorpusKind = "samples", *, row: Container | None = None) -> 
     except InputError as error:
         messages.error(str(error))
     return None
+
+
+def _identity(origin: CorpusKind) -> Hashable:
+    """Tells one set of files from another. It restores them first, or a reload would look like a change of files."""
+    state = st.session_state
+    if origin == "path":
+        page.kept("corpus-path")
+        return origin, state.get("corpus-path", "").strip()
+    if origin == "uploads":
+        kept_uploads.keep("corpus_uploads")
+        # Not their names: a file may be renamed, and the next upload may have the same name.
+        return origin, state.get("corpus_upload_number", 0), bool(state.get("corpus_uploads"))
+    return state.get("corpus_origin")  # the pages' own defaults count as one
 
 
 def _named(origin: CorpusKind) -> list[str]:
@@ -205,12 +221,10 @@ def _named(origin: CorpusKind) -> list[str]:
 
 
 def _uploader() -> None:
-    kept_uploads.keep("corpus_uploads")
-
     def save(files: page.Files) -> None:
         folder = uploads.save_files(paths.workspace() / "uploads", "documents", files)
         st.session_state.corpus_uploads = [folder / uploads.safe_name(name) for name, _ in files]
-        read_options.forget_fields()
+        st.session_state.corpus_upload_number = st.session_state.get("corpus_upload_number", 0) + 1
 
     with page.toolbar(vertical_alignment="center"):
         problem = page.upload_button("corpus-files", save, several=True)

@@ -1,5 +1,7 @@
 """What a size limit does to documents: their chunks, and what training rows drop or pad."""
 
+import shlex
+
 import streamlit as st
 
 from tokenloupe.core.errors import InputError
@@ -39,4 +41,7 @@ if cutting.fit:
     st.html(f"<b>{name}</b> reads <b>{cutting.size:,} tokens</b>, its special tokens included. That is the size.")
 drawing.show(document, cutting)
 figures.show(sample, documents, cutting)
-messages.command_line(["chunk", *cutting.arguments(cutting.groups[0]), *documents.arguments])
+first, *others = (["chunk", *cutting.arguments(group), *documents.arguments] for group in cutting.groups)
+if fold := messages.command_line(first):
+    for command in others:
+        fold.code(shlex.join(["tokenloupe", *command]), language="bash", wrap_lines=True)

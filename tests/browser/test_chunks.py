@@ -72,3 +72,45 @@ def test_a_large_corpus_is_sampled_for_the_charts_and_downloaded_whole(app, page
     app.click_text("Document lengths, and packing for training")
     expect(page.get_by_text("5 rows: 16.7% padding, 0.0% dropped")).to_be_visible()  # 200 tokens, 48 a row
     expect(page.locator(".js-plotly-plot")).to_have_count(4)
+
+
+def test_a_bad_record_beyond_the_sample_is_skipped_from_the_download(app, page, tmp_path):
+    lines = ['{"text": "ab"}', *['{"text": ""}'] * 20_100, "{broken", '{"text": "cd"}']
+    (tmp_path / "many.jsonl").write_text("\n".join(lines))
+    app.open("chunks", t="bytes")
+    app.choose("Documents", "A path or glob")
+    app.fill("File, folder or glob", tmp_path / "many.jsonl")
+    app.press("Download")
+    app.press("Cut all documents")
+    app.press("Skip bad records")
+    menu = page.get_by_test_id("stPopoverBody")
+    expect(menu).to_contain_text("Skipped 1 bad record")
+    expect(menu).to_contain_text("--skip-bad")
+    assert [json.loads(line)["text"] for line in app.download("JSON Lines").splitlines()] == ["ab", "cd"]
+
+
+def test_plain_text_outlasts_a_reload_but_not_the_next_upload(app, page):
+    table = b"title,review\nSome words,More words\n"
+    app.open("chunks", t="bytes")
+    app.choose("Documents", "Uploaded files")
+    app.upload("a.csv", table)
+    app.press("Read it as plain text")
+    app.wait_for_text(len(table))
+    page.reload()
+    app.wait_for_text(len(table))
+    app.upload("a.csv", b"id,text\n1,Hello\n")
+    app.wait_for_text(len("Hello"))
+
+
+def test_each_panel_of_a_fitted_model_has_its_own_download(app, page):
+    text = "One two three, and so on. " * 60
+    app.open("chunks", t=["gpt2", "bytes"], text=text)
+    app.choose("Documents", "The text from Splits")
+    app.choose("Or fit a model", "minilm")
+    app.press("Download")
+    for spec, first_id in (("bytes", ord("O")), ("gpt2", 3198), ("minilm", 101)):
+        app.choose("The chunks of", spec)
+        sizes = [len(json.loads(line)["ids"]) for line in app.download("JSON Lines").splitlines()]
+        assert json.loads(app.download("JSON Lines").splitlines()[0])["ids"][0] == first_id
+        card = page.locator(".loupe-findings .loupe-card", has_text=f"{spec}: {len(sizes)} chunks")
+        expect(card).to_contain_text(f"{min(sizes)} to {max(sizes)} tokens")

@@ -13,7 +13,7 @@ import tokenizers
 
 from tokenloupe import InputError, TokenizeAndChunk, TokenizeAndTrim, pack
 from tokenloupe.chunking.packing import STRATEGIES
-from tokenloupe.chunking.waste import waste
+from tokenloupe.chunking.waste import Filling, waste
 from tokenloupe.chunking.windows import windows
 
 DOCUMENTS = ["1 2 3", "4 5 6 7 8 9 10", "", "11 12 13 14 15 16 17 18 19 20"]
@@ -113,4 +113,4 @@ def test_waste_matches_real_rows(cut, strategy):
     pieces = [range(*span) for count in lengths for span in windows(count, 16)[: 1 if cut == "trim" else None]]
     rows = np.array([row.segment_ids for row in pack(pieces, 16, strategy)])
     expected = (len(rows), 1 - np.count_nonzero(rows) / lengths.sum(), np.mean(rows == 0))
-    assert waste(lengths, 16, cut, strategy) == pytest.approx(expected)
+    assert waste(lengths, Filling(16, cut, strategy))[:3] == pytest.approx(expected)

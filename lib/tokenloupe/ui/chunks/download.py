@@ -10,6 +10,7 @@ import msgspec
 import streamlit as st
 
 from tokenloupe.chunking.chunker import Chunker
+from tokenloupe.chunking.run import ChunkingRun
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.sizes import show_size
 from tokenloupe.core.wording import counted
@@ -37,28 +38,40 @@ def menu(corpus: Corpus, settings: ChunkForm, *, large: bool) -> None:
             group = groups[st.selectbox("The chunks of", list(groups), **page.kept("chunk-group", among=groups))]
         if corpus.size > MOST_BYTES and settings.options.mode != "trim":
             messages.error(_TOO_LARGE)
-        elif not large or st.button("Cut all documents", width="stretch", help=_LIMIT):
+        elif not large or _asked_for(([file.name for file in corpus.files], settings, group)):
             made = corpus.compute("chunks", (settings, group), lambda stream: _write(settings.chunker(group), stream))
             if made:
-                file, count, size = made
+                file, count, size, warnings = made
                 messages.note(f"{counted(count, 'chunk')} from all the documents, {show_size(size)}.")
+                for warning in warnings:
+                    messages.warning(warning)
                 page.menu_download("JSON Lines", "chunks.jsonl", lambda: _read(file))
         command = ["tokenloupe", "chunk", *settings.arguments(group), *corpus.arguments]
         st.code(shlex.join(command), language="bash", wrap_lines=True)
 
 
-def _write(chunker: Chunker, documents: Iterator[Document]) -> tuple[IO[bytes], int, int]:
-    """The file, which goes when the session lets go of it, its chunks and its bytes."""
-    count = size = 0
+def _asked_for(cutting: object) -> bool:
+    """The request stands while the user answers the reader's questions, such as whether to skip bad records."""
+    state = st.session_state
+    if state.get("chunks_asked_for") == cutting:
+        return True
+    st.button(
+        "Cut all documents", width="stretch", help=_LIMIT, on_click=lambda: state.update(chunks_asked_for=cutting)
+    )
+    return False
+
+
+def _write(chunker: Chunker, documents: Iterator[Document]) -> tuple[IO[bytes], int, int, list[str]]:
+    """The file, which goes when the session lets go of it, its chunks, its bytes and any warnings."""
+    run, size = ChunkingRun(chunker), 0
     with ExitStack() as on_failure:
         file = on_failure.enter_context(tempfile.TemporaryFile())
-        for document in documents:
-            for chunk in chunker.chunks(document):
-                count, size = count + 1, size + file.write(msgspec.json.encode(chunk) + b"\n")
-                if size > MOST_BYTES:
-                    raise InputError(_TOO_LARGE)
+        for chunk in run.chunks(documents):
+            size += file.write(msgspec.json.encode(chunk) + b"\n")
+            if size > MOST_BYTES:
+                raise InputError(_TOO_LARGE)
         on_failure.pop_all()
-    return file, count, size
+    return file, run.given, size, run.warnings
 
 
 def _read(file: IO[bytes]) -> bytes:

@@ -46,7 +46,7 @@ def show(document: Document, settings: ChunkForm) -> None:
         return
     facts.row(findings, "loupe-findings")
     _legend(panels, settings)
-    token_view(panels, key="chunks", height=520)
+    token_view(panels, key="chunks", height=520 if len(panels) <= 4 else 760)  # more panels take two rows
 
 
 def _legend(panels: Sequence[Panel], settings: ChunkForm) -> None:
@@ -85,7 +85,8 @@ def draw(document: Document, settings: ChunkForm) -> Drawing:
             panels.append(Panel(split, each.colour, each.spec, list(marks(chunks, len(split.data), each.colour))))
         headline, details = finding(chunks, settings, group)
         colour = group[0].colour if len(group) == 1 else charts.NEUTRAL
-        findings.append(facts.card(colour, f"<b>{messages.escaped(group_name(group))}: {headline}</b>", details))
+        unbroken = f'<span style="white-space: nowrap">{headline}</span>'
+        findings.append(facts.card(colour, f"<b>{messages.escaped(group_name(group))}: {unbroken}</b>", details))
     return panels, findings, errors
 
 

@@ -1,15 +1,17 @@
 """The corpus against the size: its lengths, its packed rows, and what is dropped or padded."""
 
+import shlex
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
+import msgspec
 import numpy as np
 import streamlit as st
 
 from tokenloupe.chunking.options import Cut, Strategy
 from tokenloupe.chunking.packing import STRATEGIES
-from tokenloupe.chunking.waste import Lengths, Waste, first_rows, waste
+from tokenloupe.chunking.waste import Filling, Groups, Lengths, Waste, first_rows, waste
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import counted
 from tokenloupe.shards.export.options import ExportOptions
@@ -21,6 +23,7 @@ from tokenloupe.ui.parts.controls import help_of
 from tokenloupe.ui.parts.palette import COLOURS, Chosen
 
 _BINS = 24
+_LABEL_CHARACTERS = 18
 _ROWS_DRAWN = 14
 _ROWS_SEARCHED = 1_000
 _MOST_SEGMENTS = 4_000
@@ -45,7 +48,7 @@ def _charts(sample: HeldDocuments, corpus: Corpus, settings: ChunkForm) -> None:
     lengths: dict[Chosen, Lengths] = {}
     for each in settings.tokenizers:
         try:
-            lengths[each] = sample.lengths(each, settings.options.parse_special) + sum(map(len, settings.added(each)))
+            lengths[each] = sample.lengths(each, settings.for_export(each))
         except InputError as error:
             messages.note(f"{each.spec} is not in the charts. {error}")
     if not any(counts.any() for counts in lengths.values()):
@@ -57,11 +60,11 @@ def _charts(sample: HeldDocuments, corpus: Corpus, settings: ChunkForm) -> None:
     with right:
         about = "The share of all tokens that trim throws away. Window and text drop none."
         charts.show(dropped(lengths, settings.size), key="dropped", title="Dropped at each size", about=about)
-    _packing(lengths, settings, lambda number: sample.name(number, corpus))
+    _packing(lengths, settings, sample, corpus)
 
 
 @st.fragment
-def _packing(lengths: dict[Chosen, Lengths], settings: ChunkForm, name: Callable[[int], str]) -> None:
+def _packing(lengths: dict[Chosen, Lengths], settings: ChunkForm, sample: HeldDocuments, corpus: Corpus) -> None:
     size, by_spec = settings.size, {each.spec: each for each in lengths}
     cut: Cut = "trim" if settings.options.mode == "trim" else "window"
     with page.toolbar(gap="small"):
@@ -76,23 +79,38 @@ def _packing(lengths: dict[Chosen, Lengths], settings: ChunkForm, name: Callable
             help=help_of(ExportOptions, "pack"),
             **page.kept("chunk-strategy", among=STRATEGIES),
         )
-    here = _waste(lengths[each], size, cut, strategy)
+    filling, groups = Filling(size, cut, strategy, settings.options.overlap), sample.groups(corpus)
+    here = _waste(lengths[each], filling, groups)
     left, right = st.columns(2, gap="medium")
     with left:
         title = f"{counted(here.rows, 'row')}: {here.padded:.1%} padding, {here.dropped:.1%} dropped"
-        picture, drawn = rows(lengths[each], size, cut, strategy, each.colour, name)
+        if filling.repeats:
+            title += f", {here.repeated:.1%} overlap"
+        picture, drawn = rows(lengths[each], filling, groups, each.colour, lambda number: sample.name(number, corpus))
         about = f"{drawn} shown. A number is a document; hatching is padding."
         charts.show(picture, key="rows", title=title, about=about)
     with right:
         with st.spinner("Packing at other sizes…"):
-            curves = _curves(lengths[each], size, cut)
-        about = "The share of all rows that is padding. Windows are packed with no overlap."
+            curves = _curves(lengths[each], filling, groups)
+        about = "The share of all rows that is padding."
+        if filling.overlap:
+            about = f"With an overlap of {filling.overlap:,}, except concatenate, which takes none."
         charts.show(padded(curves, size), key="padded", title="Padded at each size", about=about)
+    options = msgspec.structs.replace(
+        settings.for_export(each), sequence_length=size, cut=cut, overlap=filling.repeats, pack=strategy
+    )
+    messages.note("This command writes these rows:")
+    command = ["tokenloupe", "export", "-t", each.spec, *options.arguments(), *corpus.arguments, "--out", "shards"]
+    st.code(shlex.join(command), language="bash", wrap_lines=True)
 
 
-def _curves(lengths: Lengths, size: int, cut: Cut) -> dict[Strategy, dict[int, Waste]]:
-    sizes = sorted({*_SIZES, size})
-    return {strategy: {each: _waste(lengths, each, cut, strategy) for each in sizes} for strategy in STRATEGIES}
+def _curves(lengths: Lengths, filling: Filling, groups: Groups) -> dict[Strategy, dict[int, Waste]]:
+    # At a size just over the overlap there would be a window for nearly every token.
+    sizes = sorted({filling.length, *(size for size in _SIZES if size >= 2 * filling.overlap)})
+    return {
+        strategy: {size: _waste(lengths, filling._replace(length=size, strategy=strategy), groups) for size in sizes}
+        for strategy in STRATEGIES
+    }
 
 
 def histogram(lengths: dict[Chosen, Lengths], size: int) -> Any:
@@ -102,7 +120,7 @@ def histogram(lengths: dict[Chosen, Lengths], size: int) -> Any:
     step = max(high - low, 2) / _BINS
     edges = np.unique(np.floor(size * 2 ** (step * np.arange(np.floor(low / step) - 1, np.ceil(high / step) + 2))))
     edges = np.unique([min(edges[0], filled.min() - 1), *edges])
-    chart = charts.figure(x="Tokens in a document", height=max(280, 56 * len(lengths) + 56))
+    chart = charts.figure(x="Tokens in a document", height=_height(lengths))
     edges += 0.5  # between whole numbers, so that a document of exactly the size stands to the left
     heights = {each: np.histogram(counts, edges)[0].tolist() for each, counts in lengths.items()}
     tallest, band = max(map(max, heights.values())), 1 / len(lengths)
@@ -125,19 +143,22 @@ def histogram(lengths: dict[Chosen, Lengths], size: int) -> Any:
         )
         scale = {"range": [0, tallest], "tickvals": [tallest], "showgrid": False, "zeroline": False}
         chart.update_layout({f"yaxis{axis}": {"domain": [max(0, top - band), top - band * 0.3], **scale}})
-        label = f"<b>{charts.text(each.spec)}</b> {np.mean(counts > size):.0%} too long"
-        chart.add_annotation(text=label, x=1, y=top, xref="paper", yref="paper", yanchor="top", showarrow=False)
-    chart.update_layout(showlegend=False, margin_t=8, xaxis_anchor=f"y{axis}")
-    _size_axis(chart, size, edges[0], edges[-1])
+        label = f"<b>{charts.text(_shortened(each.spec))}</b><br>{np.mean(counts > size):.0%} too long"
+        # Beside its band: between two bands, it could belong to either.
+        place = {"x": 1, "y": top - band, "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
+        chart.add_annotation(text=label, align="left", xshift=6, showarrow=False, **place)
+    chart.update_layout(showlegend=False, margin_t=8, margin_r=130, xaxis_anchor=f"y{axis}")
+    _size_axis(chart, size, edges[0], edges[-1], most_ticks=7)
     return chart
 
 
 def dropped(lengths: dict[Chosen, Lengths], size: int) -> Any:
     """A chart of the share of tokens that trimming drops, by size."""
     sizes = sorted({*_SIZES, size})
-    chart = charts.figure(x="Size, in tokens", y="Tokens dropped")
+    chart = charts.figure(x="Size, in tokens", y="Tokens dropped", height=_height(lengths))
     for each, counts in lengths.items():
-        charts.line(chart, each.spec, each.colour, sizes, [waste(counts, at, "trim", "pad").dropped for at in sizes])
+        shares = [waste(counts, Filling(at, "trim", "pad")).dropped for at in sizes]
+        charts.line(chart, each.spec, each.colour, sizes, shares)
     return _shares(chart, size)
 
 
@@ -151,10 +172,11 @@ def padded(curves: dict[Strategy, dict[int, Waste]], size: int) -> Any:
 
 
 def rows(
-    lengths: Lengths, size: int, cut: Cut, strategy: Strategy, colour: str, name: Callable[[int], str]
+    lengths: Lengths, filling: Filling, groups: Groups, colour: str, name: Callable[[int], str]
 ) -> tuple[Any, int]:
     """The picture, and the number of rows in it."""
-    every = list(enumerate(first_rows(lengths, size, cut, strategy, _ROWS_SEARCHED), 1))
+    size = filling.length
+    every = list(enumerate(first_rows(lengths, filling, _ROWS_SEARCHED, groups), 1))
     # Rows that one document fills all look alike, so the others come first.
     telling = sorted(sorted(every, key=lambda row: row[1][0][1] == size)[:_ROWS_DRAWN])
     segments: list[tuple[str, int, int, int]] = []  # row, start, tokens, document
@@ -201,6 +223,15 @@ def rows(
     return chart, len(filled)
 
 
+def _height(lengths: dict[Chosen, Lengths]) -> int:
+    return max(280, 56 * len(lengths) + 56)
+
+
+def _shortened(spec: str) -> str:
+    """A path or a Hub id ends with what tells it from others."""
+    return spec if len(spec) <= _LABEL_CHARACTERS else f"…{spec[1 - _LABEL_CHARACTERS :]}"
+
+
 def _shares(chart: Any, size: int) -> Any:
     chart.update_yaxes(tickformat=".0%", hoverformat=".1%", range=[-0.03, 1.12])  # room for the label of the size
     chart.update_layout(hovermode="x unified", showlegend=True)
@@ -208,7 +239,7 @@ def _shares(chart: Any, size: int) -> Any:
     return chart
 
 
-def _size_axis(chart: Any, size: int, low: float, high: float) -> None:
+def _size_axis(chart: Any, size: int, low: float, high: float, most_ticks: int = 10) -> None:
     ticks = [2**power for power in range(32) if low <= 2**power <= high]
-    chart.update_xaxes(type="log", tickvals=ticks[:: len(ticks) // 10 + 1], tickformat=",d")
+    chart.update_xaxes(type="log", tickvals=ticks[:: len(ticks) // most_ticks + 1], tickformat=",d")
     charts.rule(chart, size, f"Size {size:,}")

@@ -6,10 +6,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import streamlit as st
 
-from tokenloupe.chunking.waste import Lengths
+from tokenloupe.chunking.waste import Groups, Lengths
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Document, batched, utf8_size
 from tokenloupe.engines.bulk import BulkEncoder
+from tokenloupe.shards.export.layout import resolve
+from tokenloupe.shards.export.options import ExportOptions
+from tokenloupe.shards.export.plan import group_files
+from tokenloupe.shards.export.sequences import sequences
+from tokenloupe.shards.manifest import Skipped
 from tokenloupe.ui.inputs.corpus import Corpus
 from tokenloupe.ui.parts import messages, page
 from tokenloupe.ui.parts.palette import Chosen
@@ -27,7 +32,7 @@ class HeldDocuments:
     documents: list[Document] = field(default_factory=list)
     size: int = 0
     caveat: str = ""  # empty when this is the whole corpus
-    _lengths: dict[tuple[Chosen, bool], Lengths] = field(default_factory=dict)
+    _lengths: dict[tuple[Chosen, ExportOptions], Lengths] = field(default_factory=dict)
 
     @classmethod
     def take(cls, documents: Iterator[Document]) -> "HeldDocuments":
@@ -46,18 +51,28 @@ class HeldDocuments:
             sample.size += size
         return sample
 
-    def lengths(self, each: Chosen, parse_special: bool) -> Lengths:
-        """Each document's tokens, with none added."""
-        if (each, parse_special) not in self._lengths:
-            encoder, bar = BulkEncoder(each.tokenizer, parse_special=parse_special), st.empty()
-            counts: list[int] = []
+    def lengths(self, each: Chosen, options: ExportOptions) -> Lengths:
+        """Each document's tokens, by the export's own code: an empty one has none, and an EOS is never doubled."""
+        if (each, options) not in self._lengths:
+            layout, bar = resolve(options, each.tokenizer), st.empty()
+            encoder = BulkEncoder(each.tokenizer, parse_special=options.parse_special)
+            counts, done = np.zeros(len(self.documents), np.int64), 0
             for batch in batched(self.documents, _BATCH_BYTES):
                 if self.size > _BATCH_BYTES:
-                    bar.progress(len(counts) / len(self.documents), f"Counting with {messages.literal(each.spec)}")
-                counts += encoder.encode_documents(batch).lengths.tolist()
+                    bar.progress(done / len(self.documents), f"Counting with {messages.literal(each.spec)}")
+                for sequence in sequences(batch, encoder, options, layout, Skipped(), done):
+                    counts[sequence.number] = len(sequence.ids)
+                done += len(batch)
             bar.empty()
-            self._lengths[each, parse_special] = np.array(counts, np.int64)
-        return self._lengths[each, parse_special]
+            self._lengths[each, options] = counts
+        return self._lengths[each, options]
+
+    def groups(self, corpus: Corpus) -> Groups:
+        """The documents that an export packs together, which are those of one set of shards."""
+        sets = group_files(corpus.files, corpus.options, ExportOptions())
+        set_of = {file.name: number for number, files in enumerate(sets) for file in files}
+        places = np.array([set_of[document.source] for document in self.documents])
+        return [np.flatnonzero(places == number) for number in np.unique(places)]
 
     def name(self, number: int, corpus: Corpus) -> str:
         """What to call a document in a list."""

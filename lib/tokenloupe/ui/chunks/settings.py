@@ -10,6 +10,7 @@ from tokenloupe.chunking.fit import model_length
 from tokenloupe.chunking.options import ChunkOptions, Mode
 from tokenloupe.chunking.windows import check_size, margins
 from tokenloupe.core.errors import InputError
+from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.ui.inputs import extra_tokenizers, loading
 from tokenloupe.ui.parts import page
 from tokenloupe.ui.parts.controls import Form, help_of
@@ -40,6 +41,15 @@ class ChunkForm:
     def added(self, each: Chosen) -> tuple[tuple[int, ...], tuple[int, ...]]:
         special = self.options.add_special or each == self.fit
         return margins(each.tokenizer, add_special=special, add_bos=self.options.add_bos, add_eos=self.options.add_eos)
+
+    def for_export(self, each: Chosen) -> ExportOptions:
+        """The same added tokens, for whole documents."""
+        return ExportOptions(
+            add_bos=self.options.add_bos,
+            add_eos=self.options.add_eos,
+            add_special=self.options.add_special or each == self.fit,
+            parse_special=self.options.parse_special,
+        )
 
     def chunker(self, group: Group) -> Chunker:
         fitted = [each.tokenizer for each in group if each == self.fit]

@@ -110,7 +110,10 @@ def test_each_panel_of_a_fitted_model_has_its_own_download(app, page):
     app.press("Download")
     for spec, first_id in (("bytes", ord("O")), ("gpt2", 3198), ("minilm", 101)):
         app.choose("The chunks of", spec)
-        sizes = [len(json.loads(line)["ids"]) for line in app.download("JSON Lines").splitlines()]
-        assert json.loads(app.download("JSON Lines").splitlines()[0])["ids"][0] == first_id
+        app.close_menu()  # the choice must outlast the menu
+        app.settle()
+        ids = [json.loads(line)["ids"] for line in app.download("JSON Lines").splitlines()]
+        assert ids[0][0] == first_id
+        sizes = list(map(len, ids))
         card = page.locator(".loupe-findings .loupe-card", has_text=f"{spec}: {len(sizes)} chunks")
         expect(card).to_contain_text(f"{min(sizes)} to {max(sizes)} tokens")

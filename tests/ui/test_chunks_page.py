@@ -136,6 +136,7 @@ def test_a_panel_its_download_and_its_command_agree(fit, options, tmp_path, cli,
     monkeypatch.setattr(figures, "show", lambda *_: None)
     panels, written = results_of(monkeypatch, drawing, "finding"), results_of(monkeypatch, download, "_write")
     app = on(file, ["gpt2", "t5"], fit=fit, download=True, **options)
+    assert f"The ids are those of {fit or 'gpt2'}." in words(app)
     assert len(panels) == (1 if "together" in options else 2 + bool(fit))
     for (chunks, _, group), _ in panels:
         if len(panels) > 1:
@@ -146,3 +147,11 @@ def test_a_panel_its_download_and_its_command_agree(fit, options, tmp_path, cli,
         assert [(each["text"], each["ids"]) for each in map(json.loads, downloaded.splitlines())] == [
             (each.text, each.ids) for each in chunks
         ]
+
+
+def test_shared_chunks_say_whose_tokens_they_count(monkeypatch):
+    drawn = results_of(monkeypatch, drawing, "draw")
+    on(PROSE, ["bytes"], fit="minilm", together=True)
+    [(_, (panels, _, _))] = drawn
+    assert len(panels) == 2
+    assert all(" tokens on minilm" in panel.marks[0].label for panel in panels)

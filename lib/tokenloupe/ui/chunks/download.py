@@ -1,5 +1,6 @@
 """All the chunks as JSON Lines. They go through a temporary file, so that memory does not grow while they are cut."""
 
+import re
 import shlex
 import tempfile
 from collections.abc import Iterator
@@ -43,9 +44,12 @@ def menu(corpus: Corpus, settings: ChunkForm, *, large: bool) -> None:
             if made:
                 file, count, size, warnings = made
                 messages.note(f"{counted(count, 'chunk')} from all the documents, {show_size(size)}.")
+                messages.note(f"The ids are those of {group[0].spec}.")
                 for warning in warnings:
                     messages.warning(warning)
-                page.menu_download("JSON Lines", "chunks.jsonl", lambda: _read(file))
+                # The name tells the downloads of several panels apart.
+                name = re.sub(r"[^\w.-]+", "-", f"chunks-{group[0].spec[-60:]}") if len(groups) > 1 else "chunks"
+                page.menu_download("JSON Lines", f"{name}.jsonl", lambda: _read(file))
         command = ["tokenloupe", "chunk", *settings.arguments(group), *corpus.arguments]
         st.code(shlex.join(command), language="bash", wrap_lines=True)
 

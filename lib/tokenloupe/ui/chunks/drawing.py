@@ -82,7 +82,9 @@ def draw(document: Document, settings: ChunkForm) -> Drawing:
         for each, split in zip(group, splits, strict=True):
             if settings.options.mode != "text":
                 split = _framed(split, *settings.added(each))
-            panels.append(Panel(split, each.colour, each.spec, list(marks(chunks, len(split.data), each.colour))))
+            ids_of = group[0].spec if len(group) > 1 else ""
+            marked = list(marks(chunks, len(split.data), each.colour, ids_of))
+            panels.append(Panel(split, each.colour, each.spec, marked))
         headline, details = finding(chunks, settings, group)
         colour = group[0].colour if len(group) == 1 else charts.NEUTRAL
         unbroken = f'<span style="white-space: nowrap">{headline}</span>'
@@ -94,11 +96,12 @@ def group_name(group: Group) -> str:
     return " + ".join(each.spec for each in group)
 
 
-def marks(chunks: Sequence[Chunk], size: int, colour: str) -> Iterator[Mark]:
-    """The chunks as coloured, labelled ranges for the token view."""
+def marks(chunks: Sequence[Chunk], size: int, colour: str, ids_of: str = "") -> Iterator[Mark]:
+    """The chunks as coloured, labelled ranges. Where panels share them, `ids_of` says whose tokens are counted."""
     for chunk in chunks:
         number = chunk.index + 1
-        words = [f"Chunk {number}", counted(len(chunk.ids), "token"), f"boundary: {chunk.boundary}"]
+        tokens = counted(len(chunk.ids), "token") + (f" on {ids_of}" if ids_of else "")
+        words = [f"Chunk {number}", tokens, f"boundary: {chunk.boundary}"]
         label = " · ".join(
             filter(None, [*words, f"page {chunk.page}" if chunk.page else "", " › ".join(chunk.headings)])
         )

@@ -71,7 +71,8 @@ class HeldDocuments:
         """The documents that an export packs together, which are those of one set of shards."""
         sets = group_files(corpus.files, corpus.options, ExportOptions())
         set_of = {file.name: number for number, files in enumerate(sets) for file in files}
-        places = np.array([set_of[document.source] for document in self.documents])
+        # An export's stored copy of Python objects gives documents that name a source of their own.
+        places = np.array([set_of.get(document.source, 0) for document in self.documents])
         return [np.flatnonzero(places == number) for number in np.unique(places)]
 
     def name(self, number: int, corpus: Corpus) -> str:

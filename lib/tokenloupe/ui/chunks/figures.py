@@ -99,7 +99,7 @@ def _packing(lengths: dict[Chosen, Lengths], settings: ChunkForm, sample: HeldDo
     options = msgspec.structs.replace(
         settings.for_export(each), sequence_length=size, cut=cut, overlap=filling.repeats, pack=strategy
     )
-    messages.note("This command writes these rows:")
+    messages.note(f"This command {'packs all the documents in this way' if sample.caveat else 'writes these rows'}:")
     command = ["tokenloupe", "export", "-t", each.spec, *options.arguments(), *corpus.arguments, "--out", "shards"]
     st.code(shlex.join(command), language="bash", wrap_lines=True)
 

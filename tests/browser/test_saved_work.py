@@ -106,6 +106,10 @@ def test_work_survives_a_restart_with_or_without_a_reload(page, tmp_path):
     with Runs(page) as runs:
         with running_server(tmp_path) as url:
             app = App(page, url, runs).open(t="bytes", text="from the link")
+            app.go_to("Chunks")
+            reload(app)
+            page.go_back()  # to an address that names the record from before the reload
+            expect(app.editor).to_have_value("from the link")
             write(app, "typed since")
             app.upload("notes.txt", b"uploaded since")
             app.wait_for_text(14)
@@ -189,6 +193,17 @@ def test_back_goes_to_the_page_before(app, page):
     app.settle()
     page.go_back()
     expect(page).to_have_url("about:blank")
+
+
+def test_forward_still_works_after_going_back_past_a_reload(app, page):
+    app.open(t="bytes", text="x")
+    app.go_to("Chunks")
+    reload(app)
+    page.go_back()
+    expect(app.editor).to_have_value("x")
+    app.settle()
+    page.go_forward()
+    expect(page.locator("h1")).to_have_text("Chunks")
 
 
 def test_a_long_text_stays_in_the_workspace_and_the_link_says_so(app):

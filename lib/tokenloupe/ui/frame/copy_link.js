@@ -23,9 +23,12 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const status = parentElement.querySelector("[role=status]");
   if (!button || !box || !answer || !status) throw new Error("The link's HTML is not what its script expects.");
 
+  const own = `?tab=${data.tab}`;
+  // Back may lead to the address from before a reload. Streamlit would keep it, and reconnect to that older work.
+  const outdated = ![own, ""].includes(location.search);
   // Replacing, so that Back still leaves the page.
-  if (location.search !== `?tab=${data.tab}`) history.replaceState(history.state, "", `?tab=${data.tab}`);
-  if (box.dataset.tab !== data.tab) setTriggerValue("named", Date.now());
+  if (location.search !== own) history.replaceState(history.state, "", own);
+  if (outdated || box.dataset.tab !== data.tab) setTriggerValue("named", Date.now());
   box.dataset.tab = data.tab;
 
   button.onclick = () => {

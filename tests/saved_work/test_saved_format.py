@@ -167,3 +167,15 @@ def test_tidying_bounds_the_tabs_and_spares_links_and_open_tabs(workspace, monke
     assert [name for name, _ in store.tabs()] == [names[4], names[3], names[0]]
     assert sorted(json.loads(path.read_bytes())[0] for path in workspace.glob("saved/large/*")) == list("0134")
     assert store.read("links", link) == ({"text": names[1] * 500}, [])
+
+
+def test_an_upload_that_another_tab_deleted_goes_with_a_note_and_the_rest_stay(workspace):
+    (workspace / "uploads").mkdir(parents=True)
+    names = ["kept.txt", "gone.txt"]
+    for name in names:
+        (workspace / "uploads" / name).write_text("some words")
+    app = opened("chunks", view=pack_link({"specs": ["bytes"], "corpus_origin": "uploads", "corpus_uploads": names}))
+    (workspace / "uploads/gone.txt").unlink()
+    assert not app.run().exception
+    assert app.session_state.corpus_uploads == [workspace / "uploads/kept.txt"]
+    assert "gone.txt" in notes(app)

@@ -5,6 +5,7 @@ import unicodedata
 import pytest
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.ui.parts.page_wording import for_page
 from tokenloupe.ui.splits.chat.draft import ChatDraft
@@ -40,6 +41,12 @@ def test_a_declared_flag_becomes_its_label():
     with pytest.raises(InputError) as caught:
         ReadOptions.of(separator="x", per="line")
     assert "One document is a: line" in for_page(str(caught.value))
+
+
+def test_a_page_does_not_offer_standard_input(tmp_path):
+    with pytest.raises(InputError) as caught:
+        find_inputs([str(tmp_path / "missing.txt")])
+    assert for_page(str(caught.value)).endswith("does not exist. Give a file, a folder or a glob.")
 
 
 @pytest.mark.parametrize("name", ["हिंदी.txt", "ที่นี่.csv", "cafe\u0301.md", "می\u200cخواهم.txt", "தமிழ்"])

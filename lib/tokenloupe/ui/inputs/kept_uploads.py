@@ -30,4 +30,8 @@ def keep(key: str) -> None:
         return [file.resolve().relative_to(folder).as_posix() for file in files]
 
     saved.keep(key, list[str], restore=still_there, store=names_of)
+    files = st.session_state.get(key, [])
+    if not all(file.exists() for file in files):  # another tab has renamed or deleted one
+        st.session_state[key] = still_there(names_of(files))
+        saved.changed(key)
     saved.needs_server("uploaded files", lambda: st.session_state.get(key))

@@ -15,6 +15,7 @@ _COMMAND = re.compile(r"`tokenloupe [^`]*`")
 _REWORDED = {
     "`tokenloupe list` shows the names.": "“Browse the catalog” shows the names.",
     "Give one, or use `tokenloupe count`.": "Give one.",
+    "Give a file, a folder, a glob, or - for standard input.": "Give a file, a folder or a glob.",
     "Set TOKENLOUPE_HOME to a writable folder with room.": "The workspace must be writable, and have room.",
 }
 _PATTERN_ADVICE = re.compile(r"Add #pattern=NAME to it, with one of: .*")

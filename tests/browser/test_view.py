@@ -284,3 +284,16 @@ def test_a_reload_keeps_the_view_the_place_and_the_selected_token(app, page):
     page.reload()
     expect(page.locator(".record.selected > :first-child")).to_have_text("15,000")
     expect(page.locator(".why .story")).to_be_visible()
+
+
+@pytest.mark.parametrize("count", [4, 8])
+def test_many_tokenizers_fit_the_picker_and_keep_some_lines_beside_an_explained_token(app, page, count):
+    specs = ["gpt2", "t5", "bert", "bytes", "minilm", "smollm2", "sample-bpe", "sample-unigram"]
+    app.open(t=specs[:count], text="Some words, and a fox 🦊.\n" * 60)
+    app.press("Find")
+    app.cells().first.click()
+    expect(page.locator(".why .story")).to_be_visible()
+    assert min(each.bounding_box()["height"] for each in page.locator(".scroller").all()) >= 4 * 24
+    picker = page.locator(".st-key-specs [role=group]").first.bounding_box()
+    last = page.get_by_role("button", name=f"Remove {specs[count - 1]}").bounding_box()
+    assert last["y"] + last["height"] <= picker["y"] + picker["height"]

@@ -2,6 +2,7 @@
 
 OpenAI's split patterns never look back, and like BERT they always end a piece between a letter and a blank or one of
 these marks. Between two such seams, a slice therefore has the same ids as the text around it.
+`engines.seams` holds for more tokenizers, but only at a space, and only if a stand-in letter is put before the rest.
 """
 
 import re

@@ -1,6 +1,7 @@
 """Places where a text can be cut without changing a token: before a lone space between two letters.
 
 That holds only for pipelines in which no step looks across such a space, so any other has no seams.
+`chunking.seams` has more such places, which hold for fewer tokenizers.
 """
 
 from collections.abc import Iterable
@@ -8,10 +9,11 @@ from enum import IntEnum
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import msgspec
 import regex
 
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.engines.huggingface.layout import read_layout, steps
+from tokenloupe.engines.huggingface.layout import steps
 from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 from tokenloupe.engines.patterns import PATTERNS
 from tokenloupe.engines.sentencepiece_engine import SentencePieceTokenizer
@@ -34,6 +36,14 @@ class Seams(IntEnum):
     NONE = 0
     BEFORE = 1  # the tokens before a seam do not depend on the text after it
     BOTH_SIDES = 2  # nor do those after it depend on the text before
+
+
+class _Layout(msgspec.Struct):
+    """A tokenizer.json without its model, which can take a second to parse."""
+
+    normalizer: dict[str, Any] | None = None
+    pre_tokenizer: dict[str, Any] | None = None
+    added_tokens: list[dict[str, Any]] | None = None
 
 
 _known: WeakKeyDictionary[Tokenizer, Seams] = WeakKeyDictionary()
@@ -64,7 +74,7 @@ def _examine(tokenizer: Tokenizer) -> Seams:
     if isinstance(tokenizer, SentencePieceTokenizer):
         return _of_sentencepiece(tokenizer)
     if isinstance(tokenizer, HuggingFaceTokenizer):
-        return _of_layout(read_layout(tokenizer.definition))
+        return _of_layout(msgspec.json.decode(tokenizer.definition, type=_Layout))
     return Seams.BOTH_SIDES if tokenizer.split_pattern in _WORD_PATTERNS else Seams.NONE
 
 
@@ -90,12 +100,12 @@ def _of_sentencepiece(tokenizer: SentencePieceTokenizer) -> Seams:
     return Seams.BEFORE if tokenizer.algorithm == "unigram" else Seams.BOTH_SIDES
 
 
-def _of_layout(layout: dict[str, Any]) -> Seams:
-    cutting = [step for step in steps(layout.get("pre_tokenizer")) if step.get("type") != "Digits"]
+def _of_layout(layout: _Layout) -> Seams:
+    cutting = [step for step in steps(layout.pre_tokenizer) if step.get("type") != "Digits"]
     if (
-        any(step.get("type") not in _PLAIN_NORMALIZERS for step in steps(layout.get("normalizer")))
+        any(step.get("type") not in _PLAIN_NORMALIZERS for step in steps(layout.normalizer))
         or not (cutting and _cuts_at_seams(cutting[0]))  # later steps, and the model, see one word at a time
-        or _reach_a_seam(token["content"] for token in layout.get("added_tokens") or [])
+        or _reach_a_seam(token["content"] for token in layout.added_tokens or [])
     ):
         return Seams.NONE
     return Seams.BOTH_SIDES

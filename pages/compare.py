@@ -4,11 +4,11 @@ import streamlit as st
 
 from tokenloupe.analysis.corpora import report
 from tokenloupe.analysis.corpora.comparison import compare
-from tokenloupe.ui.compare import settings, views
+from tokenloupe.ui.compare import behind, pictures, settings, views
 from tokenloupe.ui.inputs import corpus, tokenizers
 from tokenloupe.ui.parts import messages, page
 
-heading = page.heading("Compare", "Which tokenizer suits these documents, and what each one loses.")
+heading = page.heading("Compare", "Which tokenizer suits these documents, and what each one loses or changes.")
 if not (chosen := tokenizers.chosen()):
     st.info(page.NO_TOKENIZER)
     st.stop()
@@ -18,23 +18,32 @@ toolbar = page.toolbar()
 if not (documents := corpus.choose(default="languages", row=toolbar)):
     st.stop()
 with toolbar:
-    documents, by = settings.grouped(documents)
+    grouping = settings.grouping(documents)
 loaded = tuple(each.tokenizer for each in chosen)
-if not (comparison := documents.compute("comparison", loaded, lambda stream: compare(stream, loaded, by=by))):
+with st.spinner("Comparing…"):
+    comparison = grouping.corpus.compute(
+        "comparison",
+        (loaded, grouping.by, grouping.columns),
+        lambda stream: compare(stream, loaded, by=grouping.by, columns=grouping.columns),
+    )
+if not comparison:
     st.stop()
 with toolbar:
     tables = settings.tables_of(comparison, documents)
 
 with answer:
-    views.answer(tables, chosen)
-with heading, st.popover("Download"):
-    page.menu_download("HTML report", "comparison.html", lambda: report.as_html(tables))
-    page.menu_download("CSV", "comparison.csv", lambda: report.as_csv(tables.rows))
-if tables.caveat:
-    messages.warning(tables.caveat)
+    views.verdict(tables)
+with st.container():
+    for warning in tables.warnings:
+        messages.warning(warning)
+pictures.overview(tables, chosen)
+views.totals(tables, chosen)
 
-shown = {"By group": views.by_group} if tables.group_metrics else {}
-shown |= {
+shown = {
+    "By group": pictures.heat_map,
+    "Words and documents": behind.explorer,
+    "Changed text": views.changes,
+    "Context and cost": views.decisions,
     "All the text": views.scores,
     "Where they differ most": views.contested,
     "Frequent and unused tokens": views.tokens_in_use,
@@ -43,4 +52,9 @@ for tab, show in zip(page.kept_tabs(list(shown), "compare-tab"), shown.values(),
     if tab.open:
         with tab:
             show(tables, chosen)
-messages.command_line(["compare", *tokenizers.arguments(), *settings.arguments(tables, by), *documents.arguments])
+
+colours, metric = [each.colour for each in chosen], pictures.chosen_metric()
+with heading, st.popover("Download"):
+    page.menu_download("HTML report", "comparison.html", lambda: report.as_html(tables, colours, metric))
+    page.menu_download("CSV", "comparison.csv", lambda: report.as_csv(tables.named("groups")))
+messages.command_line(["compare", *tokenizers.arguments(), *settings.arguments(tables, grouping), *documents.arguments])

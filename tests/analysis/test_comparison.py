@@ -68,7 +68,7 @@ def test_a_tokenizer_that_loses_text_is_flagged_and_never_best(tokenizer):
     _, t5, _, gpt2 = result.rows(baseline="eng_Latn")
     assert t5["tokens"] < gpt2["tokens"] and t5["premium"] < 1 and t5["lost_share"] > 0.8
     assert t5["flagged"] and not t5["best"] and "tokens" in gpt2["best"]
-    assert "zho_Hans" in result.contested[0].document.source
+    assert "zho_Hans" in result.ledger.documents.contested[0].document.source
     assert result.most_frequent(0, 1)[0][0] in (2, 3) and 2 not in result.unused(0)
 
 

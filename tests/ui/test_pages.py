@@ -87,7 +87,7 @@ def test_compare_by_a_field_names_documents_shortly_and_counts_tokens(tmp_path):
     app = visit("compare", ["bytes", "sample-bpe"], corpus_origin="path", **{"corpus-path": str(file)})
     next(box for box in app.selectbox if box.label == "Group by field").select("language")
     app.session_state["compare-tab"] = "Where they differ most"
-    assert " a.jsonl:1" in words(app.run())
+    assert "a.jsonl:1" in words(app.run()) and str(file) not in words(app)
     app.session_state["compare-tab"] = "Frequent and unused tokens"
     counts = app.run().dataframe[0].value
     assert dict(zip(counts["Token"], counts["Count"], strict=True)) == {"t": 2, "h": 2, "e": 2, "·": 1}

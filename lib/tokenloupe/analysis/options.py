@@ -7,6 +7,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.options import AddSpecial, Option, Options, ParseSpecial
 
 SearchBy = Literal["text", "literal", "regex", "bytes", "id"]
+CompareTable = Literal["groups", "totals", "changes", "documents", "words", "spread", "sizes"]
 _GroupBy = Annotated[
     str | None,
     Option(
@@ -20,6 +21,11 @@ _PREFIX_HELP = (
     "Make the command a checker: it finds paths in PREFIX_MODEL, PREFIX_TEXT and PREFIX_IDS, and exits with 0 to agree."
 )
 _BASELINE_HELP = "Where the groups are translations of one text: the file or group that premiums are against."
+_COLUMN_HELP = "Parallel text in one table: a column that holds one language. Repeat it, or use * as in 'text_*'."
+_TABLE_HELP = (
+    "What to give: figures by group or in total, examples of changed text, the documents or words that cost most, "
+    "the spread of cost across documents, or cost against vocabulary size."
+)
 
 
 class CountOptions(Options, frozen=True, kw_only=True):
@@ -31,6 +37,7 @@ class CountOptions(Options, frozen=True, kw_only=True):
 
 class CompareOptions(Options, frozen=True, kw_only=True):
     by: _GroupBy = None
+    column: Annotated[tuple[str, ...], Option("A column for each language", _COLUMN_HELP, metavar="NAME")] = ()
     baseline: Annotated[str | None, Option("Baseline, for parallel text", _BASELINE_HELP, metavar="FILE")] = None
     window: Annotated[
         int | None,
@@ -39,10 +46,27 @@ class CompareOptions(Options, frozen=True, kw_only=True):
     price: Annotated[
         float | None, Option("Price of a million tokens", "Of a million tokens, to see what the text costs.", least=0)
     ] = None
+    table: Annotated[CompareTable, Option("Table", _TABLE_HELP)] = "groups"
+    group: Annotated[
+        str | None, Option("Group", "The file or group that --table looks into.", metavar="NAME", unset="all")
+    ] = None
+    against: Annotated[
+        str | None,
+        Option("Against", "The tokenizer that documents and words are set against.", metavar="NAME", unset="best"),
+    ] = None
     html: Annotated[str | None, Option("HTML report", "Also write a report that stands alone.", metavar="FILE")] = None
-    csv: Annotated[str | None, Option("CSV", "Also write every figure as CSV.", metavar="FILE")] = None
+    csv: Annotated[str | None, Option("CSV", "Also write the table as CSV.", metavar="FILE")] = None
     parse_special: ParseSpecial = False
     add_special: AddSpecial = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.by and self.column:
+            raise InputError("--by and --column both say what the groups are. Give only one.")
+        if self.group and self.table in ("groups", "totals"):
+            raise InputError("--group needs --table, with changes, documents, words, spread or sizes.")
+        if self.against and self.table not in ("documents", "words"):
+            raise InputError("--against needs --table, with documents or words.")
 
 
 class VocabOptions(Options, frozen=True, kw_only=True):

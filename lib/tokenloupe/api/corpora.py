@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from tokenloupe.analysis.corpora.run import run_comparison
 from tokenloupe.analysis.count_tables import count_tables
-from tokenloupe.analysis.options import CompareOptions, CountOptions
+from tokenloupe.analysis.options import CompareOptions, CompareTable, CountOptions
 from tokenloupe.api.calls import READING, inputs_of, log, read_options, table_of, tokenizers_of
 from tokenloupe.core.option_names import keywords_in_errors
 from tokenloupe.core.progress import Progress
@@ -16,6 +16,8 @@ from tokenloupe.workspace.paths import PathLike
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from tokenloupe.api.compared import Compared
 
 
 @keywords_in_errors()
@@ -59,9 +61,13 @@ def compare(
     *,
     texts: str | Iterable[str] | None = None,
     by: str | None = None,
+    column: str | Sequence[str] = (),
     baseline: PathLike | None = None,
     window: int | None = None,
     price: float | None = None,
+    table: CompareTable = "groups",
+    group: PathLike | None = None,
+    against: str | None = None,
     html: PathLike | None = None,
     csv: PathLike | None = None,
     parse_special: bool = False,
@@ -74,16 +80,24 @@ def compare(
     skip_bad: bool = False,
     input_format: InputFormat | None = None,
     progress: bool | Progress = False,
-) -> "pd.DataFrame":
+) -> "Compared":
     """Measure which tokenizer suits a corpus: a row of metrics for each tokenizer and file, or group.
 
-    compare(["gpt2", "t5"], texts=["Hello world"])[["tokenizer", "bytes_per_token", "lost_share"]]
+        compare(["gpt2", "t5"], texts=["Hello world"])[["tokenizer", "bytes_per_token", "lost_share"]]
+
+    The DataFrame also has a `verdict`, and gives any other `table()` or a `chart()` without a new pass.
     """
+    from tokenloupe.api.compared import Compared
+
     options = CompareOptions.of(
         by=by,
+        column=column,
         baseline=baseline,
         window=window,
         price=price,
+        table=table,
+        group=group,
+        against=against,
         html=html,
         csv=csv,
         parse_special=parse_special,
@@ -93,5 +107,5 @@ def compare(
     loaded = tokenizers_of(tokenizers)
     with inputs_of(inputs, texts, how, progress) as reading:
         tables = run_comparison(loaded, reading, options)
-    log(tables.caveat)
-    return table_of(tables.to_json(), [*reading.notes, *reading.warnings, tables.caveat])
+    log(*tables.warnings)
+    return Compared.of(tables, options, [*reading.notes, *reading.warnings, *tables.warnings])

@@ -1,14 +1,17 @@
 """The figures for one tokenizer on one group of documents. docs/comparing.md has the formulas."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from tokenloupe.analysis.corpora.batch import Counts
+from tokenloupe.analysis.corpora.histograms import Histogram
 
 RENYI_ALPHA = 2.5
-LOSS_LIMIT = 0.001  # above this share of lost bytes, a score is flagged and never the best
+RATE_BYTES = 1000
+HARM_LIMIT = 0.001  # above this share of lost and changed bytes, a score is flagged and never the best
 _UNSPACED_LIMIT = 0.2
 
 
@@ -52,25 +55,40 @@ METRICS = {
         "Split characters", "The share of characters that are cut across tokens.", "lower", ".2%"
     ),
     "lost_share": Metric("Lost text", "The share of bytes that became unknown tokens or vanished.", "lower", ".2%"),
+    "changed_share": Metric(
+        "Changed text", "The share of bytes that come back otherwise: case, accents, width, whitespace.", "lower", ".2%"
+    ),
     "premium": Metric("Premium", "Tokens, as a multiple of the baseline's. For parallel text.", "lower", ".2f"),
     "window_characters": Metric(
         "Characters in the window", "How much of this text fits the context window.", "higher", ",.0f"
+    ),
+    "fit_documents": Metric(
+        "Documents that fit", "The share of documents that fit the context window whole.", "higher", ".1%"
+    ),
+    "fit_text": Metric("Text in those that fit", "The share of bytes that are in those documents.", "higher", ".1%"),
+    "fit_truncated": Metric(
+        "Kept if cut to fit", "The share of tokens left if each document is cut at the window.", "higher", ".1%"
     ),
     "cost": Metric("Cost", "Of this text, at the price given for a million tokens.", "lower", ",.4f"),
     "characters_per_price": Metric(
         "Characters for 1.00", "How much of this text one unit of money buys.", "higher", ",.0f"
     ),
 }
-COUNTED = ("documents", "bytes", "characters", "words", "unspaced", "tokens", "whole_words", "split_characters", "lost")
+COUNTED = (
+    *("documents", "bytes", "characters", "words", "unspaced"),
+    *("tokens", "whole_words", "split_characters", "lost", "changed"),
+)
 
 
-@dataclass
+@dataclass(slots=True)
 class Usage:
-    """Running totals. Token counts are sparse, since there may be thousands of small groups."""
+    """What one tokenizer did with some documents."""
 
-    totals: NDArray[np.int64] = field(default_factory=lambda: np.zeros(len(COUNTED), np.int64))
-    ids: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
-    counts: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
+    totals: Counts  # in the order of COUNTED
+    ids: Histogram
+    lengths: Histogram  # documents, by their length in tokens
+    bytes_by_length: Histogram
+    rates: Histogram  # documents that are not empty, by their tokens for RATE_BYTES
 
     def __getitem__(self, name: str) -> int:
         return int(self.totals[COUNTED.index(name)])
@@ -80,15 +98,8 @@ class Usage:
         return self["unspaced"] <= _UNSPACED_LIMIT * self["characters"]
 
     @property
-    def is_lossy(self) -> bool:
-        return self["lost"] > LOSS_LIMIT * self["bytes"]
-
-    @classmethod
-    def merged(cls, parts: Sequence["Usage"]) -> "Usage":
-        parts = [cls(), *parts]
-        ids, places = np.unique(np.concatenate([part.ids for part in parts]), return_inverse=True)
-        counts = np.bincount(places, np.concatenate([part.counts for part in parts]), len(ids)).astype(np.int64)
-        return cls(np.sum([part.totals for part in parts], axis=0), ids, counts)
+    def harms_text(self) -> bool:
+        return self["lost"] + self["changed"] > HARM_LIMIT * self["bytes"]
 
 
 def figures(
@@ -101,20 +112,33 @@ def figures(
 ) -> dict[str, float | None]:
     """Every key of METRICS, and the totals behind them. None where a figure has no meaning."""
     tokens, characters = usage["tokens"], usage["characters"]
-    entropy = np.log(((usage.counts / tokens) ** RENYI_ALPHA).sum()) / (1 - RENYI_ALPHA) if tokens else None
+    entropy = np.log(((usage.ids.counts / tokens) ** RENYI_ALPHA).sum()) / (1 - RENYI_ALPHA) if tokens else None
     return {name: usage[name] for name in ("documents", "bytes", "characters", "tokens", "lost")} | {
         "bytes_per_token": _ratio(usage["bytes"], tokens),
         "characters_per_token": _ratio(characters, tokens),
         **word_figures(usage),
-        "vocabulary_use": len(usage.ids) / vocabulary_size,
-        "renyi_seen": _ratio(entropy, np.log(max(len(usage.ids), 1))),
+        "vocabulary_use": len(usage.ids.values) / vocabulary_size,
+        "renyi_seen": _ratio(entropy, np.log(max(len(usage.ids.values), 1))),
         "renyi_vocabulary": _ratio(entropy, np.log(vocabulary_size)),
         "split_characters": _ratio(usage["split_characters"], characters),
         "lost_share": _ratio(usage["lost"], usage["bytes"]) or 0.0,
         "premium": _ratio(tokens, baseline["tokens"]) if baseline else None,
         "window_characters": _ratio(window * characters, tokens) if window else None,
-        "cost": tokens * price / 1e6 if price else None,
+        "cost": None if price is None else tokens * price / 1e6,
         "characters_per_price": _ratio(characters * 1e6, tokens * price) if price else None,
+        "changed": usage["changed"],
+        "changed_share": _ratio(usage["changed"], usage["bytes"]) or 0.0,
+        **(_fit(usage, window) if window else dict.fromkeys(("fit_documents", "fit_text", "fit_truncated"))),
+    }
+
+
+def _fit(usage: Usage, window: int) -> dict[str, float | None]:
+    window = min(window, usage["tokens"])  # so that any number fits NumPy's integers
+    kept = int(np.minimum(usage.lengths.values, window) @ usage.lengths.counts)
+    return {
+        "fit_documents": _ratio(usage.lengths.up_to(window), usage["documents"]),
+        "fit_text": _ratio(usage.bytes_by_length.up_to(window), usage["bytes"]),
+        "fit_truncated": _ratio(kept, usage["tokens"]),
     }
 
 

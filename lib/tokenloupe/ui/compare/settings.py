@@ -1,33 +1,71 @@
 """The Compare page's options, and the same as a command's flags."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
+from typing import NamedTuple
 
 import msgspec
 import streamlit as st
 
+from tokenloupe.analysis.corpora.columns import reading_of, text_columns
 from tokenloupe.analysis.corpora.comparison import Comparison
+from tokenloupe.analysis.corpora.groups import shown_name
 from tokenloupe.analysis.corpora.tables import Tables
 from tokenloupe.analysis.options import CompareOptions
+from tokenloupe.core.errors import InputError
 from tokenloupe.ui.inputs.corpus import Corpus
 from tokenloupe.ui.parts import page
 from tokenloupe.ui.parts.controls import Form
 
+_EVERY_COLUMN = "*"
 
-def grouped(documents: Corpus) -> tuple[Corpus, str | None]:
-    """The documents with the field to group by kept, and its name. The samples have no fields."""
+
+class Grouping(NamedTuple):
+    """What the groups are, with the corpus set to read the fields that they need."""
+
+    corpus: Corpus
+    by: str | None = None
+    columns: tuple[str, ...] = ()
+
+
+def grouping(documents: Corpus) -> Grouping:
+    """Draw the choice of a field or of columns. The samples have neither."""
     if documents.origin not in ("uploads", "path"):
-        return documents, None
-    fields = page.remembered("compare_fields", documents.key, documents.other_fields)
-    by = Form(CompareOptions, "compare").ask("by", among=fields, accept_new_options=True, scope=fields, width=150)
-    if not by:
-        return documents, None
-    return replace(documents, options=msgspec.structs.replace(documents.options, keep_fields=(by,))), by
+        return Grouping(documents)
+    form = Form(CompareOptions, "compare")
+    fields, offered = page.remembered("compare_fields", documents.key, lambda: _fields_and_columns(documents))
+    first, columns = st.container(width=150), ()
+    if len(offered) > 1:
+        columns = form.ask(
+            "column",
+            among=[_EVERY_COLUMN, *offered],
+            format_func=lambda name: "Every column" if name == _EVERY_COLUMN else name,
+            help="For parallel text in one table. Each column that you choose becomes a group.",
+            placeholder="None",
+            scope=offered,
+            width=230,
+        )
+    with first:
+        by = form.ask("by", among=fields, accept_new_options=True, scope=fields, off=bool(columns))
+    if columns:
+        names = tuple(offered if _EVERY_COLUMN in columns else columns)
+        return Grouping(replace(documents, options=reading_of(names, documents.options)), columns=names)
+    if by:
+        return Grouping(replace(documents, options=msgspec.structs.replace(documents.options, keep_fields=(by,))), by)
+    return Grouping(documents)
+
+
+def _fields_and_columns(documents: Corpus) -> tuple[list[str], list[str]]:
+    columns = []
+    with suppress(InputError):  # the comparison meets the same error, and shows it
+        columns = text_columns(documents.files[0], documents.options)
+    return documents.other_fields(), columns
 
 
 def tables_of(comparison: Comparison, documents: Corpus) -> Tables:
     """Draw the options that need no new pass over the documents."""
-    label, groups, baseline = documents.label, list(comparison.groups), None
+    label, groups, baseline = documents.label, list(dict.fromkeys(map(shown_name, comparison.groups))), None
     if len(groups) > 1:
         english = [place for place, group in enumerate(groups) if PurePath(group).stem == "eng_Latn"]
         start = groups[english[0]] if english and documents.origin == "languages" else None
@@ -35,18 +73,21 @@ def tables_of(comparison: Comparison, documents: Corpus) -> Tables:
             "baseline",
             among=groups,
             start=start,
-            format_func=label,
+            format_func=label if comparison.by_file else str,
             placeholder="None",
             scope=groups,
-            width=200,
+            width=185,
         )
     asked = Form(CompareOptions, "compare")
-    with st.popover("Window and price"):
-        window, price = asked.ask("window", start=8192), asked.ask("price", placeholder="2.50")
+    window = asked.ask("window", start=8192, label="Context window", width=135)
+    price = asked.ask("price", placeholder="None", width=180)
     options = (baseline, window, price)
     # The tables keep their comparison alive, so its id stays its own.
     return page.remembered("compare_tables", (id(comparison), options), lambda: Tables(comparison, *options, label))
 
 
-def arguments(tables: Tables, by: str | None) -> list[str]:
-    return CompareOptions(by=by, baseline=tables.baseline, window=tables.window, price=tables.price).arguments()
+def arguments(tables: Tables, chosen: Grouping) -> list[str]:
+    asked = CompareOptions(
+        by=chosen.by, column=chosen.columns, baseline=tables.baseline, window=tables.window, price=tables.price
+    )
+    return asked.arguments()

@@ -2,73 +2,99 @@
 
 import streamlit as st
 
-from tokenloupe.analysis.corpora import report
-from tokenloupe.analysis.corpora.comparison import CONTESTED_CHARACTERS
-from tokenloupe.analysis.corpora.metrics import METRICS
-from tokenloupe.analysis.corpora.tables import LEGEND, Table, Tables, score
+from tokenloupe.analysis.characters import visible
+from tokenloupe.analysis.corpora import detail_tables, report
+from tokenloupe.analysis.corpora.details import COLUMNS, Details
+from tokenloupe.analysis.corpora.tables import LEGEND, Tables, score
 from tokenloupe.core.wording import counted
-from tokenloupe.ui.inputs import shared_text
+from tokenloupe.ui.compare.parts import draw_table, open_document
 from tokenloupe.ui.parts import facts, listing, messages, page
 from tokenloupe.ui.parts.palette import Chosen
 
+_DECISIONS = (
+    "tokens",
+    "fit_documents",
+    "fit_text",
+    "fit_truncated",
+    "window_characters",
+    "cost",
+    "characters_per_price",
+)
 
-def answer(tables: Tables, chosen: list[Chosen]) -> None:
+
+def verdict(tables: Tables) -> None:
+    """Which to take, with an example of the harm that it speaks of."""
+    place, sentence = tables.verdict
+    kind = "loupe-warning" if place is None else "loupe-success"
+    words = f'<b style="font-size: 1.05rem">{messages.escaped(sentence)}</b>{_example(tables)}'
+    st.html(f'<div class="loupe-message loupe-verdict {kind}" role="status">{words}</div>')
+
+
+def totals(tables: Tables, chosen: list[Chosen]) -> None:
     """A card for each tokenizer: its tokens, and whether they can be trusted."""
     cards = []
     for each, row in zip(chosen, tables.totals, strict=True):
         cell = score(row, "tokens")
-        fewest = "the fewest that keep the text" if cell.best else f"{row['bytes_per_token'] or 0:.2f} bytes per token"
-        about = f"{cell.aside}: not ranked" if cell.flagged else ", ".join(filter(None, [fewest, cell.aside]))
-        headline = f"{messages.escaped(each.spec)}<br><strong>{cell.marked}</strong> tokens"
-        cards.append(facts.card(each.colour, headline, about))
-    facts.row(cards, "loupe-totals")
+        headline = f"{messages.escaped(row['tokenizer'])}<br><strong>{cell.marked}</strong> tokens"
+        cards.append(facts.card(each.colour, headline, cell.aside or "keeps the text"))
+    for start in range(0, len(cards), 4):
+        facts.row(cards[start : start + 4], "loupe-totals")
+
+
+def _example(tables: Tables) -> str:
+    """From the tokenizer that looks cheapest among those that lose or change text."""
+    if not (flagged := [place for place in tables.ranking() if tables.totals[place]["flagged"]]):
+        return ""
+    row = Details(tables.comparison).changes(flagged[0])[0]
+    before, after = (f"<code><bdi>{messages.escaped(visible(row[side]))}</bdi></code>" for side in ("before", "after"))
+    place = messages.escaped(row["place"].replace(row["source"], tables.label(row["source"])))
+    words = (
+        f"{messages.escaped(row['tokenizer'])} turns {before} into {after if row['after'] else 'nothing'} ({place})."
+    )
+    return f'<div style="overflow-wrap: anywhere">{words}</div>'
+
+
+def changes(tables: Tables, chosen: list[Chosen]) -> None:
+    """An example of each tokenizer's changed text, and of its lost text."""
+    if not (rows := tables.named("changes")):
+        messages.note("Every tokenizer gives all of this text back as it was.")
+        return
+    table = detail_tables.changes(rows, tables.label)
+    messages.note(f"{table.meaning} A click on a cell under By group gives one for that group.")
+    draw_table(table, texts=True)
+    page.download("Download the examples", "changes.csv", lambda: report.as_csv(rows, COLUMNS["changes"]))
+
+
+def decisions(tables: Tables, chosen: list[Chosen]) -> None:
+    """How much fits the context window, and what the text costs."""
+    window = f"The window is {tables.window:,} tokens." if tables.window else "Give a context window above."
+    price = "Give a price above to see costs." if tables.price is None else f"A million tokens cost {tables.price:g}."
+    messages.note(f"{window} {price} {LEGEND}")
+    draw_table(tables.summary(_DECISIONS), chosen)
 
 
 def scores(tables: Tables, chosen: list[Chosen]) -> None:
     """The table of each tokenizer's figures over the whole corpus."""
     table = tables.summary()
     messages.note(f"{table.meaning} {LEGEND}")
-    _draw(table, chosen)
-
-
-def by_group(tables: Tables, chosen: list[Chosen]) -> None:
-    """One metric, of the user's choice, for each group of documents."""
-    with st.container(horizontal=True, vertical_alignment="center"):
-        name = st.selectbox(
-            "Metric",
-            tables.group_metrics,
-            format_func=lambda name: METRICS[name].label,
-            label_visibility="collapsed",
-            **page.kept("compare-metric", 240, among=tables.group_metrics),
-        )
-        table = tables.by_group(name, report.GROUPS_SHOWN)
-        shading = " Deeper orange is worse." if METRICS[name].better else ""
-        messages.note(f"{table.meaning}{shading}\n{LEGEND}")
-    _draw(table, chosen)
+    draw_table(table, chosen)
 
 
 def contested(tables: Tables, chosen: list[Chosen]) -> None:
     """The documents on whose count the tokenizers differ most."""
-    if not (rows := tables.contested().rows):
+    if not (table := tables.contested()).rows:
         messages.note("Every document has as many tokens with one tokenizer as with another.")
         return
-    messages.note(
-        "The documents with the largest ratio of most to fewest tokens. "
-        f"Splits opens their first {CONTESTED_CHARACTERS:,} characters. For shorter ones, choose lines under Read as."
-    )
-    for number, ((name, *cells), found) in enumerate(zip(rows, tables.comparison.contested, strict=True)):
-        text, *columns, action = st.columns([2.2, *[4 / len(chosen)] * len(chosen), 1.2], vertical_alignment="center")
-        style = "white-space: nowrap; overflow: hidden; text-overflow: ellipsis"
-        excerpt = f'<div class="loupe-note" style="{style}">{messages.escaped(name.aside)}</div>'
-        text.html(f'<b style="overflow-wrap: anywhere">{messages.escaped(name.value)}</b>{excerpt}')
-        for each, cell, column in zip(chosen, cells, columns, strict=True):
-            column.html(facts.card(each.colour, cell.marked, " · ".join(filter(None, [each.spec, cell.aside]))))
-        if action.button("Open on Splits", key=f"contested-{number}", width="stretch"):
-            is_cut = len(found.document.text) == CONTESTED_CHARACTERS
-            cut = f", its first {CONTESTED_CHARACTERS:,} characters" if is_cut else ""
-            # As a file, it stays out of the URL.
-            shared_text.draft().replace(found.document.text, file_name=name.value, note=f"From Compare{cut}.")
-            page.switch_to("splits")
+    names = [name.value for name, *_ in table.rows]
+    with page.toolbar(vertical_alignment="center"):
+        kept = page.kept("compare-contested", 300, holds=int, among=range(len(names)), scope=names)
+        number = st.selectbox(
+            "Document", range(len(names)), format_func=names.__getitem__, label_visibility="collapsed", **kept
+        )
+        if st.button("Open on Splits"):
+            open_document(tables.comparison.ledger.documents.contested[number], names[number])
+        messages.note("The largest ratios of most to fewest tokens. For shorter documents, choose lines under Read as.")
+    draw_table(table, chosen)
 
 
 def tokens_in_use(tables: Tables, chosen: list[Chosen]) -> None:
@@ -87,8 +113,3 @@ def tokens_in_use(tables: Tables, chosen: list[Chosen]) -> None:
             with st.spinner("Indexing the vocabulary…"):
                 places = listing.table_of(each.tokenizer).places_of(ids)
             listing.show(each, places, key=each.spec, columns=("token",) if extra else ("id", "token"), extra=extra)
-
-
-def _draw(table: Table, chosen: list[Chosen]) -> None:
-    st.html(f"<style>{report.TABLE_STYLE}</style>")
-    st.html(f'<div style="overflow-x: auto">{report.table_html(table, [each.colour for each in chosen])}</div>')

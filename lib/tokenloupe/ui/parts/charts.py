@@ -3,7 +3,6 @@
 The colours here read well on both themes, and Streamlit colours the text, so a change of theme needs no rerun.
 """
 
-import html
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -11,30 +10,21 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from tokenloupe.core.chart_style import GRID
+from tokenloupe.core.chart_style import faded as faded
+from tokenloupe.core.chart_style import text as text
 from tokenloupe.ui.parts import messages, streamlit_internals
 from tokenloupe.ui.parts.palette import COLOURS, Chosen
 
 NEUTRAL = "#8a93a8"
-_GRID = "rgba(138, 147, 168, 0.2)"
 _DASHES = ("solid", "dash", "dot", "dashdot")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star", "triangle-down", "cross")
-
-
-def text(words: str) -> str:
-    """Users' words for a name, tick or tip, where plotly would read tags, `%{…}` and `$…$`."""
-    return html.escape(words, quote=False).replace("%", "&#37;").replace("$", "&#36;")
-
-
-def faded(colour: str, opacity: float) -> str:
-    """A `#rrggbb` colour, made translucent."""
-    red, green, blue = bytes.fromhex(colour[1:])
-    return f"rgba({red}, {green}, {blue}, {opacity})"
 
 
 def figure(*, x: str = "", y: str = "", height: int = 280) -> Any:
     """An empty plotly figure with these axis titles."""
     streamlit_internals.set_plotly_theme()
-    axis = {"gridcolor": _GRID, "zeroline": False, "automargin": True, "tickfont": {"size": 12}}
+    axis = {"gridcolor": GRID, "zeroline": False, "automargin": True, "tickfont": {"size": 12}}
     return go.Figure(
         layout={
             "height": height,

@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
+from tokenloupe.core.chart_style import COLOURS as COLOURS
 from tokenloupe.core.tokenizer import Tokenizer
-
-# Each reads well on both themes.
-COLOURS = ("#4c86f0", "#ec8a1e", "#1fae7f", "#e0559a", "#9570f0", "#17a9c9", "#b0a017", "#b9765a")
 
 MOST = len(COLOURS)
 

@@ -1,0 +1,58 @@
+"""Which tokenizer to take, and why, in one sentence."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tokenloupe.analysis.corpora.comparison import Comparison, MetricRow
+
+
+class Verdict(NamedTuple):
+    """`place` is that of the tokenizer to take, or None if none keeps the text."""
+
+    place: int | None
+    sentence: str
+
+
+def verdict_of(comparison: Comparison, totals: Sequence[MetricRow]) -> Verdict:
+    """The fewest tokens among those that keep the text. A tie goes to the smaller vocabulary."""
+    if not totals[0]["bytes"]:
+        return Verdict(None, "The documents are empty, so there is nothing to choose by.")
+    keepers = [place for place, row in enumerate(totals) if not row["flagged"]]
+    if not keepers:
+        least = min(totals, key=lambda row: row["lost"] + row["changed"])
+        if len(totals) == 1:
+            return Verdict(None, f"{least['tokenizer']} does not keep this text: it {_harm(least)}.")
+        return Verdict(None, f"None of these keeps the text: the closest, {least['tokenizer']}, {_harm(least)}.")
+
+    keepers.sort(key=lambda place: (totals[place]["tokens"], len(comparison.tokenizers[place].vocabulary)))
+    best, *others = (totals[place] for place in keepers)
+    keeps = _keeps(comparison, keepers[0])
+    if len(totals) == 1:
+        return Verdict(0, f"{best['tokenizer']} {keeps}, in {best['tokens']:,} tokens.")
+    if not others:
+        reason = f"it is the only one that {keeps}"
+    elif saved := others[0]["tokens"] - best["tokens"]:
+        fewer = percent(saved / others[0]["tokens"])
+        reason = f"it {keeps} and takes {fewer} fewer tokens than the next best, {others[0]['tokenizer']}"
+    else:
+        reason = f"it {keeps} and takes as few tokens as {others[0]['tokenizer']}, with no larger a vocabulary"
+    cheapest = min(totals, key=lambda row: row["tokens"])
+    if cheapest["tokens"] < best["tokens"]:
+        reason += f"; {cheapest['tokenizer']} looks cheaper, but {_harm(cheapest)}"
+    return Verdict(keepers[0], f"Take {best['tokenizer']}: {reason}.")
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.001 else "under 0.1%"
+
+
+def _keeps(comparison: Comparison, place: int) -> str:
+    if harmed := sum(usages[place].harms_text for usages in comparison.groups.values()):
+        return f"keeps nearly all the text (but not in {harmed:,} of {len(comparison.groups):,} groups)"
+    total = comparison.totals[place]
+    return "keeps nearly all the text" if total["lost"] or total["changed"] else "keeps the text"
+
+
+def _harm(row: MetricRow) -> str:
+    kinds = (("loses", row["lost_share"]), ("changes", row["changed_share"]))
+    return " and ".join(f"{verb} {percent(share)}" for verb, share in kinds if share) + " of the text"

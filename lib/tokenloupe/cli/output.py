@@ -103,4 +103,6 @@ def load_all(specs: Sequence[str]) -> list["Tokenizer"]:
     from tokenloupe.loading.spec import load_watched
 
     with progress_bar() as report:
-        return [load_watched(spec, progress=report) for spec in specs]
+        tokenizers = [load_watched(spec, progress=report) for spec in specs]
+    tell(warnings=dict.fromkeys(warning for each in tokenizers for warning in each.named_warnings()))
+    return tokenizers

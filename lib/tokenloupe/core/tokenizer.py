@@ -86,6 +86,8 @@ class Tokenizer(ABC):
     def __init__(self, source: Source) -> None:
         self.source = source
         self.name = source.name
+        # What was doubtful when it was loaded, in sentences that start with no name. Each face shows them once.
+        self.warnings: list[str] = []
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self.name}: {self.algorithm} on {self.engine}>"
@@ -102,6 +104,14 @@ class Tokenizer(ABC):
 
     def __bool__(self) -> bool:
         return True  # or `if tokenizer:` would build the vocabulary, to ask for its length
+
+    def named_warnings(self) -> list[str]:
+        """Its `warnings`, each after its name.
+
+        >>> load("gpt2").named_warnings()
+        []
+        """
+        return [f"{self.name}: {warning}" for warning in self.warnings]
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

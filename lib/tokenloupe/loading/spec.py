@@ -1,6 +1,7 @@
 """From a SPEC, as typed after `-t`, to a tokenizer."""
 
 import difflib
+import logging
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -61,7 +62,10 @@ def load(spec: TokenizerLike) -> Tokenizer:
     if isinstance(spec, Tokenizer):
         return spec
     if isinstance(spec, str | os.PathLike):
-        return load_watched(spec)
+        tokenizer = load_watched(spec)
+        for warning in tokenizer.named_warnings():
+            logging.getLogger("tokenloupe").warning("%s", warning)
+        return tokenizer
     from tokenloupe.loading.live import from_live
 
     return from_live(spec)

@@ -156,6 +156,7 @@ def _report(spec: str, load: loading.Loading) -> Chosen | None:
     entry = catalog.entries().get(spec)
     lines = [entry.title] if entry else []
     lines += [f"{tokenizer.algorithm} on {tokenizer.engine}", f"{len(tokenizer.vocabulary):,} tokens"]
+    lines += [f"⚠ {warning}" for warning in tokenizer.warnings]
     _legend(spec, colour, lines)
     return Chosen(spec, tokenizer, colour)
 

@@ -4,7 +4,7 @@ import streamlit as st
 
 from tokenloupe.ui.inputs import tokenizers
 from tokenloupe.ui.parts import page
-from tokenloupe.ui.vocabulary import contents, overlap, search
+from tokenloupe.ui.vocabulary import changes, contents, overlap, search
 
 page.heading("Vocabulary", "Every token as the bytes that it stands for, whatever its engine's spelling.")
 if not (chosen := tokenizers.chosen()):
@@ -14,6 +14,7 @@ if not (chosen := tokenizers.chosen()):
 views = {
     "Overlap": overlap.show,
     "Search": search.show,
+    "Changes": changes.show,
     "Composition": contents.composition,
     "Facts and audit": contents.facts_and_audit,
 }

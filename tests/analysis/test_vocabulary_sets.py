@@ -79,8 +79,8 @@ def test_the_summary_names_the_tokenizers(tokenizer):
         "gpt2 has 7,190 of its own, and cl100k_base has 57,190."
     )
     assert VocabularySets(three).summary() == (
-        "All 3 share 256 of their 107,446 different tokens. No pair shares more than gpt2 and cl100k_base: 43,066. "
-        "cl100k_base has the most that no other has: 57,190."
+        "All 3 share 256 of their 107,446 different tokens. No pair shares more than gpt2 and cl100k_base do: "
+        "43,066. cl100k_base has the most that no other has: 57,190."
     )
 
 

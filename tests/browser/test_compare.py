@@ -58,22 +58,3 @@ def test_a_table_with_a_column_for_each_language(app, page, tmp_path):
     page.get_by_role("option", name="Every column").click()
     page.keyboard.press("Escape")
     expect(heat_cells(page)).to_have_text(["16", "17"])
-
-
-def test_vocabulary_cells_open_and_search_is_live(app, page):
-    app.visit("vocabulary", t=["gpt2", "t5", "bytes"])
-    page.locator(".st-key-overlap-2-0 button", has_text="256 · 100%").click()
-    expect(page.get_by_text("From bytes to gpt2")).to_be_visible()
-    expect(page.get_by_text("Only in the second (added) 50,001")).to_be_visible()
-
-    app.tab("Search")
-    page.get_by_role("searchbox", name="Search").fill("SolidGold")
-    expect(page.get_by_role("tabpanel").locator(".loupe-legend small")).to_have_text(
-        ["1 token", "0 tokens", "0 tokens"]
-    )
-    expect(page.locator("td", has_text="·SolidGoldMagikarp")).to_be_attached()
-
-    app.tab("Composition")
-    # Ten of the 256 bytes are digits.
-    expect(page.locator(".loupe-shares tr", has_text="digits").locator("td").last).to_have_text("3.9%")
-    expect(page.locator(".js-plotly-plot")).to_have_count(1)

@@ -105,7 +105,7 @@ class VocabularySets:
         one, other = max(pairs, key=lambda pair: shared[pair[0]][pair[1]])
         if shared[one][other] > common:
             sentences.append(
-                f"No pair shares more than {self.names[one]} and {self.names[other]}: {shared[one][other]:,}."
+                f"No pair shares more than {self.names[one]} and {self.names[other]} do: {shared[one][other]:,}."
             )
         if most := max(own):
             leaders = [name for name, count in zip(self.names, own, strict=True) if count == most]

@@ -1,11 +1,13 @@
 """Lists of tokens, with their whitespace shown and all of them a download away."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
+import pandas as pd
 import streamlit as st
 
 from tokenloupe.analysis.characters import visible
+from tokenloupe.analysis.vocabularies.sets import TokenSet
 from tokenloupe.analysis.vocabularies.table import Entry, Places, VocabularyTable
 from tokenloupe.core.spreadsheets import safe_csv
 from tokenloupe.ui.parts import facts, messages, page
@@ -51,14 +53,35 @@ def show(
     for name in {"token", "spelling"} & set(columns):
         data[name] = data[name].map(visible)
     data = data.rename(columns=_HEADERS).assign(**{name: list(values[:_SHOWN]) for name, values in more.items()})
-    numbers = {name: st.column_config.NumberColumn(width=64) for name in ("Id", "Bytes")}
-    st.dataframe(data, hide_index=True, height=min(390, 37 + 28 * len(data)), row_height=28, column_config=numbers)
 
     def as_csv() -> bytes:
         rows = zip(table.entries(places), *more.values(), strict=True)
         return safe_csv([*Entry._fields, *more], ([*entry, *values] for entry, *values in rows))
 
-    label = f"First {_SHOWN} shown · CSV of all" if len(places) > _SHOWN else "CSV"
+    _draw(data, len(places), as_csv, key)
+
+
+def show_set(tokens: TokenSet, *, key: str) -> None:
+    """Tokens of several vocabularies, with the id and the spelling in each."""
+    if not len(tokens):
+        return
+    data = tokens.frame(_SHOWN).drop(columns="hex")
+    for name in data.select_dtypes(exclude="number"):
+        data[name] = data[name].map(visible, na_action="ignore")
+
+    def as_csv() -> bytes:
+        return safe_csv(tokens.columns, (list(row.values()) for row in tokens.rows()))
+
+    _draw(data.rename(columns=_HEADERS), len(tokens), as_csv, key)
+
+
+def _draw(data: pd.DataFrame, total: int, as_csv: Callable[[], bytes], key: str) -> None:
+    columns = {name: st.column_config.NumberColumn(width=64) for name in ("Id", "Bytes")}
+    if len(data.columns) > len(_HEADERS):  # it may scroll sideways
+        columns["Token"] = st.column_config.TextColumn(pinned=True)
+    height = min(390, 37 + 28 * len(data))
+    st.dataframe(data, hide_index=True, height=height, row_height=28, column_config=columns, placeholder="")
+    label = f"First {_SHOWN} shown · CSV of all" if total > _SHOWN else "CSV"
     page.download(label, "tokens.csv", as_csv, key=f"csv-{key}", type="tertiary")
 
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from tokenloupe.analysis.characters import SCRIPTS
 from tokenloupe.analysis.options import SearchBy, VocabOptions
-from tokenloupe.analysis.vocabularies.table import KINDS
+from tokenloupe.analysis.vocabularies.table import KINDS, search_all
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import counted
 from tokenloupe.ui.inputs import tokenizers
@@ -15,7 +15,9 @@ from tokenloupe.ui.parts.controls import Form
 from tokenloupe.ui.parts.palette import Chosen
 
 _HINTS: dict[SearchBy, str] = {
-    "text": "Tokens that hold this text, shortest first. Type a space for the start of a word, shown as ·.",
+    "text": "Tokens that hold this text, shortest first. A space, shown as ·, starts a word. "
+    "A file's own spelling works too: ▁the, Ġthe, ##ing, <0x0A>.",
+    "literal": "Tokens that hold exactly these characters, shortest first. ▁, Ġ and ## stand for themselves.",
     "regex": r"RE2 syntax, such as ^ ?\d{4}$. A space, shown as ·, starts a word.",
     "bytes": "Pairs of hex digits, such as f0 9f.",
     "id": "Ids and ranges, such as 13, 100-120.",
@@ -38,16 +40,18 @@ def show(chosen: list[Chosen]) -> None:
         with st.popover("Length and case"):
             for name in ("min_length", "max_length", "ignore_case"):
                 asked.ask(name)
-    messages.note(_HINTS[by])
     try:
         options = asked.options(search=query or "", search_by=by)
-        found = {each.spec: table.find(options) for each, table in zip(chosen, tables, strict=True)}
+        found, how_it_was_read = search_all(tables, options)
     except InputError as error:
         messages.error(str(error))
         return
-    for each, column in listing.side_by_side(chosen):
+    messages.note(how_it_was_read or _HINTS[by])
+    has_room = len(chosen) <= 3
+    columns = ("id", "token", "spelling") if how_it_was_read and has_room else ("id", "token")
+    for (each, column), places in zip(listing.side_by_side(chosen), found, strict=True):
         with column:
-            listing.heading(each, counted(len(found[each.spec]), "token"))
-            listing.show(each, found[each.spec], key=each.spec, columns=("id", "token"))
+            listing.heading(each, counted(len(places), "token"))
+            listing.show(each, places, key=each.spec, columns=columns)
 
     messages.command_line(["vocab", *tokenizers.arguments(), *options.arguments()])

@@ -6,15 +6,16 @@ python benchmarks/comparing.py CORPUS
 import sys
 import time
 from contextlib import contextmanager
-from itertools import combinations
 from pathlib import Path
 
 import tokenloupe
 from tokenloupe.analysis.corpora import report
 from tokenloupe.analysis.corpora.comparison import compare
 from tokenloupe.analysis.corpora.tables import Tables
-from tokenloupe.analysis.vocabularies.overlap import difference, shared_count
-from tokenloupe.analysis.vocabularies.table import VocabularyTable
+from tokenloupe.analysis.options import VocabOptions
+from tokenloupe.analysis.vocabularies.overlap import difference
+from tokenloupe.analysis.vocabularies.sets import VocabularySets
+from tokenloupe.analysis.vocabularies.table import VocabularyTable, search_all
 
 LARGE = ["FacebookAI/xlm-roberta-base", "o200k_base", "google-bert/bert-base-multilingual-cased", "cl100k_base"]
 BPE = ["gpt2", "cl100k_base", "o200k_base", "EleutherAI/pythia-70m"]
@@ -33,10 +34,16 @@ def vocabularies():
     with timed("Loading four vocabularies"):
         tokenizers = [tokenloupe.load(spec) for spec in LARGE]
     with timed("First comparison, with all four indexed", 5):
-        for a, b in combinations(tokenizers, 2):
-            shared_count(a, b)
+        sets = VocabularySets(tokenizers)
         difference(*tokenizers[:2])
         tables = [VocabularyTable(each) for each in tokenizers]
+    with timed("A click on the largest intersection", 0.3):
+        sets.only_in(sets.intersections()[0].tokenizers).frame(300)
+    with timed("A click on the largest cell", 0.3):
+        sets.shared_by(LARGE[:1]).frame(300)
+    with timed("Search by a file's spelling, for Ġthe", 0.3):
+        for table, places in zip(tables, search_all(tables, VocabOptions(search="Ġthe"))[0], strict=True):
+            table.entries(places[:300])
     for query, by, ignore_case in SEARCHES:
         with timed(f"Search by {by} for {query}", 0.3):
             for table in tables:

@@ -14,7 +14,7 @@ from tokenloupe.analysis.corpora.details import Details
 from tokenloupe.analysis.corpora.groups import find_group, shown_name
 from tokenloupe.analysis.corpora.ledger import DETAILED_GROUPS
 from tokenloupe.analysis.corpora.metrics import HARM_LIMIT, METRICS
-from tokenloupe.analysis.corpora.verdict import Verdict, verdict_of
+from tokenloupe.analysis.corpora.verdict import Recommendation, verdict_of
 from tokenloupe.analysis.options import CompareTable
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
@@ -70,7 +70,7 @@ class Tables:
         return self.comparison.total_rows(window=self.window, price=self.price)
 
     @cached_property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Recommendation:
         return verdict_of(self.comparison, self.totals)
 
     def named(self, table: CompareTable, group: str | None = None, against: str | None = None) -> list[MetricRow]:

@@ -6,29 +6,29 @@ from typing import NamedTuple
 from tokenloupe.analysis.corpora.comparison import Comparison, MetricRow
 
 
-class Verdict(NamedTuple):
+class Recommendation(NamedTuple):
     """`place` is that of the tokenizer to take, or None if none keeps the text."""
 
     place: int | None
     sentence: str
 
 
-def verdict_of(comparison: Comparison, totals: Sequence[MetricRow]) -> Verdict:
+def verdict_of(comparison: Comparison, totals: Sequence[MetricRow]) -> Recommendation:
     """The fewest tokens among those that keep the text. A tie goes to the smaller vocabulary."""
     if not totals[0]["bytes"]:
-        return Verdict(None, "The documents are empty, so there is nothing to choose by.")
+        return Recommendation(None, "The documents are empty, so there is nothing to choose by.")
     keepers = [place for place, row in enumerate(totals) if not row["flagged"]]
     if not keepers:
         least = min(totals, key=lambda row: row["lost"] + row["changed"])
         if len(totals) == 1:
-            return Verdict(None, f"{least['tokenizer']} does not keep this text: it {_harm(least)}.")
-        return Verdict(None, f"None of these keeps the text: the closest, {least['tokenizer']}, {_harm(least)}.")
+            return Recommendation(None, f"{least['tokenizer']} does not keep this text: it {_harm(least)}.")
+        return Recommendation(None, f"None of these keeps the text: the closest, {least['tokenizer']}, {_harm(least)}.")
 
     keepers.sort(key=lambda place: (totals[place]["tokens"], len(comparison.tokenizers[place].vocabulary)))
     best, *others = (totals[place] for place in keepers)
     keeps = _keeps(comparison, keepers[0])
     if len(totals) == 1:
-        return Verdict(0, f"{best['tokenizer']} {keeps}, in {best['tokens']:,} tokens.")
+        return Recommendation(0, f"{best['tokenizer']} {keeps}, in {best['tokens']:,} tokens.")
     if not others:
         reason = f"it is the only one that {keeps}"
     elif saved := others[0]["tokens"] - best["tokens"]:
@@ -39,7 +39,7 @@ def verdict_of(comparison: Comparison, totals: Sequence[MetricRow]) -> Verdict:
     cheapest = min(totals, key=lambda row: row["tokens"])
     if cheapest["tokens"] < best["tokens"]:
         reason += f"; {cheapest['tokenizer']} looks cheaper, but {_harm(cheapest)}"
-    return Verdict(keepers[0], f"Take {best['tokenizer']}: {reason}.")
+    return Recommendation(keepers[0], f"Take {best['tokenizer']}: {reason}.")
 
 
 def percent(share: float) -> str:

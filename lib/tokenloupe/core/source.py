@@ -17,7 +17,9 @@ CONFIG_FILES = (
     "config.json",
     "sentence_bert_config.json",
     "chat_template.jinja",
+    "chat_template.json",
 )
+TEMPLATE_FOLDER = "additional_chat_templates"  # each NAME.jinja in it is a key of `Source.files`, with the folder
 # For files that come without a config. Earlier names win.
 USUAL_NAMES = {
     "bos": ("<|begin_of_text|>", "<s>", "<bos>", "<|startoftext|>", "[CLS]", "[BOS]"),

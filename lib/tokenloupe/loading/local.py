@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tokenloupe import formats
 from tokenloupe.core.errors import InputError
-from tokenloupe.core.source import CONFIG_FILES, Source
+from tokenloupe.core.source import CONFIG_FILES, TEMPLATE_FOLDER, Source
 from tokenloupe.formats.gguf import metadata as gguf
 from tokenloupe.formats.vocab_and_merges import is_merges
 from tokenloupe.workspace.guards import Guard
@@ -58,6 +58,8 @@ def read_source(name: str, path: Path, guard: Guard) -> Source:
             raise InputError(f"{name} holds merges without their vocabulary. Give vocab.json with it.")
         files[vocab.name], main = read(vocab), vocab
     files |= {config: read(main.parent / config) for config in CONFIG_FILES if (main.parent / config).is_file()}
+    templates = sorted(file for file in (main.parent / TEMPLATE_FOLDER).glob("*.jinja") if file.is_file())
+    files |= {f"{TEMPLATE_FOLDER}/{file.name}": read(file) for file in templates}
     return Source(name, main.name, files, path=main.absolute())
 
 

@@ -9,26 +9,37 @@ from tokenloupe.core.wording import quoted
 from tokenloupe.formats.gguf import metadata
 from tokenloupe.formats.gguf.entries import Entries
 
+KINDS = ("gpt2", "gemma4", "whitespace", "llama", "t5", "bert")
+
 
 def recognises(data: bytes) -> bool:
     return data.startswith(metadata.MAGIC)
 
 
 def build(source: Source) -> Tokenizer:
-    from tokenloupe.formats.gguf.models import MODELS
-
     found = metadata.parse(source.name, source.data)
     model = found.get("tokenizer.ggml.model", str)
     if model in (None, "none", "no_vocab"):
         raise InputError(f"{source.name} holds no tokenizer. Name the main model, or its first part if it is split.")
-    if model not in MODELS:
+    if model not in KINDS:
         raise InputError(
-            f"{source.name} has a tokenizer of the kind {quoted(model)}; only {', '.join(MODELS)} can be read from "
+            f"{source.name} has a tokenizer of the kind {quoted(model)}; only {', '.join(KINDS)} can be read from "
             "GGUF. Use the original model's tokenizer files."
         )
     entries = Entries(found, model)
-    built = MODELS[model](replace(source, embedded_config=entries.config()), entries)
+    built = _on_its_engine(model, replace(source, embedded_config=entries.config()), entries)
     # The file says these outright, so the engines' guesses from usual names do not apply.
     built.bos_id, built.eos_id = entries.roles.get("bos"), entries.roles.get("eos")
     built.added_before, built.added_after = entries.added("bos"), entries.added("eos")
+    built.warnings += entries.warnings
     return built
+
+
+def _on_its_engine(kind: str, source: Source, entries: Entries) -> Tokenizer:
+    if kind in ("llama", "t5"):
+        from tokenloupe.formats.gguf import on_sentencepiece
+
+        return on_sentencepiece.build(source, entries, unigram=kind == "t5")
+    from tokenloupe.formats.gguf import on_tokenizers
+
+    return on_tokenizers.wordpiece(source, entries) if kind == "bert" else on_tokenizers.bpe(source, entries)

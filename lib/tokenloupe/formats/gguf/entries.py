@@ -4,14 +4,18 @@ import re
 from typing import Any
 
 from tokenloupe.formats.gguf.metadata import Metadata
-from tokenloupe.formats.gguf.pre_tokenizers import pre_tokenizer
+from tokenloupe.formats.gguf.pre_tokenizers import BY_NAME, PreTokenizer, pre_tokenizer_name
 
 # The same numbers as SentencePiece's piece types.
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)
 
 # "seperator" is the format's spelling.
 _ROLE_KEYS = {"unk": "unknown", "sep": "seperator", "pad": "padding"} | {r: r for r in ("bos", "eos", "cls", "mask")}
-_DEFAULT_ROLES = {"llama": {"unk": 0, "bos": 1, "eos": 2}, "bert": {"unk": 100, "cls": 101, "sep": 102}}
+_DEFAULT_ROLES = {
+    "llama": {"unk": 0, "bos": 1, "eos": 2},
+    "t5": {"pad": 0, "eos": 1, "unk": 2},
+    "bert": {"unk": 100, "cls": 101, "sep": 102},
+}
 _BRACKETED = re.compile(r"<.+>|\[.+\]")
 _TEMPLATE = "tokenizer.chat_template"
 
@@ -21,6 +25,7 @@ class Entries:
 
     def __init__(self, metadata: Metadata, model: str) -> None:
         self.metadata, self._model = metadata, model
+        self.warnings: list[str] = []
         self.texts = metadata.array("tokenizer.ggml.tokens", str)
         if not self.texts:
             raise metadata.damaged("tokenizer.ggml.tokens is missing or empty")
@@ -33,6 +38,22 @@ class Entries:
             if self.types[token_id] != UNKNOWN and _BRACKETED.fullmatch(self.texts[token_id]):
                 self.types[token_id] = CONTROL
         self._adds = self._read_adds()
+
+    @property
+    def pre_tokenizer(self) -> PreTokenizer:
+        """For a BPE with merges."""
+        return BY_NAME[pre_tokenizer_name(self.metadata)]
+
+    @property
+    def unknown_id(self) -> int:
+        """For an algorithm that cannot do without one."""
+        if "unk" not in self.roles:
+            raise self.metadata.damaged("it names no unknown token")
+        return self.roles["unk"]
+
+    def scores(self) -> list[float]:
+        stated = self.metadata.get("tokenizer.ggml.scores", list)
+        return self.column("scores", 0 if stated and type(stated[0]) is int else 0.0)
 
     def column(self, key: str, default: Any) -> list[Any]:
         """A value for each token."""
@@ -47,6 +68,10 @@ class Entries:
 
     def added(self, role: str) -> tuple[int, ...]:
         return (self.roles[role],) if self._adds[role] and role in self.roles else ()
+
+    def found_whole(self) -> dict[int, int]:
+        """The type, by id, of each token that can be taken out of a text as it is spelled."""
+        return {i: kind for i, kind in enumerate(self.types) if kind in (CONTROL, UNKNOWN, USER_DEFINED)}
 
     def ids_by_text(self, texts: list[str]) -> dict[str, int]:
         """The engines need distinct texts. As in llama.cpp the last twin wins; the others get a placeholder."""
@@ -92,5 +117,9 @@ class Entries:
     def _read_adds(self) -> dict[str, bool]:
         if self._model == "bert":  # [CLS] and [SEP] are added whatever the flags say
             return {"bos": True, "eos": True}
-        usually = self._model == "llama" or pre_tokenizer(self.metadata).adds_bos
-        return {"bos": self.flag("add_bos_token", default=usually), "eos": self.flag("add_eos_token", default=False)}
+        if self._model in ("llama", "t5"):
+            adds_bos = self.flag("add_bos_token", default=self._model == "llama")
+        else:
+            family = self.pre_tokenizer
+            adds_bos = family.insists_on_bos or self.flag("add_bos_token", default=family.adds_bos)
+        return {"bos": adds_bos, "eos": self.flag("add_eos_token", default=self._model == "t5")}

@@ -94,7 +94,7 @@ def _character_stages(entries: Entries) -> dict[str, Step | None]:
     if family.alphabet is Alphabet.CHARACTERS:
         if family.lowercases or entries.flag("normalizer.lowercase", default=False):
             normalizers.append({"type": "Lowercase"})
-        decoders = [{"type": "Fuse"}] if cutters else []
+        decoders: list[Step] = [{"type": "Fuse"}] if cutters else []
         cutters = cutters or [{"type": "WhitespaceSplit"}]
     else:
         normalizers.append({"type": "Replace", "pattern": {"String": " "}, "content": WORD_MARK})

@@ -130,7 +130,6 @@ def test_spec_order(tokenizer, tmp_path, monkeypatch):
     ("spec", "message"),
     [
         ("gtp2", "Did you mean gpt2"),
-        ("bert-base-uncased", "Did you mean bert"),
         ("t5#pattern=gpt2", "is for rank files"),
         ("a/b:../../etc/passwd", "is not a file"),
         ("openai-community/gpt2:model.safetensors", "only tokenizer files"),

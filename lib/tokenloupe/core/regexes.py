@@ -19,7 +19,8 @@ def compiled(pattern: str) -> regex.Pattern[str]:
     if _written_out_size(pattern) > _MOST_PARTS:
         raise InputError(f"The regex {quoted(pattern)} repeats too much. Lower its counts, or nest them less.")
     try:
-        return regex.compile(pattern)
+        # Only version 1 reads `[a&&[^b]]` as the engines do, as the intersection of two sets.
+        return regex.compile(pattern, regex.V1 if "&&[" in pattern else 0)
     except (regex.error, RecursionError, OverflowError) as error:
         raise InputError(f"The regex {quoted(pattern)} is not valid: {error}.") from None
 

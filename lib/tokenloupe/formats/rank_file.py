@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from operator import itemgetter
 
+import msgspec
+
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.source import Source
 from tokenloupe.core.wording import quoted
@@ -17,6 +19,11 @@ from tokenloupe.engines.tiktoken_engine import TiktokenTokenizer
 from tokenloupe.formats.sniff import without_mark
 
 _FIRST_LINE = re.compile(rb"\s*(?:[A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2}[ \t]\d+\r?\n")
+_KIMI_RESERVED_IDS = 256
+
+
+class _Named(msgspec.Struct):
+    content: str
 
 
 def recognises(data: bytes) -> bool:
@@ -30,6 +37,9 @@ def build(source: Source) -> TiktokenTokenizer:
     if (stated := source.stated).pattern is not None:
         chosen = named_pattern(source.settings["pattern"]) if "pattern" in source.settings else stated.pattern
         return TiktokenTokenizer(source, ranks, chosen, stated.special_tokens or {})
+    if _is_kimi(source):
+        kimi_pattern = named_pattern(source.settings.get("pattern", "kimi"))
+        return TiktokenTokenizer(source, ranks, kimi_pattern, _kimi_special_tokens(source, len(ranks)))
     pattern = source.settings.get("pattern") or (known and known.pattern)
     if known and known.adds_bos:
         source = replace(source, settings={"add_bos_token": True, **source.settings})
@@ -47,6 +57,30 @@ def to_bytes(ranks: Mapping[bytes, int]) -> bytes:
     """The file for these tokens, in order of rank."""
     in_order = sorted(ranks.items(), key=itemgetter(1))
     return b"".join([b"%s %d\n" % (base64.b64encode(piece) or b"=", rank) for piece, rank in in_order])
+
+
+def _is_kimi(source: Source) -> bool:
+    """Its pattern is in Python code beside the file. The configs name that code, so it need not be run."""
+    names_its_code = b"tokenization_kimi.TikTokenTokenizer" in source.files.get("tokenizer_config.json", b"")
+    return names_its_code or source.model_config.get("model_type") in ("kimi_k2", "kimi_k25")
+
+
+def _kimi_special_tokens(source: Source, first_id: int) -> dict[str, int]:
+    """The ids after the ranks are all special, whether or not the config names them."""
+    place = f"{source.name}: added_tokens_decoder in tokenizer_config.json"
+    try:
+        named = msgspec.convert(source.config.get("added_tokens_decoder", {}), dict[int, _Named], str_keys=True)
+    except msgspec.ValidationError as error:
+        raise InputError(
+            f"{source.name}: added_tokens_decoder in tokenizer_config.json is damaged ({error})."
+        ) from None
+    reserved = range(first_id, first_id + _KIMI_RESERVED_IDS)
+    if named and min(named) not in reserved:
+        raise InputError(
+            f"{place} starts at id {min(named)}, but {source.main} has {first_id:,} tokens. "
+            "It may be cut short, or another model's."
+        )
+    return {named[each].content if each in named else f"<|reserved_token_{each}|>": each for each in reserved}
 
 
 def _known_encoding(data: bytes) -> PublishedRanks | None:

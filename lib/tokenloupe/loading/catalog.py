@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from tokenloupe.loading import hub, network, openai_files
+from tokenloupe.loading import hub_requests, network, openai_files
 from tokenloupe.loading.hub import HubId
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
@@ -46,7 +46,7 @@ def starting_tokenizers() -> tuple[list[str], str | None]:
 
     def can_be_had(name: str) -> bool:
         entry = entries()[name]
-        return entry.on_disk() or network.answers(hub.endpoint() if entry.hub else openai_files.HOST)
+        return entry.on_disk() or network.answers(hub_requests.endpoint() if entry.hub else openai_files.HOST)
 
     with ThreadPoolExecutor(len(STARTING)) as pool:
         available = dict(zip(STARTING, pool.map(can_be_had, STARTING), strict=True))

@@ -1,5 +1,6 @@
 """From a file or folder on disk to the files that make up one tokenizer."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -8,21 +9,11 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.source import CONFIG_FILES, TEMPLATE_FOLDER, Source
 from tokenloupe.formats.gguf import metadata as gguf
 from tokenloupe.formats.vocab_and_merges import is_merges
+from tokenloupe.loading import choices
+from tokenloupe.loading.choices import USUAL_FILES, ChoiceNeededError
 from tokenloupe.workspace.guards import Guard
 
 MAX_FILE_BYTES = 200_000_000
-# Tried first in a folder, and the only ones fetched from a repository. Earlier names win.
-USUAL_FILES = (
-    "tokenizer.json",
-    "tekken.json",
-    "tokenizer.model",
-    "spiece.model",
-    "sentencepiece.bpe.model",
-    "sentencepiece.model",
-    "spm.model",
-    "vocab.json",
-    "vocab.txt",
-)
 _PAIRS = {"vocab.json": "merges.txt", "encoder.json": "vocab.bpe"}
 _MAX_FILES_TO_EXAMINE = 50
 
@@ -79,10 +70,28 @@ def _main_file(folder: Path, read: Callable[[Path], bytes]) -> Path:
     found = {file: kind for file in _candidates(folder) if (kind := formats.detect(read(file)))}
     if not found and (model := _gguf_model(folder, read)):
         return model
+    if not found and (inside := choices.by_folder(files_in_subfolders(folder))):
+        chosen = _chosen([folder / name for name in inside], f"{folder} holds several tokenizers")
+        return _main_file(chosen, read)
     if not found:
         raise InputError(f"{folder} holds no tokenizer file, such as {', '.join(USUAL_FILES[:4])}. Name the file.")
     best = min(found.values(), key=formats.FORMATS.index)
-    return _only([file for file, kind in found.items() if kind is best], f"{folder} holds several tokenizers")
+    return _chosen([file for file, kind in found.items() if kind is best], f"{folder} holds several tokenizers")
+
+
+def files_in_subfolders(folder: Path) -> list[str]:
+    """Those with a usual name, one level down. A linked folder may lie where the guard would not let us look."""
+    try:
+        inside = [each for each in folder.glob("[!.]*/") if not each.is_symlink()]
+    except OSError:
+        return []
+    return [f"{each.name}/{name}" for each in inside for name in USUAL_FILES if os.path.lexists(each / name)]
+
+
+def _chosen(places: list[Path], problem: str) -> Path:
+    if len(places) > 1:
+        raise ChoiceNeededError(problem, [str(place) for place in places])
+    return places[0]
 
 
 def _gguf_model(folder: Path, read: Callable[[Path], bytes]) -> Path | None:
@@ -90,7 +99,7 @@ def _gguf_model(folder: Path, read: Callable[[Path], bytes]) -> Path | None:
     files = sorted(file for file in folder.glob(f"[!.]*{gguf.SUFFIX}") if file.is_file())
     if len(files) > 1:
         files = [file for file in files if b"tokenizer.ggml.tokens" in read(file)]
-    return _only(files, f"{folder} holds several models") if files else None
+    return _chosen(files, f"{folder} holds several models") if files else None
 
 
 def _partner(file: Path, fits: Callable[[Path], bool]) -> Path | None:

@@ -71,7 +71,7 @@ def _for_ascii(pattern: str) -> re.Pattern[str]:
 
 def _matches(pattern: str) -> Splitter:
     compiled = _compiled(pattern)
-    if pattern in PATTERNS.values():
+    if pattern in PATTERNS.values() and "&&" not in pattern:  # the standard library cannot intersect sets
         for_ascii = _for_ascii(compiled.pattern)
         return lambda text: (for_ascii if text.isascii() else compiled).findall(text)
     return lambda text: [text[start:end] for start, end in regexes.spans(compiled.pattern, text)]

@@ -4,6 +4,7 @@ import msgspec
 import numpy as np
 
 from tokenloupe.chunking.windows import margins
+from tokenloupe.conversations.templates import has_template
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.shards.columns import POSITIONS, SEGMENT_IDS, Column
@@ -14,6 +15,10 @@ from tokenloupe.shards.formats import FORMATS, named_format
 DEFAULT_MAX_SIZE = 2**30
 
 NO_LIMIT = 2**62
+
+# Earlier names win.
+_END_OF_TEXT = ("<|end_of_text|>", "<|endoftext|>", "<eos>", "</s>", "[EOS]", "<EOS_TOKEN>")
+_END_OF_TURN = ("<|im_end|>", "<|eot_id|>", "<|eot|>", "<end_of_turn>", "<turn|>", "<|END_OF_TURN_TOKEN|>")
 
 
 class Layout(msgspec.Struct, frozen=True):
@@ -59,6 +64,24 @@ def resolve(options: ExportOptions, tokenizer: Tokenizer) -> Layout:
         )
     pad_id = shard_format.default_pad_id(before, after) if options.pad_id is None else options.pad_id
     return Layout(dtype, before, after, pad_id, max_size, capacity, columns)
+
+
+def separator_warning(options: ExportOptions, tokenizer: Tokenizer) -> str | None:
+    """An Instruct model's EOS ends a turn of a conversation, where its training text had another token."""
+    layout, special = resolve(options, tokenizer), tokenizer.special_tokens
+    if options.eos_id is not None or tokenizer.eos_id not in (*layout.before, *layout.after):
+        return None
+    eos = next((text for text, token_id in special.items() if token_id == tokenizer.eos_id), None)
+    if eos is None or eos in _END_OF_TEXT:
+        return None
+    end_of_text = next((text for text in _END_OF_TEXT if text in special), None)
+    if eos not in _END_OF_TURN and not (end_of_text and has_template(tokenizer)):
+        return None
+    problem = f"Documents are separated by {eos} (id {tokenizer.eos_id}), {tokenizer.name}'s end-of-turn token."
+    if end_of_text is None:
+        return f"{problem} To choose another token, give --eos-id."
+    advice = f"Plain text usually takes its end-of-text token, {end_of_text}: give --eos-id {special[end_of_text]}."
+    return f"{problem} {advice}"
 
 
 def _columns(options: ExportOptions) -> tuple[Column, ...]:

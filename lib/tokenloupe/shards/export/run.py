@@ -14,7 +14,7 @@ from tokenloupe.documents.inputs import InputFile
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.shards import manifest
 from tokenloupe.shards.export import folder
-from tokenloupe.shards.export.layout import resolve
+from tokenloupe.shards.export.layout import resolve, separator_warning
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.plan import Task, make_tasks
 from tokenloupe.shards.export.sequences import PLACES_KEPT
@@ -68,6 +68,8 @@ def run_export(
                 raise
             folder.copy_tokenizer(tokenizer.source.files, out)
             written = _describe(results, folder.move_into_place(out, results), files)
+            if warning := separator_warning(options, tokenizer):
+                written.notes.append(warning)
             out.write(manifest.NAME, encode_stored(written))
             return written
     except OSError as error:

@@ -10,6 +10,7 @@ from tokenloupe.core.sizes import show_size
 from tokenloupe.core.wording import counted
 from tokenloupe.engines.bulk import place_of
 from tokenloupe.shards.export.estimate import Estimate, estimate, free_bytes, take_sample
+from tokenloupe.shards.export.layout import separator_warning
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.ui.export.settings import ExportForm
 from tokenloupe.ui.inputs import corpus
@@ -54,6 +55,8 @@ def expect(documents: Corpus, each: Chosen, settings: ExportForm) -> Estimate | 
             f"The disk lacks room: this needs about {show_size(expected.bytes)}, and {show_size(free)} is free. "
             "Make room, or choose an output folder on another disk under Options."
         )
+    if warning := separator_warning(options, each.tokenizer):
+        messages.warning(warning)
     corpus.show_report(sample.report)
     return expected
 

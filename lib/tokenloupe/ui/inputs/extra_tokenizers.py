@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from tokenloupe.loading import catalog, hub, network
+from tokenloupe.loading import catalog, hub_requests, network
 from tokenloupe.ui.inputs import loading
 from tokenloupe.ui.parts import messages
 from tokenloupe.ui.parts.palette import COLOURS, Chosen
@@ -30,4 +30,4 @@ def spare_colour(beside: Sequence[Chosen]) -> str:
 
 @st.cache_data(ttl=300, show_spinner=False)
 def _hub_answers() -> bool:
-    return network.answers(hub.endpoint())
+    return network.answers(hub_requests.endpoint())

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from tokenloupe.loading.choices import MOST_SHOWN, ChoiceNeededError
 from tokenloupe.ui.inputs import loading
 from tokenloupe.ui.parts import messages, page
 from tokenloupe.ui.parts.palette import MOST
@@ -23,11 +24,27 @@ def show(loads: dict[str, loading.Loading], choose: Choose) -> None:
         if waiting:
             _ask_for_room(waiting[0], list(loads), choose)
         for spec, error in failed.items():
+            if isinstance(error, ChoiceNeededError):
+                _offer(spec, error, list(loads), choose)
+                continue
             with page.toolbar(vertical_alignment="center"):
                 messages.error(f"{spec} did not load. {error}")
                 st.button("Try again", key=f"retry-{spec}", on_click=loading.forget, args=(spec,))
                 others = [other for other in loads if other != spec]
                 st.button("Leave it out", key=f"drop-{spec}", on_click=choose, args=(others,))
+
+
+def _offer(spec: str, error: ChoiceNeededError, chosen: list[str], choose: Choose) -> None:
+    messages.warning(f"{error.problem}. Which do you mean?")
+    with page.toolbar(vertical_alignment="center"):
+        for offered in error.specs[:MOST_SHOWN]:
+            after = list(dict.fromkeys(offered if each == spec else each for each in chosen))
+            label = messages.literal(offered.removeprefix(spec).lstrip(":/"))
+            st.button(label, key=f"offer-{spec}-{offered}", on_click=choose, args=(after,))
+        others = [other for other in chosen if other != spec]
+        st.button("Leave it out", key=f"drop-{spec}", type="tertiary", on_click=choose, args=(others,))
+    if more := error.specs[MOST_SHOWN:]:
+        messages.note(f"To choose one of the other {len(more)}, type it under Tokenizers, such as {more[0]}")
 
 
 def _ask_for_room(spec: str, chosen: list[str], choose: Choose) -> None:

@@ -10,7 +10,7 @@ from tokenloupe.shards.export.options import ExportOptions
 def test_an_instruct_models_separator_is_named_and_kept(cli, tmp_path, caplog):
     (text := tmp_path / "a.txt").write_text("Hello")
     said = cli("export", "-t", "smollm2", str(text), "--out", str(tmp_path / "one")).err
-    assert "<|im_end|> (id 2)" in said
+    assert said.count("<|im_end|> (id 2)") == 1
     assert "<|endoftext|>: give --eos-id 0" in " ".join(said.split())
     assert tokenloupe.open_shards(tmp_path / "one")[0][-1] == 2
     tokenloupe.export("smollm2", str(text), out=tmp_path / "two")

@@ -23,13 +23,16 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Write token shards for a trainer."""
-    from tokenloupe.cli.output import load_all
+    from tokenloupe.cli.output import load_all, tell
+    from tokenloupe.shards.export.layout import separator_warning
     from tokenloupe.shards.export.request import export_as_asked
 
     [tokenizer] = load_all([spec])
+    if warning := separator_warning(options, tokenizer):
+        tell(warnings=[warning])  # before a run that may take hours
     with resumable(), inputs.reading() as reading:
         manifest = export_as_asked(tokenizer, reading, out, options, workers)
-    print_manifest(manifest, out, as_json)
+    print_manifest(manifest, out, as_json, already_told=warning)
 
 
 @contextmanager
@@ -44,11 +47,11 @@ def resumable() -> Iterator[None]:
         raise
 
 
-def print_manifest(manifest: "Manifest", out: str | None, as_json: bool) -> None:
+def print_manifest(manifest: "Manifest", out: str | None, as_json: bool, *, already_told: str | None = None) -> None:
     from tokenloupe.cli.output import harmless, print_json, tell
     from tokenloupe.shards.export.summary import summary, warnings
 
-    tell(warnings=warnings(manifest))
+    tell(warnings=[warning for warning in warnings(manifest) if warning != already_told])
     if as_json:
         print_json(manifest)
     else:

@@ -71,9 +71,7 @@ def _kimi_special_tokens(source: Source, first_id: int) -> dict[str, int]:
     try:
         named = msgspec.convert(source.config.get("added_tokens_decoder", {}), dict[int, _Named], str_keys=True)
     except msgspec.ValidationError as error:
-        raise InputError(
-            f"{source.name}: added_tokens_decoder in tokenizer_config.json is damaged ({error})."
-        ) from None
+        raise InputError(f"{place} is damaged ({error}).") from None
     reserved = range(first_id, first_id + _KIMI_RESERVED_IDS)
     if named and min(named) not in reserved:
         raise InputError(

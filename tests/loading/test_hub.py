@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from huggingface_hub import constants, hf_api, hf_hub_download
 
+from formats.test_gguf import TINY, gguf_bytes
 from tokenloupe import InputError, load
 from tokenloupe.core.source import CONFIG_FILES
 from tokenloupe.loading import catalog, hub, hub_requests
@@ -244,6 +245,21 @@ def test_gguf_files_are_offered_without_their_later_parts(mock_hub):
     with pytest.raises(ChoiceNeededError) as caught:
         load("a/b@v1")
     assert caught.value.specs == ["a/b@v1:m-Q4.gguf", "a/b@v1:Q8/m-00001-of-00002.gguf"]
+
+
+def test_one_gguf_model_loads_once_it_has_come_whole(mock_hub):
+    model = gguf_bytes(TINY)
+    mock_hub.files = {"m.gguf": model, "mmproj-f16.gguf": b""}
+    for promised in (len(model), 60):
+        mock_hub.faults["GET"] = [(200, {"Content-Length": promised}, model[:60])]
+        with pytest.raises(InputError, match="cut short"):
+            load("a/b")
+    assert load("a/b").encode("ab") == [2]
+
+
+@pytest.mark.parametrize(("bare", "name"), [("bert-base-uncased", "bert"), ("t5-small", "t5")])
+def test_bare_ids_on_the_real_hub(bare, name, tokenizer):
+    assert load(bare).encode("Hello world") == tokenizer(name).encode("Hello world")
 
 
 @pytest.mark.parametrize(

@@ -27,9 +27,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def do_GET(self):
         server, path = self.server, unquote(urlsplit(self.path).path)
+        if path == "/" or (path.startswith("/api/") and "/models/" not in path):  # our probe, or the client's own
+            return self.reply(404, {})
         step = "list" if path.startswith("/api/") else self.command
         server.seen.append((step, path))
-        if server.faults.get(step) and path != "/":
+        if server.faults.get(step):
             return self.reply(*server.faults[step].pop(0))
         if "/bare" in path:
             return self.reply(307, {"Location": path.replace("/bare", "/a/b")})

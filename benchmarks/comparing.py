@@ -13,7 +13,7 @@ from tokenloupe.analysis.corpora import report
 from tokenloupe.analysis.corpora.comparison import compare
 from tokenloupe.analysis.corpora.tables import Tables
 from tokenloupe.analysis.options import VocabOptions
-from tokenloupe.analysis.vocabularies.overlap import difference
+from tokenloupe.analysis.vocabularies.difference import difference
 from tokenloupe.analysis.vocabularies.sets import VocabularySets
 from tokenloupe.analysis.vocabularies.table import VocabularyTable, search_all
 

@@ -21,13 +21,14 @@ with toolbar:
     grouping = settings.grouping(documents)
 loaded = tuple(each.tokenizer for each in chosen)
 with st.spinner("Comparing…"):
-    comparison = grouping.corpus.compute(
+    computed = grouping.corpus.compute_with_report(
         "comparison",
         (loaded, grouping.by, grouping.columns),
         lambda stream: compare(stream, loaded, by=grouping.by, columns=grouping.columns),
     )
-if not comparison:
+if not computed:
     st.stop()
+comparison, read = computed
 with toolbar:
     tables = settings.tables_of(comparison, documents)
 
@@ -55,6 +56,6 @@ for tab, show in zip(page.kept_tabs(list(shown), "compare-tab"), shown.values(),
 
 colours, metric = [each.colour for each in chosen], pictures.chosen_metric()
 with heading, st.popover("Download"):
-    page.menu_download("HTML report", "comparison.html", lambda: report.as_html(tables, colours, metric))
+    page.menu_download("HTML report", "comparison.html", lambda: report.as_html(tables, read, colours, metric))
     page.menu_download("CSV", "comparison.csv", lambda: report.as_csv(tables.named("groups")))
 messages.command_line(["compare", *tokenizers.arguments(), *settings.arguments(tables, grouping), *documents.arguments])

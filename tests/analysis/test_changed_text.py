@@ -85,7 +85,8 @@ def test_a_tokenizer_that_changes_text_is_never_recommended(cli):
     result = tokenloupe.compare(["bert", "gpt2"], inputs)
     bert, gpt2 = result.table("totals").to_dict("records")
     assert bert["tokens"] < gpt2["tokens"] and bert["flagged"] and not bert["best"] and gpt2["recommended"]
-    assert result.verdict.startswith("Take gpt2: it is the only one that keeps the text; bert looks cheaper, but ")
+    looks = f"bert looks {1 - bert['tokens'] / gpt2['tokens']:.1%} cheaper, but "
+    assert result.verdict.startswith(f"Take gpt2: it is the only one that keeps the text; {looks}")
     assert result.verdict == result.attrs["verdict"]
     assert result.verdict in cli("compare", "-t", "bert", "-t", "gpt2", *inputs).out
     assert tokenloupe.compare(["bert", "t5"], inputs).verdict.startswith("None of these keeps the text")

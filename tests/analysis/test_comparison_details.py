@@ -210,3 +210,32 @@ def test_the_command_imports_neither_pandas_nor_plotly():
     ]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert json.loads(done.stdout)[0]["tokens"] == 1 and "pandas" not in done.stderr and "plotly" not in done.stderr
+
+
+def test_the_verdict_says_where_its_choice_is_beaten():
+    def verdict(**texts):
+        records = [{"text": text, "language": name} for name, text in texts.items()]
+        return tokenloupe.compare(["gpt2", "t5"], records, by="language").verdict
+
+    english, german, more = "tokenizers " * 50 + "end", "Geschwindigkeit", "Entwicklung und Forschung"
+    gpt2, t5 = (len(tokenloupe.load(name).encode(german)) for name in ("gpt2", "t5"))
+    saved = f"{1 - t5 / gpt2:.1%}"
+    assert verdict(en=english, de=german).endswith(f". On de, t5 keeps the text in {saved} fewer tokens.")
+    assert verdict(en=english, at=more, de=german).endswith(
+        f". In 2 of 3 groups another keeps the text in fewer tokens, most of all t5 on de ({saved} fewer)."
+    )
+    assert " on ja" not in verdict(en=english, ja="日本語の文章").lower()  # t5 is cheap there because it loses it
+
+
+def test_a_blank_cell_is_no_translation():
+    frame = pd.DataFrame({"en": ["Good day", "The train"], "de": ["Guten Tag", " "]})
+    result = tokenloupe.compare("bytes", frame, column=["en", "de"])
+    assert result["tokens"].tolist() == [8, 9] and "1 row with an empty cell" in result.attrs["notes"][0]
+
+
+def test_the_report_and_every_table_say_what_was_skipped_or_guessed(tmp_path):
+    (data := tmp_path / "<i>.jsonl").write_text('{"text": "fine"}\n{bad\n{"text": ""}\n')
+    result = tokenloupe.compare("bytes", data, skip_bad=True, html=tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text().split("<script>")[0]
+    assert "Skipped 1 bad record" in page and "The text is empty in 1 record" in page and "<i>" not in page
+    assert len(result.attrs["notes"]) == 2 and result.table("totals").attrs["notes"] == result.attrs["notes"]

@@ -6,7 +6,8 @@ import pytest
 from tokenloupe import InputError, load
 from tokenloupe.analysis.options import VocabOptions
 from tokenloupe.analysis.vocabularies.audit import audit, number_grouping
-from tokenloupe.analysis.vocabularies.overlap import difference, shared_count
+from tokenloupe.analysis.vocabularies.difference import difference
+from tokenloupe.analysis.vocabularies.sets import VocabularySets
 from tokenloupe.analysis.vocabularies.table import VocabularyTable, search_all
 from tokenloupe.engines.hard_cases import HARD_CASES
 
@@ -23,7 +24,7 @@ LLAMA2 = "shared/tokenizers/tokenizer.llama2"
     ],
 )
 def test_overlap_is_by_bytes(a, b, count, tokenizer):
-    assert shared_count(tokenizer(a), tokenizer(b)) == count
+    assert VocabularySets([tokenizer(a), tokenizer(b)]).shared_counts()[0][1] == count
 
 
 def test_word_starts_match_across_engines(tokenizer):

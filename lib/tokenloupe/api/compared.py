@@ -23,14 +23,15 @@ class Compared(pd.DataFrame):  # type: ignore[misc]  # pandas is untyped here
     What is derived from it, or unpickled, is a plain DataFrame. That still has `attrs["verdict"]`.
     """
 
-    _metadata = ["_tables"]  # noqa: RUF012 - pandas' own way to declare an attribute
+    _metadata = ["_tables", "_read_notes"]  # noqa: RUF012 - pandas' own way to declare an attribute
     _tables: Tables
+    _read_notes: list[str]  # what the reader skipped or guessed, which holds for every table
 
     @classmethod
-    def of(cls, tables: Tables, options: CompareOptions, notes: list[str]) -> "Compared":
-        frame = _frame(tables, options, notes)
+    def of(cls, tables: Tables, options: CompareOptions, read_notes: list[str]) -> "Compared":
+        frame = _frame(tables, options, read_notes)
         result = cls(frame)
-        result.attrs, result._tables = frame.attrs, tables
+        result.attrs, result._tables, result._read_notes = frame.attrs, tables, read_notes
         return result
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -38,7 +39,7 @@ class Compared(pd.DataFrame):  # type: ignore[misc]  # pandas is untyped here
 
     @property
     def verdict(self) -> str:
-        """Which tokenizer to take and why, in one sentence."""
+        """Which tokenizer to take and why."""
         return self._tables.verdict.sentence
 
     @keywords_in_errors()
@@ -62,7 +63,7 @@ class Compared(pd.DataFrame):  # type: ignore[misc]  # pandas is untyped here
         old = self._tables
         price = old.price if asked.price is None else asked.price
         tables = Tables(old.comparison, asked.baseline or old.baseline, asked.window or old.window, price)
-        return _frame(tables, asked, tables.warnings)
+        return _frame(tables, asked, self._read_notes)
 
     @keywords_in_errors()
     def chart(self, name: Literal["groups", "spread", "sizes"] = "groups", *, metric: str = "tokens") -> go.Figure:
@@ -80,8 +81,8 @@ class Compared(pd.DataFrame):  # type: ignore[misc]  # pandas is untyped here
         return go.Figure(chart.figure).update_layout(template="plotly_white")
 
 
-def _frame(tables: Tables, options: CompareOptions, notes: list[str]) -> pd.DataFrame:
+def _frame(tables: Tables, options: CompareOptions, read_notes: list[str]) -> pd.DataFrame:
     rows = tables.named(options.table, options.group, options.against)
-    frame = table_of(rows, notes, COLUMNS.get(options.table, ()))
+    frame = table_of(rows, [*read_notes, *tables.warnings], COLUMNS.get(options.table, ()))
     frame.attrs["verdict"] = tables.verdict.sentence
     return frame

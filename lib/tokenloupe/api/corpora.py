@@ -108,4 +108,4 @@ def compare(
     with inputs_of(inputs, texts, how, progress) as reading:
         tables = run_comparison(loaded, reading, options)
     log(*tables.warnings)
-    return Compared.of(tables, options, [*reading.notes, *reading.warnings, *tables.warnings])
+    return Compared.of(tables, options, [*reading.notes, *reading.warnings])

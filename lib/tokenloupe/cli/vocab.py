@@ -30,7 +30,7 @@ def run(specs: Specs, options: VocabOptions, as_json: Json = False) -> None:
 
 
 def _print_sets(report: "Report", sets: "VocabularySets", limit: int) -> None:
-    from tokenloupe.analysis.vocabularies.overlap import HOW_TOKENS_ARE_MATCHED
+    from tokenloupe.analysis.vocabularies.sets import HOW_TOKENS_ARE_MATCHED
     from tokenloupe.cli.output import harmless, print_table, say
 
     print_table(["Tokenizer", "Entries"], [(each["tokenizer"], each["size"]) for each in report["tokenizers"]])

@@ -90,4 +90,5 @@ def cells(rows: Iterable[Document], columns: Sequence[str], note: Callable[[str]
 
 def _cell(row: Document, name: str) -> str:
     value = row.fields.get(name)
-    return "" if value is None or value != value else as_text(value)
+    text = "" if value is None or value != value else as_text(value)
+    return "" if text.isspace() else text  # in a spreadsheet it looks empty, and it is no translation

@@ -13,6 +13,7 @@ from tokenloupe.analysis.corpora.tables import GROUPS_SHOWN, LEGEND, Cell, Table
 from tokenloupe.core.chart_style import COLOURS
 from tokenloupe.core.spreadsheets import safe_csv
 from tokenloupe.core.vocabulary import show_bytes
+from tokenloupe.documents.report import ReadReport
 
 # The colours are see-through, so that they suit a light and a dark page.
 TABLE_STYLE = """
@@ -33,6 +34,8 @@ _PAGE_STYLE = """
 body { max-width: 72rem; margin: 2rem auto; padding: 0 1.5rem }
 h2 { margin: 2.2rem 0 0 } p { margin: .2rem 0 .8rem; opacity: .75 } summary { cursor: pointer; margin: .4rem 0 }
 .verdict { font-size: 1.25rem; font-weight: 600; opacity: 1 } .scores { font-size: 14px }
+.warning { border-left: 3px solid #f28c28; padding-left: .7rem; opacity: 1; white-space: pre-line }
+p { overflow-wrap: anywhere }
 .pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(28rem, 1fr)); gap: 0 2rem }
 """
 # The ground is opaque, so that a saved picture can be read anywhere.
@@ -60,7 +63,7 @@ def as_csv(rows: Sequence[MetricRow], columns: Sequence[str] = ()) -> bytes:
     return safe_csv(columns, ([row[name] for name in columns] for row in rows))
 
 
-def as_html(tables: Tables, colours: Sequence[str] = (), metric: str = "tokens") -> bytes:
+def as_html(tables: Tables, read: ReadReport, colours: Sequence[str] = (), metric: str = "tokens") -> bytes:
     """The verdict, the charts and then the tables. It carries plotly's script, so it needs no network."""
     from plotly.offline import get_plotlyjs
 
@@ -71,16 +74,17 @@ def as_html(tables: Tables, colours: Sequence[str] = (), metric: str = "tokens")
     settings = [
         LEGEND,
         tables.baseline and f"The baseline is {tables.label(tables.baseline)}.",
-        *tables.warnings,
         tables.window and f"The window is {tables.window:,} tokens.",
         tables.price and f"A million tokens cost {tables.price:g}.",
     ]
+    warnings = filter(None, [*tables.warnings, read.skipped_summary, *read.notes])
     changes = detail_tables.changes(tables.named("changes"), tables.label)
     figures = json.dumps([chart.figure for chart in (*pair, *heat_maps)]).replace("<", "\\u003c")
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>Tokenizer comparison</title>',
         f"<style>{_PAGE_STYLE}{TABLE_STYLE}</style><h1>Tokenizer comparison</h1>",
         f'<p class="verdict">{escape(tables.verdict.sentence)}</p>',
+        *(f'<p class="warning">{escape(each)}</p>' for each in warnings),
         f"<p>{escape(' '.join(str(each) for each in settings if each))}</p>",
         f'<div class="pair">{"".join(map(_chart, pair))}</div>',
         *map(_chart, heat_maps),

@@ -43,7 +43,7 @@ def run_comparison(tokenizers: Sequence[Tokenizer], reading: Reading, options: C
     tables = Tables(comparison, options.baseline, options.window, options.price)
     rows = tables.named(options.table, options.group, options.against)
     if options.html:
-        _write(Path(options.html), report.as_html(tables))
+        _write(Path(options.html), report.as_html(tables, reading.report))
     if options.csv:
         _write(Path(options.csv), report.as_csv(rows, COLUMNS.get(options.table, ())))
     return tables

@@ -71,7 +71,7 @@ class Tables:
 
     @cached_property
     def verdict(self) -> Recommendation:
-        return verdict_of(self.comparison, self.totals)
+        return verdict_of(self.comparison, self.totals, self.group_labels)
 
     def named(self, table: CompareTable, group: str | None = None, against: str | None = None) -> list[MetricRow]:
         """What `tokenloupe compare --table … --json` prints."""

@@ -1,4 +1,4 @@
-"""Which tokenizer to take, and why, in one sentence."""
+"""Which tokenizer to take, and why."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,7 +13,7 @@ class Recommendation(NamedTuple):
     sentence: str
 
 
-def verdict_of(comparison: Comparison, totals: Sequence[MetricRow]) -> Recommendation:
+def verdict_of(comparison: Comparison, totals: Sequence[MetricRow], labels: Sequence[str]) -> Recommendation:
     """The fewest tokens among those that keep the text. A tie goes to the smaller vocabulary."""
     if not totals[0]["bytes"]:
         return Recommendation(None, "The documents are empty, so there is nothing to choose by.")
@@ -38,8 +38,10 @@ def verdict_of(comparison: Comparison, totals: Sequence[MetricRow]) -> Recommend
         reason = f"it {keeps} and takes as few tokens as {others[0]['tokenizer']}, with no larger a vocabulary"
     cheapest = min(totals, key=lambda row: row["tokens"])
     if cheapest["tokens"] < best["tokens"]:
-        reason += f"; {cheapest['tokenizer']} looks cheaper, but {_harm(cheapest)}"
-    return Recommendation(keepers[0], f"Take {best['tokenizer']}: {reason}.")
+        cheaper = percent(1 - cheapest["tokens"] / best["tokens"])
+        reason += f"; {cheapest['tokenizer']} looks {cheaper} cheaper, but {_harm(cheapest)}"
+    exceptions = _exceptions(comparison, keepers[0], labels)
+    return Recommendation(keepers[0], f"Take {best['tokenizer']}: {reason}.{exceptions}")
 
 
 def percent(share: float) -> str:
@@ -51,6 +53,26 @@ def _keeps(comparison: Comparison, place: int) -> str:
         return f"keeps nearly all the text (but not in {harmed:,} of {len(comparison.groups):,} groups)"
     total = comparison.totals[place]
     return "keeps nearly all the text" if total["lost"] or total["changed"] else "keeps the text"
+
+
+def _exceptions(comparison: Comparison, place: int, labels: Sequence[str]) -> str:
+    """The best for all the text can be a poor choice for one language in it."""
+    beaten = []
+    for label, usages in zip(labels, comparison.groups.values(), strict=True):
+        own = usages[place]["tokens"]
+        rivals = [(usage["tokens"], other) for other, usage in enumerate(usages) if not usage.harms_text]
+        fewest, rival = min(rivals, default=(own, place))
+        if fewest < own:
+            beaten.append((1 - fewest / own, label, comparison.tokenizers[rival].name))
+    if not beaten:
+        return ""
+    saved, label, name = max(beaten, key=lambda each: each[0])
+    if len(beaten) == 1:
+        return f" On {label}, {name} keeps the text in {percent(saved)} fewer tokens."
+    return (
+        f" In {len(beaten):,} of {len(labels):,} groups another keeps the text in fewer tokens, "
+        f"most of all {name} on {label} ({percent(saved)} fewer)."
+    )
 
 
 def _harm(row: MetricRow) -> str:

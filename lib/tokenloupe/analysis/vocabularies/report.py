@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from tokenloupe.analysis.options import VocabOptions
 from tokenloupe.analysis.vocabularies.audit import audit
+from tokenloupe.analysis.vocabularies.difference import difference
 from tokenloupe.analysis.vocabularies.facts import fact_sheet
-from tokenloupe.analysis.vocabularies.overlap import difference
 from tokenloupe.analysis.vocabularies.sets import TokenSet, VocabularySets
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer

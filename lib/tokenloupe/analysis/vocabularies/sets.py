@@ -15,6 +15,10 @@ from tokenloupe.core.wording import counted, quoted
 if TYPE_CHECKING:
     import pandas as pd
 
+HOW_TOKENS_ARE_MATCHED = (
+    "Tokens are matched by the bytes that they stand for. A word-start mark (Ġ, ▁, or WordPiece's lack of ##) "
+    "counts as a space. Case is never folded, so a lower-casing tokenizer shares only lower-case tokens."
+)
 _ABSENT = -1
 TokenRow = dict[str, str | int | None]
 

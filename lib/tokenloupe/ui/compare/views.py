@@ -42,10 +42,12 @@ def totals(tables: Tables, chosen: list[Chosen]) -> None:
 
 
 def _example(tables: Tables) -> str:
-    """From the tokenizer that looks cheapest among those that lose or change text."""
+    """From the tokenizer whose harm the verdict gives, or else the cheapest that does any. Its larger harm is shown."""
     if not (flagged := [place for place in tables.ranking() if tables.totals[place]["flagged"]]):
         return ""
-    row = Details(tables.comparison).changes(flagged[0])[0]
+    if tables.verdict.place is None:
+        flagged.sort(key=lambda place: tables.totals[place]["lost"] + tables.totals[place]["changed"])
+    row = max(Details(tables.comparison).changes(flagged[0]), key=lambda row: row["share"])
     before, after = (f"<code><bdi>{messages.escaped(visible(row[side]))}</bdi></code>" for side in ("before", "after"))
     place = messages.escaped(row["place"].replace(row["source"], tables.label(row["source"])))
     words = (

@@ -116,6 +116,13 @@ class Corpus:
 
         The session keeps one result for each `name`, until `key` or the corpus changes.
         """
+        found = self.compute_with_report(name, key, work)
+        return found[0] if found else None
+
+    def compute_with_report(
+        self, name: str, key: Hashable, work: Callable[[Iterator[Document]], _Outcome]
+    ) -> tuple[_Outcome, ReadReport] | None:
+        """The same, with what the reader skipped or guessed."""
 
         def run() -> tuple[_Outcome, ReadReport]:
             report, bar = ReadReport(), st.empty()
@@ -131,7 +138,7 @@ class Corpus:
                 read_options.show_error(error, key=name, several_files=len(self.files) > 1)
                 return None
             show_report(report)
-        return result
+        return result, report
 
     def _watched(self, report: ReadReport, show: Callable[[float, str], object]) -> Iterator[Document]:
         size, shown = self.size, time.monotonic()

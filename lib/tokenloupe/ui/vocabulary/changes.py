@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import streamlit as st
 
-from tokenloupe.analysis.vocabularies.overlap import difference
+from tokenloupe.analysis.vocabularies.difference import difference
 from tokenloupe.ui.parts import listing, messages, page
 from tokenloupe.ui.parts.palette import Chosen
 

@@ -5,8 +5,7 @@ from functools import lru_cache
 import streamlit as st
 
 from tokenloupe.analysis.options import VocabOptions
-from tokenloupe.analysis.vocabularies.overlap import HOW_TOKENS_ARE_MATCHED
-from tokenloupe.analysis.vocabularies.sets import VocabularySets
+from tokenloupe.analysis.vocabularies.sets import HOW_TOKENS_ARE_MATCHED, VocabularySets
 from tokenloupe.core.spreadsheets import safe_csv
 from tokenloupe.core.wording import counted
 from tokenloupe.ui.inputs import tokenizers

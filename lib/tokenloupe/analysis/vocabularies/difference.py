@@ -1,4 +1,4 @@
-"""What two vocabularies share, and what changed from one to the other."""
+"""What changed from one vocabulary to another."""
 
 from dataclasses import dataclass
 from itertools import repeat
@@ -8,17 +8,6 @@ from numpy.typing import NDArray
 
 from tokenloupe.analysis.vocabularies.facts import fact_sheet
 from tokenloupe.core.tokenizer import Tokenizer
-
-HOW_TOKENS_ARE_MATCHED = (
-    "Tokens are matched by the bytes that they stand for. A word-start mark (Ġ, ▁, or WordPiece's lack of ##) "
-    "counts as a space. Case is never folded, so a lower-casing tokenizer shares only lower-case tokens."
-)
-
-
-def shared_count(a: Tokenizer, b: Tokenizer) -> int:
-    """Distinct byte strings of ordinary tokens."""
-    fewer, more = sorted((a.vocabulary.id_by_bytes, b.vocabulary.id_by_bytes), key=len)
-    return sum(map(more.__contains__, fewer))
 
 
 @dataclass(frozen=True)

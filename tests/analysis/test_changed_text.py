@@ -102,3 +102,15 @@ def test_an_example_has_its_place():
 def test_the_verdict_owns_up_to_a_small_group_that_is_harmed(tokenizer):
     verdict = tables_of(["plain words " * 999 + "end", "Việt"], [tokenizer("bert"), tokenizer("bytes")]).verdict
     assert verdict.place == 0 and "not in 1 of 2 groups" in verdict.sentence
+
+
+@pytest.mark.parametrize(
+    ("text", "ending"),
+    [
+        ("one\ntwo\nthree", "changes 15.4% of the text, all of it whitespace."),
+        ("One\ntwo\nthree", "changes 23.1% of the text, mostly whitespace."),
+        ("One Two\nThree", "changes 30.8% of the text."),
+    ],
+)
+def test_the_verdict_says_when_the_harm_is_to_whitespace(text, ending):
+    assert tokenloupe.compare("bert", texts=[text]).verdict.endswith(ending)

@@ -239,3 +239,12 @@ def test_the_report_and_every_table_say_what_was_skipped_or_guessed(tmp_path):
     page = (tmp_path / "r.html").read_text().split("<script>")[0]
     assert "Skipped 1 bad record" in page and "The text is empty in 1 record" in page and "<i>" not in page
     assert len(result.attrs["notes"]) == 2 and result.table("totals").attrs["notes"] == result.attrs["notes"]
+
+
+def test_tables_place_a_document_and_cut_a_long_word(cli, tmp_path):
+    clause = "ประเทศไทย" * 5
+    (data := tmp_path / "d.jsonl").write_text(f'{{"id": 7, "text": "a"}}\n{{"id": 58, "text": "{clause}"}}\n')
+    asked = ["compare", "-t", "bytes", "-t", "gpt2", data, "--table"]
+    assert f"58 at {data}:2" in cli(*asked, "documents").out
+    assert f"{clause[:20]}…" in cli(*asked, "words").out
+    assert json.loads(cli(*asked, "words", "--json").out)[0]["word"] == clause

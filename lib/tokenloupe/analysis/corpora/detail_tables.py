@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from tokenloupe.analysis.characters import visible
 from tokenloupe.analysis.corpora.comparison import MetricRow
 from tokenloupe.analysis.corpora.details import PERCENTILES
-from tokenloupe.analysis.corpora.tables import Cell, Table
+from tokenloupe.analysis.corpora.tables import Cell, Table, document_cell
 from tokenloupe.analysis.corpora.verdict import percent
 from tokenloupe.core.differences import first_difference
+from tokenloupe.documents.document import Document
 
-_EXCERPT = 70
+_WORD_SHOWN = 20  # characters
 
 
 def changes(rows: Sequence[MetricRow], label: Callable[[str], str] = str) -> Table:
@@ -29,14 +30,17 @@ def changes(rows: Sequence[MetricRow], label: Callable[[str], str] = str) -> Tab
 
 def words(rows: Sequence[MetricRow]) -> Table:
     cells = [
-        [Cell(visible(row["word"])), *_pair(row), Cell(f"{'' if row['complete'] else '≥ '}{row['occurrences']:,}")]
+        [_word(row["word"]), *_pair(row), Cell(f"{'' if row['complete'] else '≥ '}{row['occurrences']:,}")]
         for row in rows
     ]
     return Table(_title("Words", rows), "Tokens in all their occurrences.", ["", *_pair_headers(rows), "Times"], cells)
 
 
 def documents(rows: Sequence[MetricRow], label: Callable[[str], str] = str) -> Table:
-    cells = [[Cell(label(row["id"]), " ".join(row["text"][:_EXCERPT].split())), *_pair(row)] for row in rows]
+    cells = [
+        [document_cell(Document(row["id"], row["text"], row["source"], row["line"]), label), *_pair(row)]
+        for row in rows
+    ]
     return Table(_title("Documents", rows), "Tokens in each.", ["", *_pair_headers(rows)], cells)
 
 
@@ -70,6 +74,11 @@ def _pair_headers(rows: Sequence[MetricRow]) -> list[str]:
 
 def _pair(row: MetricRow) -> list[Cell]:
     return [_number(row["tokens"]), _number(row["against_tokens"]), Cell(f"{row['extra_tokens']:+,}")]
+
+
+def _word(word: str) -> Cell:
+    """In a script without spaces, a word is a whole clause."""
+    return Cell(visible(word) if len(word) <= _WORD_SHOWN else f"{visible(word[:_WORD_SHOWN])}…")
 
 
 def _name(row: MetricRow) -> Cell:

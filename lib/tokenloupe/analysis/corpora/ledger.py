@@ -53,6 +53,7 @@ class Ledger:
         shared = [np.ones_like(owners), batch.bytes, batch.characters, batch.words, batch.unspaced]
         for place, result in enumerate(results):
             own = [tokens[place], result.whole_words, result.split_characters, lost[place], changed[place]]
+            own.append(batch.per_document(result.changed.compress(batch.is_space.take(result.changed))))
             np.add.at(self._totals[:, place], owners, np.column_stack(shared + own))
             self._add_histograms(place, batch, owners, result)
             self._add_examples(place, batch, shelves, result)

@@ -76,7 +76,7 @@ METRICS = {
 }
 COUNTED = (
     *("documents", "bytes", "characters", "words", "unspaced"),
-    *("tokens", "whole_words", "split_characters", "lost", "changed"),
+    *("tokens", "whole_words", "split_characters", "lost", "changed", "changed_whitespace"),
 )
 
 

@@ -21,7 +21,7 @@ TABLE_STYLE = """
 .scores td { font-variant-numeric: tabular-nums }
 .scores th, .scores td { padding: .27rem .7rem; border-bottom: 1px solid #8883; text-align: right }
 .scores thead th:first-child { width: 22% } .scores th { overflow-wrap: anywhere }
-.scores thead th + th { border-bottom: 3px solid #8886 }
+.scores thead th + th { border-bottom: 3px solid #8886 } .scores:not(.texts) tr > * + * { padding-left: .2rem }
 .scores tbody th { text-align: left; font-weight: 500 } .scores small { opacity: .75; font-weight: 400 }
 .scores th small { display: block } .scores td small { display: block } .scores td span { white-space: nowrap }
 .scores.texts :is(th, td) { text-align: left; vertical-align: top } .scores.texts td span { white-space: normal }
@@ -103,7 +103,7 @@ def as_html(tables: Tables, read: ReadReport, colours: Sequence[str] = (), metri
 def table_html(table: Table, colours: Sequence[str] = (), *, texts: bool = False) -> str:
     """`colours` underline the tokenizers' names. A table of `texts` is set to the left, and wraps."""
     head = "".join(
-        f'<th style="border-bottom-color: {colour}">{escape(name)}</th>'
+        f'<th style="border-bottom-color: {colour}">{_breakable(name)}</th>'
         for name, colour in zip_longest(table.headers[1:], colours, fillvalue="#8886")
     )
     body = "".join(
@@ -112,6 +112,11 @@ def table_html(table: Table, colours: Sequence[str] = (), *, texts: bool = False
     )
     kind = "scores texts" if texts else "scores"
     return f'<table class="{kind}"><thead><tr><th></th>{head}</tr></thead><tbody>{body}</tbody></table>'
+
+
+def _breakable(name: str) -> str:
+    """A name that is too wide breaks between its parts, and not before its last letter."""
+    return escape(name).replace("_", "_<wbr>").replace("/", "/<wbr>")
 
 
 def _chart(chart: charts.Chart) -> str:

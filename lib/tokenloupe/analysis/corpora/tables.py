@@ -18,6 +18,7 @@ from tokenloupe.analysis.corpora.verdict import Recommendation, verdict_of
 from tokenloupe.analysis.options import CompareTable
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
+from tokenloupe.documents.document import Document
 
 GROUPS_SHOWN = DETAILED_GROUPS
 LEGEND = (
@@ -26,6 +27,7 @@ LEGEND = (
 )
 _SPEED = "Its own library, on one thread and a sample; rough."
 _GINI = "How unequal the groups' token counts are; 0 is equal."
+_EXCERPT = 70  # characters
 _HOTTEST = 8  # times the baseline, or the best of the row
 
 
@@ -178,7 +180,7 @@ class Tables:
                 Cell(f"{tokens:,}", harm_note(lost, changed), flagged=lost + changed > HARM_LIMIT)
                 for tokens, lost, changed in zip(each.tokens, each.lost_shares, each.changed_shares, strict=True)
             ]
-            rows.append([Cell(self.label(each.document.id), " ".join(each.document.text[:70].split())), *cells])
+            rows.append([document_cell(each.document, self.label), *cells])
         return Table("Where they differ most", "Tokens in each document.", ["", *self.names], rows)
 
     def _number(self, name: str, role: str) -> int:
@@ -214,6 +216,14 @@ def score(row: MetricRow, name: str, par: float | None = None) -> Cell:
     worse = math.log(value / par, _HOTTEST) * (-1 if METRICS[name].better == "higher" else 1) if par and value else 0
     heat = 0 if flagged else min(max(worse, 0), 1)
     return Cell(format(value, METRICS[name].format), aside, name in row["best"], flagged, heat)
+
+
+def document_cell(document: Document, label: Callable[[str], str]) -> Cell:
+    """Its name and its first words. An id of the user's own, such as 58, says little without its place."""
+    name = label(document.id)
+    if not document.id.startswith(document.source):
+        name = f"{document.id} at {label(document.source)}:{document.line}"
+    return Cell(name, " ".join(document.text[:_EXCERPT].split()))
 
 
 def harm_note(lost: float, changed: float) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tokenloupe.analysis.corpora.comparison import Comparison, MetricRow
+from tokenloupe.analysis.corpora.metrics import Usage
 
 
 class Recommendation(NamedTuple):
@@ -19,10 +20,11 @@ def verdict_of(comparison: Comparison, totals: Sequence[MetricRow], labels: Sequ
         return Recommendation(None, "The documents are empty, so there is nothing to choose by.")
     keepers = [place for place, row in enumerate(totals) if not row["flagged"]]
     if not keepers:
-        least = min(totals, key=lambda row: row["lost"] + row["changed"])
+        least = min(range(len(totals)), key=lambda place: totals[place]["lost"] + totals[place]["changed"])
+        name, harm = totals[least]["tokenizer"], _harm(comparison.totals[least])
         if len(totals) == 1:
-            return Recommendation(None, f"{least['tokenizer']} does not keep this text: it {_harm(least)}.")
-        return Recommendation(None, f"None of these keeps the text: the closest, {least['tokenizer']}, {_harm(least)}.")
+            return Recommendation(None, f"{name} does not keep this text: it {harm}.")
+        return Recommendation(None, f"None of these keeps the text: the closest, {name}, {harm}.")
 
     keepers.sort(key=lambda place: (totals[place]["tokens"], len(comparison.tokenizers[place].vocabulary)))
     best, *others = (totals[place] for place in keepers)
@@ -36,10 +38,10 @@ def verdict_of(comparison: Comparison, totals: Sequence[MetricRow], labels: Sequ
         reason = f"it {keeps} and takes {fewer} fewer tokens than the next best, {others[0]['tokenizer']}"
     else:
         reason = f"it {keeps} and takes as few tokens as {others[0]['tokenizer']}, with no larger a vocabulary"
-    cheapest = min(totals, key=lambda row: row["tokens"])
+    cheapest, usage = min(zip(totals, comparison.totals, strict=True), key=lambda pair: pair[0]["tokens"])
     if cheapest["tokens"] < best["tokens"]:
         cheaper = percent(1 - cheapest["tokens"] / best["tokens"])
-        reason += f"; {cheapest['tokenizer']} looks {cheaper} cheaper, but {_harm(cheapest)}"
+        reason += f"; {cheapest['tokenizer']} looks {cheaper} cheaper, but {_harm(usage)}"
     exceptions = _exceptions(comparison, keepers[0], labels)
     return Recommendation(keepers[0], f"Take {best['tokenizer']}: {reason}.{exceptions}")
 
@@ -75,6 +77,11 @@ def _exceptions(comparison: Comparison, place: int, labels: Sequence[str]) -> st
     )
 
 
-def _harm(row: MetricRow) -> str:
-    kinds = (("loses", row["lost_share"]), ("changes", row["changed_share"]))
-    return " and ".join(f"{verb} {percent(share)}" for verb, share in kinds if share) + " of the text"
+def _harm(usage: Usage) -> str:
+    """Whitespace is named, since its loss ruins code and may not matter to a list of sentences."""
+    kinds = (("loses", usage["lost"]), ("changes", usage["changed"]))
+    harm = " and ".join(f"{verb} {percent(size / usage['bytes'])}" for verb, size in kinds if size) + " of the text"
+    whitespace = usage["changed_whitespace"] / (usage["lost"] + usage["changed"])
+    if whitespace == 1:
+        return f"{harm}, all of it whitespace"
+    return f"{harm}, mostly whitespace" if whitespace > 0.5 else harm

@@ -106,14 +106,15 @@ def _documents(tables: Tables, details: Details, place: int, against: int) -> No
     draw_title(table.title, "Its tokens, against the other's.")
     found = details.costly_documents(place, against)
     for number, (name, ours, theirs, more) in enumerate(table.rows):
-        with page.toolbar(vertical_alignment="center"):
+        about, button = st.columns([2, 1], vertical_alignment="center", gap="xsmall")
+        with about:
             cut = "white-space: nowrap; overflow: hidden; text-overflow: ellipsis"
             st.html(
                 f'<div style="overflow-wrap: anywhere"><b>{more.value}</b> &nbsp;{ours.value} against {theirs.value} · '
                 f'{messages.escaped(name.value)}</div><div class="loupe-note" style="{cut}">'
                 f"{messages.escaped(name.aside)}</div>"
             )
-            if st.button("Open on Splits", key=f"compare_document_{number}"):
-                _close()
-                open_document(found[number], name.value)
+        if button.button("Open on Splits", key=f"compare_document_{number}"):
+            _close()
+            open_document(found[number], name.value)
     page.download("Download the documents", "documents.csv", lambda: report.as_csv(rows, COLUMNS["documents"]))

@@ -13,6 +13,7 @@ from tokenloupe.ui.parts.palette import MOST, Chosen
 
 _audit, _facts = lru_cache(maxsize=MOST)(audit), lru_cache(maxsize=MOST)(fact_sheet)
 _MOST_ROWS = 10
+_MOST_IN_HALF_A_PAGE = 3  # tokenizers, as the columns of a table
 _ABOUT = {
     "kind": "A leading space does not count. Mixed tokens hold more than one of letters, digits and punctuation.",
     "script": "The Unicode script of a token's letters: the ten commonest. None means that it has no letters.",
@@ -29,7 +30,9 @@ def composition(chosen: list[Chosen]) -> None:
     """Charts each vocabulary by kind and by script, and lists its longest tokens."""
     with st.spinner("Indexing the vocabularies…"):
         parts = [listing.table_of(each.tokenizer).composition() for each in chosen]
-    for by, column in zip(("kind", "script"), st.columns(2, gap="medium"), strict=True):
+    is_narrow = len(chosen) <= _MOST_IN_HALF_A_PAGE
+    columns = st.columns(2, gap="medium") if is_narrow else [st.container(), st.container()]
+    for by, column in zip(("kind", "script"), columns, strict=True):
         with column, st.container(gap="xxsmall"):
             st.html(f"<b>By {by}</b>")
             messages.note(_ABOUT[by])

@@ -248,3 +248,9 @@ def test_tables_place_a_document_and_cut_a_long_word(cli, tmp_path):
     assert f"58 at {data}:2" in cli(*asked, "documents").out
     assert f"{clause[:20]}…" in cli(*asked, "words").out
     assert json.loads(cli(*asked, "words", "--json").out)[0]["word"] == clause
+
+
+def test_a_name_stands_level_with_its_point_unless_another_is_there():
+    names = tokenloupe.compare(["gpt2", "roberta", "bytes"], texts=["Hello world"]).chart("sizes").layout.annotations
+    assert names[0].y == names[1].y and abs(names[0].ay - names[1].ay) > 100
+    assert names[2].ay == names[2].y == 1000

@@ -58,3 +58,13 @@ def test_a_table_with_a_column_for_each_language(app, page, tmp_path):
     page.get_by_role("option", name="Every column").click()
     page.keyboard.press("Escape")
     expect(heat_cells(page)).to_have_text(["16", "17"])
+
+
+def test_the_example_is_of_the_larger_harm_and_the_report_says_what_was_skipped(app, page, tmp_path):
+    (data := tmp_path / "thai.jsonl").write_text('{"text": "a\\nb and more"}\n{bad\n{"text": "ประเทศไทย"}\n')
+    app.visit("compare", t=["gpt2", "t5"])
+    app.choose("Documents", "A path or glob")
+    app.fill("File, folder or glob", data)
+    app.press("Skip bad records")
+    expect(page.locator(".loupe-verdict")).to_contain_text("t5 turns ประเทศไทย into <unk>")
+    assert b"Skipped 1 bad record" in app.download("HTML report")

@@ -71,6 +71,10 @@ def test_eight_can_be_read_and_saved_and_the_smallest_intersection_is_reached(ap
     names, size = tokenloupe.vocab(EIGHT).intersections.iloc[-1]
     expect(page.locator(".loupe-set")).to_contain_text(f"{names[-1]}: {size} token")
 
+    app.tab("Composition")
+    expect(tables := page.locator(".loupe-shares")).to_have_count(2)
+    assert not tables.evaluate_all("all => all.some(table => table.offsetWidth > table.parentNode.clientWidth + 1)")
+
 
 def test_search_is_live_and_reads_spellings(app, page):
     app.visit("vocabulary", t=["gpt2", "t5", "bytes"])

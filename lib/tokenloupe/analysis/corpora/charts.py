@@ -19,6 +19,7 @@ Figure = dict[str, Any]
 
 _RATE = "Tokens for 1,000 bytes"
 _ROW_PIXELS, _BLOCK_ROWS = 26, 25  # the names stand again above each block of rows
+_AXIS_PIXELS = 80  # the height of a chart that its margins and its x axis take
 _LONGEST_LABEL = 36
 _FLAGGED, _HOT = "rgba(138, 147, 168, 0.3)", "#f28c28"
 
@@ -109,8 +110,12 @@ def sizes(rows: Sequence[MetricRow], colours: Sequence[str]) -> Chart:
     top, left, right = 1.1 * max(rates) or 1, min(logs) - 0.15, max(logs) + 0.3
     points, names = [], []
     upwards = sorted(range(len(rows)), key=lambda place: (rates[place], -logs[place]))
+    labels = [_wrapped(_marked(row), 24) for row in rows]
+    label_pixels = 4 + 16 * max(label.count("<br>") + 1 for label in labels)
+    gap = top * min(label_pixels / (_height(rows) - _AXIS_PIXELS), 1 / len(rows))
+    levels = _spaced([rates[place] for place in upwards], gap, top)
     for place, (row, colour) in enumerate(zip(rows, colours, strict=True)):
-        level = top * (upwards.index(place) + 0.5) / len(rows)
+        level = levels[upwards.index(place)]
         marker = {"color": colour, "size": 12, "symbol": "x" if row["flagged"] else "circle"}
         tip = f"{chart_text(_marked(row))}<br>{row['vocabulary_size']:,} entries<br>{_RATE}: {rates[place]:,.1f}"
         points.append(
@@ -119,7 +124,7 @@ def sizes(rows: Sequence[MetricRow], colours: Sequence[str]) -> Chart:
         )
         names.append(
             {"x": logs[place], "y": rates[place], "ax": right - 0.01, "ay": level}
-            | {"axref": "x", "ayref": "y", "xanchor": "left", "align": "left", "text": _wrapped(_marked(row), 24)}
+            | {"axref": "x", "ayref": "y", "xanchor": "left", "align": "left", "text": labels[place]}
             | {"arrowcolor": faded(colour, 0.6), "arrowwidth": 1, "arrowhead": 0, "standoff": 7}
         )
     ticks = [step * 10**power for power in range(8) for step in ((1, 2, 5) if right - left < 2 else (1,))]
@@ -129,6 +134,16 @@ def sizes(rows: Sequence[MetricRow], colours: Sequence[str]) -> Chart:
     layout["yaxis"] = _axis(_RATE, range=[0, top])
     about = "Lower is cheaper, and left is a smaller model. A cross loses or changes text."
     return Chart("Cost against vocabulary size", about, {"data": points, "layout": layout})
+
+
+def _spaced(wanted: Sequence[float], gap: float, top: float) -> list[float]:
+    """Rising levels, kept `gap` apart but near those wanted: a steep line from a point to its name looks like data."""
+    levels, lowest = [], gap / 2
+    for number, level in enumerate(wanted):
+        highest = top - gap * (len(wanted) - number - 0.5)
+        levels.append(min(max(level, lowest), highest))
+        lowest = levels[-1] + gap
+    return levels
 
 
 def _layout(height: int, **more: object) -> dict[str, object]:
@@ -142,7 +157,7 @@ def _axis(title: str, **more: object) -> dict[str, object]:
 
 
 def _height(rows: Sequence[MetricRow]) -> int:
-    return max(260, 80 + 36 * len(rows))
+    return max(260, _AXIS_PIXELS + 36 * len(rows))
 
 
 def _marked(row: MetricRow) -> str:

@@ -26,6 +26,7 @@ TABLE_STYLE = """
 .scores th small { display: block } .scores td small { display: block } .scores td span { white-space: nowrap }
 .scores.texts :is(th, td) { text-align: left; vertical-align: top } .scores.texts td span { white-space: normal }
 .scores.texts td { overflow-wrap: anywhere; unicode-bidi: plaintext } .scores.texts thead th:first-child { width: 16% }
+@container (max-width: 40rem) { .scores thead th:first-child { width: 34% } }
 .scores .best span { font-weight: 700 }
 .scores .flagged { background: repeating-linear-gradient(135deg, #f0383f30 0 5px, #f0383f10 5px 10px) }
 """

@@ -16,7 +16,9 @@ from tokenloupe.ui.parts.palette import Chosen
 def draw_table(table: Table, chosen: Sequence[Chosen] = (), *, texts: bool = False) -> None:
     """`chosen` are the tokenizers whose colours underline the columns."""
     html = report.table_html(table, [each.colour for each in chosen], texts=texts)
-    st.html(f'<style>{report.TABLE_STYLE}</style><div style="font-size: 14px">{html}</div>')
+    st.html(
+        f'<style>{report.TABLE_STYLE}</style><div style="font-size: 14px; container-type: inline-size">{html}</div>'
+    )
 
 
 def draw_title(title: str, about: str) -> None:

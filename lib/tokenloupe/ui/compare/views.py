@@ -84,6 +84,9 @@ def scores(tables: Tables, chosen: list[Chosen]) -> None:
 
 def contested(tables: Tables, chosen: list[Chosen]) -> None:
     """The documents on whose count the tokenizers differ most."""
+    if len(chosen) < 2:
+        messages.note("Choose another tokenizer in the sidebar to see where they differ.")
+        return
     if not (table := tables.contested()).rows:
         messages.note("Every document has as many tokens with one tokenizer as with another.")
         return

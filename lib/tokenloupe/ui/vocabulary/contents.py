@@ -13,7 +13,7 @@ from tokenloupe.ui.parts.palette import MOST, Chosen
 
 _audit, _facts = lru_cache(maxsize=MOST)(audit), lru_cache(maxsize=MOST)(fact_sheet)
 _MOST_ROWS = 10
-_MOST_IN_HALF_A_PAGE = 3  # tokenizers, as the columns of a table
+_MOST_IN_HALF_A_PAGE = 4  # tokenizers, as the columns of a table
 _ABOUT = {
     "kind": "A leading space does not count. Mixed tokens hold more than one of letters, digits and punctuation.",
     "script": "The Unicode script of a token's letters: the ten commonest. None means that it has no letters.",

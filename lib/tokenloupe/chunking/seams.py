@@ -17,6 +17,8 @@ _LAST = re.compile(f".*{_SEAM}", re.DOTALL)
 
 
 def has_seams(tokenizer: Tokenizer) -> bool:
+    if tokenizer.ordinary_added:  # one of them may hold a seam
+        return False
     return tokenizer.split_pattern in _SEAMED_PATTERNS or tokenizer.sees_words_alone
 
 

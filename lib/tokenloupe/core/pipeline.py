@@ -41,6 +41,9 @@ class AddedToken(NamedTuple):
     id: int
     takes_space_before: bool = False
     takes_space_after: bool = False
+    is_whole_word: bool = False  # it is not matched beside a letter or a digit
+    normalized: bool = False  # it is matched in the normalized text, after the others
+    special: bool = False  # a control token, which is matched only with `parse_special`
 
 
 class FindTokens(NamedTuple):

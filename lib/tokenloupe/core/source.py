@@ -14,6 +14,7 @@ from tokenloupe.core.vocabulary import MAX_ID
 CONFIG_FILES = (
     "tokenizer_config.json",
     "special_tokens_map.json",
+    "added_tokens.json",
     "config.json",
     "sentence_bert_config.json",
     "chat_template.jinja",
@@ -25,6 +26,7 @@ USUAL_NAMES = {
     "bos": ("<|begin_of_text|>", "<s>", "<bos>", "<|startoftext|>", "[CLS]", "[BOS]"),
     "eos": ("<|end_of_text|>", "</s>", "<eos>", "<|endoftext|>", "[SEP]", "[EOS]"),
 }
+ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
 STATED_KEY = "tokenloupe"
 _Id = Annotated[int, msgspec.Meta(ge=0, le=MAX_ID)]
 _Text = Annotated[str, msgspec.Meta(min_length=1)]
@@ -55,6 +57,17 @@ class Source:
     path: Path | None = None  # where the main file was read from, if it was
     # What the main file itself says, in the keys of tokenizer_config.json. Its format fills this in.
     embedded_config: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    # Off for what the first release stored. It read only a few keys, and its ids must stay as they were.
+    applies_configs: bool = True
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update({"applies_configs": False} | state)
+
+    @property
+    def is_configured(self) -> bool:
+        """Whether there are configs to apply on top of the main file. A live object's copy has them applied already."""
+        has_configs = any(name in self.files for name in CONFIG_FILES if name.endswith(".json"))
+        return self.applies_configs and has_configs and self.stated == Stated()
 
     @property
     def data(self) -> bytes:
@@ -69,7 +82,9 @@ class Source:
 
     @cached_property
     def config(self) -> dict[str, Any]:
-        beside = self.json("special_tokens_map.json") | self.json("tokenizer_config.json")
+        roles, main = self.json("special_tokens_map.json"), self.json("tokenizer_config.json")
+        # As in transformers, the map has the last word only in the older layout.
+        beside = main | roles if self.applies_configs and "added_tokens_decoder" not in main else roles | main
         return {**self.embedded_config, **beside, **self.settings}
 
     @cached_property

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
-from tokenloupe.core.pipeline import MergeRules, Merging, PipelineSummary, WordStep
+from tokenloupe.core.pipeline import AddedToken, MergeRules, Merging, PipelineSummary, WordStep
 from tokenloupe.core.source import Source
 from tokenloupe.core.spans import Alignment, Ids, Offsets, tile
 from tokenloupe.core.split import Split
@@ -88,6 +88,9 @@ class Tokenizer(ABC):
         self.name = source.name
         # What was doubtful when it was loaded, in sentences that start with no name. Each face shows them once.
         self.warnings: list[str] = []
+        # Those that are found in a text before the engine sees it. The tokenizers library finds its own.
+        self.added_tokens: Mapping[str, AddedToken] = {}
+        self.ordinary_added: Mapping[str, int] = {}  # the ids of those among them that are no control tokens
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self.name}: {self.algorithm} on {self.engine}>"
@@ -252,9 +255,6 @@ class Tokenizer(ABC):
         """gigatoken's object for this tokenizer. A ValueError says why there can be none."""
         raise ValueError(f"it is {self.algorithm}")
 
-    def _spells_special(self, text: str) -> bool:
-        return self._special_finder.finds_any(text)
-
     @abstractmethod
     def _read_vocabulary(self) -> Vocabulary: ...
 
@@ -290,13 +290,25 @@ class Tokenizer(ABC):
             raise InputError(f"Id {stray} (number {place:,} in the list) is not in {self.name}: {why}.")
         return numbers
 
+    def _tokens_to_find(self, parse_special: bool) -> dict[str, AddedToken]:
+        special = {text: AddedToken(token_id, special=True) for text, token_id in self.special_tokens.items()}
+        tokens = {**special, **self.added_tokens}
+        return {text: token for text, token in tokens.items() if parse_special or not token.special}
+
+    def _new_finder(self, parse_special: bool) -> TokenFinder:
+        return TokenFinder(self._tokens_to_find(parse_special))
+
     @cached_property
-    def _special_finder(self) -> TokenFinder:
-        return TokenFinder(self.special_tokens)
+    def _finders(self) -> dict[bool, TokenFinder]:
+        return {}
 
     def stretches(self, text: str, parse_special: bool) -> Iterable[tuple[str, int | None]]:
-        """`text` in order: plain stretches with None, and special tokens with their ids."""
-        return self._special_finder.stretches(text) if parse_special else [(text, None)]
+        """`text` in order: plain stretches with None, and special or added tokens with their ids."""
+        if not (parse_special or self.ordinary_added):
+            return [(text, None)]
+        if parse_special not in self._finders:
+            self._finders[parse_special] = self._new_finder(parse_special)
+        return self._finders[parse_special].stretches(text)
 
     def _spelled_unknowns(self, data: bytes, ids: NDArray[Any], starts: Offsets, ends: Offsets) -> list[int]:
         """The places where the unknown token was parsed from its own spelling, so that nothing is lost."""

@@ -69,7 +69,7 @@ def last_seam(text: str, end: int) -> int:
 
 
 def _examine(tokenizer: Tokenizer) -> Seams:
-    if _reach_a_seam(tokenizer.special_tokens):
+    if _reach_a_seam([*tokenizer.special_tokens, *tokenizer.ordinary_added]):
         return Seams.NONE
     if isinstance(tokenizer, SentencePieceTokenizer):
         return _of_sentencepiece(tokenizer)
@@ -84,7 +84,7 @@ def _reach_a_seam(added_tokens: Iterable[str]) -> bool:
 
 
 def _of_sentencepiece(tokenizer: SentencePieceTokenizer) -> Seams:
-    normalizer, stated = tokenizer.model.normalizer_spec, tokenizer.source.stated
+    normalizer = tokenizer.model.normalizer_spec
     pieces = [entry.piece for entry in tokenizer.model.pieces]
     if (
         tokenizer.algorithm not in ("BPE", "unigram")
@@ -93,7 +93,6 @@ def _of_sentencepiece(tokenizer: SentencePieceTokenizer) -> Seams:
         or tokenizer.model.trainer_spec.treat_whitespace_as_suffix
         or "▁" not in tokenizer.piece_scores  # unknown characters would fuse across the space
         or _SPANS_A_SEAM.search("\n".join(pieces))
-        or _reach_a_seam([*(stated.added_tokens or ()), *(stated.special_tokens or ())])
     ):
         return Seams.NONE
     # Its unigram sums scores along the whole text in 32 bits, so earlier text decides how later ties are rounded.

@@ -1,6 +1,6 @@
 """SentencePiece models: unigram, BPE, word and char."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -12,6 +12,7 @@ from sentencepiece import sentencepiece_model_pb2
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.pipeline import (
+    AddedToken,
     Merging,
     PipelineSummary,
     digest,
@@ -34,19 +35,25 @@ _SPECIAL_TYPES = (_PIECE.CONTROL, _PIECE.UNKNOWN)
 _ALGORITHMS = {1: "unigram", 2: "BPE", 3: "word-level", 4: "character-level"}
 
 
+def read_model(source: Source) -> Any:
+    """The protocol buffer in its main file."""
+    try:
+        model = ModelProto.FromString(source.data)
+    except DecodeError:
+        raise InputError(f"{source.name} starts like a SentencePiece model, but is damaged or cut short.") from None
+    if not model.HasField("normalizer_spec"):  # written last, so its absence shows a clean cut
+        raise InputError(f"{source.name} is a SentencePiece model without its settings; it may be cut short.")
+    return model
+
+
 class SentencePieceTokenizer(EngineTokenizer):
     engine = "sentencepiece"
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, model: Any = None) -> None:
+        """`model` stands in for the one in the main file."""
         super().__init__(source)
-        try:
-            self.model = ModelProto.FromString(source.data)
-        except DecodeError:
-            raise InputError(f"{self.name} starts like a SentencePiece model, but is damaged or cut short.") from None
-        if not self.model.HasField("normalizer_spec"):  # written last, so its absence shows a clean cut
-            raise InputError(f"{self.name} is a SentencePiece model without its settings; it may be cut short.")
-        with engine_errors(f"{self.name} is not a usable SentencePiece model"):
-            self.processor: Any = sentencepiece.SentencePieceProcessor(model_proto=source.data)
+        self.model = read_model(source) if model is None else model
+        self.processor = self._processor_for(source.data if model is None else model.SerializeToString())
         special: dict[str, int] = {}
         for token_id, entry in enumerate(self.model.pieces):
             if not isinstance(piece := entry.piece, str):
@@ -55,35 +62,83 @@ class SentencePieceTokenizer(EngineTokenizer):
                 special[piece] = token_id
         self.special_tokens = special
         self.algorithm = _ALGORITHMS[self.model.trainer_spec.model_type]
-        self._added: dict[str, int] = {}  # ordinary tokens that are found in a text before the model sees it
-        self._finders: dict[bool, TokenFinder] = {}  # by `parse_special`
-        if source.stated.special_tokens is not None:
-            self._take_added_tokens(source.stated.special_tokens, source.stated.added_tokens or {})
         self.unknown_id = self.processor.unk_id()
         self.bos_id, self.eos_id = (i if i >= 0 else None for i in (self.processor.bos_id(), self.processor.eos_id()))
         self.added_before = source.added_ids("bos", self.bos_id, default=True)
         self.added_after = source.added_ids("eos", self.eos_id, default=True)
         spec = self.model.normalizer_spec
-        changes_text = spec.precompiled_charsmap or spec.remove_extra_whitespaces or self._finders
-        if self.model.trainer_spec.byte_fallback and not changes_text:
+        if self.model.trainer_spec.byte_fallback and not (spec.precompiled_charsmap or spec.remove_extra_whitespaces):
             self.bytes_before_text = int(spec.add_dummy_prefix)
+        self._marks_each_stretch = True
+        if source.stated.special_tokens is not None:
+            self._take_stated_tokens(source.stated.special_tokens, source.stated.added_tokens or {})
 
-    def _take_added_tokens(self, special: dict[str, int], ordinary: dict[str, int]) -> None:
-        """As transformers lays them over a model. Only these are found in a text."""
-        size = len(self.model.pieces)
+    def _processor_for(self, model: bytes) -> Any:
+        with engine_errors(f"{self.name} is not a usable SentencePiece model"):
+            return sentencepiece.SentencePieceProcessor(model_proto=model)
+
+    def _take_stated_tokens(self, special: dict[str, int], ordinary: dict[str, int]) -> None:
+        pieces, tokens = self.model.pieces, {}
         for text, token_id in (special | ordinary).items():
-            if token_id < size and self.model.pieces[token_id].piece != text:
+            if token_id < len(pieces) and pieces[token_id].piece != text:
                 raise InputError(f"{self.name}: the added token {quoted(text)} has id {token_id}, which is taken.")
-        new = {text: token_id for text, token_id in special.items() if token_id >= size}
-        self.special_tokens = {**self.special_tokens, **new}
-        # A piece that the model itself can give is no control token, whatever it is called.
-        self._added = {text: i for text, i in (special | ordinary).items() if text not in self.special_tokens}
-        self._finders = {False: TokenFinder(self._added), True: TokenFinder(special | ordinary)}
+            tokens[text] = AddedToken(token_id, special=text in special and token_id >= len(pieces))
+        self.add_tokens(tokens)
 
-    def stretches(self, text: str, parse_special: bool) -> Iterable[tuple[str, int | None]]:
-        if self._finders:
-            return self._finders[parse_special].stretches(text)
-        return super().stretches(text, parse_special)
+    def add_tokens(self, tokens: Mapping[str, AddedToken], *, marks_each_stretch: bool = True) -> None:
+        """Lay tokens over the model, before first use. One that has the id of a piece gives it its name.
+
+        Without `marks_each_stretch`, only the start of a text gets a word mark that stands for no space.
+        """
+        pieces, spec = self.model.pieces, self.model.normalizer_spec
+        special = {token_id: text for text, token_id in self.special_tokens.items()}
+        found, is_edited = {}, False
+        for text, token in tokens.items():
+            if token.id < len(pieces):
+                entry = pieces[token.id]
+                kind = _PIECE.CONTROL if token.special and entry.type == _PIECE.USER_DEFINED else entry.type
+                if (entry.piece, entry.type) != (text, kind):
+                    entry.piece, entry.type, is_edited = text, kind, True
+                is_plain = not (token.takes_space_before or token.takes_space_after or token.is_whole_word)
+                if kind == _PIECE.USER_DEFINED and is_plain and self.bytes_before_text == 0:
+                    continue  # the model finds it just the same, and sooner
+                # A piece that the model itself can give is no control token, whatever it is called.
+                found[text] = token._replace(special=kind in _SPECIAL_TYPES)
+            else:
+                found[text] = token
+        if is_edited:
+            self.processor = self._processor_for(self.model.SerializeToString())
+        special |= {token.id: text for text, token in found.items() if token.special}
+        self.added_tokens = found
+        self.special_tokens = {text: token_id for token_id, text in special.items()}
+        self.ordinary_added = {text: token.id for text, token in found.items() if not token.special}
+        self._marks_each_stretch = marks_each_stretch or not spec.add_dummy_prefix
+        if self.ordinary_added or any(token.takes_space_before or token.takes_space_after for token in found.values()):
+            self.bytes_before_text = None
+
+    def _new_finder(self, parse_special: bool) -> TokenFinder:
+        tokens = self._tokens_to_find(parse_special)
+        if self.source.stated.special_tokens is not None:  # a live object finds only those that it lists
+            tokens = {text: token for text, token in tokens.items() if text in self.added_tokens}
+        if not (self.model.normalizer_spec.precompiled_charsmap and any(each.normalized for each in tokens.values())):
+            return TokenFinder(tokens)
+        rules = ModelProto(normalizer_spec=self.model.normalizer_spec).SerializeToString()
+        normalizer: Any = sentencepiece.SentencePieceNormalizer(model_proto=rules)
+        return TokenFinder(tokens, lambda text: normalizer.normalize(text, with_offsets=True) if text else ("", [0]))
+
+    @cached_property
+    def _unmarking_processor(self) -> Any:
+        model = ModelProto()
+        model.CopyFrom(self.model)
+        model.normalizer_spec.add_dummy_prefix = False
+        return self._processor_for(model.SerializeToString())
+
+    def _processor_at(self, stretch: str, *, is_first: bool) -> Any:
+        """Where the model trims a leading space, its own word mark has to stand for that."""
+        if is_first or self._marks_each_stretch:
+            return self.processor
+        is_trimmed = self.model.normalizer_spec.remove_extra_whitespaces and stretch[:1].isspace()
+        return self.processor if is_trimmed else self._unmarking_processor
 
     def normalize(self, text: str) -> str:
         return str(self.processor.normalize(text))
@@ -123,8 +178,8 @@ class SentencePieceTokenizer(EngineTokenizer):
     def _fast_backend(self) -> Any:
         if self.algorithm != "BPE":
             raise ValueError(f"it is {self.algorithm}")
-        if self.model.normalizer_spec.precompiled_charsmap or self._added:
-            raise ValueError("it has a normalizer or added tokens")
+        if self.model.normalizer_spec.precompiled_charsmap:
+            raise ValueError("it has a normalizer")
         import gigatoken
 
         return gigatoken.Tokenizer.from_sentencepiece(self.model.SerializeToString())
@@ -136,7 +191,7 @@ class SentencePieceTokenizer(EngineTokenizer):
         for token_id in ids if self.model.trainer_spec.byte_fallback else ():
             if spellings[token_id].startswith("<0x") and self.processor.is_byte(token_id):
                 pieces[token_id] = from_byte_piece(spellings[token_id]) or pieces[token_id]
-        for text, token_id in self._added.items():
+        for text, token_id in self.ordinary_added.items():
             ids.append(token_id)
             spellings.append(text)
             pieces.append(text.replace(WORD_MARK, " ").encode())
@@ -151,8 +206,8 @@ class SentencePieceTokenizer(EngineTokenizer):
 
     def _encode(self, text: str, parse_special: bool) -> list[int]:
         ids: list[int] = []
-        for stretch, special_id in self.stretches(text, parse_special):
-            ids += self.processor.encode(stretch) if special_id is None else [special_id]
+        for place, (stretch, token_id) in enumerate(self.stretches(text, parse_special)):
+            ids += self._processor_at(stretch, is_first=not place).encode(stretch) if token_id is None else [token_id]
         return ids
 
     def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[Ids, Alignment]:
@@ -162,21 +217,22 @@ class SentencePieceTokenizer(EngineTokenizer):
         for stretch, special_id in self.stretches(text, parse_special):
             raw = stretch.encode()
             if special_id is None:
-                own_ids, own_spans = self._library_spans(raw)
+                own_ids, own_spans = self._library_spans(raw, self._processor_at(stretch, is_first=not position))
                 pieces += [surfaces[token_id] for token_id in own_ids.data]
             else:
                 own_ids, own_spans = np.array([special_id], np.int32), as_spans([(0, len(raw))])
-                pieces.append(raw)
+                pieces.append(self.vocabulary.token_bytes[special_id])
             ids.append(own_ids)
             spans.append(own_spans + position)
             position += len(raw)
         return np.concatenate(ids), align(data, pieces, np.concatenate(spans), self.processor.normalize)
 
-    def _library_spans(self, data: bytes) -> tuple[Ids, Offsets]:
+    def _library_spans(self, data: bytes, processor: Any) -> tuple[Ids, Offsets]:
         is_plain_unigram = self.algorithm == "unigram" and not self.model.trainer_spec.byte_fallback
+        is_plain_unigram &= processor is self.processor
         if is_plain_unigram and len(data) > _OWN_SPANS_BYTES and (located := self._unigram_spans.locate(data)):
             return located
-        found = self.processor.encode(data, return_type="offset_mapping", return_bytes=True)
+        found = processor.encode(data, return_type="offset_mapping", return_bytes=True)
         return np.array(found["ids"], np.int32), as_spans(found["offsets"])
 
     @cached_property
@@ -186,8 +242,20 @@ class SentencePieceTokenizer(EngineTokenizer):
     def _decode(self, ids: list[int]) -> str:
         # The library decodes a control token to nothing.
         spelled = {token_id: text for text, token_id in self.special_tokens.items()}
-        spelled |= {token_id: text for text, token_id in self._added.items() if token_id >= len(self.model.pieces)}
-        return "".join(
-            "".join(map(spelled.__getitem__, run)) if is_special else self.processor.decode(list(run))
-            for is_special, run in groupby(ids, spelled.__contains__)
-        )
+        size = len(self.model.pieces)
+        spelled |= {token_id: text for text, token_id in self.ordinary_added.items() if token_id >= size}
+        parts: list[str] = []
+        for is_spelled, group in groupby(ids, spelled.__contains__):
+            run = list(group)
+            if is_spelled:
+                parts += map(spelled.__getitem__, run)
+                continue
+            if parts and self._mark_is_a_space(parts[-1]) and self.processor.id_to_piece(run[0])[0] == WORD_MARK:
+                parts.append(" ")  # which the library takes off
+            parts.append(self.processor.decode(run))
+        return "".join(parts)
+
+    def _mark_is_a_space(self, token: str) -> bool:
+        """Whether a word mark after this added token is taken to be a space of the text."""
+        trims = self.model.normalizer_spec.remove_extra_whitespaces
+        return not self._marks_each_stretch or bool(trims and token in self.ordinary_added)

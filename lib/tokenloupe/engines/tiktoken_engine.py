@@ -31,7 +31,7 @@ class TiktokenTokenizer(EngineTokenizer):
     engine = "tiktoken"
     algorithm = "byte-level BPE"
     split_pattern: str
-    bytes_before_text = 0
+    bytes_before_text: int | None = 0
 
     def __init__(
         self,
@@ -61,6 +61,22 @@ class TiktokenTokenizer(EngineTokenizer):
         if pattern not in PATTERNS.values() and regexes.matches_empty_text(pattern):
             raise InputError(f"{self.name}: the split pattern matches empty text, which tiktoken cannot encode.")
 
+    def ordinary_pieces(self) -> dict[int, bytes]:
+        """The file's tokens, by id."""
+        return {**dict(zip(self.ranks.values(), self.ranks, strict=True)), **self._unreachable}
+
+    def add_tokens(self, tokens: Mapping[str, AddedToken]) -> None:
+        """Before first use. These replace its special tokens."""
+        # A token that merges can give is no control token, whatever it is called.
+        self.added_tokens = {
+            text: token._replace(special=False) if self.ranks.get(text.encode()) == token.id else token
+            for text, token in tokens.items()
+        }
+        self.special_tokens = {text: token.id for text, token in self.added_tokens.items() if token.special}
+        self.ordinary_added = {text: token.id for text, token in self.added_tokens.items() if not token.special}
+        if any(token.takes_space_before or token.takes_space_after for token in tokens.values()):
+            self.bytes_before_text = None
+
     def _check_ids(self) -> None:
         """tiktoken panics on these faults, some of them only when a text happens to hit one."""
         if missing := [byte for byte in range(256) if bytes([byte]) not in self.ranks]:
@@ -78,13 +94,20 @@ class TiktokenTokenizer(EngineTokenizer):
             raise InputError(f"{self.name} has a special token with no text.")
 
     def word_ends(self, text: str) -> list[int]:
-        return [end for _, end in regexes.spans(self.split_pattern, text)]
+        ends, position = [], 0
+        for stretch, token_id in self.stretches(text, False):
+            spans = regexes.spans(self.split_pattern, stretch) if token_id is None else [(0, len(stretch))]
+            ends += [position + end for _, end in spans]
+            position += len(stretch)
+        return ends
 
     def word_numbers(self, text: str, *, parse_special: bool = False) -> list[int]:
         sizes: list[int] = []  # of the words, in bytes
         for stretch, special_id in self.stretches(text, parse_special):
-            spans = regexes.spans(self.split_pattern, stretch) if special_id is None else [(0, len(stretch))]
-            sizes += [len(stretch[start:end].encode()) for start, end in spans]
+            if special_id is None:
+                sizes += [len(stretch[start:end].encode()) for start, end in regexes.spans(self.split_pattern, stretch)]
+            else:
+                sizes.append(int(self.vocabulary.lengths[special_id]))
         ends = self.vocabulary.lengths[self.encode(text, parse_special=parse_special)].cumsum()
         numbers: list[int] = np.cumsum(sizes).searchsorted(ends).tolist()
         return numbers
@@ -110,16 +133,21 @@ class TiktokenTokenizer(EngineTokenizer):
         return MergeRules({(left, right): (rank, rank) for left, right, rank in pairs}, True)
 
     def word_steps(self, *, parse_special: bool = False) -> list[WordStep]:
-        special = {text: AddedToken(token_id) for text, token_id in self.special_tokens.items() if parse_special}
-        return [FindTokens(special), MatchPattern(self.split_pattern)]
+        tokens = self._tokens_to_find(parse_special)
+        if any(token.is_whole_word for token in tokens.values()):
+            raise InputError(f"{self.name} has single-word added tokens, which the vectorized encoder lacks.")
+        as_written = {text: token for text, token in tokens.items() if not token.normalized}
+        normalized = {text: token for text, token in tokens.items() if token.normalized}
+        return [FindTokens(as_written), FindTokens(normalized), MatchPattern(self.split_pattern)]
 
     def _fast_backend(self) -> Any:
         return from_ranks(self.ranks, self.split_pattern, self.source)
 
     def _read_vocabulary(self) -> Vocabulary:
-        ids, pieces = [*self.ranks.values(), *self._unreachable], chain(self.ranks, self._unreachable.values())
+        ids = [*self.ranks.values(), *self._unreachable, *self.ordinary_added.values()]
+        pieces = chain(self.ranks, self._unreachable.values(), map(str.encode, self.ordinary_added))
         vocabulary = Vocabulary(ids, pieces, self.special_tokens)
-        if not self._unreachable:
+        if not (self._unreachable or self.ordinary_added):
             vocabulary.id_by_bytes = self.ranks  # the same table, so it need not be built
         return vocabulary
 
@@ -140,10 +168,16 @@ class TiktokenTokenizer(EngineTokenizer):
         if lengths.sum() == len(data):
             return ids, tile(lengths)
 
-        # tiktoken skips whatever a split pattern does not match.
+        # tiktoken skips whatever a split pattern does not match, and a token does not spell the whitespace that it takes.
         matched, position = np.zeros(len(text), bool), 0
         for stretch, special_id in self.stretches(text, parse_special):
-            for start, end in regexes.spans(self.split_pattern if special_id is None else r"(?s).+", stretch):
+            if special_id is None:
+                spans = list(regexes.spans(self.split_pattern, stretch))
+            else:
+                spelled = self.vocabulary.token_bytes[special_id].decode()
+                first = max(stretch.find(spelled), 0)
+                spans = [(first, first + len(spelled))]
+            for start, end in spans:
                 matched[position + start : position + end] = True
             position += len(stretch)
         kept = np.repeat(matched, np.diff(character_offsets(data)))

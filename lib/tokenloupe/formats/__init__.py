@@ -6,9 +6,12 @@ from typing import NamedTuple
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.source import Source
 from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.engines.tiktoken_engine import TiktokenTokenizer
 from tokenloupe.formats import gguf, merge_list, rank_file, sentencepiece_model, tekken, tokenizer_json
 from tokenloupe.formats import vocab_and_merges as vocab_json
 from tokenloupe.formats import wordpiece_vocab as vocab_txt
+from tokenloupe.formats.configs import on_tiktoken
+from tokenloupe.formats.configs.switches import switches_of
 
 
 class FileFormat(NamedTuple):
@@ -44,7 +47,11 @@ def build(source: Source) -> Tokenizer:
         raise InputError(f"{source.name} is not a tokenizer file: {_why_not(source)}")
     if "pattern" in source.settings and found is not RANK_FILE:
         raise InputError(f"{source.name}: #pattern is for rank files, and this is a {found.name}. Leave it out.")
+    if source.is_configured:
+        switches_of(source)  # refuses a malformed one before a format acts on it
     tokenizer = found.build(source)
+    if source.is_configured and isinstance(tokenizer, TiktokenTokenizer):  # several formats build one
+        on_tiktoken.apply(source, tokenizer)
     tokenizer.rebuild = build
     _take_stated_ids(tokenizer, source)
     return tokenizer

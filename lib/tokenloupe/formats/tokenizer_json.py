@@ -23,9 +23,9 @@ def recognises(data: bytes) -> bool:
 
 
 def build(source: Source) -> Tokenizer:
-    from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
+    from tokenloupe.formats.configs import on_tokenizers
 
-    return HuggingFaceTokenizer(source, without_mark(source.data))
+    return on_tokenizers.build(source, without_mark(source.data))
 
 
 def standard_files(library: Any, special_tokens: Sequence[str]) -> dict[str, bytes]:

@@ -43,7 +43,7 @@ def build(source: Source) -> Tokenizer:
 
     from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers, processors
 
-    from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
+    from tokenloupe.formats.configs import on_tokenizers
 
     merges = _read_merges(source)
     family = str(source.config.get("tokenizer_class") or "gpt")
@@ -65,7 +65,7 @@ def build(source: Source) -> Tokenizer:
     built.add_special_tokens([AddedToken(text, lstrip=text == "<mask>", normalized=False) for text in special])
     if {"<s>", "</s>", "<mask>"} <= set(special):
         built.post_processor = processors.RobertaProcessing(("</s>", vocab["</s>"]), ("<s>", vocab["<s>"]))
-    return HuggingFaceTokenizer(source, built.to_str().encode())
+    return on_tokenizers.build(source, built.to_str().encode(), is_made=True)
 
 
 def _read_merges(source: Source) -> list[tuple[str, str]]:

@@ -19,7 +19,7 @@ def recognises(data: bytes) -> bool:
 def build(source: Source) -> Tokenizer:
     from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
-    from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
+    from tokenloupe.formats.configs import on_tokenizers
 
     vocab = {line: token_id for token_id, line in enumerate(text_lines(source.data))}
     named = {role: source.configured_token(role) or usual for role, usual in zip(_ROLES, _SPECIAL_TOKENS, strict=True)}
@@ -35,4 +35,4 @@ def build(source: Source) -> Tokenizer:
     built.add_special_tokens([text for text in named.values() if text in vocab])
     if (first := named["cls"]) in vocab and (last := named["sep"]) in vocab:
         built.post_processor = processors.BertProcessing((last, vocab[last]), (first, vocab[first]))
-    return HuggingFaceTokenizer(source, built.to_str().encode())
+    return on_tokenizers.build(source, built.to_str().encode(), is_made=True)

@@ -25,19 +25,20 @@ WORK_FOLDER = ".partial"  # in an export that is unfinished
 _OURS = re.compile(rb'"written_by"\s*:\s*"tokenloupe ')
 
 
-class TokenizerRecord(msgspec.Struct, frozen=True):
+class TokenizerRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     """With its files, which are copied into the export, this rebuilds the tokenizer with no network."""
 
     name: str
     main: str
     files: dict[str, str]  # name and SHA-256
     settings: dict[str, Any]
+    applies_configs: bool = False  # the first release kept configs that it did not apply
 
     @classmethod
     def of(cls, tokenizer: Tokenizer) -> "TokenizerRecord":
         source = tokenizer.source
         hashes = {name: hashlib.sha256(data).hexdigest() for name, data in sorted(source.files.items())}
-        return cls(source.name, source.main, hashes, dict(source.settings))
+        return cls(source.name, source.main, hashes, dict(source.settings), source.is_configured)
 
     def load(self, export: Path) -> Tokenizer:
         """From the copy in a folder on disk."""
@@ -57,7 +58,7 @@ class TokenizerRecord(msgspec.Struct, frozen=True):
             files[name] = data
         if self.main not in files:
             raise InputError(f"The manifest in {export} lists no tokenizer file {quoted(self.main)}.")
-        return build(Source(self.name, self.main, files, self.settings))
+        return build(Source(self.name, self.main, files, self.settings, applies_configs=self.applies_configs))
 
 
 class ShardRecord(msgspec.Struct):

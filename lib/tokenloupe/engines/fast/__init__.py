@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.token_finder import TokenFinder
 from tokenloupe.core.tokenizer import Tokenizer, engine_errors
 from tokenloupe.engines.hard_cases import HARD_CASES
 
@@ -29,7 +30,8 @@ class FastEngine:
         self._characters = 0
         # It never parses special tokens, except that on SentencePiece models it always does.
         avoided = tokenizer.special_tokens if parse_special or tokenizer.engine == "sentencepiece" else {}
-        self._special_starts = {text[:2] for text in avoided}
+        avoided = {**avoided, **tokenizer.ordinary_added}  # nor does it know of these
+        self._avoided, self._special_starts = TokenFinder.of_ids(avoided), {text[:2] for text in avoided}
         for text in HARD_CASES.values():
             if self.takes(text) and self.encode(text).tolist() != tokenizer.encode(text, parse_special=parse_special):
                 raise InputError(f"gigatoken differs from {tokenizer.engine} on {text!r}.")
@@ -63,7 +65,7 @@ class FastEngine:
 
     def _spells_special(self, text: str) -> bool:
         likely = any(start[0] in text and start in text for start in self._special_starts)
-        return likely and self._tokenizer._spells_special(text)
+        return likely and self._avoided.finds_any(text)
 
     def _fresh(self, characters: int) -> Any:
         if self._characters > _REBUILD_AFTER_CHARACTERS:

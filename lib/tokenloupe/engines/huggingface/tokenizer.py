@@ -54,7 +54,7 @@ class HuggingFaceTokenizer(EngineTokenizer):
         self.special_tokens = {text: token_id for text, token_id in found.items() if token_id is not None}
         self.unknown_id = self.special_tokens.get(self._unknown_text or "")
         self.bos_id, self.eos_id = (source.role_id(role, self.special_tokens) for role in ("bos", "eos"))
-        before, after = self._post_processor_ids()
+        before, after = self.post_processor_ids = self._run_post_processor()
         self.added_before = before or source.added_ids("bos", self.bos_id, default=False)
         self.added_after = after or source.added_ids("eos", self.eos_id, default=False)
         self._plain.post_processor = None  # it trims the spaces from offsets
@@ -154,6 +154,9 @@ class HuggingFaceTokenizer(EngineTokenizer):
             raise ValueError(f"it is {self.algorithm}")
         if any(step["type"] != "NFC" for step in self._stages["normalizer"]):
             raise ValueError("it has a normalizer")
+        added = self._plain.get_added_tokens_decoder().values()
+        if any((token.lstrip or token.rstrip or token.single_word) and not token.special for token in added):
+            raise ValueError("an added token depends on what stands beside it")
         import gigatoken
 
         return gigatoken.Tokenizer.from_json(self.plain_definition())
@@ -180,7 +183,7 @@ class HuggingFaceTokenizer(EngineTokenizer):
         built.post_processor = None
         return built
 
-    def _post_processor_ids(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    def _run_post_processor(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
         """What the post-processor puts before and after a text, seen by running it on one token."""
         probe = tokenizers.Tokenizer(tokenizers.models.WordLevel({"x": MAX_ID + 1}, unk_token="x"))
         probe.post_processor = self._plain.post_processor

@@ -3,11 +3,10 @@
 import copy
 from typing import Any
 
-from tokenloupe.core.source import Source, Stated
+from tokenloupe.core.source import ROLES, Source, Stated
 from tokenloupe.loading.live import native
 from tokenloupe.loading.live.snapshot import Snapshot, config_file, refusal
 
-_ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
 # A class that replaces one of these changes text or ids in Python.
 _PYTHON_STEPS = ("tokenize", "_tokenize", "prepare_for_tokenization", "_convert_token_to_id")
 _USE_FAST = "Use the model's fast tokenizer, or its tokenizer.json"
@@ -56,7 +55,7 @@ def _on_sentencepiece(name: str, live: Any) -> Snapshot:
 def _config(live: Any) -> dict[str, object]:
     """What a chat template needs. A role that has no token is written too, so that none is guessed for it."""
     named = live.special_tokens_map
-    config: dict[str, object] = {f"{role}_token": named.get(f"{role}_token") for role in _ROLES}
+    config: dict[str, object] = {f"{role}_token": named.get(f"{role}_token") for role in ROLES}
     if live.chat_template:
         config["chat_template"] = live.chat_template
     return config

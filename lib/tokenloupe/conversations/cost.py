@@ -189,7 +189,9 @@ class Chat:
         places: dict[str, Any] = {f"Message {n}": each for n, each in enumerate(conversation.messages, 1)}
         for place, value in (places | {"A tool definition": conversation.tools}).items():
             stretches = tokenizer.stretches(json.dumps(value, ensure_ascii=False), True)
-            if spelled := next((text for text, special_id in stretches if special_id is not None), None):
+            if spelled := next(
+                (text for text, special_id in stretches if special_id in tokenizer.special_tokens.values()), None
+            ):
                 found.append(f"{place} holds {quoted(spelled)}, which becomes a real control token.")
         if not add_special and split.ids[:1].tolist() == [tokenizer.bos_id]:
             if split.ids[1:2].tolist() == [tokenizer.bos_id]:

@@ -122,8 +122,10 @@ class SentencePieceTokenizer(EngineTokenizer):
             tokens = {text: token for text, token in tokens.items() if text in self.added_tokens}
         if not (self.model.normalizer_spec.precompiled_charsmap and any(each.normalized for each in tokens.values())):
             return TokenFinder(tokens)
-        rules = ModelProto(normalizer_spec=self.model.normalizer_spec).SerializeToString()
-        normalizer: Any = sentencepiece.SentencePieceNormalizer(model_proto=rules)
+        rules = ModelProto(normalizer_spec=self.model.normalizer_spec)
+        spec = rules.normalizer_spec
+        spec.add_dummy_prefix = spec.escape_whitespaces = spec.remove_extra_whitespaces = False
+        normalizer: Any = sentencepiece.SentencePieceNormalizer(model_proto=rules.SerializeToString())
         return TokenFinder(tokens, lambda text: normalizer.normalize(text, with_offsets=True) if text else ("", [0]))
 
     @cached_property

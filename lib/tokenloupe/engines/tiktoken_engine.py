@@ -168,7 +168,7 @@ class TiktokenTokenizer(EngineTokenizer):
         if lengths.sum() == len(data):
             return ids, tile(lengths)
 
-        # tiktoken skips whatever a split pattern does not match, and a token does not spell the whitespace that it takes.
+        # tiktoken skips whatever a split pattern does not match, and no token spells the whitespace that it takes.
         matched, position = np.zeros(len(text), bool), 0
         for stretch, special_id in self.stretches(text, parse_special):
             if special_id is None:

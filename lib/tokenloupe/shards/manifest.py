@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +58,11 @@ class TokenizerRecord(msgspec.Struct, frozen=True, omit_defaults=True):
             files[name] = data
         if self.main not in files:
             raise InputError(f"The manifest in {export} lists no tokenizer file {quoted(self.main)}.")
+        return self.with_files(files)
+
+    def with_files(self, available: Mapping[str, bytes]) -> Tokenizer:
+        """From those of these files that it lists."""
+        files = {name: available[name] for name in self.files}
         return build(Source(self.name, self.main, files, self.settings, applies_configs=self.applies_configs))
 
 

@@ -101,6 +101,8 @@ def _warnings(source: Source, model: Any) -> list[str]:
     if family == "t5" or family in _FIRST_PIECES:
         stated = {"legacy": switches.legacy, "add_prefix_space": switches.add_prefix_space}
         departures += [f"reads `{key}` otherwise" for key, value in stated.items() if value is False]
+    if family == "nllb" and "added_tokens_decoder" not in source.config:
+        departures.append("loses the ids of the language codes")
     if departures:
         warnings.append(f"These are the ids that the model was trained on. transformers 5 {', and '.join(departures)}.")
     return warnings

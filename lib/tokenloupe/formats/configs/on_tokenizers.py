@@ -71,6 +71,8 @@ def build(source: Source, definition: bytes, *, is_made: bool = False) -> Huggin
         warnings += _framing_conflicts(source, tokenizer)
     elif family not in (config.GENERIC, config.BERT, config.BYTE_LEVEL) and config.class_of(source):
         warnings.append(config.unknown_family(source))
+    elif "<mask>" in own and own["<mask>"].takes_space_before and "added_tokens_decoder" not in source.config:
+        warnings.append("<mask> takes the space before it, as in training. In transformers 5 it may not.")
     if "AutoTokenizer" in str(source.config.get("auto_map")):
         warnings.append(f"`auto_map` in {config.CONFIG} names code of the model's own, which is not run.")
     tokenizer.warnings += [*warnings, *config.switches_left_out(source)]

@@ -90,7 +90,7 @@ def _listed(source: Source, special: set[str]) -> list[Mention]:
 
 
 def _checked_id(source: Source, place: str, value: object) -> int:
-    token_id: int = checked(source, f"the id for {place}", value, _Id)  # type: ignore[arg-type]
+    token_id: int = checked(source, f"the id for {place}", value, _Id)
     return token_id
 
 
@@ -175,7 +175,7 @@ class Additions:
             if found != wanted:
                 self._warn("moved", f"{place} gives {quoted(text)} id {wanted}; it keeps id {found}, as in {main}.")
             self._set_flags(mention, found)
-        elif holder in self._fixed:
+        elif holder is not None and holder in self._fixed:
             self._warn("taken", f"{place} is {quoted(text)}, and is left out: {main} has {quoted(holder)} there.")
         elif holder is not None:
             self._warn("renamed", f"{place} renames {quoted(holder)} of {main} to {quoted(text)}.")

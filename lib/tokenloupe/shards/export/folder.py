@@ -49,9 +49,18 @@ def _is_finished(out: OutputFolder) -> bool:
     return out.size(manifest.NAME) is not None
 
 
+def _plan_of(tasks: Sequence[Task]) -> bytes:
+    return hashlib.sha256(" ".join(task.name for task in tasks).encode()).hexdigest().encode()
+
+
+def holds_plan(out: OutputFolder, tasks: Sequence[Task]) -> bool:
+    """Whether the folder holds the work of just these tasks."""
+    return out.read(_PLAN) == _plan_of(tasks)
+
+
 def agree_on_plan(out: OutputFolder, tasks: Sequence[Task]) -> None:
     """Record the plan, or refuse if the folder holds the work of another."""
-    plan = hashlib.sha256(" ".join(task.name for task in tasks).encode()).hexdigest().encode()
+    plan = _plan_of(tasks)
     if out.read(_PLAN) not in (None, b"", plan):
         state = "a finished" if _is_finished(out) else "an unfinished"
         raise InputError(

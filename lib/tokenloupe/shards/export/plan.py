@@ -4,7 +4,7 @@ import hashlib
 import math
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import msgspec
@@ -20,6 +20,7 @@ from tokenloupe.shards.manifest import TokenizerRecord
 from tokenloupe.shards.output import OutputFolder
 
 _RECORD_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet")
+_FILES_READ_SINCE = ("added_tokens.json", "chat_template.json", "additional_chat_templates")
 _SMALL_FILE_BYTES = 16_000_000
 _BUNDLE_BYTES = 256_000_000
 _FAST_FROM_BYTES = 1_000_000
@@ -62,6 +63,16 @@ class Task:
             return math.inf
         held_out = round(cap * self.options.validation)
         return held_out if self.split == "val" else cap - held_out
+
+
+def as_first_released(tasks: Sequence[Task]) -> list[Task]:
+    """The same tasks as the first release named them, which kept fewer configs and did not apply them."""
+    if not tasks:
+        return []
+    record = tasks[0].tokenizer
+    files = {name: digest for name, digest in record.files.items() if not name.startswith(_FILES_READ_SINCE)}
+    former = msgspec.structs.replace(record, files=files, applies_configs=False)
+    return [replace(task, tokenizer=former) for task in tasks]
 
 
 def make_tasks(

@@ -16,7 +16,7 @@ from tokenloupe.shards import manifest
 from tokenloupe.shards.export import folder
 from tokenloupe.shards.export.layout import resolve, separator_warning
 from tokenloupe.shards.export.options import ExportOptions
-from tokenloupe.shards.export.plan import Task, make_tasks
+from tokenloupe.shards.export.plan import Task, as_first_released, make_tasks
 from tokenloupe.shards.export.sequences import PLACES_KEPT
 from tokenloupe.shards.export.task import Checkpoint, read_checkpoint, read_progress
 from tokenloupe.shards.export.workers import run_tasks
@@ -24,6 +24,11 @@ from tokenloupe.shards.manifest import InputRecord, Manifest, ShardRecord, Skipp
 from tokenloupe.shards.output import OutputFolder, output_folder
 from tokenloupe.workspace.paths import PathLike
 from tokenloupe.workspace.stored import encode_stored
+
+_INHERITED = (
+    "An earlier release began this export, so all of it has that release's ids, without the tokens and switches in "
+    "the model's configs. To apply those, export to a new folder."
+)
 
 
 class ExportProgress(NamedTuple):
@@ -53,8 +58,15 @@ def run_export(
         with folder.claimed(out) as work:
             files = [folder.spooled(file, work, number) for number, file in enumerate(files)]
             tasks = make_tasks(work, files, reading, options, layout, TokenizerRecord.of(tokenizer))
+            former = as_first_released(tasks)
+            if is_inherited := former != tasks and folder.holds_plan(out, former):
+                tokenizer = former[0].tokenizer.with_files(tokenizer.source.files)
+                layout = resolve(options, tokenizer)
+                tasks = make_tasks(work, files, reading, options, layout, former[0].tokenizer)
             folder.agree_on_plan(out, tasks)
             if finished := manifest.decode_manifest(out.read(manifest.NAME) or b"", f"{out}/{manifest.NAME}"):
+                if is_inherited and _INHERITED not in finished.notes:
+                    finished.notes.append(_INHERITED)
                 return _still_whole(finished, out)
             folder.copy_tokenizer(tokenizer.source.files, work)
             try:
@@ -70,6 +82,8 @@ def run_export(
             written = _describe(results, folder.move_into_place(out, results), files)
             if warning := separator_warning(options, tokenizer):
                 written.notes.append(warning)
+            if is_inherited:
+                written.notes.append(_INHERITED)
             out.write(manifest.NAME, encode_stored(written))
             return written
     except OSError as error:

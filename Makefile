@@ -93,4 +93,6 @@ $(BIN)/python:
 # The tests import little of these packages, and compiling all of them takes minutes.
 .venv/.dev: .venv/.run
 	$(BIN)/python -m pip install -q --no-compile -c constraints.txt -e '.[dev]'
+	@# The tests read only trl's chat templates, and its dependencies include torch.
+	$(BIN)/python -m pip install -q --no-compile -c constraints.txt --no-deps trl
 	@touch $@

@@ -114,7 +114,9 @@ def test_agreement_opens_on_an_example_until_the_user_chooses(tokenizer):
 def test_chatml_stands_in_where_no_template_can_be_had(tokenizer, monkeypatch):
     monkeypatch.setattr(extra_tokenizers, "can_be_had", lambda name: False)
     shown = models.lineup([Chosen("bytes", tokenizer("bytes"), "red")], "")
-    prompt = Chat(shown.models[0].tokenizer, shown.template).prompt(Conversation([{"role": "user", "content": "Hi"}]))
+    prompt = (
+        Chat(shown.models[0].tokenizer, shown.template).prompt(Conversation([{"role": "user", "content": "Hi"}])).text
+    )
     assert prompt == "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n" and "stands in" in shown.remark
 
 

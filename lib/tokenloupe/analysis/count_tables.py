@@ -6,14 +6,17 @@ from functools import cached_property
 
 from tokenloupe.analysis.counts import Tally, count_tokens, total
 from tokenloupe.analysis.options import CountOptions
-from tokenloupe.conversations.cost import ESTIMATE, can_chat
+from tokenloupe.conversations.cost import can_chat
+from tokenloupe.conversations.estimate import ESTIMATE
+from tokenloupe.conversations.prompts import has_format
 from tokenloupe.conversations.run import read_template
-from tokenloupe.conversations.templates import has_template
+from tokenloupe.conversations.template_args import parse_template_args
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.reading import Reading
 
 PERCENTILES = {"min": 0, "p50": 50, "p90": 90, "p99": 99, "max": 100}
+_MOST_WARNINGS = 10
 _NO_TEMPLATE = "It has no chat template, so only the text of the messages was counted. --template gives one."
 
 
@@ -49,6 +52,8 @@ class CountTable:
             guess = ESTIMATE if can_chat(self.tokenizer) else _NO_TEMPLATE
             how = guess if self._is_estimate else "Each went through the chat template."
             found.append(f"{name}: {counted(whole.conversations, 'conversation')}. {how}")
+        for warning, conversations in whole.warnings.most_common(_MOST_WARNINGS):
+            found.append(f"{name}, in {counted(conversations, 'conversation')}: {warning}")
         if self._left_out and (plain := whole.documents - whole.conversations):
             found.append(
                 f"{name} adds {counted(self._left_out, 'token')} to each document, {self._left_out * plain:,} in "
@@ -62,7 +67,7 @@ class CountTable:
 
     @property
     def _is_estimate(self) -> bool:
-        return not (self.options.template or has_template(self.tokenizer))
+        return not (self.options.template or has_format(self.tokenizer))
 
 
 def count_tables(tokenizers: Sequence[Tokenizer], reading: Reading, options: CountOptions) -> list[CountTable]:
@@ -74,6 +79,7 @@ def count_tables(tokenizers: Sequence[Tokenizer], reading: Reading, options: Cou
         parse_special=options.parse_special,
         add_special=options.add_special,
         template=read_template(options.template),
+        template_args=parse_template_args(options.template_args),
         skip=reading.report.skip if reading.options.skip_bad else None,
     )
     tables = []

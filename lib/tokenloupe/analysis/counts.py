@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import groupby
+from typing import NamedTuple
 
 from tokenloupe.conversations.conversation import Conversation, texts_of
 from tokenloupe.conversations.cost import Chat, can_chat
+from tokenloupe.conversations.template_args import TemplateArgs
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.document import Document, batched, utf8_size
@@ -26,6 +28,7 @@ class Tally:
     bytes: int = 0
     conversations: int = 0  # among the documents
     lengths: Counter[int] = field(default_factory=Counter)
+    warnings: Counter[str] = field(default_factory=Counter)  # each with the number of conversations that had it
 
     @property
     def documents(self) -> int:
@@ -44,6 +47,12 @@ class Tally:
         return None
 
 
+class _CountedChat(NamedTuple):
+    bytes: int
+    tokens: list[int]  # for each tokenizer, as are the warnings
+    warnings: list[list[str]]
+
+
 def total(tallies: Iterable[Tally]) -> Tally:
     """Several tallies added into one."""
     together = Tally()
@@ -51,6 +60,7 @@ def total(tallies: Iterable[Tally]) -> Tally:
         together.bytes += tally.bytes
         together.conversations += tally.conversations
         together.lengths.update(tally.lengths)
+        together.warnings.update(tally.warnings)
     return together
 
 
@@ -68,6 +78,7 @@ def count_tokens(
     parse_special: bool = False,
     add_special: bool = False,
     template: str | None = None,
+    template_args: TemplateArgs | None = None,
     skip: Callable[[str], None] | None = None,
 ) -> list[dict[str | None, Tally]]:
     """For each tokenizer, a tally for each file, or for each value of the kept field `by` (None where it is absent).
@@ -77,31 +88,36 @@ def count_tokens(
     encoders = [BulkEncoder(each, parse_special=parse_special, add_special=add_special) for each in tokenizers]
     results: list[dict[str | None, Tally]] = [{} for _ in tokenizers]
     chats = cache(
-        lambda: [Chat(each, template) if template is not None or can_chat(each) else each for each in tokenizers]
+        lambda: [
+            Chat(each, template, template_args) if template is not None or can_chat(each) else each
+            for each in tokenizers
+        ]
     )
     for read in batched(documents, _BATCH_BYTES):
         batch: list[Document] = []
-        chat_lengths: dict[int, list[int]] = {}
+        counted: dict[int, _CountedChat] = {}
         for document in read:
             if "tools" in document.fields and "messages" in document.fields:
-                if (each_models := _chat_tokens(document, chats(), skip)) is None:
+                if (chat := _count_chat(document, chats(), skip)) is None:
                     continue
-                chat_lengths[len(batch)] = each_models
+                counted[len(batch)] = chat
             batch.append(document)
-        is_chat = [index in chat_lengths for index in range(len(batch))]
+        is_chat = [index in counted for index in range(len(batch))]
         texts = ["" if chat else document.text for document, chat in zip(batch, is_chat, strict=True)]
-        sizes = [utf8_size(document.text) for document in batch]
+        sizes = [counted[index].bytes if index in counted else utf8_size(each.text) for index, each in enumerate(batch)]
         runs = [(group, len(list(run))) for group, run in groupby(batch, lambda document: group_of(document, by))]
         for place, (encoder, tallies) in enumerate(zip(encoders, results, strict=True)):
             lengths, start = encoder.encode(texts, partial(_place_in, batch)).lengths.tolist(), 0
-            for index, each_models in chat_lengths.items():
-                lengths[index] = each_models[place]
+            for index, chat in counted.items():
+                lengths[index] = chat.tokens[place]
             for group, count in runs:
                 tally = tallies.get(group) or tallies.setdefault(group, Tally())
                 tally.bytes += sum(sizes[start : start + count])
                 tally.conversations += sum(is_chat[start : start + count])
                 tally.lengths.update(lengths[start : start + count])
                 start += count
+            for index, chat in counted.items():
+                tallies[group_of(batch[index], by)].warnings.update(chat.warnings[place])
             if by and len(tallies) > MAX_FIELD_VALUES:
                 raise InputError(f"{by!r} has over {MAX_FIELD_VALUES:,} values. Group by a field that has fewer.")
     if by and any(list(tallies) == [None] for tallies in results):
@@ -113,17 +129,22 @@ def _place_in(batch: list[Document], index: int) -> str:
     return place_of(batch[index])
 
 
-def _chat_tokens(
+def _count_chat(
     document: Document, models: Sequence[Chat | Tokenizer], skip: Callable[[str], None] | None
-) -> list[int] | None:
+) -> _CountedChat | None:
     """A tokenizer without a template counts the messages' own text."""
     try:
-        conversation = Conversation(document.fields["messages"], document.fields["tools"])
-        texts = [text for message in conversation.messages for text in texts_of(message)]
-        return [
-            model.count(conversation) if isinstance(model, Chat) else sum(len(model.encode(text)) for text in texts)
-            for model in models
-        ]
+        fields = document.fields
+        conversation = Conversation.of(fields["messages"], fields["tools"], fields.get("chat_template_kwargs"))
+        texts = ["".join(texts_of(message)) for message in conversation.messages]
+        chat = _CountedChat(utf8_size(as_text(conversation.messages)), [], [])
+        for model in models:
+            if isinstance(model, Chat):
+                chat.tokens.append(model.count(conversation, warn=chat.warnings.append))
+            else:
+                chat.tokens.append(sum(len(model.encode(text)) for text in texts))
+                chat.warnings.append([])
+        return chat
     except InputError as error:
         message = f"{document.source}, line {document.line}: {str(error).rstrip('.')}."
         if skip is None:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from tokenloupe.conversations.options import Template
+from tokenloupe.conversations.options import Template, TemplateArgPairs
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.options import AddSpecial, Option, Options, ParseSpecial
 
@@ -33,6 +33,7 @@ class CountOptions(Options, frozen=True, kw_only=True):
     parse_special: ParseSpecial = False
     add_special: AddSpecial = False
     template: Template = None
+    template_args: TemplateArgPairs = ()
 
 
 class CompareOptions(Options, frozen=True, kw_only=True):

@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -12,7 +11,8 @@ from tokenloupe.api.calls import log, table_of, tokenizers_of
 from tokenloupe.conversations.conversation import as_conversation, parse_conversation, parse_json
 from tokenloupe.conversations.cost import ChatCost
 from tokenloupe.conversations.options import ChatOptions
-from tokenloupe.conversations.run import cost_under_each
+from tokenloupe.conversations.run import cost_under_each, with_tools
+from tokenloupe.conversations.template_args import spell_template_args
 from tokenloupe.core.display import side_by_side, tokens_html
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.option_names import keywords_in_errors
@@ -40,6 +40,7 @@ def chat(
     text: str | None = None,
     tools: PathLike | Sequence[Mapping[str, Any]] | None = None,
     template: PathLike | None = None,
+    template_args: Mapping[str, object] | None = None,
     generation_prompt: bool | None = None,
     add_special: bool = False,
 ) -> ChatTable:
@@ -48,7 +49,7 @@ def chat(
         chat("smollm2", [{"role": "user", "content": "Hi"}])["tokens"]
 
     `messages` is a list, a record with `messages` and `tools`, or a JSON file. `text` is one message from the user.
-    `template` is a chat template or its file.
+    `template` is a chat template or its file, and `template_args` its variables, as in `{"enable_thinking": False}`.
     """
     if (messages is None) == (text is None):
         raise InputError("Give either messages, or text=.")
@@ -60,9 +61,13 @@ def chat(
         given = [{"role": "user", "content": text}] if messages is None else messages
         conversation = as_conversation(_as_json(given, "messages"), "messages")
     if tools is not None and not isinstance(tools, str | os.PathLike):
-        conversation, tools = replace(conversation, tools=_as_json(tools, "tools")), None
+        conversation, tools = with_tools(conversation, _as_json(tools, "tools")), None
     options = ChatOptions.of(
-        tools=tools, template=template, generation_prompt=generation_prompt, add_special=add_special
+        tools=tools,
+        template=template,
+        template_args=spell_template_args(template_args),
+        generation_prompt=generation_prompt,
+        add_special=add_special,
     )
     costs, notes = cost_under_each(tokenizers_of(tokenizers), conversation, options)
     log(*notes)

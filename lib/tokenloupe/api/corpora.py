@@ -1,12 +1,13 @@
 """Counting and comparing on many documents."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from tokenloupe.analysis.corpora.run import run_comparison
 from tokenloupe.analysis.count_tables import count_tables
 from tokenloupe.analysis.options import CompareOptions, CompareTable, CountOptions
 from tokenloupe.api.calls import READING, inputs_of, log, read_options, table_of, tokenizers_of
+from tokenloupe.conversations.template_args import spell_template_args
 from tokenloupe.core.option_names import keywords_in_errors
 from tokenloupe.core.progress import Progress
 from tokenloupe.documents.inputs import Inputs
@@ -30,6 +31,7 @@ def count(
     parse_special: bool = False,
     add_special: bool = False,
     template: PathLike | None = None,
+    template_args: Mapping[str, object] | None = None,
     text_field: str | Sequence[str] | None = None,
     id_field: str | None = None,
     per: Per = READING.per,
@@ -43,9 +45,15 @@ def count(
 
         count(["gpt2", "t5"], frame, text_field="body", by="language")
 
-    Records of messages count as chats. `template` is a chat template or its file.
+    Records of messages count as chats. `template` is a chat template or its file, and `template_args` its variables.
     """
-    options = CountOptions.of(by=by, parse_special=parse_special, add_special=add_special, template=template)
+    options = CountOptions.of(
+        by=by,
+        parse_special=parse_special,
+        add_special=add_special,
+        template=template,
+        template_args=spell_template_args(template_args),
+    )
     how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format)
     loaded = tokenizers_of(tokenizers)
     with inputs_of(inputs, texts, how, progress) as reading:

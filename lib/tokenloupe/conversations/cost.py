@@ -10,17 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tokenloupe.conversations.conversation import Conversation, Message, texts_of, with_texts
-from tokenloupe.conversations.templates import has_template, own_template, render, token_variables
+from tokenloupe.conversations.conversation import Conversation, Message, calls_of, texts_of, with_texts
+from tokenloupe.conversations.estimate import ESTIMATE, can_estimate, estimate_tokens
+from tokenloupe.conversations.loaders import LoaderDifferences
+from tokenloupe.conversations.prompts import Prompt, TemplateFormat, has_format, own_format
+from tokenloupe.conversations.template_args import TemplateArgs
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.split import Split
 from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.vocabulary import Kind
 from tokenloupe.core.wording import quoted
 
-ESTIMATE = (
-    "An estimate: OpenAI does not publish its chat format. It counts 3 tokens around each message, and 3 for the reply."
-)
-_OPENAI_CHAT_ENCODINGS = ("cl100k_base", "o200k_base")
 # Around each message's text, to find it in the rendering. Escaping and a change of case leave them as they are.
 _OPEN, _CLOSE = "@~70931~@", "@~70932~@"
 _THINK_TAG = re.compile("(</?think>)")  # templates cut the text at these
@@ -85,79 +85,100 @@ class ChatCost:
 
 
 def can_chat(tokenizer: Tokenizer) -> bool:
-    """Whether it has a template of its own, or an estimate."""
-    return has_template(tokenizer) or tokenizer.source.settings.get("encoding") in _OPENAI_CHAT_ENCODINGS
+    """Whether it has a format of its own, or an estimate."""
+    return has_format(tokenizer) or can_estimate(tokenizer)
 
 
 class Chat:
-    """One tokenizer with its chat template, or with the one given."""
+    """One tokenizer with its chat format, or with the template given. A conversation's own `template_args` win."""
 
-    def __init__(self, tokenizer: Tokenizer, template: str | None = None) -> None:
-        self.tokenizer, self._template = tokenizer, template
-        self.is_estimate = not (template or has_template(tokenizer))
+    def __init__(
+        self, tokenizer: Tokenizer, template: str | None = None, template_args: TemplateArgs | None = None
+    ) -> None:
         if template is not None and not template.strip():
             raise InputError("The chat template is empty.")
         if not (template or can_chat(tokenizer)):
             raise InputError(
                 f"{tokenizer.name} has no chat template. Choose a chat model, such as smollm2, or give one."
             )
-        self._variables = token_variables(tokenizer)
+        self.tokenizer, self._template_args = tokenizer, dict(template_args or {})
+        self._format = TemplateFormat(tokenizer, template, template) if template else own_format(tokenizer)
+        self._loaders = LoaderDifferences(tokenizer)
+        self.is_estimate = self._format is None
 
-    def prompt(self, conversation: Conversation, generation_prompt: bool | None = None) -> str:
+    def prompt(self, conversation: Conversation, generation_prompt: bool | None = None) -> Prompt:
         """By default, the prompt for a reply is added unless the assistant spoke last."""
-        template = self._template or own_template(self.tokenizer, with_tools=bool(conversation.tools))
-        if not template:
-            raise InputError(f"{self.tokenizer.name} has a chat template only for conversations with tools.")
+        if self._format is None:
+            raise InputError(f"The chat format of {self.tokenizer.name} is not published. --template gives one.")
         wanted = conversation.awaits_reply if generation_prompt is None else generation_prompt
-        given = {"messages": conversation.messages, "tools": conversation.tools, "documents": None}
+        if self._template_args:
+            conversation = replace(conversation, template_args={**self._template_args, **conversation.template_args})
         try:
-            return render(template, self._variables | given | {"add_generation_prompt": wanted})
+            return self._format.prompt(conversation, generation_prompt=wanted)
         except InputError as error:
-            odd = [n for n, each in enumerate(conversation.messages, 1) if not isinstance(each.get("content"), str)]
-            hint = f". It may need plain text as the content, which message {odd[0]} lacks." if odd else ""
-            raise InputError(f"{self.tokenizer.name}: {str(error).rstrip('.') if hint else error}{hint}") from None
+            raise InputError(f"{self.tokenizer.name}: {error}") from None
 
     def count(
-        self, conversation: Conversation, generation_prompt: bool | None = None, *, add_special: bool = False
+        self,
+        conversation: Conversation,
+        generation_prompt: bool | None = None,
+        *,
+        add_special: bool = False,
+        warn: Callable[[list[str]], None] | None = None,
     ) -> int:
-        encode = self.tokenizer.encode
-        if not self.is_estimate:
-            return len(
-                encode(self.prompt(conversation, generation_prompt), parse_special=True, add_special=add_special)
-            )
-        texts = [json.dumps(conversation.tools, ensure_ascii=False)] if conversation.tools else []
-        framing = 3 * (conversation.awaits_reply if generation_prompt is None else generation_prompt)
-        for message in conversation.messages:
-            texts += [message["role"], *texts_of(message), str(message.get("name") or "")]
-            texts += [json.dumps(message["tool_calls"], ensure_ascii=False)] if message.get("tool_calls") else []
-            framing += 3 + bool(message.get("name"))
-        return framing + sum(len(encode(text)) for text in texts)
+        """The total alone. `warn` gets those warnings of `cost` that take no further rendering."""
+        tokenizer = self.tokenizer
+        if self.is_estimate:
+            wanted = conversation.awaits_reply if generation_prompt is None else generation_prompt
+            prompt, tokens = Prompt(""), estimate_tokens(tokenizer, conversation, generation_prompt=wanted)
+        else:
+            prompt = self.prompt(conversation, generation_prompt)
+            tokens = len(tokenizer.encode(prompt.text, parse_special=True) if prompt.ids is None else prompt.ids)
+            if add_special:
+                tokens += len(tokenizer.added_before + tokenizer.added_after)
+        if warn:
+            warn(self._doubts(conversation, prompt))
+        return tokens
 
     def cost(
         self, conversation: Conversation, generation_prompt: bool | None = None, *, add_special: bool = False
     ) -> ChatCost:
-        """The ids are those of transformers' `apply_chat_template`. `add_special` shows what encoding it again does."""
+        """The prompt's tokens, and whose they are. `add_special` shows what encoding the prompt again does."""
         own = [(message["role"], text) for message in conversation.messages for text in texts_of(message)]
         if self.is_estimate:
             text = "\n\n".join(text for _, text in own)
             split, turns = self.tokenizer.split(text), _found_by_search(text, own)
             tokens, by_role = self.count(conversation, generation_prompt), dict.fromkeys((role for role, _ in own), 0)
-            for role, text in own:
-                by_role[role] += len(self.tokenizer.encode(text))
+            for message in filter(texts_of, conversation.messages):
+                by_role[message["role"]] += len(self.tokenizer.encode("".join(texts_of(message))))
+            prompt, warnings = Prompt(""), list(split.warnings)
         else:
-            text = self.prompt(conversation, generation_prompt)
-            split = self.tokenizer.split(text, parse_special=True, add_special=add_special)
+            prompt = self.prompt(conversation, generation_prompt)
+            text, split = prompt.text, _split_of(prompt, self.tokenizer, add_special)
             turns = self._found_by_marks(text, conversation, generation_prompt) or _found_by_search(text, own)
             tokens, by_role = len(split), _tokens_by_role(split, turns)
+            warnings = list(split.warnings)
+            if prompt.ids is None:
+                warnings += self._warnings(split, conversation, add_special)
         count = partial(self.count, generation_prompt=generation_prompt, add_special=add_special)
         tool_tokens, ignored = _tool_tokens(conversation, tokens, count)
-        warnings = [*split.warnings, *([] if self.is_estimate else self._warnings(split, conversation, add_special))]
         warnings += [f"This template ignores the tool {what}." for what in ignored]
-        contents = (message.get("content") for message in conversation.messages)
-        parts = [part for content in contents if isinstance(content, list) for part in content]
-        if len(texts_of({"content": parts})) < len(parts):
-            warnings.append("Some parts are not text. What a model charges for images or sound is not counted.")
+        warnings += self._doubts(conversation, prompt)
         return ChatCost(split, turns, tokens, by_role, tool_tokens, self.is_estimate, warnings)
+
+    def _doubts(self, conversation: Conversation, prompt: Prompt) -> list[str]:
+        """Why the count may not be the one that the user expects."""
+        found = [*conversation.guesses, *prompt.warnings, *self._loaders.in_prompt(prompt.text)]
+        if any(map(_has_other_parts, conversation.messages)):
+            found.append("Some parts are not text. What a model charges for images or sound is not counted.")
+        for name, value in {**self._template_args, **conversation.template_args}.items():
+            if not (self._format and self._format.reads(name, conversation)):
+                found.append(f"The template argument {quoted(name)} changes nothing: this format does not read it.")
+            elif value in ("True", "False", "None"):
+                found.append(f"{quoted(name)} is the text {quoted(str(value))}. JSON has true, false and null.")
+            elif self._template_args.get(name, value) != value:
+                found.append(f"{quoted(name)} was taken from the conversation's own chat_template_kwargs.")
+        return found
 
     def _found_by_marks(self, text: str, conversation: Conversation, generation_prompt: bool | None) -> list[Turn]:
         """Searching could find "user" in the template's own words. None are found if the marks disturb the template."""
@@ -171,7 +192,7 @@ class Chat:
 
         messages = [with_texts(each, partial(marked, number)) for number, each in enumerate(conversation.messages)]
         try:
-            parts = _MARKED.split(self.prompt(replace(conversation, messages=messages), generation_prompt))
+            parts = _MARKED.split(self.prompt(replace(conversation, messages=messages), generation_prompt).text)
         except InputError:
             return []
         if "".join(part for place, part in enumerate(parts) if place % 3 != 1) != text:
@@ -203,6 +224,27 @@ class Chat:
         return found
 
 
+def _split_of(prompt: Prompt, tokenizer: Tokenizer, add_special: bool) -> Split:
+    if prompt.ids is None:
+        return tokenizer.split(prompt.text, parse_special=True, add_special=add_special)
+    split = tokenizer.split_ids(prompt.ids)
+    if not add_special:
+        return split
+    margins = (len(tokenizer.added_before), len(tokenizer.added_after))
+    return replace(
+        split,
+        ids=np.array([*tokenizer.added_before, *prompt.ids, *tokenizer.added_after], np.int32),
+        kinds=np.pad(split.kinds, margins, constant_values=Kind.ADDED),
+        starts=np.pad(split.starts, margins, constant_values=(0, len(split.data))),
+        ends=np.pad(split.ends, margins, constant_values=(0, len(split.data))),
+    )
+
+
+def _has_other_parts(message: Message) -> bool:
+    content = message.get("content")
+    return isinstance(content, list) and len(texts_of(message)) < len(content)
+
+
 def _tool_tokens(
     conversation: Conversation, tokens: int, count: Callable[[Conversation], int]
 ) -> tuple[int, list[str]]:
@@ -222,13 +264,10 @@ def _tool_tokens(
 
 
 def _with_empty_calls(message: Message) -> Message:
-    if not isinstance(calls := message.get("tool_calls"), list):
+    if not (calls := calls_of(message)):
         return message
     empty = {"name": "", "arguments": {}}
-    emptied = [
-        call | ({"function": empty} if "function" in call else empty) for call in calls if isinstance(call, dict)
-    ]
-    return message | {"tool_calls": emptied}
+    return message | {"tool_calls": [call | ({"function": empty} if "function" in call else empty) for call in calls]}
 
 
 def _found_by_search(text: str, own: list[tuple[str, str]]) -> list[Turn]:

@@ -7,11 +7,21 @@ from tokenloupe.core.options import AddSpecial, Option, Options
 Template = Annotated[
     str | None, Option("Template", "A chat template to use instead of the model's own.", metavar="FILE")
 ]
+TemplateArgPairs = Annotated[
+    tuple[str, ...],
+    Option(
+        "Template arguments",
+        "A variable for the chat template, such as enable_thinking=false. A value is JSON, or else text.",
+        flag="--template-arg",
+        metavar="NAME=VALUE",
+    ),
+]
 
 
 class ChatOptions(Options, frozen=True, kw_only=True):
     tools: Annotated[str | None, Option("Tools", "A JSON list of tool definitions.", metavar="FILE")] = None
     template: Template = None
+    template_args: TemplateArgPairs = ()
     generation_prompt: Annotated[
         bool | None,
         Option(

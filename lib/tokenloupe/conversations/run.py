@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tokenloupe.conversations.conversation import Conversation, parse_json
 from tokenloupe.conversations.cost import Chat, ChatCost, can_chat
 from tokenloupe.conversations.options import ChatOptions
+from tokenloupe.conversations.template_args import parse_template_args
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.small_files import read_text
 
@@ -24,14 +25,23 @@ def read_template(given: str | None) -> str | None:
     return given
 
 
+def with_tools(conversation: Conversation, tools: object) -> Conversation:
+    """With these definitions, as the user gave them, in place of its own."""
+    read = Conversation.of([{"role": "user"}], tools)
+    return replace(conversation, tools=read.tools, guesses=conversation.guesses or read.guesses)
+
+
 def cost_under_each(tokenizers: Sequence[Tokenizer], conversation: Conversation, options: ChatOptions) -> ChatCosts:
     """A tokenizer with no template is left out, with a note, unless none has one."""
     if options.tools:
-        conversation = replace(conversation, tools=parse_json(read_text(options.tools), options.tools))
+        conversation = with_tools(conversation, parse_json(read_text(options.tools), options.tools))
+    template_args = parse_template_args(options.template_args)
     template = read_template(options.template or None)
     able = [each for each in tokenizers if template is not None or can_chat(each)] or tokenizers
     costs = [
-        Chat(each, template).cost(conversation, options.generation_prompt, add_special=options.add_special)
+        Chat(each, template, template_args).cost(
+            conversation, options.generation_prompt, add_special=options.add_special
+        )
         for each in able
     ]
     left_out = ", ".join(each.name for each in tokenizers if each not in able)

@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 import jinja2
 import jinja2.ext
+import jinja2.meta
 import jinja2.parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -40,14 +41,18 @@ def _to_json(
     return json.dumps(value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys)
 
 
-@lru_cache(maxsize=16)
-def _compiled(template: str) -> jinja2.Template:
+def _environment() -> jinja2.Environment:
     """With the settings and helpers that transformers gives its templates."""
     extensions = [_GenerationBlocks, jinja2.ext.loopcontrols]
     environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True, extensions=extensions)
     environment.filters["tojson"] = _to_json
     environment.globals |= {"raise_exception": _refuse, "strftime_now": lambda form: datetime.now().strftime(form)}
-    return environment.from_string(template)
+    return environment
+
+
+@lru_cache(maxsize=16)
+def _compiled(template: str) -> jinja2.Template:
+    return _environment().from_string(template)
 
 
 def _reply(line: str) -> dict[str, str]:
@@ -55,6 +60,8 @@ def _reply(line: str) -> dict[str, str]:
     if hasattr(signal, "alarm"):
         signal.alarm(int(seconds) + 2)  # for when the parent is gone, and cannot stop us
     try:
+        if variables is None:  # a question: which does it read?
+            return {"text": " ".join(jinja2.meta.find_undeclared_variables(_environment().parse(template)))}
         text = _compiled(template).render(variables)
     except jinja2.TemplateSyntaxError as error:
         return {"error": f"line {error.lineno}: {error.message}"}

@@ -14,6 +14,7 @@ from tokenloupe.documents.fields import choose_text_field, field_names, folded, 
 from tokenloupe.documents.source import OpenFile
 
 SAMPLE_RECORDS = 50
+BESIDE_MESSAGES = ("tools", "chat_template_kwargs")  # the other fields of a conversation
 
 Records = Iterator[tuple[int, Any]]  # each with its line; a record is a dict, a bare string or `Bad`
 
@@ -28,7 +29,10 @@ def as_text(value: Any) -> str:
 def are_messages(value: Any) -> bool:
     """A chat's turns. Rows of a table of messages have other fields too, such as an id."""
     first = value[0] if isinstance(value, list) and value else None
-    return isinstance(first, dict) and {"role", "content"} <= first.keys() <= {"role", "content", "name"}
+    if not isinstance(first, dict):
+        return False
+    filled = {name for name, each in first.items() if each is not None}  # Arrow gives it every later message's fields
+    return {"role", "content"} <= first.keys() and filled <= {"role", "content", "name"}
 
 
 def choose_fields(sample: list[dict[str, Any]], source: OpenFile) -> tuple[str, str]:
@@ -77,7 +81,8 @@ def to_documents(
             text = record
         chat = None
         if type(text) is list and source.options.conversations and (type(record) is dict or are_messages(text)):
-            chat, text = {"messages": text, "tools": lookup(record, "tools") or None}, as_text(text)
+            chat = {"messages": text} | {name: lookup(record, name) or None for name in BESIDE_MESSAGES}
+            text = as_text(text)
         if type(text) is not str:
             label = f"at index {labels[line]}, " if labels and line in labels else ""
             source.bad(line, label + _fault(record, text, chosen), unit)

@@ -1,5 +1,7 @@
 """Mistral's tekken.json: ranks, a split pattern, and a block of special ids before them."""
 
+from dataclasses import replace
+
 import msgspec
 
 from tokenloupe.core.errors import InputError
@@ -19,6 +21,7 @@ class _Config(msgspec.Struct):
     pattern: str
     default_vocab_size: int
     default_num_special_tokens: int
+    version: object = None  # of the chat format
 
 
 class _Token(msgspec.Struct):
@@ -55,4 +58,5 @@ def build(source: Source) -> TiktokenTokenizer:
     listed = {token.rank: token.token_str for token in tekken.special_tokens or []}
     names = listed or dict(enumerate(_EARLY_SPECIAL_TOKENS.split()))
     special = {names.get(token_id, f"<SPECIAL_{token_id}>"): token_id for token_id in range(shift)}
+    source = replace(source, embedded_config={"tekken_version": str(tekken.config.version)})
     return TiktokenTokenizer(source, ranks, tekken.config.pattern, special, adds_by_default=True)

@@ -11,7 +11,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.fields import folded
 from tokenloupe.documents.limits import check_expansion
-from tokenloupe.documents.records import SAMPLE_RECORDS, Records, choose_fields, to_documents
+from tokenloupe.documents.records import BESIDE_MESSAGES, SAMPLE_RECORDS, Records, choose_fields, to_documents
 from tokenloupe.documents.source import OpenFile
 from tokenloupe.documents.streams import BLOCK_BYTES
 
@@ -30,7 +30,7 @@ def read(source: OpenFile) -> Iterator[Document]:
             chosen = choose_fields(_rows(next(table.iter_batches(min(batch_rows, SAMPLE_RECORDS)))), source)
             paths = [*chosen, *source.options.keep_fields]
             if source.options.conversations:
-                paths.append("tools")
+                paths += BESIDE_MESSAGES
             needed = {folded(name) for path in paths for name in (path, path.partition(".")[0])}
             columns = [name for name in table.schema_arrow.names if folded(name) in needed]
             yield from to_documents(_records(table, columns, batch_rows, source), source, unit="row", chosen=chosen)

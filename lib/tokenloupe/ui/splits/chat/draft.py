@@ -4,13 +4,14 @@ import json
 import secrets
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 import msgspec
 import streamlit as st
 
 from tokenloupe.conversations.conversation import Conversation, Message, parse_conversation, parse_json
+from tokenloupe.conversations.template_args import parse_template_args, spell_template_args
 from tokenloupe.core.errors import InputError
 from tokenloupe.documents.encoding import decode_text
 from tokenloupe.ui.parts import saved
@@ -87,7 +88,7 @@ class Removal:
     place: int
     entries: list[DraftMessage]
     stand_ins: list[DraftMessage] = field(default_factory=list)  # copies of what took their place
-    tools: str | None = None  # if those were replaced too
+    boxes: dict[str, str] = field(default_factory=dict)  # the text of those that were replaced too, by name
 
 
 @dataclass
@@ -97,8 +98,10 @@ class ChatDraft:
     entries: list[DraftMessage] = field(default_factory=list)
     tools: str = ""
     template: str = ""
+    template_args: str = ""
     first_shown: int = 0
     problem: str = ""  # with the last upload
+    guesses: tuple[str, ...] = ()  # made in reading it
     revision: int = 0  # in widgets' keys, so that they take over a replaced value
     removals: list[Removal] = field(default_factory=list)  # the latest last
 
@@ -109,11 +112,16 @@ class ChatDraft:
             if len(data) > MOST_BYTES:
                 raise InputError(f"{name} is over {MOST_BYTES / 1e6:g} MB. Upload a shorter conversation.")
             loaded = parse_conversation(decode_text(data, name).text, name)
+            template_args = spell_template_args(loaded.template_args)
         except InputError as error:
             self.problem = without_advice(str(error))
             return
-        self._replace(list(map(DraftMessage.of, loaded.messages)), "Replaced the conversation", tools=self.tools)
+        replaced = {"tools": self.tools}
         self.tools = _pretty(loaded.tools) if loaded.tools else ""
+        if template_args:
+            replaced["template_args"], self.template_args = self.template_args, "\n".join(template_args)
+        self._replace(list(map(DraftMessage.of, loaded.messages)), "Replaced the conversation", **replaced)
+        self.guesses = loaded.guesses
 
     def load_example(self) -> None:
         self.load("chat.json", (SAMPLE_FOLDER / "chat.json").read_bytes())
@@ -136,8 +144,8 @@ class ChatDraft:
         last = self.removals.pop()
         self.entries = [entry for entry in self.entries if entry not in last.stand_ins]
         self.entries[last.place : last.place] = last.entries
-        if last.tools is not None:
-            self.fill("tools", last.tools)
+        for name, text in last.boxes.items():
+            self.fill(name, text)
 
     def add_tool_call(self) -> None:
         """Adds an assistant's call and the tool's result, filled in as an example."""
@@ -147,23 +155,25 @@ class ChatDraft:
         call = DraftCall(free, "convert", '{"ingredient": "flour", "cups": 2}')
         self.entries += [DraftMessage("assistant", calls=[call]), DraftMessage("tool", '{"grams": 250}', answers=free)]
 
-    def _replace(self, entries: list[DraftMessage], what: str, tools: str | None = None) -> None:
+    def _replace(self, entries: list[DraftMessage], what: str, **boxes: str) -> None:
         if self.entries:
-            self._remember(Removal(what, 0, self.entries, deepcopy(entries), tools))
+            self._remember(Removal(what, 0, self.entries, deepcopy(entries), boxes))
         self.entries, self.first_shown = entries, 0
 
     def _remember(self, removal: Removal) -> None:
         self.removals = [*self.removals, removal][-_MOST_UNDONE:]
 
     def fill(self, name: str, text: str) -> None:
-        """Sets `tools` or `template`, and makes its box take the new text."""
+        """Sets `tools`, `template` or `template_args`, and makes its box take the new text."""
         setattr(self, name, text)
         self.revision += 1
 
     def conversation(self) -> Conversation:
         """The draft, parsed. Bad JSON in it is an InputError."""
         tools = parse_json(self.tools, "Tool definitions") if self.tools.strip() else None
-        return Conversation([entry.message(number) for number, entry in enumerate(self.entries, 1)], tools)
+        template_args = parse_template_args(filter(None, map(str.strip, self.template_args.split("\n"))))
+        typed = Conversation.of([entry.message(number) for number, entry in enumerate(self.entries, 1)], tools)
+        return replace(typed, template_args=template_args)
 
 
 def _compact(value: object) -> str:
@@ -188,6 +198,7 @@ class _SavedChat(msgspec.Struct, omit_defaults=True):
     messages: list[_SavedMessage]
     tools: str = ""
     template: str = ""
+    template_args: str = ""
 
 
 def _stored(draft: ChatDraft) -> _SavedChat:
@@ -195,7 +206,7 @@ def _stored(draft: ChatDraft) -> _SavedChat:
     for each in draft.entries:
         calls = [(call.id, call.name, call.arguments) for call in each.calls]
         messages.append(_SavedMessage(each.role, each.text, each.is_json, calls, each.answers))
-    return _SavedChat(messages, draft.tools, draft.template)
+    return _SavedChat(messages, draft.tools, draft.template, draft.template_args)
 
 
 def _restored(chat: _SavedChat) -> ChatDraft:
@@ -203,7 +214,7 @@ def _restored(chat: _SavedChat) -> ChatDraft:
     for each in chat.messages:
         calls = [DraftCall(*call) for call in each.calls]
         entries.append(DraftMessage(each.role, each.text, each.is_json, calls=calls, answers=each.answers))
-    return ChatDraft(entries or [DraftMessage("user")], chat.tools, chat.template)
+    return ChatDraft(entries or [DraftMessage("user")], chat.tools, chat.template, chat.template_args)
 
 
 def _example() -> ChatDraft:

@@ -30,6 +30,9 @@ def edit(draft: ChatDraft) -> None:
     if draft.problem:
         messages.error(draft.problem)
         draft.problem = ""
+    if draft.guesses:
+        messages.warning("\n".join(draft.guesses))
+        draft.guesses = ()
     count = len(draft.entries)
     draft.first_shown = first = min(draft.first_shown, (count - 1) // _SHOWN * _SHOWN)
     if count > _SHOWN:
@@ -54,6 +57,8 @@ def edit(draft: ChatDraft) -> None:
             empty = count == 1 and not (last.text or last.calls)
             st.button("Clear", icon=":material/delete_sweep:", type="tertiary", on_click=draft.clear, disabled=empty)
     _fold(draft, "tools", "Tool definitions", "A JSON list", "Use an example", _EXAMPLE_TOOLS)
+    hint = "NAME=VALUE, one a line. A value is JSON, or else text"
+    _fold(draft, "template_args", "Template arguments", hint, "Turn thinking off", "enable_thinking=false", height=100)
     _fold(draft, "template", "Your own template", "Jinja, to use with every tokenizer", "Use ChatML", CHATML)
 
 
@@ -96,10 +101,10 @@ def _edit_message(draft: ChatDraft, entry: DraftMessage, number: int) -> None:
             st.text_area("Arguments, as JSON", call.arguments, height="content", **arguments)
 
 
-def _fold(draft: ChatDraft, name: str, label: str, hint: str, offer: str, example: str) -> None:
+def _fold(draft: ChatDraft, name: str, label: str, hint: str, offer: str, example: str, height: int = 200) -> None:
     with st.expander(label, key=f"chat-{name}"):
         text = getattr(draft, name)
-        st.text_area(hint, text, height=200, **_bound(draft, name, f"chat-{name}-{draft.revision}"))
+        st.text_area(hint, text, height=height, **_bound(draft, name, f"chat-{name}-{draft.revision}"))
         st.button(offer, on_click=draft.fill, args=(name, example), disabled=bool(text.strip()))
 
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tokenloupe.conversations.cost import can_chat
-from tokenloupe.conversations.templates import CHATML, has_template
+from tokenloupe.conversations.prompts import has_format
+from tokenloupe.conversations.templates import CHATML
 from tokenloupe.core.errors import InputError
 from tokenloupe.ui.inputs import extra_tokenizers
 from tokenloupe.ui.parts.palette import Chosen
@@ -27,7 +28,7 @@ def lineup(chosen: Sequence[Chosen], pasted: str) -> Lineup:
     able = [each for each in chosen if can_chat(each.tokenizer)]
     left_out = ", ".join(each.spec for each in chosen if each not in able)
     remark = f"No chat template: {left_out}." if left_out else ""
-    if not any(has_template(each.tokenizer) for each in able) and (example := _example(chosen)):
+    if not any(has_format(each.tokenizer) for each in able) and (example := _example(chosen)):
         return Lineup([example, *able], None, f"{remark} {EXAMPLE} is added as an example of a real template.".strip())
     if able:
         return Lineup(able, None, remark)

@@ -6,8 +6,10 @@ from itertools import cycle
 
 import streamlit as st
 
-from tokenloupe.conversations.cost import ESTIMATE, Chat, ChatCost
+from tokenloupe.conversations.cost import Chat, ChatCost
+from tokenloupe.conversations.estimate import ESTIMATE
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.option_names import with_labels
 from tokenloupe.ui.parts import messages, page
 from tokenloupe.ui.parts.page_wording import without_advice
 from tokenloupe.ui.parts.palette import Chosen
@@ -26,7 +28,7 @@ def show(draft: ChatDraft, chosen: Sequence[Chosen], menu: Container) -> None:
     try:
         conversation = draft.conversation()
     except InputError as error:
-        messages.error(str(error))
+        messages.error(with_labels(str(error)))
         return
     models, template, remark = lineup(chosen, draft.template)
     roles = dict.fromkeys(entry.role for entry in draft.entries)
@@ -48,10 +50,9 @@ def show(draft: ChatDraft, chosen: Sequence[Chosen], menu: Container) -> None:
     _view(panels)
     if any(cost.is_estimate for cost in costs):
         messages.note(f"≈ {ESTIMATE} Only the messages' own text is drawn.")
-    saved = {"messages": conversation.messages} | ({"tools": conversation.tools} if conversation.tools else {})
     with menu.popover("Download"):
         page.menu_download("Tokens and costs", "costs.json", lambda: _json([cost.to_json() for cost in costs]))
-        page.menu_download("Conversation", "conversation.json", lambda: _json(saved))
+        page.menu_download("Conversation", "conversation.json", lambda: _json(conversation.to_json()))
         if template:
             page.menu_download("Template", "template.jinja", template.encode)
     specs = [word for model in models for word in ("-t", model.spec)]

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tokenloupe import InputError
-from tokenloupe.conversations import templates
+from tokenloupe.conversations import sandbox
 from tokenloupe.conversations.conversation import Conversation, parse_conversation
 from tokenloupe.conversations.cost import Chat
 from tokenloupe.workspace.paths import SAMPLE_FOLDER
@@ -82,7 +82,7 @@ def test_openai_counts_are_estimates(tokenizer):
 def test_a_bad_template_is_stopped_and_the_next_one_runs(template, message, tokenizer, monkeypatch):
     assert Chat(tokenizer("bytes"), "ok").count(HI) == 2
     with monkeypatch.context() as patch, pytest.raises(InputError, match=message):
-        patch.setattr(templates, "RENDER_SECONDS", 1 if message == "was stopped" else 20)
+        patch.setattr(sandbox, "RENDER_SECONDS", 1 if message == "was stopped" else 20)
         Chat(tokenizer("bytes"), template).count(HI)
     assert Chat(tokenizer("bytes"), "ok").count(HI) == 2
 
@@ -152,7 +152,9 @@ def test_tool_calls_and_parts(template, tokenizer):
     for tools in (TOOLS, None):
         cost = Chat(tokenizer("smollm2"), template).cost(Conversation(AGENT, tools))
         options = {"tools": tools, "chat_template": template, "add_generation_prompt": True, "return_dict": False}
-        assert cost.split.ids.tolist() == reference.apply_chat_template(AGENT, **options)
+        as_text = [each | {"content": "Where is it?"} if each is AGENT[1] else each for each in AGENT]
+        fitted = AGENT if template == THINKING else as_text  # the other two would print the parts' repr
+        assert cost.split.ids.tolist() == reference.apply_chat_template(fitted, **options)
         assert list(cost.by_role) == ["system", "user", "assistant", "tool"]
         assert any(cost.split.data[start:end].decode() == "Köln" for _, start, end in cost.turns)
         assert cost.tool_tokens > 5 and "not text" in cost.warnings[0]
@@ -176,7 +178,7 @@ def test_count_takes_json_and_tokenizers_without_a_template(value, count, cli, t
 
 
 def test_bad_conversations_are_skipped_for_every_tokenizer(cli, tmp_path):
-    path, chats = tmp_path / "chats.jsonl", [HI.messages, [{"content": "Hi"}], AGENT, HI.messages]
+    path, chats = tmp_path / "chats.jsonl", [HI.messages, [{"content": "Hi"}], [{"role": "user"}], HI.messages]
     path.write_text("".join(json.dumps({"messages": each}) + "\n" for each in chats))
     result = cli("count", "-t", "o200k_base", "-t", "smollm2", path, "--skip-bad", "--json")
     assert [row["tokens"] for row in result.json] == [16, 62] and "Skipped 2 bad records" in result.err

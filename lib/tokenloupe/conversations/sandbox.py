@@ -1,0 +1,67 @@
+"""Running a chat template where it can do no harm."""
+
+import json
+import queue
+import subprocess
+import sys
+import threading
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.text import replace_surrogates
+
+RENDER_SECONDS = 3
+# Workers are kept for the next call, and end when this process does, since their input closes.
+_idle: "queue.SimpleQueue[subprocess.Popen[str]]" = queue.SimpleQueue()
+
+
+class TemplateStoppedError(InputError):
+    """The template ran into the limit on time or memory."""
+
+
+def render(template: str, variables: dict[str, Any]) -> str:
+    """Runs a template in another process, with a time limit."""
+    return _ask_worker(template, variables)
+
+
+@lru_cache(maxsize=16)
+def variables_read(template: str) -> frozenset[str]:
+    """The names that a template takes from outside."""
+    return frozenset(_ask_worker(template, None).split())
+
+
+def _ask_worker(template: str, variables: dict[str, Any] | None) -> str:
+    worker = _take_worker()
+    watchdog = threading.Timer(RENDER_SECONDS, worker.kill)
+    watchdog.start()
+    try:
+        print(json.dumps([template, variables, RENDER_SECONDS], default=str), file=worker.stdin, flush=True)
+        line = worker.stdout.readline() if worker.stdout else ""
+    except OSError:
+        line = ""
+    finally:
+        watchdog.cancel()
+    if not line.endswith("\n"):
+        worker.kill()
+        worker.communicate()
+        raise TemplateStoppedError(
+            f"The chat template was stopped: it took over {RENDER_SECONDS} s, or too much memory."
+        )
+    _idle.put(worker)
+    if "error" in (reply := json.loads(line)):
+        raise InputError(f"The chat template failed: {reply['error']}")
+    return replace_surrogates(reply["text"])[0]
+
+
+def _take_worker() -> "subprocess.Popen[str]":
+    try:
+        while (worker := _idle.get_nowait()).poll() is not None:
+            pass
+    except queue.Empty:
+        command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))]
+        return subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        )
+    return worker

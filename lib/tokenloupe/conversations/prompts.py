@@ -10,7 +10,7 @@ from tokenloupe.conversations.conversation import Conversation
 from tokenloupe.conversations.forms import Forms
 from tokenloupe.conversations.harmony import HARMONY_ARGS, harmony_prompt, speaks_harmony
 from tokenloupe.conversations.tekken import ids_of, tekken_pieces, tekken_version
-from tokenloupe.conversations.templates import own_template, token_variables
+from tokenloupe.conversations.templates import has_template, own_template, token_variables
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 
@@ -113,4 +113,4 @@ def own_format(tokenizer: Tokenizer) -> ChatFormat | None:
 
 def has_format(tokenizer: Tokenizer) -> bool:
     """Whether its chats are exact with no template from the user."""
-    return bool(tekken_version(tokenizer) or own_template(tokenizer, with_tools=True) or speaks_harmony(tokenizer))
+    return bool(tekken_version(tokenizer) or has_template(tokenizer) or speaks_harmony(tokenizer))

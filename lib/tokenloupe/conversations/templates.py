@@ -18,6 +18,11 @@ def own_template(tokenizer: Tokenizer, *, with_tools: bool = False) -> str | Non
     return (found.get("tool_use") if with_tools else None) or found.get("default")
 
 
+def has_template(tokenizer: Tokenizer) -> bool:
+    """Whether any came with it, if only one for conversations with tools."""
+    return bool(own_template(tokenizer, with_tools=True))
+
+
 def _named_templates(source: Source) -> dict[str, str]:
     """As in transformers, a file of its own wins over the config. chat_template.json is meant for a processor."""
     found = _by_name(source.config.get("chat_template"))

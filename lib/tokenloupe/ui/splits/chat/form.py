@@ -57,7 +57,7 @@ def edit(draft: ChatDraft) -> None:
             empty = count == 1 and not (last.text or last.calls)
             st.button("Clear", icon=":material/delete_sweep:", type="tertiary", on_click=draft.clear, disabled=empty)
     _fold(draft, "tools", "Tool definitions", "A JSON list", "Use an example", _EXAMPLE_TOOLS)
-    hint = "NAME=VALUE, one a line. A value is JSON, or else text"
+    hint = "NAME=VALUE, one a line"
     _fold(draft, "template_args", "Template arguments", hint, "Turn thinking off", "enable_thinking=false", height=100)
     _fold(draft, "template", "Your own template", "Jinja, to use with every tokenizer", "Use ChatML", CHATML)
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import tokenloupe
 from tokenloupe.core.spelling import to_byte_level
 
-TYPES = {int: (5, "<i"), float: (6, "<f"), bool: (7, "<?"), str: (8, None), list: (9, None)}
+TYPES = {int: (5, "<i"), float: (6, "<f"), bool: (7, "<?"), str: (8, None), list: (9, None), bytes: (9, None)}
 TIMED = """
 import sys, time
 from tokenloupe import load
@@ -27,6 +27,8 @@ print(time.perf_counter() - began)
 def packed(value):
     if isinstance(value, str):
         return struct.pack("<Q", len(raw := value.encode())) + raw
+    if isinstance(value, bytes):
+        return struct.pack("<IQ", 0, len(value)) + value
     if isinstance(value, list):
         return struct.pack("<IQ", TYPES[type(value[0])][0], len(value)) + b"".join(map(packed, value))
     return struct.pack(TYPES[type(value)][1], value)

@@ -2,20 +2,18 @@ import http.server
 import io
 import os
 import pickle
-import runpy
 import struct
 import threading
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gguf_samples import WRITER
 from tokenloupe import InputError, load
 from tokenloupe.formats.gguf import metadata
 from tokenloupe.workspace import paths
 
-WRITER = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/gguf.py"))
 gguf_bytes = WRITER["gguf_bytes"]
 TINY = {
     "model": "gpt2",
@@ -57,6 +55,14 @@ def test_a_large_model_gives_its_metadata_alone(tmp_path, version):
     assert loaded.encode("<think><stop>") == [3]
 
 
+def test_named_chat_templates_come_as_a_list(tmp_path):
+    named = {"tokenizer.chat_template.tool_use": "tools", "tokenizer.chat_templates": ["tool_use"]}
+    assert load(written(tmp_path, TINY | named)).source.embedded_config["chat_template"] == [
+        {"name": "default", "template": "{{ bos_token }}"},
+        {"name": "tool_use", "template": "tools"},
+    ]
+
+
 def test_a_merge_may_make_a_user_defined_token(tmp_path):
     assert load(written(tmp_path, TINY | {"token_type": [1, 1, 4, 4, 3, 3]})).encode("bab") == [1, 2]
 
@@ -89,6 +95,10 @@ def test_every_cut_is_refused():
         (gguf_bytes(TINY | {"pre": "novel"}), "novel.*not known"),
         (gguf_bytes(TINY | {"pre": None}), "does not name"),
         (gguf_bytes(TINY | {"model": "rwkv"}), "rwkv"),
+        (gguf_bytes(TINY | {"model": "plamo2"}), "plamo2"),
+        (gguf_bytes({"model": "t5", "tokens": ["a"]}), "no unknown token"),
+        (gguf_bytes(TINY | {"model": "t5", "precompiled_charsmap": b"junk!"}), "not a usable SentencePiece"),
+        (gguf_bytes(TINY | {"model": "gemma4", "tokenizer.ggml.metaspace.prepend_scheme": "x"}), "prepend_scheme"),
         (gguf_bytes(TINY | {"model": None}), "no tokenizer"),
         (gguf_bytes(TINY | {"tokens": [1]}), "not a list of str"),
         (gguf_bytes(TINY | {"token_type": [1]}), "6 tokens but 1"),
@@ -97,7 +107,7 @@ def test_every_cut_is_refused():
         (b"GGUF" + struct.pack("<IQQQ", 3, 0, 1, 2**60), "over 100 MB"),
         (b"GGUF" + struct.pack("<IQQQIIQ", 3, 0, 1, 0, 9, 8, 2**60), "items"),
     ],
-    ids=range(10),
+    ids=range(14),
 )
 def test_bad_files_name_their_fault(tmp_path, data, message):
     (tmp_path / "file").write_bytes(data)

@@ -1,12 +1,12 @@
 """GGUF's `llama` and `t5` kinds, each written out as a SentencePiece model."""
 
-from dataclasses import replace
-
+from tokenloupe.core.pipeline import AddedToken
 from tokenloupe.core.source import Source
 from tokenloupe.core.spelling import WORD_MARK
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.sentencepiece_engine import ModelProto, SentencePieceTokenizer
 from tokenloupe.formats.gguf.entries import BYTE, CONTROL, NORMAL, UNKNOWN, Entries
+from tokenloupe.formats.gguf.stripping import stripping
 
 
 def build(source: Source, entries: Entries, *, unigram: bool) -> Tokenizer:
@@ -15,6 +15,10 @@ def build(source: Source, entries: Entries, *, unigram: bool) -> Tokenizer:
     texts = [text.replace(" ", WORD_MARK) for text in entries.texts]
     entries.ids_by_text(texts)
     types = [CONTROL if kind == UNKNOWN else kind or NORMAL for kind in entries.types]
+    strips = stripping(entries)
+    # Phi-3 files leave `</s>` user-defined, and llama.cpp makes it a control token.
+    if "</s>" in strips.right:
+        types[texts.index("</s>")] = CONTROL
     types[entries.unknown_id] = UNKNOWN  # the engine wants exactly one
     model = ModelProto()
     for text, score, kind in zip(texts, entries.scores(), types, strict=True):
@@ -32,8 +36,14 @@ def build(source: Source, entries: Entries, *, unigram: bool) -> Tokenizer:
         normalizer.name = "precompiled"
         normalizer.precompiled_charsmap = bytes([byte & 0xFF for byte in rules])  # they may be signed
     _warn_of_settings(entries, unigram=unigram)
-    built = SentencePieceTokenizer(replace(source, files={source.main: model.SerializeToString()}))
-    built.source = source
+    built = SentencePieceTokenizer(source, model)
+    stripping_tokens = {
+        text: AddedToken(token_id, takes_space_before=text in strips.left, takes_space_after=text in strips.right)
+        for token_id in entries.found_whole()
+        if (text := texts[token_id]) in strips.left or text in strips.right
+    }
+    if stripping_tokens:
+        built.add_tokens(stripping_tokens)
     return built
 
 

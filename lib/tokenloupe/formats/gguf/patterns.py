@@ -14,7 +14,7 @@ def _one_of(code_points: str) -> str:
 
 
 GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
-LLAMA3, QWEN2, O200K, TEKKEN = (PATTERNS[name] for name in ("llama3", "qwen2", "o200k", "tekken"))
+LLAMA3, QWEN2, O200K, TEKKEN, KIMI_K2 = (PATTERNS[name] for name in ("llama3", "qwen2", "o200k", "tekken", "kimi"))
 DIGIT, THREE_DIGITS = r"\p{N}", r"\p{N}{1,3}"
 
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
@@ -24,16 +24,7 @@ _SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
 _THOUSANDS = r"\p{N}{1,3}(?=(?:\p{N}{3})*(?!\p{N}))"  # 1234567 is 1, 234 and 567
 _HAN_AND_KANA = _one_of("4E00-9FA5 3040-30FF") + "+"
 _ASCII_MARKS = _one_of("21-2F 3A-40 5B-60 7B-7E")
-
-
-def _cased_words(narrowing: str = "") -> str:
-    """Words that end where lower case turns to upper, as o200k's do."""
-    upper, lower = (
-        rf"[\p{{Lu}}\p{{Lt}}\p{{Lm}}\p{{Lo}}\p{{M}}{narrowing}]",
-        rf"[\p{{Ll}}\p{{Lm}}\p{{Lo}}\p{{M}}{narrowing}]",
-    )
-    return rf"{_LEAD}{upper}*{lower}+{_CONTRACTION}?|{_LEAD}{upper}+{lower}*{_CONTRACTION}?"
-
+_CASED_WORDS = O200K.partition(f"|{THREE_DIGITS}")[0]  # they end where lower case turns to upper
 
 # Relatives of Llama 3's and Qwen 2's patterns.
 QWEN35 = QWEN2.replace(r"\p{L}+", r"[\p{L}\p{M}]+").replace(r"[^\s\p{L}", r"[^\s\p{L}\p{M}")
@@ -45,7 +36,6 @@ LAGUNA = (r"[^\n]+|\n+", QWEN2)
 JAIS2 = LLAMA3.replace(
     r"\s+(?!\S)|\s+", "".join(rf"\s{{{run}}}(?!\S)|" for run in (512, 256, 128, 64, 32, 16, 8, 4, "1,2")) + r"\s"
 )
-BAILING = r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]++[\r\n]*|\s*[\r\n]|\s+(?!\S)|\s+"
 EXAONE_MOE = (
     rf"{_CONTRACTION}|{_LEAD}(?:\p{{L}}\p{{M}}*(?: \p{{L}}\p{{M}}*)*)+|\p{{N}}|{_SYMBOLS}[\r\n/]?"
     r"|\s*[\r\n]|\s+(?!\S)|\s+"
@@ -54,8 +44,7 @@ EXAONE_MOE = (
 # Relatives of o200k's.
 TEKKEN_THOUSANDS = TEKKEN.replace(r"|\p{N}|", rf"|{_THOUSANDS}|")
 TINY_AYA = (r"\d{1,3}(?=(?:\d{3})*\b)", O200K)
-KIMI_K2 = r"\p{Han}+|" + _cased_words(r"&&[^\p{Han}]") + rf"|{THREE_DIGITS}|{_SYMBOLS}[\r\n]*|{_SPACES}"
-FLINT = (THREE_DIGITS, _HAN_AND_KANA, rf"{_cased_words()}| ?[\p{{P}}\p{{S}}]+[\r\n]*|{_SPACES}")
+FLINT = (THREE_DIGITS, _HAN_AND_KANA, rf"{_CASED_WORDS}| ?[\p{{P}}\p{{S}}]+[\r\n]*|{_SPACES}")
 _YOUTU_RUNS = (
     "AC00-D7A3 3131-318E",
     "FF01 2026 201C-201D 2018-2019 2014 FF1A-FF1B FF0C 3001-303F FE30-FE4F",

@@ -46,11 +46,9 @@ FAMILIES = {
     "jais-2": PreTokenizer((patterns.JAIS2,)),
     "k2-horizon": PreTokenizer((patterns.K2_HORIZON,)),
     "minicpm5": PreTokenizer(patterns.MINICPM5, takes_words_whole=True),
-    "qwen2 deepseek-r1-qwen stablelm2 megrez hunyuan kormo f2llmv2 domyn-edge solar-open grok-2": PreTokenizer(
-        (patterns.QWEN2,)
-    ),
+    "qwen2 deepseek-r1-qwen stablelm2 megrez hunyuan kormo f2llmv2 domyn-edge solar-open grok-2 "
+    "bailingmoe bailingmoe2 llada-moe": PreTokenizer((patterns.QWEN2,)),
     "qwen35": PreTokenizer((patterns.QWEN35,)),
-    "bailingmoe bailingmoe2 llada-moe": PreTokenizer((patterns.BAILING,)),
     "seed-coder": PreTokenizer((patterns.SEED_CODER,)),
     "ufakzeka": PreTokenizer((patterns.UFAKZEKA,)),
     "laguna": PreTokenizer(patterns.LAGUNA),

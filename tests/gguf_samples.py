@@ -20,7 +20,8 @@ BREAK = "<break>"  # a user-defined token, so that each text is split alone
 TEXTS = {name: text for name, text in HARD_CASES.items() if name != "special text"} | {
     "plain": "the cat sat on a mat, and (so) it is | here: yes! no? a.b -c _d @e `g $h ^i",
     "tilde": "a ~f ~~ b~",
-    "contractions": "I'd we've he's don't I'm they're we'll O'Neil Ankara'da 'tis WE'RE x'S I'dve O'Sullivan d'Then l'mer",
+    "contractions": "I'd we've he's don't I'm they're we'll O'Neil Ankara'da 'tis "
+    "WE'RE x'S I'dve O'Sullivan d'Then l'mer",
     "digits": "7 42 123 1234 12345 123456 1234567 12345678 1234567890 1.5 (2024) 10,000",
     "digits in words": "a1 b22 x1234 1234y 12345z h2o 5th   7  1234\n12345\n\n1",
     "other digits": "١٢٣٤٥٦٧ १२३४५ １２３４ ²³ Ⅻ 〇一二",

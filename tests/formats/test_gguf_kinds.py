@@ -3,6 +3,7 @@
 import json
 import pickle
 
+import msgspec
 import pytest
 import sentencepiece
 import tiktoken
@@ -27,6 +28,7 @@ from tokenloupe.core.spelling import from_byte_level
 from tokenloupe.formats import build
 from tokenloupe.formats.gguf import patterns
 from tokenloupe.formats.gguf.pre_tokenizers import BY_NAME, FAMILIES
+from tokenloupe.shards.manifest import TokenizerRecord
 
 RECORDED = json.loads(RECORD.read_text())
 MARKED = {
@@ -211,3 +213,16 @@ def test_a_mask_swallows_the_whitespace_before_it(case, mask, loaded):
         tokenizer.encode(text, parse_special=True) for text in (f"a{mask}b", f"a \n{mask}b", f"a{mask}  b")
     )
     assert tight == loose != after
+
+
+def test_an_exports_copy_of_phi_3_strips_unless_the_first_release_made_it(loaded):
+    tokenizer = loaded(stripping_cases()["Phi-3"][0])
+    record = TokenizerRecord.of(tokenizer)
+    copies = (
+        each.with_files(tokenizer.source.files)
+        for each in (record, msgspec.structs.replace(record, applies_configs=False))
+    )
+    assert [spellings(copy, "<|end|>\na", parse_special=True) for copy in copies] == [
+        "<|end|> ▁a",
+        "<|end|> ▁ <0x0A> a",
+    ]

@@ -28,6 +28,7 @@ USUAL_NAMES = {
 }
 ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
 STATED_KEY = "tokenloupe"
+STRIPS_KEY = "strips_whitespace"  # in the embedded config of a GGUF model with tokens that do
 _Id = Annotated[int, msgspec.Meta(ge=0, le=MAX_ID)]
 _Text = Annotated[str, msgspec.Meta(min_length=1)]
 

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from tokenloupe.core.errors import InputError
-from tokenloupe.core.source import Source
+from tokenloupe.core.source import STRIPS_KEY, Source
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.formats import build
@@ -38,7 +38,8 @@ class TokenizerRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     def of(cls, tokenizer: Tokenizer) -> "TokenizerRecord":
         source = tokenizer.source
         hashes = {name: hashlib.sha256(data).hexdigest() for name, data in sorted(source.files.items())}
-        return cls(source.name, source.main, hashes, dict(source.settings), source.is_configured)
+        applies_configs = source.is_configured or STRIPS_KEY in source.embedded_config
+        return cls(source.name, source.main, hashes, dict(source.settings), applies_configs)
 
     def load(self, export: Path) -> Tokenizer:
         """From the copy in a folder on disk."""

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from tokenloupe.core.errors import InputError
-from tokenloupe.core.source import Source
+from tokenloupe.core.source import STRIPS_KEY, Source
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.formats.gguf import metadata
 from tokenloupe.formats.gguf.entries import Entries
+from tokenloupe.formats.gguf.stripping import stripping
 
 KINDS = ("gpt2", "gemma4", "whitespace", "llama", "t5", "bert")
 
@@ -27,7 +28,10 @@ def build(source: Source) -> Tokenizer:
             "GGUF. Use the original model's tokenizer files."
         )
     entries = Entries(found, model)
-    built = _on_its_engine(model, replace(source, embedded_config=entries.config()), entries)
+    config = entries.config()
+    if any(stripping(source, entries)):
+        config[STRIPS_KEY] = True
+    built = _on_its_engine(model, replace(source, embedded_config=config), entries)
     # The file says these outright, so the engines' guesses from usual names do not apply.
     built.bos_id, built.eos_id = entries.roles.get("bos"), entries.roles.get("eos")
     built.added_before, built.added_after = entries.added("bos"), entries.added("eos")

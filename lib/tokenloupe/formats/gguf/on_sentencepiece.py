@@ -15,7 +15,7 @@ def build(source: Source, entries: Entries, *, unigram: bool) -> Tokenizer:
     texts = [text.replace(" ", WORD_MARK) for text in entries.texts]
     entries.ids_by_text(texts)
     types = [CONTROL if kind == UNKNOWN else kind or NORMAL for kind in entries.types]
-    strips = stripping(entries)
+    strips = stripping(source, entries)
     # Phi-3 files leave `</s>` user-defined, and llama.cpp makes it a control token.
     if "</s>" in strips.right:
         types[texts.index("</s>")] = CONTROL

@@ -146,7 +146,7 @@ def _as_in_vocab_txt(text: str, kind: int) -> str:
 
 
 def _built(source: Source, entries: Entries, texts: list[str], **stages: Step | None) -> Tokenizer:
-    strips = stripping(entries)
+    strips = stripping(source, entries)
     added = [
         {
             "id": token_id,

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from tokenloupe.core.source import Source
 from tokenloupe.formats.gguf.entries import Entries
 
 _PHI_3 = re.compile(r"phi-?3|\bphi 3")  # newer converters write "Phi 3.5 Mini Instruct"
@@ -18,8 +19,10 @@ class Stripping(NamedTuple):
     right: frozenset[str] = frozenset()
 
 
-def stripping(entries: Entries) -> Stripping:
-    """By llama.cpp's rules."""
+def stripping(source: Source, entries: Entries) -> Stripping:
+    """By llama.cpp's rules. What the first release stored keeps its ids, and so strips nothing."""
+    if not source.applies_configs:
+        return Stripping()
     pre, architecture, name = (
         entries.metadata.get(key, str) or "" for key in ("tokenizer.ggml.pre", "general.architecture", "general.name")
     )

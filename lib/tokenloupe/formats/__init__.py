@@ -52,6 +52,10 @@ def build(source: Source) -> Tokenizer:
     tokenizer = found.build(source)
     if source.is_configured and isinstance(tokenizer, TiktokenTokenizer):  # several formats build one
         on_tiktoken.apply(source, tokenizer)
+    if source.is_configured:
+        for key, added in (("add_bos_token", tokenizer.added_before), ("add_eos_token", tokenizer.added_after)):
+            if source.config.get(key) and not added:
+                tokenizer.warnings.append(f"`{key}` in tokenizer_config.json adds nothing: no such token is named.")
     tokenizer.rebuild = build
     _take_stated_ids(tokenizer, source)
     return tokenizer

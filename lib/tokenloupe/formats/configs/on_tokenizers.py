@@ -11,7 +11,7 @@ from tokenloupe.engines.huggingface.layout import steps
 from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 from tokenloupe.formats.configs import switches as config
 from tokenloupe.formats.configs.languages import LANGUAGE_CODES, around_text
-from tokenloupe.formats.configs.tokens import Additions, Base, Entry
+from tokenloupe.formats.configs.tokens import Additions, Base, WrittenToken
 
 Step = dict[str, Any]
 _BERT_SWITCHES = {
@@ -21,7 +21,7 @@ _BERT_SWITCHES = {
 }
 
 
-class _Numbered(Entry, frozen=True, kw_only=True):
+class _Numbered(WrittenToken, frozen=True, kw_only=True):
     id: int
 
 

@@ -19,7 +19,7 @@ _Id = Annotated[int, msgspec.Meta(ge=0, le=MAX_ID)]
 _BRACKETED = re.compile(r"<.+>.*|\[.+\]|[a-z]{2,3}_[A-Z][A-Za-z]+")  # or a language code
 
 
-class Entry(msgspec.Struct, frozen=True):
+class WrittenToken(msgspec.Struct, frozen=True):
     """A token as transformers writes it."""
 
     content: str
@@ -47,7 +47,7 @@ class Base(NamedTuple):
 class Mention(NamedTuple):
     """A token in a config, with its id if that is given."""
 
-    entry: Entry
+    entry: WrittenToken
     id: int | None
     place: str  # the key and the file
 
@@ -64,7 +64,7 @@ def _named(source: Source) -> Iterator[Mention]:
         if key in _LISTS:
             values = list(value.values()) if isinstance(value, dict) else checked(source, place, value, list)
         for each in values:
-            entry = checked(source, place, {"content": each} if isinstance(each, str) else each, Entry)
+            entry = checked(source, place, {"content": each} if isinstance(each, str) else each, WrittenToken)
             if entry.content:
                 yield Mention(msgspec.structs.replace(entry, special=True), None, place)
 
@@ -75,11 +75,15 @@ def _listed(source: Source, special: set[str]) -> list[Mention]:
     if (decoder := source.config.get(DECODER)) is not None:
         for key, value in checked(source, f"`{DECODER}` in {CONFIG}", decoder, dict).items():
             place = f"{quoted(key)} of `{DECODER}` in {CONFIG}"
-            mentions.append(Mention(checked(source, place, value, Entry), _checked_id(source, place, key), place))
+            mentions.append(
+                Mention(checked(source, place, value, WrittenToken), _checked_id(source, place, key), place)
+            )
     else:
         for text, value in source.json(ADDED_FILE).items():
             place = f"{quoted(text)} in {ADDED_FILE}"
-            mentions.append(Mention(Entry(text, special=text in special), _checked_id(source, place, value), place))
+            mentions.append(
+                Mention(WrittenToken(text, special=text in special), _checked_id(source, place, value), place)
+            )
     seen: dict[int | None, str] = {}
     for entry, token_id, place in mentions:
         if not entry.content:
@@ -204,7 +208,7 @@ class Additions:
                 "the model may not know it.",
             )
         token = mention.entry.token(token_id)
-        if (known := self.tokens.get(text)) and (keeps_flags or mention.entry == Entry(text, special=True)):
+        if (known := self.tokens.get(text)) and (keeps_flags or mention.entry == WrittenToken(text, special=True)):
             if known.special or any(key in mention.place for key in _LISTS):
                 return
             token = known._replace(special=True)

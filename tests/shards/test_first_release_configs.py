@@ -1,0 +1,48 @@
+"""Exports that the first release made from a folder whose configs it did not apply. Never regenerate them."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import tokenloupe
+
+ARGUMENTS = ["export", "-t", "model", "a.jsonl", "b.jsonl", "--eos-id", "0", "--processes", "1", "--out"]
+AS_WRITTEN = [[*b"high tide a", 0], [*b"high tide b", 0]]
+
+
+@pytest.fixture(autouse=True)
+def copied(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).with_name("first_release_configs"), tmp_path / "copy"))
+    for path in Path().glob("*.jsonl"):
+        os.utime(path, ns=(0, 0))  # as they were, since git keeps no times
+
+
+def documents(folder):
+    shards = tokenloupe.open_shards(folder)
+    return [list(shards[number]) for number in range(len(shards))]
+
+
+def test_a_finished_one_opens_and_verifies_as_written(cli):
+    assert documents("whole") == AS_WRITTEN
+    assert tokenloupe.open_shards("whole").tokenizer.encode("tide") == [*b"tide"]
+    assert cli("shards", "whole", "--verify").status == 0
+
+
+@pytest.mark.parametrize("folder", ["killed", "whole"])
+def test_running_it_again_keeps_its_ids_and_says_so(cli, folder):
+    result = cli(*ARGUMENTS, folder)
+    assert result.status == 0 and "earlier release" in result.err + result.out
+    assert documents(folder) == AS_WRITTEN
+    assert cli("shards", folder, "--verify").status == 0
+
+
+@pytest.mark.parametrize("processes", [1, 2])
+def test_a_new_one_applies_the_configs(cli, processes):
+    assert cli("export", "-t", "model", "a.jsonl", "b.jsonl", "--processes", processes, "--out", "new").status == 0
+    assert documents("new") == [[*b"high ", 301, *b" a", 300], [*b"high ", 301, *b" b", 300]]
+    assert json.loads(Path("new/manifest.json").read_text())["after"] == [300]
+    assert tokenloupe.open_shards("new").tokenizer.encode("tide") == [301]
+    assert cli("shards", "new", "--verify").status == 0

@@ -114,3 +114,7 @@ def test_the_verdict_owns_up_to_a_small_group_that_is_harmed(tokenizer):
 )
 def test_the_verdict_says_when_the_harm_is_to_whitespace(text, ending):
     assert tokenloupe.compare("bert", texts=[text]).verdict.endswith(ending)
+
+
+def test_a_change_that_hardly_shows_is_spelled_out(cli):
+    assert "It looks alike, but has U+0066 U+0069" in cli("compare", "-t", "t5", "--text", "ﬁne").out

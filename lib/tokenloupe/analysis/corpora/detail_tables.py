@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
+from typing import Literal
 
 from tokenloupe.analysis.characters import visible
 from tokenloupe.analysis.corpora.comparison import MetricRow
@@ -11,6 +12,7 @@ from tokenloupe.analysis.corpora.verdict import percent
 from tokenloupe.core.differences import first_difference
 from tokenloupe.documents.document import Document
 
+_LOOKS: dict[Literal["NFC", "NFKC"], str] = {"NFC": "the same", "NFKC": "alike"}
 _WORD_SHOWN = 20  # characters
 
 
@@ -56,12 +58,13 @@ def sizes(rows: Sequence[MetricRow]) -> Table:
 
 
 def _unseen_change(before: str, after: str) -> str:
-    """For texts that look the same, as after NFC."""
-    if before == after or unicodedata.normalize("NFC", before) != unicodedata.normalize("NFC", after):
+    """For texts that look the same, as after NFC, or nearly so, as after NFKC."""
+    forms = [form for form in _LOOKS if unicodedata.normalize(form, before) == unicodedata.normalize(form, after)]
+    if before == after or not forms:
         return ""
     at = first_difference(before, after)
     old, new = (" ".join(f"U+{ord(char):04X}" for char in text[at : at + 2]) for text in (before, after))
-    return f"It looks the same, but has {new} where the text has {old}."
+    return f"It looks {_LOOKS[forms[0]]}, but has {new} where the text has {old}."
 
 
 def _title(what: str, rows: Sequence[MetricRow]) -> str:

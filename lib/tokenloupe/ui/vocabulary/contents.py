@@ -73,7 +73,9 @@ def _share_table(chosen: list[Chosen], shares: list[dict[str, float]]) -> None:
     for name in names[:_MOST_ROWS]:
         cells = (cell(own.get(name, 0), each.colour) for each, own in zip(chosen, shares, strict=True))
         rows.append(f"<td>{name}</td>{''.join(cells)}")
-    table = f'<table class="loupe-table loupe-shares"><tr>{"</tr><tr>".join(rows)}</tr></table>'
+    # The columns are equally wide, or their bars would have different scales.
+    opening = '<table class="loupe-table loupe-shares" style="table-layout: fixed"><col style="width: 8rem">'
+    table = f"{opening}<tr>{'</tr><tr>'.join(rows)}</tr></table>"
     st.html(f'<div style="overflow-x: auto">{table}</div>')
 
 

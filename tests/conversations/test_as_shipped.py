@@ -10,6 +10,7 @@ import pytest
 
 import tokenloupe
 from conversations.examples import ARGUMENTS, PLAIN, STOCK, TOOLS, say, stock, tool, with_call
+from gguf_samples import WRITER
 from tokenloupe import InputError
 from tokenloupe.conversations.conversation import Conversation
 from tokenloupe.conversations.cost import Chat
@@ -131,6 +132,13 @@ def test_templates_are_found_and_kept_in_an_export(files, with_tools, tokenizer,
     for folder in (model.parent, tmp_path / "shards/tokenizer"):
         chat = Chat(tokenloupe.load(folder))
         assert [chat.prompt(Conversation(PLAIN, tools)).text for tools in (None, TOOLS)] == ["plain", with_tools]
+
+
+def test_a_gguf_files_templates_are_used(tmp_path):
+    vocabulary = {"model": "gpt2", "pre": "llama-bpe", "tokens": ["a", "b", "ab"], "merges": ["a b"]}
+    templates = {"tokenizer.chat_template": "a", "tokenizer.chat_template.tool_use": "bab"}
+    (tmp_path / "model.gguf").write_bytes(WRITER["gguf_bytes"](vocabulary | templates))
+    assert [tokenloupe.chat(tmp_path, PLAIN, tools=tools)["ids"][0] for tools in (None, TOOLS)] == [[0], [1, 2]]
 
 
 def test_a_warning_comes_whenever_transformers_differs(tokenizer):

@@ -143,7 +143,11 @@ def test_conversations_from_parquet_by_way_of_pandas(take):
     messages = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
     frame = pa.Table.from_pylist([{"messages": messages}]).to_pandas()
     for holder in (frame, frame["messages"], [messages]):
-        assert take(holder, conversations=True)[0].fields == {"messages": messages, "tools": None}
+        assert take(holder, conversations=True)[0].fields == {
+            "messages": messages,
+            "tools": None,
+            "chat_template_kwargs": None,
+        }
 
 
 def test_documents_keep_their_places(take):

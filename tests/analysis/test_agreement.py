@@ -37,9 +37,11 @@ def test_a_wrong_split_pattern(tokenizer):
     assert first.minimal in " iPhone" and first.ours == tokenizer(LLAMA3).encode(first.minimal) != first.theirs
 
 
-def test_xlm_r_has_two_causes(tokenizer):
+def test_xlm_r_has_two_causes(tokenizer, tmp_path):
+    bare = tmp_path / "xlm-r.model"  # without the configs that shift its ids
+    bare.write_bytes(tokenizer(f"{XLMR}:sentencepiece.bpe.model").source.data)
     texts = ["Hello there", unicodedata.normalize("NFD", "Say 한글 now"), "More words"]
-    result = agree(tokenizer(f"{XLMR}:sentencepiece.bpe.model"), tokenizer(XLMR), texts)
+    result = agree(tokenizer(str(bare)), tokenizer(XLMR), texts)
     assert [(cause.stage, cause.documents) for cause in result.causes] == [("other ids", 2), ("normalization", 1)]
     assert [len(cause.examples[0].minimal) for cause in result.causes] == [1, 2]
 

@@ -16,6 +16,7 @@ from tokenloupe.analysis.options import VocabOptions
 from tokenloupe.analysis.vocabularies.difference import difference
 from tokenloupe.analysis.vocabularies.sets import VocabularySets
 from tokenloupe.analysis.vocabularies.table import VocabularyTable, search_all
+from tokenloupe.documents.report import ReadReport
 
 LARGE = ["FacebookAI/xlm-roberta-base", "o200k_base", "google-bert/bert-base-multilingual-cased", "cl100k_base"]
 BPE = ["gpt2", "cl100k_base", "o200k_base", "EleutherAI/pythia-70m"]
@@ -54,7 +55,7 @@ def corpus(folder):
     with timed("Four BPE tokenizers, from loading to report", 10):
         tokenizers = [tokenloupe.load(spec) for spec in BPE]
         result = compare(tokenloupe.read_documents(Path(folder, "part-0.jsonl")), tokenizers)
-        report.as_html(Tables(result, window=8192, price=1))
+        report.as_html(Tables(result, window=8192, price=1), ReadReport())
     print(f"on {result.totals[0]['bytes'] / 1e6:.1f} MB")
 
 

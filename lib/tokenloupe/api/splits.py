@@ -82,10 +82,10 @@ def explain(
 def decode(tokenizer: TokenizerLike, ids: GivenIds) -> DecodedText:
     """Turn ids back into text. They may be a list, a batch, or a string such as a printed tensor or a log line.
 
-    The result is a string with a line for each row. It also has `rows`, `masked` and `notes`.
+        decode("gpt2", [15496, 995])  # 'Hello world'
+        decode("gpt2", "labels: [[-100, 995], [15496, 0]]").rows[0].text  # '[1 masked] world'
 
-    decode("gpt2", [15496, 995])  # 'Hello world'
-    decode("gpt2", "labels: [[-100, 995], [15496, 0]]").rows[0].text  # '[1 masked] world'
+    The result is a string with a line for each row. It also has `rows`, `masked` and `notes`.
     """
     decoded = decode_rows(load(tokenizer), rows_of(ids))
     log(*decoded.notes)

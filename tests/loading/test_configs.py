@@ -204,3 +204,17 @@ def test_a_bad_config_is_named_with_its_key(folder, spec, config, message):
 def test_nothing_doubtful_is_silent(folder, spec, config, message):
     [warning] = tokenloupe.load(folder(spec, **config)).warnings
     assert message in warning
+
+
+@pytest.mark.parametrize("spec", [LLAMA, GPT2_JSON])
+def test_a_config_may_hold_the_numbers_that_python_writes(folder, tokenizer, spec):
+    path = folder(spec, model_max_length=float("inf"), eos_token="<|im_end|>")
+    (path / "config.json").write_text(json.dumps({"model_type": "mamba2", "limit": [float("nan"), float("inf")]}))
+    assert parsed(path, "Hi<|im_end|>") == [*tokenizer(spec).encode("Hi"), len(tokenizer(spec))]
+
+
+@pytest.mark.parametrize("text", ["a ☃ b", "a☃b", "☃ ☃ b", "a☃ b ☃"])
+def test_the_space_after_an_unknown_token_is_decoded(tokenizer, text):
+    t5 = tokenizer("t5")
+    library, ids = sentencepiece.SentencePieceProcessor(model_proto=t5.source.data), t5.encode(text)
+    assert t5.decode(ids) == library.decode(ids).replace(" ⁇ ", "<unk>") == text.replace("☃", "<unk>")

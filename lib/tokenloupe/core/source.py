@@ -1,5 +1,6 @@
 """Everything needed to build a tokenizer again, with no disk and no network."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -76,8 +77,12 @@ class Source:
 
     def json(self, file: str) -> dict[str, Any]:
         """The object in one of the files, or an empty one if there is no such file."""
+        data = self.files.get(file, b"{}").removeprefix(b"\xef\xbb\xbf")
         try:
-            return msgspec.json.decode(self.files.get(file, b"{}").removeprefix(b"\xef\xbb\xbf"), type=dict[str, Any])
+            # Python wrote the configs, and only its own parser takes these numbers. Mamba 2's config.json has one.
+            if file in CONFIG_FILES and (b"Infinity" in data or b"NaN" in data):
+                return msgspec.convert(json.loads(data), dict[str, Any])
+            return msgspec.json.decode(data, type=dict[str, Any])
         except (ValueError, RecursionError) as error:
             raise InputError(f"{self.name}: {file} is not a valid JSON object ({error}).") from None
 

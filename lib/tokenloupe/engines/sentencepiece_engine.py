@@ -259,5 +259,9 @@ class SentencePieceTokenizer(EngineTokenizer):
 
     def _mark_is_a_space(self, token: str) -> bool:
         """Whether a word mark after this added token is taken to be a space of the text."""
-        trims = self.model.normalizer_spec.remove_extra_whitespaces
+        spec = self.model.normalizer_spec
+        trims = spec.remove_extra_whitespaces
+        # Without byte fallback the unknown token comes from within a stretch, so no mark was put after it.
+        if self.special_tokens.get(token) == self.unknown_id and not self.model.trainer_spec.byte_fallback:
+            return bool(trims or spec.add_dummy_prefix)
         return not self._marks_each_stretch or bool(trims and token in self.ordinary_added)

@@ -46,3 +46,15 @@ def test_a_new_one_applies_the_configs(cli, processes):
     assert json.loads(Path("new/manifest.json").read_text())["after"] == [300]
     assert tokenloupe.open_shards("new").tokenizer.encode("tide") == [301]
     assert cli("shards", "new", "--verify").status == 0
+
+
+@pytest.mark.parametrize("folder", ["killed", "whole", "new"])
+def test_templates_that_are_read_only_now_are_copied_only_into_a_new_one(cli, folder):
+    templates = {"chat_template.json": '{"chat_template": "a"}', "additional_chat_templates/tool_use.jinja": "b"}
+    Path("model/additional_chat_templates").mkdir()
+    for name, text in templates.items():
+        Path("model", name).write_text(text)
+    assert cli(*ARGUMENTS, folder).status == 0
+    assert (documents(folder) == AS_WRITTEN) == (folder != "new")
+    assert [Path(folder, "tokenizer", name).exists() for name in templates] == [folder == "new"] * 2
+    assert cli("shards", folder, "--verify").status == 0

@@ -226,3 +226,8 @@ def test_an_exports_copy_of_phi_3_strips_unless_the_first_release_made_it(loaded
         "<|end|> ▁a",
         "<|end|> ▁ <0x0A> a",
     ]
+
+
+@pytest.mark.parametrize("name", ["qwen2", "qwen35", "deepseek-r1-qwen", "llama-bpe"])
+def test_qwens_missing_normalizer_is_told(name, loaded):
+    assert any("NFC" in warning for warning in loaded(named_bpe(name)).warnings) == ("qwen" in name)

@@ -158,3 +158,29 @@ def test_the_fairseq_family(keys, tmp_path):
     assert ours.encode("Hello world ☃", add_special=True) == theirs.encode("Hello world ☃")
     assert ours.special_tokens == {text: theirs.convert_tokens_to_ids(text) for text in ours.special_tokens}
     assert len(ours) == len(theirs)
+
+
+def test_flan_t5s_file_keeps_trailing_whitespace_and_says_so(tmp_path):
+    folder = copy_of("google/flan-t5-small", tmp_path / "model", ["tokenizer.json", *CONFIGS])
+    ours, theirs = tokenloupe.load(folder), transformers.AutoTokenizer.from_pretrained(folder)
+    assert ours.encode("Hi\n") == [*theirs.encode("Hi\n", add_special_tokens=False), 3]
+    assert "whitespace at the end of a text" in ours.warnings[0]
+
+
+@pytest.mark.parametrize("add_prefix_space", [None, False])
+def test_llama_with_chat_tokens(tokenizer, add_prefix_space, tmp_path):
+    (older := tmp_path / "older").mkdir()
+    (older / "tokenizer.model").write_bytes(tokenizer("shared/tokenizers/tokenizer.llama2").source.data)
+    edit(older, tokenizer_class="LlamaTokenizer", add_bos_token=True, add_prefix_space=add_prefix_space)
+    assert "a run of spaces" in tokenloupe.load(older).warnings[0]
+
+    theirs = transformers.AutoTokenizer.from_pretrained(older)
+    theirs.add_special_tokens({"eos_token": "<|im_end|>", "additional_special_tokens": ["<|im_start|>"]})
+    theirs.save_pretrained(saved := tmp_path / "saved")
+    ours, _ = assert_same(saved)
+    assert (ours.eos_id, ours.warnings) == (32000, [])
+
+    edit(saved, add_prefix_space=False)
+    ours, _ = assert_same(saved)
+    assert bool(ours.warnings) == (add_prefix_space is None)
+    assert ours.decode(ours.encode(" Hi")) == " Hi"

@@ -96,6 +96,8 @@ def _warnings(source: Source, model: Any) -> list[str]:
         departures.append("adds no word mark before a leading space")
         if switches.legacy is None:
             departures.append("adds none after an added token")
+    if family == "llama":  # its conversion ranks merges by id, where SentencePiece goes by score
+        departures.append("can split a run of spaces otherwise")
     if family in ("llama", "gemma") and switches.add_bos_token is None:
         departures.append("adds no BOS")
     if family == "t5" or family in _FIRST_PIECES:

@@ -169,6 +169,8 @@ def _departures(source: Source, parts: _Parts) -> list[str]:
         if [step.get("prepend_scheme") for step in cutting] == [scheme]:
             return []
         what = "puts word marks otherwise at a leading space or after an added token"
+    elif family in ("t5", "xlmroberta") and kinds == ["Metaspace"]:
+        what = "and SentencePiece give no token for whitespace at the end of a text or before an added token"
     else:
         return []
     return [f"These are the ids of {source.main}. transformers 5 {what}."] if config.class_of(source) else []

@@ -17,6 +17,7 @@ from tokenloupe.formats.gguf.pre_tokenizers import Alphabet, pre_tokenizer_name
 from tokenloupe.formats.gguf.stripping import stripping
 
 Step = dict[str, Any]
+_TRAINED_WITH_NFC = ("qwen2", "qwen35", "deepseek-r1-qwen")
 
 
 def bpe(source: Source, entries: Entries) -> Tokenizer:
@@ -28,6 +29,11 @@ def bpe(source: Source, entries: Entries) -> Tokenizer:
         entries.warnings.append(
             f"It is split by llama.cpp's rules for {quoted(pre_tokenizer_name(entries.metadata))}, which "
             "may differ from the model's own. For exact ids, use the original model's tokenizer.json."
+        )
+    if pre_tokenizer_name(entries.metadata) in _TRAINED_WITH_NFC:
+        entries.warnings.append(
+            "Qwen's models compose accents (NFC), which GGUF does not record, so text with decomposed accents gets "
+            "llama.cpp's ids and not the model's. Normalize the text to NFC, or use the model's tokenizer.json."
         )
     vocab = entries.ids_by_text(entries.texts)
     model = {

@@ -31,6 +31,7 @@ def test_pretraining_from_a_corpus_to_megatron_shards(app, page, cli, tmp_path, 
 
     app.choose("Group by field", "language")
     app.tab("By group")
+    app.click_text("As a table")
     expect(page.locator(".scores tr", has_text="zho_Hans").locator("td").nth(1)).to_contain_text("lost")
 
     app.go_to("Train")

@@ -137,7 +137,7 @@ def test_the_fields_offered_for_grouping(name, content, fields, tmp_path):
 def test_an_upload_of_a_models_folder_gives_each_tokenizer_in_it():
     files = {
         "config.json": b"{}",
-        "added_tokens.json": json.dumps({f"<extra_{n}>": 200 + n for n in range(200)}).encode(),
+        "added_tokens.json": json.dumps({f"<extra_{n}>": 257 + n for n in range(200)}).encode(),
         "merges.txt": b"#version: 0.2\na b\n",
         "vocab.json": json.dumps({piece: n for n, piece in enumerate(["ab", *ByteLevel.alphabet()])}).encode(),
         "vocab.txt": b"[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\nab\n",

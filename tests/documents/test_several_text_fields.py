@@ -10,7 +10,7 @@ import tokenloupe
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.shards.export.fingerprint import deciding_fields
 
-FIELDS = ["review, in full", "comment"]
+FIELDS = ["comment", "review, in full"]
 FLAGS = [word for name in FIELDS for word in ("--text-field", name)]
 TABLES = [
     pd.DataFrame({"comment": ["Not this one"], "review, in full": ["Good soup"]}),
@@ -33,19 +33,19 @@ def written(folder, suffix="csv"):
 
 
 @pytest.mark.parametrize("suffix", WRITERS)
-def test_each_file_uses_the_first_field_that_it_has(suffix, tmp_path):
+def test_each_file_uses_the_last_field_that_it_has(suffix, tmp_path):
     documents = tokenloupe.read_documents(written(tmp_path, suffix), text_field=FIELDS)
     assert [each.text for each in documents] == ["Good soup", "Cold tea"]
 
 
-def test_documents_in_memory_use_the_first_field_that_they_have():
+def test_documents_in_memory_use_the_last_field_that_they_have():
     given = [tokenloupe.Document("1", "Own", "here", 1, table.to_dict("records")[0]) for table in TABLES]
     assert [each.text for each in tokenloupe.read_documents(given, text_field=FIELDS)] == ["Good soup", "Cold tea"]
 
 
 def test_the_error_leads_to_an_export_of_both_files(cli, tmp_path):
     command = ["export", "-t", "bytes", "--no-eos", *written(tmp_path), "--out"]
-    assert "repeat `--text-field`" in " ".join(cli(*command, tmp_path / "one", *FLAGS[:2]).err.split())
+    assert "repeat `--text-field`" in " ".join(cli(*command, tmp_path / "one", *FLAGS[2:]).err.split())
     assert cli(*command, tmp_path / "both", *FLAGS).status == 0
     assert [bytes(ids.tolist()) for ids in tokenloupe.open_shards(tmp_path / "both")] == [b"Good soup", b"Cold tea"]
 

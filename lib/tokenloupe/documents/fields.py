@@ -33,8 +33,8 @@ def folded(name: str) -> str:
 
 
 def field_names(wanted: TextField) -> tuple[str, ...]:
-    """The text fields that the user asked for, in order."""
-    return tuple(filter(None, wanted if isinstance(wanted, tuple) else [wanted]))
+    """In order of preference. The last one given wins, as it does for any flag that is repeated."""
+    return tuple(filter(None, reversed(wanted) if isinstance(wanted, tuple) else [wanted]))
 
 
 def names_text(name: str, wanted: TextField) -> bool:
@@ -74,7 +74,7 @@ def _leaves(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]
 
 
 def choose_text_field(sample: Sequence[dict[str, Any]], wanted: TextField, id_field: str, source: str) -> str:
-    """The first one asked for that is there; else `text`; else the only one with a usual name, or that holds words."""
+    """The last one asked for that is there; else `text`; else the only one with a usual name, or that holds words."""
     names = field_names(wanted)
     for name in names:
         if any(isinstance(lookup(record, name), str) for record in sample):

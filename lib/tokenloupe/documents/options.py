@@ -10,9 +10,9 @@ from tokenloupe.core.options import ANY_CASE, ESCAPED, Option, Options
 
 Per = Literal["file", "line", "paragraph"]
 InputFormat = Literal["text", "jsonl", "json", "csv", "tsv", "xlsx", "parquet", "pdf", "docx"]
-TextField = str | tuple[str, ...] | None  # of several, each file uses the first that it has
+TextField = str | tuple[str, ...] | None  # of several, each file uses the last that it has
 _TEXT_FIELD_HELP = (
-    "The field or column with the text. Dots reach nested fields. Of several, each file uses the first that it has."
+    "The field or column with the text. Dots reach nested fields. Of several, each file uses the last that it has."
 )
 _SEPARATOR_HELP = r"What stands between the documents of plain text, or the cells of a table. \n and \t work."
 
@@ -44,7 +44,7 @@ class ReadOptions(Options, frozen=True, kw_only=True):
         super().__post_init__()
         if isinstance(self.text_field, tuple):
             # One name is stored as a string, as it is in the records and fingerprints of earlier exports.
-            names = tuple(dict.fromkeys(self.text_field))
+            names = tuple(dict.fromkeys(reversed(self.text_field)))[::-1]
             force_setattr(self, "text_field", names if len(names) > 1 else next(iter(names), None))
         if self.separator == "":
             raise InputError("--separator is empty. Give the text that stands between documents.")

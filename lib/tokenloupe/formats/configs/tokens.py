@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
@@ -79,7 +79,7 @@ def _listed(source: Source, special: set[str]) -> list[Mention]:
                 Mention(checked(source, place, value, WrittenToken), _checked_id(source, place, key), place)
             )
     else:
-        for text, value in source.json(ADDED_FILE).items():
+        for text, value in _added_file(source).items():
             place = f"{quoted(text)} in {ADDED_FILE}"
             mentions.append(
                 Mention(WrittenToken(text, special=text in special), _checked_id(source, place, value), place)
@@ -222,7 +222,7 @@ class Additions:
 
     def _compare_files(self) -> None:
         source = self._source
-        for text in source.json(ADDED_FILE) if source.config.get(DECODER) is not None else ():
+        for text in _added_file(source) if source.config.get(DECODER) is not None else ():
             if self._id_of(text) is None:
                 self._warn("stale", f"{quoted(text)} in {ADDED_FILE} is left out, since `{DECODER}` does not list it.")
         for key in ("bos_token", "eos_token"):
@@ -231,3 +231,8 @@ class Additions:
             if first and second and first != second:
                 used = quoted(source.configured_token(key.removesuffix("_token")) or "")
                 self._warn(key, f"{CONFIG} and {MAP_FILE} differ on `{key}`. As in transformers, it is {used}.")
+
+
+def _added_file(source: Source) -> dict[str, Any]:
+    """Some tools write an empty file, or an empty list, when nothing was added."""
+    return {} if source.files.get(ADDED_FILE, b"").strip() in (b"", b"[]") else source.json(ADDED_FILE)

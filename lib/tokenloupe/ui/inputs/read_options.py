@@ -68,7 +68,8 @@ def form(*, own_files: bool) -> Form[ReadOptions]:
                 asked.ask("id_field")
                 asked.ask("format")
             if more := _more_text_fields():
-                asked.values["text_field"] = [first, *more] if first else more
+                # The last wins, and a later answer must not change how an earlier file is read.
+                asked.values["text_field"] = ([first, *more] if first else more)[::-1]
             asked.ask("skip_bad")
     return asked
 

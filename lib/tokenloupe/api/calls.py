@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
 from tokenloupe.core.errors import InputError
@@ -32,7 +32,6 @@ def tokenizers_of(given: Tokenizers) -> list[Tokenizer]:
     return tokenizers
 
 
-@contextmanager
 def inputs_of(
     inputs: Inputs | None,
     texts: str | Iterable[str] | None,
@@ -40,10 +39,14 @@ def inputs_of(
     progress: bool | Progress = False,
     *,
     required: bool = True,
-) -> Iterator[Reading]:
-    """Guesses and skipped records are logged at the end."""
+) -> AbstractContextManager[Reading]:
     is_given = inputs is not None or texts is not None
-    reading = Reading(named_inputs(inputs, texts=texts) if required or is_given else [], options)
+    return watched(Reading(named_inputs(inputs, texts=texts) if required or is_given else [], options), progress)
+
+
+@contextmanager
+def watched(reading: Reading, progress: bool | Progress) -> Iterator[Reading]:
+    """Shows progress, and logs guesses and skipped records at the end."""
     try:
         with progress_of(progress) as reading.progress:
             yield reading

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from tokenloupe.api.calls import READING, log, progress_of, read_options
+from tokenloupe.api.calls import READING, read_options, watched
 from tokenloupe.core.option_names import keywords_in_errors
 from tokenloupe.core.progress import Progress
 from tokenloupe.documents.document import Document
@@ -37,10 +37,7 @@ def read_documents(
     reading = Reading(named_inputs(*inputs, texts=texts), how)
 
     def documents() -> Iterator[Document]:
-        try:
-            with keywords_in_errors(), progress_of(progress) as reading.progress:
-                yield from reading.documents(*kept)
-        finally:
-            log(*reading.notes, *reading.warnings)
+        with keywords_in_errors(), watched(reading, progress):
+            yield from reading.documents(*kept)
 
     return documents()

@@ -12,7 +12,7 @@ _MOST_TRIED = 5
 
 
 def keeping() -> saved.Keeping:
-    """This session's saved entries."""
+    """This tab's saved entries."""
     if known := saved.current():
         return known
     autosave.save_all()  # the session that this one follows may have changed a moment ago

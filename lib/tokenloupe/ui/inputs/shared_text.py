@@ -14,7 +14,7 @@ _SAVED_AS = "splits-text.txt"
 
 
 def draft() -> Draft:
-    """This session's text: the saved one, or else the welcome."""
+    """This tab's text: the saved one, or else the welcome."""
     return kept_draft("shared_text", lambda: _sample("welcome.txt"))
 
 

@@ -42,7 +42,7 @@ _open: WeakValueDictionary[str, Channel] = WeakValueDictionary()
 
 
 def channel(name: str, answer: Answer) -> Channel:
-    """This session's channel of that name, which from now on answers with `answer`."""
+    """This tab's channel of that name, which from now on answers with `answer`."""
     kept: Channel = st.session_state.setdefault(f"live_channel_{name}", Channel(answer))
     kept.answer = answer
     return kept

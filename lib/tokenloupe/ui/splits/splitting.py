@@ -107,6 +107,6 @@ class Latest:
 
 
 def latest() -> Latest:
-    """This session's last splits."""
+    """This tab's last splits."""
     kept: Latest = st.session_state.setdefault("latest_splits", Latest())
     return kept

@@ -82,7 +82,7 @@ class Keeper:
 
 
 def keeper(key: str) -> Keeper:
-    """This session's keeper for a view."""
+    """This tab's keeper for a view."""
     keepers: dict[str, Keeper] = st.session_state.setdefault("view_keepers", {})
     if key not in keepers:
         keepers[key] = Keeper(key)

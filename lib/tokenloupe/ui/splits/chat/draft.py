@@ -224,7 +224,7 @@ def _example() -> ChatDraft:
 
 
 def current() -> ChatDraft:
-    """This session's draft, which starts as the example."""
+    """This tab's draft, which starts as the example."""
     saved.entry("chat_draft", _SavedChat, _example, restore=_restored, store=_stored)
     draft: ChatDraft = st.session_state.chat_draft
     return draft

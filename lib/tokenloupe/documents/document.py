@@ -2,7 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+
+class Block(NamedTuple):
+    """A stretch of a document that reads best whole, in character offsets. Blocks nest, and never cross."""
+
+    start: int
+    end: int
+    kind: Literal["code", "table", "header row", "row", "list", "item"]
 
 
 @dataclass(slots=True)
@@ -15,7 +23,8 @@ class Document:
     line: int = 1  # the line or row where it starts
     fields: Mapping[str, Any] = field(default_factory=dict)  # those in `keep_fields`; None where a record lacks one
     page_starts: tuple[int, ...] = ()  # PDF: the character offset of each page
-    headings: tuple[tuple[int, int, str], ...] = ()  # PDF and docx: character offset, level from 1, title
+    headings: tuple[tuple[int, int, str], ...] = ()  # as its format declares: character offset, level from 1, title
+    blocks: tuple[Block, ...] = ()  # as its format declares, in the order of their starts, the outer one first
 
 
 class Bad(NamedTuple):

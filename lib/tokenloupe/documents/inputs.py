@@ -10,11 +10,12 @@ import hashlib
 import io
 import os
 import re
+import stat
 import sys
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import chain
@@ -63,6 +64,12 @@ class InputFile:
     def take_rows(self) -> Iterable[GivenRow]:
         """The rows of a Python object."""
         return (self.objects or ObjectRows(self.name)).take()
+
+    def is_stored_in(self, status: os.stat_result) -> bool:
+        """Whether this is the local file of that status, under any of its names."""
+        with suppress(OSError):
+            return self.kind == "path" and not self.archive and os.path.samestat(Path(self.location).stat(), status)
+        return False
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -182,7 +189,23 @@ def find_inputs(specs: Iterable[PathLike], *, guard: Guard | None = None) -> lis
         if not (members := [member for file in found for member in _unzipped(file)]):
             raise InputError(f"{spec} holds no files to read. Hidden files count only when you name them.")
         files += members
-    return files
+    return _without_redirected_output(files)
+
+
+def _without_redirected_output(files: list[InputFile]) -> list[InputFile]:
+    """Leaves out the files that standard output and standard error go to, as in `chunk DIR > DIR/out.jsonl`."""
+    outputs = []
+    for descriptor in (1, 2):
+        with suppress(OSError):  # it is closed
+            if stat.S_ISREG((status := os.fstat(descriptor)).st_mode):
+                outputs.append(status)
+    others = []
+    for file in files:
+        if not any(file.is_stored_in(output) for output in outputs):
+            others.append(file)
+        elif len(files) == 1 or (file.size and not file.listed):  # an empty one came from the shell's own `*`
+            raise InputError(f"{file.name} is both an input and where the output goes. Send the output elsewhere.")
+    return others
 
 
 def _find_local(spec: str, guard: Guard) -> Iterator[InputFile]:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from tokenloupe.chunking.fit import load_with_fitted, model_length
-from tokenloupe.chunking.options import ChunkOptions, Mode
+from tokenloupe.chunking.options import TEXT_MODES, ChunkOptions, Mode
 from tokenloupe.chunking.outline import Outline
 from tokenloupe.chunking.seams import has_seams
 from tokenloupe.chunking.text import Limit, check_room, cut_text
@@ -43,6 +43,10 @@ class Chunk:
     page: int | None  # of a PDF, from 1
     headings: tuple[str, ...]
     trimmed: int = 0  # tokens that `trim` threw away after this chunk, a lost EOS among them
+    # These three are set only with `with_headings`.
+    context: str = ""  # the heading path and a cut table's header row, as they stand in front of `text`
+    context_shortened: bool = False  # some of that was left out, to leave room for the text
+    embed_text: str | None = None  # prefix + context + text: what `ids` encode
 
 
 class Chunker:
@@ -65,6 +69,7 @@ class Chunker:
         overlap: int = 0,
         fit: bool | Tokenizers = False,
         prefix: str = "",
+        with_headings: bool = False,
         parse_special: bool = False,
         add_special: bool = False,
         add_bos: bool = False,
@@ -76,6 +81,7 @@ class Chunker:
                 mode=mode,
                 overlap=overlap,
                 prefix=prefix,
+                with_headings=with_headings,
                 add_bos=add_bos,
                 add_eos=add_eos,
                 parse_special=parse_special,
@@ -95,11 +101,11 @@ class Chunker:
         if options.size is None and not fitted:
             raise InputError("Give --size, or name a model with --fit.")
         self._limits = [_limit(each, fitted, options) for each in dict.fromkeys([*given, *fitted])]
-        if not self._limits or (options.mode != "text" and (len(self._limits) > 1 or options.prefix)):
+        if not self._limits or (options.mode not in TEXT_MODES and (len(self._limits) > 1 or options.prefix)):
             raise InputError("Give a tokenizer. Only text mode takes more than one, or a prefix.")
         if options.mode == "trim" and options.overlap:
             raise InputError("trim gives one chunk for each document, so it takes no --overlap.")
-        if options.mode == "text":
+        if options.mode in TEXT_MODES:
             check_room(self._limits, options.overlap)
 
     def chunks(self, document: Document | str) -> Iterator[Chunk]:
@@ -109,7 +115,7 @@ class Chunker:
         if isinstance(document, str):
             document = Document(id="", text=replace_surrogates(document)[0], source="", line=1)
         outline = Outline(document)
-        cut = self._text_chunks(document.text, outline) if self._mode == "text" else self._id_chunks(document.text)
+        cut = self._text_chunks(document.text, outline) if self._mode in TEXT_MODES else self._id_chunks(document.text)
         try:
             for index, (start, end, char_start, char_end, ids, boundary, trimmed) in enumerate(cut):
                 text = document.text[char_start:char_end]

@@ -9,7 +9,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.options import ANY_CASE, ESCAPED, Option, Options
 
 Per = Literal["file", "line", "paragraph"]
-InputFormat = Literal["text", "jsonl", "json", "csv", "tsv", "xlsx", "parquet", "pdf", "docx"]
+InputFormat = Literal["text", "jsonl", "json", "csv", "tsv", "xlsx", "parquet", "pdf", "docx", "html"]
 TextField = str | tuple[str, ...] | None  # of several, each file uses the last that it has
 _TEXT_FIELD_HELP = (
     "The field or column with the text. Dots reach nested fields. Of several, each file uses the last that it has."

@@ -9,6 +9,7 @@ from tokenloupe.documents import spool
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import NotTextError
 from tokenloupe.documents.fields import names_text
+from tokenloupe.documents.formats import markup
 from tokenloupe.documents.formats.names import content_suffix, named_format
 from tokenloupe.documents.options import InputFormat
 from tokenloupe.documents.source import OpenFile
@@ -21,11 +22,22 @@ _BINARY = ("xlsx", "parquet", "pdf", "docx")
 def read(source: OpenFile) -> Iterator[Document]:
     options = source.options
     are_rows = source.file.kind == "objects" or source.head.startswith(spool.SIGNATURE)
-    name = "rows" if are_rows else options.format or _detect(source)
+    name = "rows" if are_rows else _choose(source)
     if name != "text" and (options.per != "file" or (options.separator and name not in ("csv", "tsv"))):
         source.note(f"--per and --separator cut only plain text, and this was read as {name}.")
     documents: Iterator[Document] = import_module(f"{__package__}.{_MODULES.get(name, name)}").read(source)
     return documents
+
+
+def _choose(source: OpenFile) -> str:
+    asked = source.options.format
+    if asked == "html":
+        return markup.markup_to_read(source, asked) or _detect(source)
+    if asked:
+        return asked
+    if (found := _detect(source)) == "text":
+        markup.note_markup(source)
+    return found
 
 
 def _detect(source: OpenFile) -> InputFormat:

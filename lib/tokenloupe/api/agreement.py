@@ -17,7 +17,7 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.inputs import Inputs
 from tokenloupe.documents.objects import is_a, table_rows
-from tokenloupe.documents.options import InputFormat, Per
+from tokenloupe.documents.options import InputFormat, Per, Quoting
 from tokenloupe.loading.live import is_live
 from tokenloupe.loading.spec import TokenizerLike, load
 from tokenloupe.workspace.paths import PathLike
@@ -47,6 +47,8 @@ def agree(
     encoding: str | None = None,
     skip_bad: bool = False,
     input_format: InputFormat | None = None,
+    no_header: bool = False,
+    quoting: Quoting | None = None,
     progress: bool | Progress = False,
 ) -> Agreement:
     """Check that `other` gives the same ids: anything that `load` takes, or a function from text to ids.
@@ -68,7 +70,7 @@ def agree(
         parse_special=parse_special,
         add_special=add_special,
     )
-    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format)
+    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format, no_header, quoting)
     if texts is not None and (inputs is not None or options.bytes):
         raise InputError("texts cannot go with inputs or bytes, which are for files and tables.")
     if table_rows(texts) and not is_a(texts, "pandas", "Series"):

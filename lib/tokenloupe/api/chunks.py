@@ -11,7 +11,7 @@ from tokenloupe.chunking.run import ChunkingRun
 from tokenloupe.core.option_names import keywords_in_errors
 from tokenloupe.core.progress import Progress
 from tokenloupe.documents.inputs import Inputs
-from tokenloupe.documents.options import InputFormat, Per
+from tokenloupe.documents.options import InputFormat, Per, Quoting
 from tokenloupe.loading.several import Tokenizers
 
 if TYPE_CHECKING:
@@ -43,6 +43,8 @@ def chunk(
     encoding: str | None = None,
     skip_bad: bool = False,
     input_format: InputFormat | None = None,
+    no_header: bool = False,
+    quoting: Quoting | None = None,
     progress: bool | Progress = False,
 ) -> "pd.DataFrame":
     """Cut documents into chunks, with a row for each. For more chunks than memory holds, use `Chunker`.
@@ -62,7 +64,7 @@ def chunk(
         parse_special=parse_special,
         add_special=add_special,
     )
-    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format)
+    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format, no_header, quoting)
     cutting = ChunkingRun(Chunker.of(*load_with_fitted(tokenizers, fit), options))
     columns: Sequence[str] = Chunk.__match_args__
     with inputs_of(inputs, texts, how, progress) as reading:

@@ -11,7 +11,7 @@ from tokenloupe.conversations.template_args import spell_template_args
 from tokenloupe.core.option_names import keywords_in_errors
 from tokenloupe.core.progress import Progress
 from tokenloupe.documents.inputs import Inputs
-from tokenloupe.documents.options import InputFormat, Per
+from tokenloupe.documents.options import InputFormat, Per, Quoting
 from tokenloupe.loading.several import Tokenizers
 from tokenloupe.workspace.paths import PathLike
 
@@ -39,6 +39,8 @@ def count(
     encoding: str | None = None,
     skip_bad: bool = False,
     input_format: InputFormat | None = None,
+    no_header: bool = False,
+    quoting: Quoting | None = None,
     progress: bool | Progress = False,
 ) -> "pd.DataFrame":
     """Count documents, bytes and tokens, with percentiles of length: a row for each tokenizer and file, or group.
@@ -54,7 +56,7 @@ def count(
         template=template,
         template_args=spell_template_args(template_args),
     )
-    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format)
+    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format, no_header, quoting)
     loaded = tokenizers_of(tokenizers)
     with inputs_of(inputs, texts, how, progress) as reading:
         tables = count_tables(loaded, reading, options)
@@ -87,6 +89,8 @@ def compare(
     encoding: str | None = None,
     skip_bad: bool = False,
     input_format: InputFormat | None = None,
+    no_header: bool = False,
+    quoting: Quoting | None = None,
     progress: bool | Progress = False,
 ) -> "Compared":
     """Measure which tokenizer suits a corpus: a row of metrics for each tokenizer and file, or group.
@@ -111,7 +115,7 @@ def compare(
         parse_special=parse_special,
         add_special=add_special,
     )
-    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format)
+    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format, no_header, quoting)
     loaded = tokenizers_of(tokenizers)
     with inputs_of(inputs, texts, how, progress) as reading:
         tables = run_comparison(loaded, reading, options)

@@ -7,7 +7,7 @@ from tokenloupe.core.option_names import keywords_in_errors
 from tokenloupe.core.progress import Progress
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.inputs import Inputs, named_inputs
-from tokenloupe.documents.options import InputFormat, Per
+from tokenloupe.documents.options import InputFormat, Per, Quoting
 from tokenloupe.documents.reading import Reading
 
 
@@ -22,17 +22,19 @@ def read_documents(
     encoding: str | None = None,
     skip_bad: bool = False,
     input_format: InputFormat | None = None,
+    no_header: bool = False,
+    quoting: Quoting | None = None,
     keep_fields: Sequence[str] = (),
     progress: bool | Progress = False,
 ) -> Iterator[Document]:
-    """Stream the documents in files, folders, globs, zip archives, URLs, DataFrames and records.
+    """Stream the documents in files, folders, globs, archives, URLs, DataFrames and records.
 
         for document in read_documents("corpus/*.jsonl.gz", keep_fields=["meta.language"]):
             print(document.id, document.fields["meta.language"], len(document.text))
 
     Bad input raises `InputError`. Guesses and skipped records are logged as warnings when reading ends.
     """
-    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format)
+    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format, no_header, quoting)
     kept = [keep_fields] if isinstance(keep_fields, str) else list(keep_fields)
     reading = Reading(named_inputs(*inputs, texts=texts), how)
 

@@ -13,7 +13,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.option_names import keywords_in_errors
 from tokenloupe.core.progress import Progress
 from tokenloupe.documents.inputs import Inputs
-from tokenloupe.documents.options import InputFormat, Per
+from tokenloupe.documents.options import InputFormat, Per, Quoting
 from tokenloupe.loading.spec import TokenizerLike, load
 from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.export.options import ExportOptions, Oversize, WorkerOptions
@@ -64,6 +64,8 @@ def export(
     encoding: str | None = None,
     skip_bad: bool = False,
     input_format: InputFormat | None = None,
+    no_header: bool = False,
+    quoting: Quoting | None = None,
     progress: bool | Progress = False,
 ) -> dict[str, Any]:
     """Write token shards to the folder `out`, and give its manifest. Called again, it resumes.
@@ -97,7 +99,7 @@ def export(
         pad_id=pad_id,
     )
     workers = WorkerOptions.of(processes=processes, scheduler=scheduler)
-    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format)
+    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format, no_header, quoting)
     if not isinstance(out, str | os.PathLike):
         raise InputError(
             f"out= is {'missing' if out is None else 'not a path'}. Give a new or empty folder for the shards."

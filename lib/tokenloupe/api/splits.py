@@ -12,7 +12,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.option_names import keywords_in_errors
 from tokenloupe.core.options import EncodeOptions
 from tokenloupe.documents.inputs import Inputs
-from tokenloupe.documents.options import InputFormat, OneDocumentOptions, Per, ReadOptions
+from tokenloupe.documents.options import InputFormat, OneDocumentOptions, Per, Quoting, ReadOptions
 from tokenloupe.loading.several import Tokenizers
 from tokenloupe.loading.spec import TokenizerLike, load
 
@@ -34,13 +34,15 @@ def split(
     encoding: str | None = None,
     skip_bad: bool = False,
     input_format: InputFormat | None = None,
+    no_header: bool = False,
+    quoting: Quoting | None = None,
 ) -> Splits:
     """Cut one text with each tokenizer. Gives a list of `Split`, which a notebook draws side by side.
 
     split(["gpt2", "t5"], text="Hello world")[0].ids
     """
     switches = EncodeOptions.of(parse_special=parse_special, add_special=add_special)
-    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format)
+    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format, no_header, quoting)
     chosen = _one_text(inputs, text, texts, document, how)
     return Splits(
         each.split(chosen, parse_special=switches.parse_special, add_special=switches.add_special)
@@ -66,13 +68,15 @@ def explain(
     encoding: str | None = None,
     skip_bad: bool = False,
     input_format: InputFormat | None = None,
+    no_header: bool = False,
+    quoting: Quoting | None = None,
 ) -> Explanation:
     """Say how a token came about: its merges, its rivals or its matches. A notebook draws the result.
 
     explain("gpt2", text="unbelievable", token=1).reason
     """
     options = ExplainOptions.of(token=token, parse_special=parse_special, add_special=add_special)
-    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format)
+    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format, no_header, quoting)
     chosen = _one_text(inputs, text, texts, document, how)
     found = load(tokenizer).split(chosen, parse_special=options.parse_special, add_special=options.add_special)
     return explaining.explain(found, options.token)

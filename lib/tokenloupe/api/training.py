@@ -8,7 +8,7 @@ from tokenloupe.core.option_names import keywords_in_errors
 from tokenloupe.core.progress import Progress
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.inputs import Inputs
-from tokenloupe.documents.options import InputFormat, Per
+from tokenloupe.documents.options import InputFormat, Per, Quoting
 from tokenloupe.training.boundaries import Pretokenizer
 from tokenloupe.training.options import Model, Normalization, TrainOptions, TrainRunOptions
 from tokenloupe.training.request import train_as_asked
@@ -51,6 +51,8 @@ def train(
     encoding: str | None = None,
     skip_bad: bool = False,
     input_format: InputFormat | None = None,
+    no_header: bool = False,
+    quoting: Quoting | None = None,
     progress: bool | Progress = False,
 ) -> Tokenizer:
     """Train a tokenizer, save it in the new folder `out` or in the workspace under `name`, and give it.
@@ -81,7 +83,7 @@ def train(
         seed=seed,
     )
     asked = TrainRunOptions.of(out=out, name=name, sweep=sweep, repeat=repeat)
-    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format)
+    how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format, no_header, quoting)
     with inputs_of(inputs, texts, how, progress, required=repeat is None) as reading:
         outcome = train_as_asked(reading, options, asked, pretokenizer)
     log(*outcome.notes, *outcome.warnings)

@@ -14,7 +14,7 @@ from tokenloupe.cli.inputs import GivenInputs
 from tokenloupe.core.options import Field, Options, fields_of
 from tokenloupe.documents.options import ReadOptions
 
-_INPUT_HELP = "Files, folders, globs, zip archives, URLs, or - for standard input."
+_INPUT_HELP = "Files, folders, globs, zip and tar archives, URLs, or - for standard input."
 _METAVARS = {int: "N", float: "NUMBER", str: "NAME"}
 
 

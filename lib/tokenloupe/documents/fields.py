@@ -13,6 +13,8 @@ _USUAL_NAMES = {
     *("texts", "rawcontent", "rawtext", "pagecontent", "fulltext"),
 }
 _LABEL = re.compile(r"[!-~]*")  # such as `en` or a URL: what is left when the text column is missing
+_REFERENCE = re.compile(r"[\W\d_]*|\w+://\S+|[^\n]{1,120}\.[A-Za-z][A-Za-z\d]{1,4}")  # a number, URL or file name
+_TITLE_CHARACTERS = 40
 _DEPTH_SEARCHED = 8
 _ITEMS_SEARCHED = 3
 _NAMES_SHOWN = 20
@@ -73,6 +75,19 @@ def _leaves(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]
             yield from _leaves(inner, (*path, str(key)))
 
 
+def _only_names_the_text(values: list[str], rival_length: int) -> bool:
+    """A column called `sentence` or `document` may number or name the text, which is then in a rival column."""
+    length = sum(map(len, values))
+    if not length or not rival_length:
+        return False
+    if all(map(_REFERENCE.fullmatch, values)):
+        return True
+    if all(map(_LABEL.fullmatch, values)):
+        return rival_length > length
+    are_titles = all(len(value) <= _TITLE_CHARACTERS and not value.endswith(tuple(".!?。")) for value in values)
+    return are_titles and rival_length > 2 * length
+
+
 def choose_text_field(sample: Sequence[dict[str, Any]], wanted: TextField, id_field: str, source: str) -> str:
     """The last one asked for that is there; else `text`; else the only one with a usual name, or that holds words."""
     names = field_names(wanted)
@@ -84,9 +99,11 @@ def choose_text_field(sample: Sequence[dict[str, Any]], wanted: TextField, id_fi
             return name
     lengths: dict[str, int] = {}
     wordy, prose = set(), set()
+    values: dict[str, list[str]] = {}
     for record in sample:
         for path, value in _leaves(record):
             if isinstance(value, str):
+                values.setdefault(path, []).append(value)
                 lengths[path] = lengths.get(path, 0) + len(value)
                 if any(map(str.isalpha, value)) and folded(path) != folded(id_field):
                     wordy.add(path)
@@ -96,9 +113,14 @@ def choose_text_field(sample: Sequence[dict[str, Any]], wanted: TextField, id_fi
     if not wanted:
         # One item of a list, such as the first turn of a chat, is never the obvious choice.
         single = [path for path in candidates if not re.search(r"\.\d+(\.|$)", path)]
+        usual = [path for path in single if names_text(path.rpartition(".")[2], None)]
+        rivals = {path: lengths[path] for path in wordy & prose if not all(map(_REFERENCE.fullmatch, values[path]))}
+        if len(usual) == 1:
+            rival = max((length for path, length in rivals.items() if path != usual[0]), default=0)
+            usual = [] if _only_names_the_text(values[usual[0]], rival) else usual
         for matches in (
             [path for path in single if folded(path) == "text"],
-            [path for path in single if names_text(path.rpartition(".")[2], None)],
+            usual,
             [path for path in single if wordy == {path} and path in prose],
         ):
             if len(matches) == 1:

@@ -9,11 +9,14 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.options import ANY_CASE, ESCAPED, Option, Options
 
 Per = Literal["file", "line", "paragraph"]
-InputFormat = Literal["text", "jsonl", "json", "csv", "tsv", "xlsx", "parquet", "pdf", "docx", "html"]
+InputFormat = Literal["text", "jsonl", "json", "csv", "tsv", "xlsx", "parquet", "arrow", "pdf", "docx", "html"]
+Quoting = Literal["csv", "none"]
 TextField = str | tuple[str, ...] | None  # of several, each file uses the last that it has
 _TEXT_FIELD_HELP = (
     "The field or column with the text. Dots reach nested fields. Of several, each file uses the last that it has."
 )
+_NO_HEADER_HELP = "A table's first row is a record too. Its columns are called 1, 2 and so on."
+_QUOTING_HELP = "In CSV and TSV. With csv, double quotes enclose cells; with none, they are text and a line is a row."
 _SEPARATOR_HELP = r"What stands between the documents of plain text, or the cells of a table. \n and \t work."
 
 
@@ -37,6 +40,8 @@ class ReadOptions(Options, frozen=True, kw_only=True):
             notation=ANY_CASE,
         ),
     ] = None
+    no_header: Annotated[bool, Option("No header row", _NO_HEADER_HELP)] = False
+    quoting: Annotated[Quoting | None, Option("Quoting", _QUOTING_HELP, unset="detected", notation=ANY_CASE)] = None
     keep_fields: tuple[str, ...] = ()
     conversations: bool = False  # records of `messages` are documents too, with `messages` and `tools` in their fields
 

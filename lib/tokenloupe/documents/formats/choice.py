@@ -16,6 +16,7 @@ from tokenloupe.documents.source import OpenFile
 
 # The other formats have modules of their own names.
 _MODULES = {"jsonl": "json_files", "json": "json_files", "csv": "delimited", "tsv": "delimited"}
+_RECORD_LINES = re.compile(rb'\{"[^\n]*\}\r?\n\{"')
 _BINARY = ("xlsx", "parquet", "pdf", "docx")
 
 
@@ -50,6 +51,9 @@ def _detect(source: OpenFile) -> InputFormat:
     if named and named != "text":
         return named
     wanted = source.options.text_field
+    # Scrapy calls JSON Lines so, and no Julia source starts like this.
+    if content_suffix(source.name) == ".jl" and re.match(r'\s*\{\s*"', source.head_text):
+        return "jsonl"
     # Source code and notes stay text, however much they look like data.
     if wanted or (not content_suffix(source.name) and not source.options.separator and source.options.per == "file"):
         start = source.head_text[:65536].lstrip()
@@ -62,6 +66,8 @@ def _detect(source: OpenFile) -> InputFormat:
             return "csv"
         if wanted:
             source.note("read as plain text, which has no fields. --input-format names another format.")
+    elif source.options.per == "file" and _RECORD_LINES.match(source.head):
+        source.note("read as plain text, though it looks like JSON Lines. --input-format jsonl reads its records.")
     return "text"
 
 
@@ -71,6 +77,8 @@ def _by_signature(source: OpenFile, named: InputFormat | None) -> InputFormat | 
         return "pdf"
     if head.startswith(b"PAR1\x15"):
         return "parquet"
+    if re.match(rb"(?s)ARROW1\0\0|FEA1\0|\xff{4}...\0\x10\0\0\0", head):
+        return "arrow"
     if head.startswith(b"PK\x03\x04"):
         if named in _BINARY:
             return named
@@ -83,7 +91,10 @@ def _by_signature(source: OpenFile, named: InputFormat | None) -> InputFormat | 
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         raise NotTextError(f"{name} is an old or password-protected Office file. Save it as plain xlsx or docx.")
     if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]:
-        raise NotTextError(f"{name} is a tar archive. Unpack it, and give the folder.")
+        raise NotTextError(
+            f"{name} is a tar archive. An archive is read when it is a file with a name such as .tar or .tar.gz, "
+            "and not inside another. Rename it or unpack it."
+        )
     if head.startswith(b"version https://git-lfs.github.com/spec/"):
         raise InputError(f"{name} is a Git LFS pointer, not the data. Run `git lfs pull` first.")
     return None

@@ -9,7 +9,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from tokenloupe.core.errors import InputError
@@ -22,6 +22,8 @@ from tokenloupe.documents.source import OpenFile
 from tokenloupe.documents.streams import split_lines
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
+_QUOTES_AS_TEXT = "If quotes are plain text in this file, give --quoting none."
+_QUOTE_ADVICE = f'Inside a quoted cell, write each quote twice (""). {_QUOTES_AS_TEXT}'
 
 Dialect = dict[str, Any]
 
@@ -34,9 +36,11 @@ def read(source: OpenFile) -> Iterator[Document]:
 
 def _rows(source: OpenFile, dialect: Dialect) -> Rows:
     bad_lines: list[int] = []
+    row_lines: list[bytes] = []
 
     def lines() -> Iterator[str]:
         for number, line in enumerate(split_lines(source.utf8_blocks(), source.name), 1):
+            row_lines.append(line)
             try:
                 yield line.decode() if line != b"\x1a" else ""
             except UnicodeDecodeError:
@@ -51,16 +55,53 @@ def _rows(source: OpenFile, dialect: Dialect) -> Rows:
         except StopIteration:
             return
         except csv.Error as error:
-            if "expected after" not in str(error):  # the rest of the file is inside the cell, so there is no going on
+            # Nothing says how many rows stand in the lines after an open quote, so they cannot be counted as skipped.
+            if "expected after" not in str(error):
                 raise InputError(
                     f"{source.name}, line {line}: a quote opens there and does not close. The file is cut short, or "
-                    'a quote inside a cell is not doubled ("").'
+                    f'a quote inside a cell is not doubled (""). {_QUOTES_AS_TEXT}'
                 ) from None
-            yield line, Bad('text follows a closing quote. Inside a quoted cell, write each quote twice ("").')
+            if len(row_lines) > 1:
+                raise InputError(
+                    f"{source.name}, line {line}: a quote opens there and runs on to line {reader.line_num}, where "
+                    f"text follows a closing quote, so the rows between cannot be told apart. {_QUOTE_ADVICE}"
+                ) from None
+            yield line, Bad(f"text follows a closing quote. {_QUOTE_ADVICE}")
         else:
+            if len(row_lines) > 1 and not source.options.quoting:
+                _check_not_merged(row_lines, dialect["delimiter"], line, source)
             if line > 1 or not _EXCEL_HINT.match(source.head_text):
                 yield (bad_lines[0], Bad(source.encoding.complaint)) if bad_lines else (line, cells)
         bad_lines.clear()
+        row_lines.clear()
+
+
+def _check_not_merged(lines: list[bytes], delimiter: str, line: int, source: OpenFile) -> None:
+    """Two stray quotes make one valid cell of all the rows between them. The sign is that each line is a whole row."""
+    separator = delimiter.encode()
+    width = lines[0].count(separator)
+    if not width or any(each.count(separator) != width for each in lines if each.strip()):
+        return
+    first, *others = [each.rstrip(b"\r\n").split(separator) for each in lines if each.strip()]
+    if not all(cells[0].strip(b' "') for cells in others):  # indented code
+        return
+    plain = [place for place, cell in enumerate(first) if b'"' not in cell]
+    counts_on = any(_counts_on([cells[place] for cells in (first, *others)]) for place in plain)
+    is_tsv = delimiter == "\t" and (source.options.format or named_format(source.name)) == "tsv"
+    if counts_on or is_tsv:
+        raise InputError(
+            f"{source.name}, line {line}: a quote opens there and closes on line {line + len(lines) - 1}, but each of "
+            f"these lines looks like a row of its own. {_QUOTES_AS_TEXT} If they are one cell, give --quoting csv."
+        )
+    # Prose has commas too, but a space follows them.
+    if not any(cell.startswith(b" ") for cells in others for cell in cells):
+        source.note(f"a quoted cell spans lines that each look like a row, and was read as one. {_QUOTES_AS_TEXT}")
+
+
+def _counts_on(cells: list[bytes]) -> bool:
+    """Whether they are ids such as 7, 8, 9 or `doc7`, `doc8`."""
+    ids = [match for cell in cells if (match := re.fullmatch(rb"(\D{0,20})(\d{1,18})", cell))]
+    return len(ids) == len(cells) and all(a[1] == b[1] and int(a[2]) + 1 == int(b[2]) for a, b in pairwise(ids))
 
 
 def _dialect(source: OpenFile) -> Dialect:
@@ -69,13 +110,15 @@ def _dialect(source: OpenFile) -> Dialect:
         raise InputError(f"{source.name} is a table, so --separator must be the one character between its cells.")
     tabs_first = (source.options.format or named_format(source.name)) == "tsv"
     delimiters = given or (hint[1] if hint else "\t,;|" if tabs_first else ",;\t|")
-    found: Dialect = {"delimiter": max(delimiters, key=lambda each: _fit(source, {"delimiter": each}))}
+    quoting = csv.QUOTE_NONE if source.options.quoting == "none" else csv.QUOTE_MINIMAL
+    dialects: list[Dialect] = [{"delimiter": each, "quoting": quoting} for each in delimiters]
+    found = max(dialects, key=lambda each: _fit(source, each))
     rows = _sample(source, found)
     header = rows[named_header(rows, source.options.text_field) or 0] if rows else []
     if len(header) > 1 and all(cell.startswith(" ") for cell in header[1:]):
         found["skipinitialspace"] = True  # typed by hand, as `id, text`
-    if found["delimiter"] == "\t" and _quotes_are_plain(source):
-        source.note("its quotes do not enclose cells, so they were kept as text.")
+    if found["delimiter"] == "\t" and not source.options.quoting and _quotes_are_plain(source):
+        source.note("its quotes do not enclose cells, so they were kept as text. --quoting csv reads them as in CSV.")
         found["quoting"] = csv.QUOTE_NONE
     return found
 
@@ -89,7 +132,7 @@ def _fit(source: OpenFile, dialect: Dialect) -> tuple[bool, bool, float]:
     """A separator fits if it brings out the text column's name, and gives rows as wide as the header."""
     if not (rows := _sample(source, dialect)):
         return False, False, 0
-    place = named_header(rows, source.options.text_field)
+    place = None if source.options.no_header else named_header(rows, source.options.text_field)
     table = rows[place or 0 :]
     width = len(table[0] if place is not None else table[len(table) // 2])
     share = sum(len(cells) == width for cells in table) / len(table)

@@ -9,7 +9,7 @@ from tokenloupe.documents.formats.names import named_format
 from tokenloupe.documents.source import OpenFile
 
 # Exports from jq and from databases are called .jsonl too, with records that span lines or sit in a list.
-_OTHER_LAYOUT = re.compile(r'\s*(\[\s*[{"]|\{\s*[\r\n]\s*")')
+_OTHER_LAYOUT = re.compile(r'\s*(\[\s*[{"]|\{[ \t]*[\r\n]\s*")')
 
 
 def read(source: OpenFile) -> Iterator[Document]:

@@ -23,7 +23,7 @@ def read(source: OpenFile) -> Iterator[Document]:
 
 def holds_lines(source: OpenFile) -> bool:
     """Whether one of the first two lines is a whole object, unindented, with more lines to come."""
-    lines = re.split(r"[\r\n]\s*(?=\S)", source.head_text.lstrip(), maxsplit=2)
+    lines = re.split(r"[\r\n]\s*(?=\S)", source.head_text.strip(), maxsplit=2)
     if len(lines) == 1 or lines[0].strip() in ("[", "{"):
         return False
     whole = [isinstance(_parse_slowly(line.encode(), source, count=False), dict) for line in lines[:2]]

@@ -9,6 +9,7 @@ import codecs
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
 from tokenloupe.core.errors import InputError
@@ -17,7 +18,7 @@ from tokenloupe.documents import limits
 from tokenloupe.documents.document import Bad, Document
 from tokenloupe.documents.encoding import count_line_ends
 from tokenloupe.documents.fields import field_names, lookup, names_text
-from tokenloupe.documents.formats import json_lines
+from tokenloupe.documents.formats import json_lines, json_tables
 from tokenloupe.documents.options import TextField
 from tokenloupe.documents.records import Records, are_messages, to_documents
 from tokenloupe.documents.source import OpenFile
@@ -34,6 +35,7 @@ class _Cursor:
 
     def __init__(self, source: OpenFile) -> None:
         self.source, self.line = source, 1
+        self.unit = "line"  # of a record's number: the rows of a table have no lines of their own
         self._blocks = codecs.iterdecode(source.utf8_blocks(), "utf-8", "surrogateescape")
         self._text, self._at = "", 0
         self._decode = json.JSONDecoder().raw_decode
@@ -116,19 +118,35 @@ class _Cursor:
 
 
 def read(source: OpenFile) -> Iterator[Document]:
-    return to_documents(_records(_Cursor(source)), source)
+    cursor = _Cursor(source)
+    records = _records(cursor)
+    first = list(islice(records, 1))  # which settles the unit
+    return to_documents(chain(first, records), source, unit=cursor.unit)
 
 
 def _records(cursor: _Cursor) -> Records:
+    is_first = True
     while start := cursor.peek():
         if _is_conversation(cursor):
             yield cursor.line, cursor.value()
         elif start == "[":
-            yield from ((cursor.line, cursor.value()) for _ in cursor.members("[]"))
+            items = ((cursor.line, cursor.value()) for _ in cursor.members("[]"))
+            yield from json_tables.with_named_cells(items, cursor.source) if is_first else items
         elif start == "{":
-            yield from _object_records(cursor)
+            yield from _object_records(cursor, is_first=is_first)
         else:
             yield cursor.line, cursor.value()
+        is_first = False
+
+
+def _record_or_rows(cursor: _Cursor, line: int, value: Any, *, is_first: bool) -> Records:
+    """An object that is the whole file may be a table."""
+    is_alone = is_first and isinstance(value, dict) and not cursor.peek()
+    if is_alone and (rows := json_tables.rows_of(value, cursor.source)) is not None:
+        cursor.unit = "row"
+        yield from enumerate(rows, 1)
+    else:
+        yield line, value
 
 
 def _is_conversation(cursor: _Cursor) -> bool:
@@ -140,20 +158,21 @@ def _is_conversation(cursor: _Cursor) -> bool:
     return are_messages(value.get("messages") if isinstance(value, dict) else value)
 
 
-def _object_records(cursor: _Cursor) -> Records:
+def _object_records(cursor: _Cursor, *, is_first: bool) -> Records:
     """An object is one record, unless it is a wrapper such as `{"version": 1, "data": [...]}`."""
     wanted, line = cursor.source.options.text_field, cursor.line
     whole = cursor.value(look_only=True)
     chosen = None if whole is _TOO_LARGE else _wrapped_key(whole, wanted)
     if whole is not _TOO_LARGE and chosen is None:
-        yield line, cursor.value()
+        yield from _record_or_rows(cursor, line, cursor.value(), is_first=is_first)
         return
     others: dict[str, Any] = {}
     streamed = False
     for _ in cursor.members("{}"):
         key = str(cursor.value())
         cursor.take(":")
-        if cursor.peek() == "[" and chosen is None and not _has_text(others, wanted):
+        is_split = key in ("index", "data") and json_tables.are_cells(others.get("columns"))
+        if cursor.peek() == "[" and chosen is None and not is_split and not _has_text(others, wanted):
             value = cursor.value(look_only=True)
             chosen = key if value is _TOO_LARGE or _wrapped_key({key: value}, wanted) else None
         if key == chosen and cursor.peek() == "[":
@@ -163,7 +182,8 @@ def _object_records(cursor: _Cursor) -> Records:
         else:
             others[key] = cursor.value()
     if not streamed:
-        yield line, next((value for value in others.values() if isinstance(value, Bad)), others)
+        record = next((value for value in others.values() if isinstance(value, Bad)), others)
+        yield from _record_or_rows(cursor, line, record, is_first=is_first)
     elif _has_text(others, wanted) or _wrapped_key(others, wanted):
         cursor.source.note(f"there is more text outside the list {quoted(str(chosen))}, which was not read.")
 

@@ -1,5 +1,6 @@
 """What a file's name says of its format."""
 
+import re
 from pathlib import PurePosixPath
 
 from tokenloupe.documents.options import InputFormat
@@ -13,16 +14,26 @@ _SUFFIXES: dict[InputFormat, tuple[str, ...]] = {
     "tsv": (".tsv", ".tab"),
     "xlsx": (".xlsx", ".xlsm"),
     "parquet": (".parquet", ".pq"),
+    "arrow": (".arrow", ".arrows", ".feather"),
     "pdf": (".pdf",),
     "docx": (".docx", ".docm"),
 }
+# What packers, log rotation, sharded writers, `split`, editors and browsers put after a name.
+_ADDITION = re.compile(
+    rf"({'|'.join(map(re.escape, PACKED_SUFFIXES))}"
+    r"|[._-](bak|backup|old|orig|copy|tmp|of|part|(part|shard|chunk)?\d+(t\d+z?)?)"
+    r"|((?<=\.jsonl)|(?<=\.[ct]sv))(\d+|[._-]?a[a-z])|~| \(\d+\))$"
+)
 
 
 def content_suffix(name: str) -> str:
-    """`.jsonl` for `part.jsonl.gz`."""
-    path = PurePosixPath(name.lower())
-    return (path.with_suffix("") if path.suffix in PACKED_SUFFIXES else path).suffix
+    """`.jsonl` for `part.jsonl.gz`, `part.jsonl.1` and `part.jsonl-00000-of-00002`."""
+    name = PurePosixPath(name.lower()).name
+    while addition := _ADDITION.search(name):
+        name = name[: addition.start()]
+    return PurePosixPath(name).suffix
 
 
 def named_format(name: str) -> InputFormat | None:
-    return next((format for format, suffixes in _SUFFIXES.items() if content_suffix(name) in suffixes), None)
+    suffix = content_suffix(name)
+    return next((format for format, suffixes in _SUFFIXES.items() if suffix in suffixes), None)

@@ -17,6 +17,7 @@ SAMPLE_ROWS = 50
 Rows = Iterator[tuple[int, list[str] | Bad]]
 
 _NOT_A_NAME = re.compile(r"-?\d+([.,]\d+)?|.{60,}|.* .*[.!?]|.*[。！？]", re.DOTALL)
+_UNSPACED_PHRASE = re.compile("[\u0e00-\u0eff]{20}|[\u3040-\u30ff\u4e00-\u9fff\uff0c\u3001]{9}")  # Thai, Lao; CJK
 
 
 def is_blank(cells: Sequence[str]) -> bool:
@@ -46,21 +47,51 @@ def named_header(rows: Sequence[Sequence[str]], wanted: TextField) -> int | None
     return next(iter(wide or places), None)
 
 
-def _header_place(rows: Sequence[Sequence[str]], wanted: TextField) -> tuple[int, bool]:
-    """Where the table starts, and whether that row is a header."""
-    if (place := named_header(rows, wanted)) is not None:
-        return place, True
+def _find_header(rows: Sequence[Sequence[str]], source: OpenFile) -> tuple[int, bool]:
+    """Where the table starts, and whether that row is a header. A note states each guess."""
+    if source.options.no_header:
+        return 0, False
+    named = named_header(rows, source.options.text_field)
+    place = _first_full_row(rows) if named is None else named
+    has_header = named is not None or _is_header(rows[place], rows[place + 1 :])
+    if place:
+        source.note(f"passed over {counted(place, 'title row')} above the table. --no-header reads every row.")
+    if not has_header:
+        source.note(
+            "it has no header row, so its columns are called 1, 2 and so on. "
+            "If it has one, name its text column with --text-field."
+        )
+    elif named is None and not _stands_above_numbers(rows[place], rows[place + 1 :]):
+        source.note("its first row was taken as the header. --no-header reads it as a record.")
+    return place, has_header
+
+
+def _first_full_row(rows: Sequence[Sequence[str]]) -> int:
     usual = Counter(map(_filled, rows)).most_common(1)[0][0]
     # pandas leaves the index column's name empty.
-    place = next(place for place, cells in enumerate(rows) if _filled(cells) + (not cells[0]) >= usual)
-    return place, _is_header(rows[place], rows[place + 1 :])
+    return next(place for place, cells in enumerate(rows) if _filled(cells) + (not cells[0]) >= usual)
 
 
 def _is_header(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     names = [cell.strip() for cell in cells if cell.strip()]
-    if not any(map(_NOT_A_NAME.fullmatch, names)) or names[:2] in (["0"], ["0", "1"]):  # pandas counts from 0
+    below = [row for row in below if row != cells]
+    if names == [str(number) for number in range(len(names))]:  # pandas counts from 0
         return True
-    # A survey's headers are sentences, but one of them stands above numbers or dates.
+    columns = zip(cells, *below, strict=False) if below else ()
+    is_data = any(map(_NOT_A_NAME.fullmatch, names)) or any(_is_like(first, rest) for first, *rest in columns)
+    return not is_data or _stands_above_numbers(cells, below)
+
+
+def _is_like(first: str, rest: Sequence[str]) -> bool:
+    """Whether a column's first cell is one more of its values: a label that returns, or a phrase as long as theirs."""
+    if first.strip() and first in rest:
+        return True
+    is_phrase = len(first.split()) > 3 or bool(_UNSPACED_PHRASE.search(first))
+    return is_phrase and 2 * len(first) >= min(map(len, rest)) and len(set(rest)) > len(rest) / 2
+
+
+def _stands_above_numbers(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """A survey's headers are sentences, but one of them stands above numbers or dates."""
     columns = zip(cells, *below, strict=False) if below else ()
     return any(name[:1].isalpha() and all(value[:1].isdigit() for value in values) for name, *values in columns)
 
@@ -73,13 +104,10 @@ def table_records(rows: Rows, source: OpenFile, *, ragged: bool = False) -> Reco
     if not sample:
         yield from chain(first, rows)
         return
-    place, has_header = _header_place([cells for _, cells in sample], source.options.text_field)
+    place, has_header = _find_header([cells for _, cells in sample], source)
     start, header = sample[place]
-    if place:
-        source.note(f"passed over {counted(place, 'title row')} above the table.")
-    if not has_header:
-        source.note("it has no header row, so its columns are called 1, 2 and so on.")
-    width = max(len(cells) for _, cells in sample) if ragged else len(header)
+    lengths = Counter(len(cells) for _, cells in sample)
+    width = max(lengths) if ragged else lengths.most_common(1)[0][0] if source.options.no_header else len(header)
     names = _column_names([*header, *[""] * (width - len(header))] if has_header else [""] * width)
     for line, cells in chain(first, rows):
         if isinstance(cells, Bad):

@@ -43,7 +43,7 @@ def _sheets_to_read(sheets: list[Any], source: OpenFile) -> list[Any]:
     filled = [sheet for sheet in sheets if samples[sheet]]
     visible = [sheet for sheet in filled if sheet.sheet_state == "visible"] or filled
     named = [sheet for sheet in visible if named_header(samples[sheet], source.options.text_field) is not None]
-    chosen = named or visible
+    chosen = visible if source.options.no_header else named or visible
     if len(filled) > 1:
         titles = ", ".join(quoted(sheet.title) for sheet in chosen)
         others = " The others are hidden or have no text column." if len(chosen) < len(filled) else ""

@@ -19,7 +19,7 @@ from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import TokenizerRecord
 from tokenloupe.shards.output import OutputFolder
 
-_RECORD_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet")
+_RECORD_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet", "arrow")
 _FILES_READ_SINCE = ("added_tokens.json", "chat_template.json", "additional_chat_templates")
 _SMALL_FILE_BYTES = 16_000_000
 _BUNDLE_BYTES = 256_000_000

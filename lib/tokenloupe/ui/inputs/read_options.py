@@ -22,6 +22,8 @@ _UNANSWERED: dict[str, object] = {
     "read-encoding": "",
     "read-format": None,
     "read-skip_bad": False,
+    "read-no_header": False,
+    "read-quoting": None,
 }
 
 
@@ -70,6 +72,8 @@ def form(*, own_files: bool) -> Form[ReadOptions]:
             if more := _more_text_fields():
                 # The last wins, and a later answer must not change how an earlier file is read.
                 asked.values["text_field"] = ([first, *more] if first else more)[::-1]
+            asked.ask("quoting")
+            asked.ask("no_header")
             asked.ask("skip_bad")
     return asked
 
@@ -101,6 +105,10 @@ def show_error(error: InputError, *, key: str, several_files: bool) -> None:
             offers.append((label, _TEXT_FIELD, name))
     if "--input-format text" in str(error):
         offers.append(("Read it as plain text", "read-format", "text"))
+    if "--quoting none" in str(error):
+        offers.append(("Quotes are text", "read-quoting", "none"))
+    if "--quoting csv" in str(error):
+        offers.append(("Quotes enclose cells", "read-quoting", "csv"))
     if "--skip-bad" in str(error):
         offers.append(("Skip bad records", "read-skip_bad", True))
     with st.container(horizontal=True):

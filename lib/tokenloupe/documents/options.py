@@ -9,7 +9,9 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.options import ANY_CASE, ESCAPED, Option, Options
 
 Per = Literal["file", "line", "paragraph"]
-InputFormat = Literal["text", "jsonl", "json", "csv", "tsv", "xlsx", "parquet", "arrow", "pdf", "docx", "html"]
+InputFormat = Literal[
+    "text", "jsonl", "json", "csv", "tsv", "xlsx", "parquet", "arrow", "pdf", "docx", "html", "rtf", "epub"
+]
 Quoting = Literal["csv", "none"]
 TextField = str | tuple[str, ...] | None  # of several, each file uses the last that it has
 _TEXT_FIELD_HELP = (

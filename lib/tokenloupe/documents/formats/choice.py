@@ -17,7 +17,7 @@ from tokenloupe.documents.source import OpenFile
 # The other formats have modules of their own names.
 _MODULES = {"jsonl": "json_files", "json": "json_files", "csv": "delimited", "tsv": "delimited"}
 _RECORD_LINES = re.compile(rb'\{"[^\n]*\}\r?\n\{"')
-_BINARY = ("xlsx", "parquet", "pdf", "docx")
+_BINARY = ("xlsx", "parquet", "pdf", "docx", "epub")
 
 
 def read(source: OpenFile) -> Iterator[Document]:
@@ -32,7 +32,7 @@ def read(source: OpenFile) -> Iterator[Document]:
 
 def _choose(source: OpenFile) -> str:
     asked = source.options.format
-    if asked == "html":
+    if asked in ("html", "rtf"):
         return markup.markup_to_read(source, asked) or _detect(source)
     if asked:
         return asked
@@ -82,6 +82,8 @@ def _by_signature(source: OpenFile, named: InputFormat | None) -> InputFormat | 
     if head.startswith(b"PK\x03\x04"):
         if named in _BINARY:
             return named
+        if b"mimetypeapplication/epub+zip" in head[:100] or b"META-INF/container.xml" in head:
+            return "epub"
         if b"word/document" in head or b"xl/workbook" in head:
             return "docx" if b"word/document" in head else "xlsx"
         raise NotTextError(

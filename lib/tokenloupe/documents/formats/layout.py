@@ -34,7 +34,7 @@ class Layout:
         self._tabs = 0  # cells that have ended since the last text
         self._stretches: list[Stretch] = []
         self._waiting: list[Stretch] = []
-        self._left_out: set[str] = set()
+        self._remarks: dict[str, None] = {}  # each once, in order
 
     @property
     def size(self) -> int:
@@ -96,12 +96,15 @@ class Layout:
 
     def leave_out(self, what: str) -> None:
         """Names it in a note. `what` is a plural."""
-        self._left_out.add(what)
+        self.remark(f"{what} are left out.")
+
+    def remark(self, remark: str) -> None:
+        self._remarks[remark] = None
 
     def document(self) -> Document:
         source, text = self._source, "".join(self._parts)
-        for what in sorted(self._left_out):
-            source.note(f"{what} are left out.")
+        for remark in list(self._remarks)[:20]:
+            source.note(remark)
         if not text:
             source.note("it holds no text.")
         headings, blocks = [], []

@@ -3,12 +3,17 @@
 import re
 
 _ONE_TERM = re.compile(r"\d+([.,]\d+)?|.|\([^()]*\)|", re.DOTALL)
+_TERM_START, _TERM_END = re.compile(r"[\w(√]"), re.compile(r"[\w)]")
 
 
 def grouped(part: str) -> str:
     """In brackets, unless it is one number, one sign, or in brackets already."""
     part = part.strip()
     return part if _ONE_TERM.fullmatch(part) else f"({part})"
+
+
+def bracketed(part: str) -> str:
+    return part if re.fullmatch(r"\([^()]*\)", part) else f"({part})"
 
 
 def fraction(above: str, below: str, *, bar: bool = True) -> str:
@@ -39,7 +44,7 @@ def joined(parts: list[tuple[str, bool]]) -> str:
     for text, built in parts:
         if not text:
             continue
-        if pieces and (built or after_built) and pieces[-1][-1].isalnum() and text[0].isalnum():
+        if pieces and (built or after_built) and _TERM_END.match(pieces[-1][-1]) and _TERM_START.match(text):
             pieces.append(" ")
         pieces.append(text)
         after_built = built

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from tokenloupe.documents.formats.names import content_suffix
+from tokenloupe.documents.limits import check_document_size
 from tokenloupe.documents.source import OpenFile
 
 Markup = Literal["html", "rtf"]
@@ -41,6 +42,13 @@ def note_markup(source: OpenFile) -> None:
             f"read with its {found.upper()} markup. --input-format {found} gives the text alone, "
             "and leaves files of other kinds as they are."
         )
+
+
+def whole_file(source: OpenFile) -> bytes:
+    with source.seekable() as stream:
+        check_document_size(stream.seek(0, 2), source.name)
+        stream.seek(0)
+        return stream.read()
 
 
 def _start(source: OpenFile) -> bytes:

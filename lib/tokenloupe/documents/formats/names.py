@@ -16,7 +16,8 @@ _SUFFIXES: dict[InputFormat, tuple[str, ...]] = {
     "parquet": (".parquet", ".pq"),
     "arrow": (".arrow", ".arrows", ".feather"),
     "pdf": (".pdf",),
-    "docx": (".docx", ".docm"),
+    "docx": (".docx", ".docm", ".dotx", ".dotm"),
+    "epub": (".epub",),
 }
 # What packers, log rotation, sharded writers, `split`, editors and browsers put after a name.
 _ADDITION = re.compile(

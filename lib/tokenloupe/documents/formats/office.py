@@ -1,4 +1,4 @@
-"""What xlsx and docx share: both are zip archives of XML."""
+"""What xlsx, docx and EPUB share: all are zip archives of XML."""
 
 import zipfile
 from collections.abc import Iterator
@@ -11,18 +11,22 @@ from tokenloupe.documents.source import OpenFile
 from tokenloupe.documents.streams import DAMAGE
 
 
+def check_archive(stream: IO[bytes], name: str) -> None:
+    with zipfile.ZipFile(stream) as archive:
+        entries = archive.infolist()
+    check_expansion(sum(entry.compress_size for entry in entries), sum(entry.file_size for entry in entries), name)
+
+
 @contextmanager
 def office_file(source: OpenFile, kind: str) -> Iterator[IO[bytes]]:
     """Opens the file, checks how far it expands, and turns its reader's errors into an InputError."""
     try:
         with source.seekable() as stream:
-            with zipfile.ZipFile(stream) as archive:
-                entries = archive.infolist()
-            stored = sum(entry.compress_size for entry in entries)
-            check_expansion(stored, sum(entry.file_size for entry in entries), source.name)
+            check_archive(stream, source.name)
             yield stream
     except InputError:
         raise
     # XML errors are SyntaxErrors, and a missing part is a KeyError.
-    except (*DAMAGE, SyntaxError, LookupError, ValueError, TypeError, NotImplementedError) as error:
+    # A locked part and endless nesting are RuntimeErrors.
+    except (*DAMAGE, SyntaxError, LookupError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"{source.name} is damaged or is not {kind} ({error}). Open it and save it again.") from None

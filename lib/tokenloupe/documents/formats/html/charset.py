@@ -4,6 +4,7 @@ import re
 
 import webencodings
 
+from tokenloupe.core.errors import InputError
 from tokenloupe.documents.encoding import Charset, count_line_ends, detect_encoding, to_utf8
 from tokenloupe.documents.source import OpenFile
 
@@ -15,19 +16,26 @@ _DECLARATION = re.compile(
 _SUPERSETS = {"shift_jis": "cp932", "euc-kr": "cp949", "gbk": "gb18030", "big5": "big5hkscs"}
 
 
-def decode_page(data: bytes, source: OpenFile) -> str | None:
-    """None if a bad byte made it a skipped record."""
-    encoding = _encoding(data, source)
+class BadByteError(InputError):
+    """A page does not keep to its encoding."""
+
+    def __init__(self, name: str, line: int, cause: str) -> None:
+        super().__init__(f"{name}, line {line} of a page in it: {cause}")
+        self.line, self.cause = line, cause
+
+
+def decode_page(data: bytes, source: OpenFile, label: str | None = None) -> str:
+    """`label` is a charset that is declared outside the page."""
+    encoding = _encoding(data, source, (label and _codec(label)) or _declared(data))
     data = b"".join(to_utf8([data], encoding))
     try:
         return data.decode()
     except UnicodeDecodeError as error:
-        source.bad(1 + count_line_ends(data[: error.start]), encoding.complaint)
-        return None
+        raise BadByteError(source.name, 1 + count_line_ends(data[: error.start]), encoding.complaint) from None
 
 
-def _encoding(data: bytes, source: OpenFile) -> Charset:
-    given = source.options.encoding or _declared(data)
+def _encoding(data: bytes, source: OpenFile, declared: str | None) -> Charset:
+    given = source.options.encoding or declared
     if given and not source.options.encoding and _is_utf8_beyond_ascii(data):
         source.note(f"it declares {given}, but is UTF-8 and was read so. If that is wrong, give --encoding.")
         given = None
@@ -38,13 +46,16 @@ def _encoding(data: bytes, source: OpenFile) -> Charset:
 
 
 def _declared(data: bytes) -> str | None:
+    labels = (match[1].decode() for match in _DECLARATION.finditer(data[:65536]) if match[1])
+    return _codec(next(labels, ""))
+
+
+def _codec(label: str) -> str | None:
     """Unicode encodings are left to detection: a declaration that reads as ASCII is not in UTF-16."""
-    for match in _DECLARATION.finditer(data[:65536]):
-        if match[1] and (found := webencodings.lookup(match[1].decode())):
-            if found.name.startswith(("utf-", "x-user", "replacement")):
-                return None
-            return str(_SUPERSETS.get(found.name, found.codec_info.name))
-    return None
+    found = webencodings.lookup(label)
+    if not found or found.name.startswith(("utf-", "x-user", "replacement")):
+        return None
+    return str(_SUPERSETS.get(found.name, found.codec_info.name))
 
 
 def _is_utf8_beyond_ascii(data: bytes) -> bool:

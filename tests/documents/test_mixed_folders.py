@@ -27,4 +27,4 @@ def test_a_zip_inside_a_zip_is_named_as_such(read, tmp_path):
         inner.writestr("a.txt", "words")
     with zipfile.ZipFile(tmp_path / "outer.zip", "w") as outer:
         outer.write(tmp_path / "inner.zip", "inner.zip")
-    assert "a zip inside a zip" in read("outer.zip").notes
+    assert "an archive inside an archive" in read("outer.zip").notes

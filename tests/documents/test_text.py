@@ -8,13 +8,14 @@ from hypothesis import strategies as st
 
 from tokenloupe import InputError, load
 from tokenloupe.documents import limits
+from tokenloupe.documents.compression import BLOCK_BYTES
 from tokenloupe.documents.document import Document, batched
 from tokenloupe.documents.encoding import decode_text
 from tokenloupe.documents.inputs import text_input
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
-from tokenloupe.documents.streams import BLOCK_BYTES, split_lines
+from tokenloupe.documents.streams import split_lines
 
 SAMPLE_DATA = Path(__file__).resolve().parents[2] / "sample_data"
 WESTERN = "Un café très crème – “Grüße” für 5 €\r\nEl niño\n"

@@ -19,7 +19,7 @@ class Document:
 
     id: str  # the id field as text, else `source:line`
     text: str
-    source: str  # the file as the user named it; `archive.zip/member` inside a zip
+    source: str  # the file as the user named it; `archive.zip/member` inside an archive
     line: int = 1  # the line or row where it starts
     fields: Mapping[str, Any] = field(default_factory=dict)  # those in `keep_fields`; None where a record lacks one
     page_starts: tuple[int, ...] = ()  # PDF: the character offset of each page

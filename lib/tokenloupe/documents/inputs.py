@@ -15,7 +15,7 @@ import sys
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import chain
@@ -25,11 +25,12 @@ from typing import IO, Literal, TypeAlias
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.text import replace_surrogates
 from tokenloupe.core.wording import quoted
-from tokenloupe.documents import remote, spool
+from tokenloupe.documents import remote, saved_datasets, spool, tars
 from tokenloupe.documents.block_file import BlockFile
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.limits import check_expansion
 from tokenloupe.documents.objects import GivenRow, ObjectRows, is_record, items_of, table_rows, text_rows
+from tokenloupe.documents.tar_content import TarContent
 from tokenloupe.workspace.guards import Guard, allow_all
 from tokenloupe.workspace.paths import PathLike
 
@@ -52,14 +53,16 @@ class InputFile:
     """
 
     name: str
-    size: int  # 0 for a pipe or an object; unpacked, for a member of a zip
+    size: int  # 0 for a pipe or an object; unpacked, for a member of an archive
     fingerprint: str  # changes when the content does; empty for a pipe or an object
     kind: Literal["path", "url", "stdin", "bytes", "text", "objects"] = "path"
     location: str = ""
     data: bytes = field(default=b"", repr=False)
-    archive: "InputFile | None" = None  # the zip in which `location` is a member
-    listed: bool = False  # met in a folder, glob or zip, and so passed over if it is not text
+    archive: "InputFile | None" = None  # the zip or tar in which `location` is a member
+    listed: bool = False  # met in a folder, glob or archive, and so passed over if it is not text
     objects: ObjectRows | None = field(default=None, repr=False, compare=False)
+    offset: int | None = None  # where a member of a tar starts
+    left_out: str = ""  # why it is not to be read, for a note
 
     def take_rows(self) -> Iterable[GivenRow]:
         """The rows of a Python object."""
@@ -74,10 +77,13 @@ class InputFile:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The bytes as stored."""
-        if self.archive is not None:
+        if self.archive is not None and self.offset is not None:
+            key = self.archive.location, self.archive.fingerprint
+            yield BlockFile(_tar_content(os.getpid()).blocks(key, self.archive._open_stored, self.offset, self.size))
+        elif self.archive is not None:
             try:
                 member = _open_zip(self.archive, os.getpid()).open(self.location)
-            except (RuntimeError, zipfile.BadZipFile) as error:
+            except (RuntimeError, ValueError, zipfile.BadZipFile) as error:
                 cause = "it needs a password" if "password" in str(error) else error
                 raise InputError(f"{self.name} cannot be unpacked: {cause}. Unpack the archive first.") from None
             with member:
@@ -107,8 +113,10 @@ def text_input(text: str, name: str = "text") -> InputFile:
 
 
 def bytes_inputs(data: bytes, name: str) -> list[InputFile]:
-    """A file held in memory, such as an upload. A zip gives its members."""
-    return _unzipped(InputFile(name, len(data), hashlib.sha256(data).hexdigest(), "bytes", data=data))
+    """A file held in memory, such as an upload. An archive gives its members."""
+    return _mark_saved_datasets(
+        _members(InputFile(name, len(data), hashlib.sha256(data).hexdigest(), "bytes", data=data))
+    )
 
 
 def named_inputs(*inputs: Inputs | None, texts: str | Iterable[str] | None = None) -> list[InputFile]:
@@ -166,7 +174,7 @@ def _numbered(files: list[InputFile]) -> Iterator[InputFile]:
 
 
 def find_inputs(specs: Iterable[PathLike], *, guard: Guard | None = None) -> list[InputFile]:
-    """Files, folders, globs, zips, URLs and `-`, in the order given, and by name within each.
+    """Files, folders, globs, archives, URLs and `-`, in the order given, and by name within each.
 
     `guard` sees each local path before it is touched, and may raise. With a guard, only local paths are taken.
     """
@@ -186,10 +194,21 @@ def find_inputs(specs: Iterable[PathLike], *, guard: Guard | None = None) -> lis
             ]
         else:
             found = list(_find_local(spec, guard or allow_all))
-        if not (members := [member for file in found for member in _unzipped(file)]):
+        if not (members := [member for file in found for member in _members(file)]):
             raise InputError(f"{spec} holds no files to read. Hidden files count only when you name them.")
         files += members
-    return _without_redirected_output(files)
+    return _mark_saved_datasets(_without_redirected_output(files))
+
+
+def _mark_saved_datasets(files: list[InputFile]) -> list[InputFile]:
+    by_name = {file.name: file for file in files}
+
+    def read(name: str) -> bytes:
+        with by_name[name].open() as stream:
+            return stream.read()
+
+    reasons = dict(saved_datasets.files_beside_the_rows(by_name, read))
+    return [replace(file, left_out=reasons[file.name]) if file.name in reasons else file for file in files]
 
 
 def _without_redirected_output(files: list[InputFile]) -> list[InputFile]:
@@ -213,8 +232,8 @@ def _find_local(spec: str, guard: Guard) -> Iterator[InputFile]:
     guard(Path(spec))
     if os.path.exists(spec):  # noqa: PTH110 - Path raises on an overlong name
         yield from _walk(spec, guard, listed=False)
-    elif inside := re.fullmatch(r"(.+?\.zip)[/\\](.+)", spec, re.IGNORECASE):
-        members = [member for file in _find_local(inside[1], guard) for member in _unzipped(file)]
+    elif inside := re.fullmatch(rf"(.+?(?:\.zip|{tars.TAR_SUFFIX}))[/\\](.+)", spec, re.IGNORECASE):
+        members = [member for file in _find_local(inside[1], guard) for member in _members(file)]
         yield from _members_named(members, inside[2], spec)
     elif _WILDCARD.search(spec):
         _guard_pattern(Path(spec), guard)
@@ -260,19 +279,65 @@ def _is_hidden(relative: str) -> bool:
     return any(part.startswith((".", "~$")) or part in _CLUTTER for part in parts)
 
 
-def _unzipped(file: InputFile) -> list[InputFile]:
-    if file.archive is not None or not file.name.lower().endswith(".zip"):
-        return [file]
+def _members(file: InputFile) -> list[InputFile]:
+    """The files in an archive, or else the file itself."""
+    if file.archive is None and file.name.lower().endswith(".zip"):
+        return _zip_members(file)
+    if file.archive is None and file.fingerprint and tars.is_tar_name(file.name):
+        return list(_tar_members(file) if file.data else _kept_tar_members(file))
+    return [file]
+
+
+def _tar_members(file: InputFile) -> tuple[InputFile, ...]:
+    with file._open_stored() as stored, remote.driver_errors(file.name) if file.kind == "url" else nullcontext():
+        members = tars.list_members(stored, file.name, file.size)
+    common = InputFile("", 0, "", file.kind, archive=file, listed=True)
+    return tuple(
+        replace(
+            common,
+            name=f"{file.name}/{name}",
+            size=size,
+            fingerprint=f"{offset}:{file.fingerprint}",
+            location=name,
+            offset=offset,
+            left_out=left_out,
+        )
+        for name, offset, size, left_out in members
+        if not _is_hidden(name)
+    )
+
+
+# Listing unpacks the whole archive, and a page lists its inputs each time that it is drawn.
+_kept_tar_members = functools.lru_cache(maxsize=256)(_tar_members)
+
+
+@functools.cache
+def _tar_content(process: int) -> TarContent:
+    """Kept open, so that the next member is read from where the last one ended. Forked workers must not share it."""
+    return TarContent()
+
+
+def _zip_members(file: InputFile) -> list[InputFile]:
     entries = sorted(_open_zip(file, os.getpid()).infolist(), key=lambda entry: entry.filename)
     check_expansion(file.size, sum(entry.file_size for entry in entries), file.name)
+    _check_all_listed(file, entries)
     if len({entry.filename for entry in entries}) < len(entries):
         raise InputError(f"{file.name} holds two members with the same name. Unpack it and keep the right one.")
     return [
         InputFile(f"{file.name}/{name}", size, f"{size}:{entry.CRC}", file.kind, name, archive=file, listed=True)
         for entry in entries
         for name, size in [(entry.filename, entry.file_size)]
-        if not entry.is_dir() and not _is_hidden(name)
+        if not name.endswith("/") and not _is_hidden(name)
     ]
+
+
+def _check_all_listed(file: InputFile, entries: list[zipfile.ZipInfo]) -> None:
+    """`zipfile` lists only the last of several joined archives, and a wrong length hides the entries after it."""
+    hides_entries = any(b"PK\x01\x02" in each.comment + each.extra + each.orig_filename.encode() for each in entries)
+    with file._open_stored() as stored:
+        starts_with_member = stored.read(4) == b"PK\x03\x04"
+    if hides_entries or (starts_with_member and all(entry.header_offset for entry in entries)):
+        raise InputError(f"{file.name} has members that its list lacks: it is damaged, or several zips joined.")
 
 
 def _members_named(members: list[InputFile], pattern: str, spec: str) -> list[InputFile]:

@@ -11,6 +11,7 @@ from tokenloupe.documents.inputs import InputFile
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.documents.source import OpenFile
+from tokenloupe.documents.tars import is_tar_name
 
 
 def read_inputs(
@@ -21,6 +22,10 @@ def read_inputs(
     unclear: UnclearTextFieldError | None = None
     any_read = False
     for file in files:
+        if file.left_out:
+            report.note(file.name, f"passed over, because {file.left_out}.")
+            report.bytes_read += file.size
+            continue
         try:
             source = OpenFile(file, options, report)
             documents = choice.read(source)
@@ -33,8 +38,8 @@ def read_inputs(
         except NotTextError:
             if not file.listed or named_format(file.name):
                 raise
-            nested = file.name.lower().endswith(".zip")
-            cause = "it is a zip inside a zip. Unpack the outer one" if nested else "it is not text"
+            nested = file.name.lower().endswith(".zip") or is_tar_name(file.name)
+            cause = "it is an archive inside an archive. Unpack the outer one" if nested else "it is not text"
             report.note(file.name, f"passed over, because {cause}.")
         except UnclearTextFieldError as error:  # such as a manifest.json among the documents
             if not file.listed or options.text_field:

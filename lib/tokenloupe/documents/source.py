@@ -9,11 +9,12 @@ from typing import IO
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.text import replace_surrogates
+from tokenloupe.documents.compression import BLOCK_BYTES
 from tokenloupe.documents.encoding import Charset, detect_encoding, to_utf8
 from tokenloupe.documents.inputs import InputFile
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.report import ReadReport
-from tokenloupe.documents.streams import BLOCK_BYTES, read_blocks
+from tokenloupe.documents.streams import read_blocks
 
 
 class OpenFile:

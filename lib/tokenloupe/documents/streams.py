@@ -1,46 +1,18 @@
-"""Files as streams of blocks of bytes: unpacking, and cutting at line ends.
+"""Files as streams of blocks of bytes: unpacked, and cut at line ends."""
 
-The standard library unpacks, and only the table of signatures is ours. fsspec, smart_open and pyarrow go by the name,
-so they hand on packed bytes from a pipe or a file without a suffix, and they refuse `zstd --long=31`. xopen 2.1 looks
-at the content, but misses zstd that starts with a skippable frame, as pzstd's does, and refuses text that starts `BZh`.
-"""
-
-import bz2
-import gzip
 import io
-import lzma
-import re
-import sys
-import zipfile
-import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from itertools import chain
-from typing import Any
 
 from tokenloupe.core.errors import InputError
-from tokenloupe.documents.block_file import BlockFile
+from tokenloupe.documents.compression import BLOCK_BYTES, DAMAGE, unpacked
 from tokenloupe.documents.inputs import InputFile
 from tokenloupe.documents.limits import check_document_size, check_expansion
 from tokenloupe.documents.remote import driver_errors
 from tokenloupe.documents.report import ReadReport
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-BLOCK_BYTES = 1 << 20
 PACKED_SUFFIXES = (".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz")
-DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
-
-_UNPACKERS: list[tuple[bytes, Callable[[Any], Any]]] = [
-    (rb"\x1f\x8b", gzip.open),
-    (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", lambda stream: zstd.open(stream, options=_LONG_WINDOWS)),
-    (rb"BZh[1-9](1AY&SY|\x17\x72\x45)", bz2.open),
-    (rb"\xfd7zXZ\x00", lzma.open),
-]
-_LONG_WINDOWS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # as `zstd --long=31` writes
 
 
 def read_blocks(file: InputFile, report: ReadReport) -> Iterator[bytes]:
@@ -49,20 +21,17 @@ def read_blocks(file: InputFile, report: ReadReport) -> Iterator[bytes]:
     try:
         stored = _stored_blocks(file, report)
         head = next(stored, b"")
-        blocks = chain([head], stored)
-        unpack = next((unpack for magic, unpack in _UNPACKERS if re.match(magic, head)), None)
-        if unpack is None:
+        if (blocks := unpacked(head, stored)) is None:
             # Browsers unpack downloads and keep the name, so only a stump is an error.
             if len(head) < 10 and file.name.lower().endswith(PACKED_SUFFIXES):
                 raise EOFError("it ends inside its header")
-            yield from blocks
+            yield from chain([head], stored)
             return
         expanded = 0
-        with unpack(BlockFile(blocks)) as stream:
-            while block := stream.read(BLOCK_BYTES):
-                expanded += len(block)
-                check_expansion(report.bytes_read - start, expanded, file.name)
-                yield block
+        for block in blocks:
+            expanded += len(block)
+            check_expansion(report.bytes_read - start, expanded, file.name)
+            yield block
     except DAMAGE as error:
         raise InputError(f"{file.name} is cut short or damaged ({error}). Get a whole copy.") from None
 

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from typing import IO
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.documents.compression import DAMAGE
 from tokenloupe.documents.limits import check_expansion
 from tokenloupe.documents.source import OpenFile
-from tokenloupe.documents.streams import DAMAGE
 
 
 def check_archive(stream: IO[bytes], name: str) -> None:

@@ -7,12 +7,12 @@ import pyarrow
 from pyarrow.parquet import ParquetFile
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.documents.compression import BLOCK_BYTES
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.formats import columnar
 from tokenloupe.documents.limits import check_expansion
 from tokenloupe.documents.records import SAMPLE_RECORDS, Records, to_documents
 from tokenloupe.documents.source import OpenFile
-from tokenloupe.documents.streams import BLOCK_BYTES
 
 _FEW_ROWS = 16
 

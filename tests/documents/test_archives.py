@@ -78,7 +78,7 @@ def test_an_export_of_a_tar_equals_that_of_its_folder(read):
     for name, content in members:
         Path("a", name).write_bytes(content)
     for source, out in [("a.tgz", "from-tar"), ("a", "from-folder")]:
-        tokenloupe.export("sample-bpe", source, out=out, workers=2)
+        tokenloupe.export("sample-bpe", source, out=out, processes=2)
     from_tar, from_folder = (
         [ids.tolist() for ids in tokenloupe.open_shards(out)] for out in ("from-tar", "from-folder")
     )

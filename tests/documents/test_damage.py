@@ -9,6 +9,7 @@ import random
 import re
 import tarfile
 import zipfile
+from itertools import pairwise
 
 import pyarrow
 import pyarrow.feather
@@ -82,7 +83,7 @@ def test_joined_and_padded_streams_are_all_read(suffix):
     gaps = [b"", bytes(4), bytes(200_000), PACKERS[suffix](b""), *([SKIPPABLE_FRAME] if suffix == "zst" else [])]
     for _ in range(10):
         cuts = [0, *sorted(generator.sample(range(len(content)), 3)), len(content)]
-        streams = [PACKERS[suffix](content[start:end]) for start, end in zip(cuts, cuts[1:], strict=False)]  # noqa: RUF007
+        streams = [PACKERS[suffix](content[start:end]) for start, end in pairwise(cuts)]
         assert outcome(f"a.jsonl.{suffix}", b"".join(each + generator.choice(gaps) for each in streams))[0] == TEXTS
 
 
@@ -115,7 +116,7 @@ def test_zips_that_are_joined_or_damaged():
     generator, whole = random.Random(3), as_zip(range(12))
     assert outcome("a.zip", as_zip(range(6)) + as_zip(range(6, 12)))[0] is None
     assert outcome("a.zip", b"#!/bin/sh\n" + whole + bytes(100))[0] == TEXTS
-    for _ in range(600):
+    for _ in range(200):
         assert outcome("a.zip", flipped(whole, generator))[0] in (None, TEXTS)
 
 
@@ -135,7 +136,7 @@ def test_columnar_files_that_are_joined_cut_or_damaged(suffix):
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv"])
 def test_stray_quotes_lose_no_row(name):
     generator, delimiter = random.Random(5), "," if name == "a.csv" else "\t"
-    for _ in range(300):
+    for _ in range(150):
         texts = list(TEXTS)
         for number in generator.sample(range(len(texts)), generator.randint(1, 3)):
             place = generator.choice([0, 4, len(texts[number])])

@@ -41,6 +41,7 @@ def _batches(stream: IO[bytes], source: OpenFile) -> Iterator[pyarrow.RecordBatc
         for number in range(file.num_record_batches):
             yield file.get_batch(number)
             source.progress((number + 1) / file.num_record_batches)
+        columnar.check_not_joined(stream, b"\0ARROW1ARROW1\0\0")
         return
     while stream.tell() < size or not size:  # streams may have been joined
         for batch in ipc.open_stream(stream):

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import IO, Any
 
 import pyarrow
 from pyarrow import types
 
+from tokenloupe.documents.compression import blocks_of
 from tokenloupe.documents.fields import field_names, folded
 from tokenloupe.documents.records import BESIDE_MESSAGES, choose_fields
 from tokenloupe.documents.source import OpenFile
@@ -44,6 +45,15 @@ def _has_text(kind: Any) -> bool:
     if types.is_dictionary(kind):
         return _has_text(kind.value_type)
     return kind in _STRINGS or kind in _BYTES or any(_has_text(kind.field(n).type) for n in range(kind.num_fields))
+
+
+def check_not_joined(after_rows: IO[bytes], seam: bytes) -> None:
+    """After `cat`, the last file's footer is used on the first file's rows, and the others are never read."""
+    tail = b""
+    for block in blocks_of(after_rows):
+        if seam in tail + block:
+            raise OSError("it is several files joined into one: give them one by one")
+        tail = block[-len(seam) :]
 
 
 def batch_rows(rows: int, stored_bytes: int, repeated_bytes: int) -> int:

@@ -26,7 +26,8 @@ def read(source: OpenFile) -> Iterator[Document]:
                 return
             size = sum(group.total_byte_size for group in groups.values())
             check_expansion(source.file.size or size, size, source.name)
-            table.check_not_joined()
+            stream.seek(sum(max(0, chunk.total_compressed_size) for each in groups.values() for chunk in _chunks(each)))
+            columnar.check_not_joined(stream, b"\0PAR1PAR1\x15")
             chosen, columns = columnar.choose_columns(table.file.schema_arrow, table.first_rows, source)
             yield from to_documents(_records(table, columns, source), source, unit="row", chosen=chosen)
     except (pyarrow.ArrowException, OSError, UnicodeDecodeError) as error:
@@ -47,16 +48,6 @@ class _Table:
         return ParquetFile(
             self._stream, buffer_size=BLOCK_BYTES, pre_buffer=False, page_checksum_verification=True, **options
         )
-
-    def check_not_joined(self) -> None:
-        """After `cat`, the last file's footer would be used on the first file's data, and the rest never read."""
-        chunks = [chunk for group in self.groups.values() for chunk in _chunks(group)]
-        self._stream.seek(sum(chunk.total_compressed_size for chunk in chunks if chunk.total_compressed_size > 0))
-        tail = b""
-        while block := self._stream.read(BLOCK_BYTES):
-            if b"\0PAR1PAR1\x15" in tail + block:
-                raise OSError("it is several Parquet files joined into one, so give them one by one")
-            tail = block[-10:]
 
     def first_rows(self, columns: list[str]) -> pyarrow.RecordBatch:
         return next(self.batches(next(iter(self.groups)), columns, SAMPLE_RECORDS))

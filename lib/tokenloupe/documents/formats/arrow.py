@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import IO
 
@@ -41,7 +42,11 @@ def _batches(stream: IO[bytes], source: OpenFile) -> Iterator[pyarrow.RecordBatc
         for number in range(file.num_record_batches):
             yield file.get_batch(number)
             source.progress((number + 1) / file.num_record_batches)
+        end = stream.tell()
         columnar.check_not_joined(stream, b"\0ARROW1ARROW1\0\0")
+        stream.seek(end)
+        if file.num_record_batches and _rows_follow(stream):
+            raise OSError("its footer does not list all its rows")
         return
     while stream.tell() < size or not size:  # streams may have been joined
         for batch in ipc.open_stream(stream):
@@ -50,6 +55,15 @@ def _batches(stream: IO[bytes], source: OpenFile) -> Iterator[pyarrow.RecordBatc
     stream.seek(-len(_END_OF_STREAM), io.SEEK_END)
     if stream.read() != _END_OF_STREAM:
         source.note("it lacks the mark that ends an Arrow stream. Check that it is not cut short.")
+
+
+def _rows_follow(stream: IO[bytes]) -> bool:
+    if stream.read(4) != _END_OF_STREAM[:4]:  # some writers go straight on to the footer
+        return False
+    stream.seek(-4, io.SEEK_CUR)
+    with suppress(EOFError):
+        return bool(ipc.read_message(stream).type == "record batch")
+    return False
 
 
 def _slices(batch: pyarrow.RecordBatch, columns: list[str]) -> Iterator[pyarrow.RecordBatch]:

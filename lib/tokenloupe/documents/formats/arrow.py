@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain
 from typing import IO
 
@@ -61,9 +60,8 @@ def _rows_follow(stream: IO[bytes]) -> bool:
     if stream.read(4) != _END_OF_STREAM[:4]:  # some writers go straight on to the footer
         return False
     stream.seek(-4, io.SEEK_CUR)
-    with suppress(EOFError):
-        return bool(ipc.read_message(stream).type == "record batch")
-    return False
+    message = next(iter(ipc.MessageReader.open_stream(stream)), None)
+    return message is not None and message.type == "record batch"
 
 
 def _slices(batch: pyarrow.RecordBatch, columns: list[str]) -> Iterator[pyarrow.RecordBatch]:

@@ -72,7 +72,7 @@ class _Table:
         """A dictionary stores a repeated text once, so the stored size says nothing of the size in memory."""
         if not any("DICTIONARY" in name for name in chunk.encodings):
             return 0
-        if (size := int(chunk.total_uncompressed_size)) < columnar.REPEATED_BYTES // 1024:
+        if (size := int(chunk.total_uncompressed_size)) < columnar.REPEATED_BYTES // 32:  # cheaper than a look
             return size
         packed = self._open(metadata=self.file.metadata, read_dictionary=[chunk.path_in_schema])
         batches = packed.iter_batches(1, [number], [chunk.path_in_schema], use_threads=False)

@@ -24,7 +24,13 @@ class Document:
     fields: Mapping[str, Any] = field(default_factory=dict)  # those in `keep_fields`; None where a record lacks one
     page_starts: tuple[int, ...] = ()  # PDF: the character offset of each page
     headings: tuple[tuple[int, int, str], ...] = ()  # as its format declares: character offset, level from 1, title
-    blocks: tuple[Block, ...] = ()  # as its format declares, in the order of their starts, the outer one first
+    # As its format declares, in the order of their starts, the outer one first.
+    blocks: tuple[Block, ...] = field(default=(), kw_only=True)
+
+    def __setstate__(self, state: tuple[None, dict[str, object]]) -> None:
+        """A pickle from the first release has no blocks."""
+        for name, value in {"blocks": (), **state[1]}.items():
+            setattr(self, name, value)
 
 
 class Bad(NamedTuple):

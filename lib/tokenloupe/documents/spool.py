@@ -13,7 +13,7 @@ from msgspec.msgpack import Ext
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.text import replace_surrogates
-from tokenloupe.documents.document import Bad, Document
+from tokenloupe.documents.document import Bad, Block, Document
 from tokenloupe.documents.objects import GivenRow, Simplifier
 
 SIGNATURE = b"\0tokenloupe rows 1\0"
@@ -58,8 +58,13 @@ def read_rows(stream: IO[bytes], name: str) -> Iterator[GivenRow]:
             raise InputError(f"The stored copy of {name} is damaged. Give the input again.") from None
 
 
-def _document(page_starts: list[int], headings: list[list[Any]], **others: Any) -> Document:
-    return Document(**others, page_starts=tuple(page_starts), headings=tuple(map(tuple, headings)))
+def _document(page_starts: list[int], headings: list[list[Any]], blocks: list[list[Any]], **others: Any) -> Document:
+    return Document(
+        **others,
+        page_starts=tuple(page_starts),
+        headings=tuple(map(tuple, headings)),
+        blocks=tuple(Block(*each) for each in blocks),
+    )
 
 
 def _packed_text(text: str) -> str | Ext:

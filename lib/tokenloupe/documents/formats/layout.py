@@ -115,7 +115,7 @@ class Layout:
             elif title := " ".join(text[start : min(stretch.end, start + 1000)].split()):
                 headings.append((start, stretch.kind, title))
         fields = dict.fromkeys(source.options.keep_fields)
-        return Document(f"{source.name}:1", text, source.name, 1, fields, (), tuple(headings), tuple(blocks))
+        return Document(f"{source.name}:1", text, source.name, 1, fields, (), tuple(headings), blocks=tuple(blocks))
 
     def _add(self, text: str) -> None:
         if text:

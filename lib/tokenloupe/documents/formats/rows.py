@@ -68,7 +68,7 @@ def _with_chosen_fields(document: Document, source: OpenFile) -> Document:
         if lookup(record, name) is None:
             source.note(f"a Document without the field {quoted(name)} keeps its own text and id.")
     if text_field not in ("text", "messages") and (text := lookup(record, text_field)) is not None:
-        document = replace(document, text=text, page_starts=(), headings=())
+        document = replace(document, text=text, page_starts=(), headings=(), blocks=())
     given_id = lookup(record, options.id_field or "id")
     kept = {path: lookup(record, path) for path in options.keep_fields}
     return replace(

@@ -5,11 +5,15 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.loading.several import Tokenizers, load_each
 
 _NO_LIMIT = 10**8  # transformers writes 1e30 where there is none
+# These have no config. OpenAI's API reference says 8,192 and its cookbook 8,191, so the smaller is safe by both.
+OPENAI_LENGTHS = dict.fromkeys(["text-embedding-3-small", "text-embedding-3-large", "text-embedding-ada-002"], 8191)
 
 
 def model_length(tokenizer: Tokenizer) -> int:
     """The length that the model's own library cuts at. A tokenizer.json's truncation is not it."""
     source = tokenizer.source
+    if source.name in OPENAI_LENGTHS and source.settings.get("encoding") == "cl100k_base":
+        return OPENAI_LENGTHS[source.name]
     embedding = source.json("sentence_bert_config.json").get("max_seq_length")
     positions = source.model_config.get("max_position_embeddings") or source.model_config.get("n_positions")
     if isinstance(positions, int) and source.model_config["model_type"].endswith(("roberta", "mpnet", "camembert")):

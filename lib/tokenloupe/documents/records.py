@@ -38,6 +38,7 @@ def are_messages(value: Any) -> bool:
 def choose_fields(sample: list[dict[str, Any]], source: OpenFile) -> tuple[str, str]:
     """The text field and the id field."""
     options = source.options
+    source.report.saw_fields(sample)
     id_field = options.id_field or next((key for record in sample for key in record if folded(key) == "id"), "id")
     is_chat = options.conversations and isinstance(sample[0].get("messages"), list)
     wanted = field_names(options.text_field)

@@ -1,11 +1,14 @@
 """What happened on the way, for the user to see."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 
 from tokenloupe.core.wording import counted
 
 _PLACES_KEPT = 10
 _NAMES_KEPT = 3
+_FIELDS_KEPT = 200
 
 
 @dataclass
@@ -18,6 +21,7 @@ class ReadReport:
     replaced_surrogates: int = 0
     empty_texts: int = 0
     first_empty: str = ""
+    field_names: dict[str, None] = field(default_factory=dict)  # of each file's first records, in order
     _remarks: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
 
     def skip(self, message: str) -> None:
@@ -28,6 +32,14 @@ class ReadReport:
     def empty(self, place: str) -> None:
         self.empty_texts += 1
         self.first_empty = self.first_empty or place
+
+    def saw_fields(self, records: Iterable[Mapping[str, object]]) -> None:
+        """Keeps the names of their fields, and then those of the fields inside, as `meta.lang`."""
+        outer = [(str(name), value) for record in records for name, value in record.items()]
+        inner = (f"{name}.{key}" for name, value in outer if isinstance(value, dict) for key in value)
+        for name in chain((name for name, _ in outer), inner):
+            if len(self.field_names) < _FIELDS_KEPT:
+                self.field_names[name] = None
 
     def note(self, name: str, remark: str) -> None:
         """Files with the same remark share one note."""

@@ -1,0 +1,1 @@
+"""Chunks as rows, with their records' fields, and the files that hold them."""

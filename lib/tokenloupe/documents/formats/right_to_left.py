@@ -22,7 +22,7 @@ _LEFT_TO_RIGHT_RUN = re.compile(rf"(?:{_NUMBER}(?=L))?{_LATIN}|{_NUMBER}")
 # After Arabic letters, a hyphen or a per cent sign is no part of a number.
 _LEFT_TO_RIGHT_RUN_IN_ARABIC = re.compile(rf"(?:(?<!D)D++(?=L))?{_LATIN}|[DA]+(?:J[DA]+)*")
 _RIGHT_TO_LEFT_RUN = re.compile(r"R(?:[^L]*R)?")
-_LEAST_SPACE = 0.17  # of the font's size
+_LEAST_SPACE, _LETTER_WIDTH = 0.17, 0.5  # of the font's size
 _OPENING, _CLOSING = "([{«‹", ")]}»›"
 
 
@@ -72,7 +72,8 @@ def in_reading_order(glyphs: list[Glyph], *, right_to_left_page: bool) -> str:
 
 def _as_drawn(glyphs: list[Glyph]) -> list[str]:
     """From left to right: spaces, and each ligature or letter with its marks."""
-    bases, marks = [], []
+    bases: list[Glyph] = []
+    marks: list[Glyph] = []
     # The spaces that PDFium infers have no width, and stand at either end of a letter. The gaps say where they belong.
     drawn = (glyph for glyph in glyphs if glyph.text != " " or glyph.end > glyph.origin)
     for (_, is_mark), group in groupby(drawn, lambda glyph: (glyph.origin, unicodedata.category(glyph.text) == "Mn")):
@@ -87,12 +88,14 @@ def _as_drawn(glyphs: list[Glyph]) -> list[str]:
     texts, origins = [glyph.text for glyph in bases], [bases[place].origin for place in letters_at]
     for mark in marks:
         texts[letters_at[max(bisect(origins, mark.middle) - 1, 0)]] += mark.text
-    units, reached = [], bases[0].origin
+    units, reached, mark_origins = [], bases[0].origin, {mark.origin for mark in marks}
     for glyph, text in zip(bases, texts, strict=True):
         if glyph.origin - reached > _LEAST_SPACE * glyph.size:
             units.append(" ")
         units.append(text)
         reached = max(reached, glyph.end)
+        if glyph.origin in mark_origins:  # PDFium gave the letter the box of its mark, which is narrower
+            reached = max(reached, glyph.origin + _LETTER_WIDTH * glyph.size)
     return units
 
 

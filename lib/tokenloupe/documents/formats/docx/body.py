@@ -56,7 +56,6 @@ class Body:
             raise ValueError(f"it holds a {tag}")
         self._write_paragraph(self._carried, Format())
         self._close_groups()
-        self._runs.finish()
 
     def _open_table_part(self, tag: str) -> None:
         self._close_groups()
@@ -85,7 +84,7 @@ class Body:
 
     def _end_paragraph(self, paragraph: Element) -> None:
         format = self._styles.of_paragraph(paragraph)
-        text, self._carried = self._carried + self._runs.text(paragraph, format.font), ""
+        text, self._carried = self._carried + self._runs.paragraph(paragraph, format.font), ""
         if child(paragraph, "pPr", "rPr", "del") is not None and not self._tables and len(text) < 100_000:
             self._carried = text
         else:

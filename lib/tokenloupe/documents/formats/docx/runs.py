@@ -27,7 +27,7 @@ _RUBY_FIELD = re.compile(r"\\o(?:\\a\w)?\(\\s\\up ?\d+\([^()]*\)[,;]([^()]*)\)")
 
 
 class Runs:
-    """Reads the paragraphs of one part in order, as a field may span several."""
+    """Reads the paragraphs of one part in order, as a field's result may span several."""
 
     def __init__(self, layout: Layout, styles: Styles) -> None:
         self._layout, self._styles = layout, styles
@@ -37,7 +37,13 @@ class Runs:
         self._after_equation = False
         self._last_sign = ""
 
-    def text(self, element: Element, font: str) -> str:
+    def paragraph(self, paragraph: Element, font: str) -> str:
+        text = self._text(paragraph, font)
+        if self._instructing:  # a field that never ends must not hide the rest of the document
+            self._fields, self._instructing = [], 0
+        return text
+
+    def _text(self, element: Element, font: str) -> str:
         outer, self._pieces = self._pieces, []
         self._collect(element, font, "")
         text, self._pieces = "".join(self._pieces), outer
@@ -57,7 +63,7 @@ class Runs:
             elif tag in ("sym", "symEx"):
                 self._add(self._symbol(int(attribute(element, "char") or "FFFD", 16), attribute(element, "font")), sign)
             elif tag in ("oMath", "oMathPara"):
-                self._add_equation(equations.linear(element, lambda run: self.text(run, "")))
+                self._add_equation(equations.linear(element, lambda run: self._text(run, "")))
             elif tag == "fldChar":
                 self._field_mark(attribute(element, "fldCharType"))
             elif tag == "instrText" and self._fields and self._fields[-1] is not None:
@@ -116,7 +122,3 @@ class Runs:
             self._layout.leave_out("ruby readings")
         elif instructions.upper().split()[:1] == ["EQ"]:
             self._layout.leave_out("equation fields")
-
-    def finish(self) -> None:
-        if self._instructing:
-            raise ValueError("a field never ends")

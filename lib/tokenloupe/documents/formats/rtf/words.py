@@ -10,7 +10,22 @@ PARAGRAPH_ENDS = ("par", "\n", "\r", "sect", "cell", "nestcell")
 SCRIPT_SIGNS = {"super": "^", "sub": "_", "nosupersub": ""}
 
 # Groups that hold no text of the document. So does any group that opens with `\*`, unless it is in `READ`.
-UNSEEN = {"colortbl", "info", "listtable", "revtbl", "filetbl", "fldinst", "xe", "tc", "sp", "shprslt", "nonesttables"}
+UNSEEN = {
+    "colortbl",
+    "info",
+    "generator",
+    "author",
+    "operator",
+    "listtable",
+    "revtbl",
+    "filetbl",
+    "fldinst",
+    "xe",
+    "tc",
+    "sp",
+    "shprslt",
+    "nonesttables",
+}
 READ = {"shpinst", "shptxt", "do", "dptxbxtext", "footnote", "ud"}
 LEFT_OUT = {
     **dict.fromkeys(["pict", "shppict", "NeXTGraphic"], "pictures"),

@@ -158,7 +158,7 @@ def test_ids_taken_from_between_seams_are_the_engines_own(name, tokenizer):
     [
         ("a.md", "```x``` is inline.\n\n# A\nx\n", ["A"]),
         ("a.md", "```\n```sh\n# no\n```\n# A\n", ["A"]),
-        ("a.md", "1. Run:\n\n    ```sh\n  # no\n    ```\n\n # A\n", ["A"]),
+        ("a.md", "1. Run:\n\n    ```sh\n    # no\n    ```\n\n # A\n", ["A"]),
         ("a.md", "---\r\nx: 1\r\n# no\r\n\r\ny: 2\r\n---\r\n# A\r\nx\r\n\r\nB\r\n---\r\n", ["A", "B"]),
         ("a.md", "~~~~sh\n# no\n~~~~\n# A\n", ["A"]),
         ("a.py.gz", "# no\n", []),

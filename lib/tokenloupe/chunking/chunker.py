@@ -1,17 +1,18 @@
-"""Documents to chunks, in any of the three modes."""
+"""Documents to chunks, in any mode."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass, fields
 from typing import Self
 
 import numpy as np
 
+from tokenloupe.chunking.context import Context
 from tokenloupe.chunking.fit import load_with_fitted, model_length
 from tokenloupe.chunking.options import TEXT_MODES, ChunkOptions, Mode
 from tokenloupe.chunking.outline import Outline
 from tokenloupe.chunking.seams import has_seams
-from tokenloupe.chunking.text import Limit, check_room, cut_text
+from tokenloupe.chunking.text import Limit, TextCutter, check_room
 from tokenloupe.chunking.windows import check_size, margins, windows
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.option_names import keywords_in_errors
@@ -39,7 +40,7 @@ class Chunk:
     char_end: int
     text: str
     ids: list[int]  # on the first tokenizer, with the prefix and added tokens
-    boundary: str  # ends at: heading, paragraph, sentence, line, word, grapheme, code point, token, byte, or the end
+    boundary: str  # the kind of place at which it ends, such as heading, sentence or statement
     page: int | None  # of a PDF, from 1
     headings: tuple[str, ...]
     trimmed: int = 0  # tokens that `trim` threw away after this chunk, a lost EOS among them
@@ -48,17 +49,27 @@ class Chunk:
     context_shortened: bool = False  # some of that was left out, to leave room for the text
     embed_text: str | None = None  # prefix + context + text: what `ids` encode
 
+    def __setstate__(self, state: tuple[None, dict[str, object]]) -> None:
+        # A pickle from an earlier release lacks the newer fields.
+        defaults = {each.name: each.default for each in fields(self) if each.default is not MISSING}
+        for name, value in (defaults | state[1]).items():
+            setattr(self, name, value)
+
 
 class Chunker:
     """Cuts documents into chunks of at most `size` tokens. For one thread at a time.
 
-    `text` cuts at the best boundary and honours every tokenizer given. `window` and `trim` cut one tokenizer's ids
-    as MaxText does. `fit=True` takes each model's size from its config and counts its added tokens. `prefix`, such as
-    "passage: ", counts towards the size and is in the ids, but not in the text.
+    `text` cuts at the best boundary and honours every tokenizer given. `structure` does too, and keeps functions,
+    code blocks, tables and list items whole when they fit. `window` and `trim` cut one tokenizer's ids as MaxText
+    does. `fit=True` takes each model's size from its config and counts its added tokens. `prefix`, such as
+    "passage: ", counts towards the size and is in the ids, but not in the text. So do the heading path and the table
+    header that `with_headings` adds; a chunk's `embed_text` then holds it all.
 
         for chunk in Chunker("gpt2", 256, overlap=32).chunks(text):
             print(chunk.start, chunk.end, len(chunk.ids))
     """
+
+    _with_headings = False  # for pickles from before the option
 
     def __init__(
         self,
@@ -98,11 +109,16 @@ class Chunker:
 
     def _set_up(self, given: Sequence[Tokenizer], fitted: Sequence[Tokenizer], options: ChunkOptions) -> None:
         self._mode, self._overlap, self._parse_special = options.mode, options.overlap, options.parse_special
+        self._with_headings = options.with_headings
         if options.size is None and not fitted:
             raise InputError("Give --size, or name a model with --fit.")
         self._limits = [_limit(each, fitted, options) for each in dict.fromkeys([*given, *fitted])]
         if not self._limits or (options.mode not in TEXT_MODES and (len(self._limits) > 1 or options.prefix)):
-            raise InputError("Give a tokenizer. Only text mode takes more than one, or a prefix.")
+            raise InputError("Give a tokenizer. Only the text and structure modes take more than one, or a prefix.")
+        if options.with_headings and options.mode not in TEXT_MODES:
+            raise InputError(
+                f"{options.mode} cuts ids, so it takes no --with-headings. Use the text or structure mode."
+            )
         if options.mode == "trim" and options.overlap:
             raise InputError("trim gives one chunk for each document, so it takes no --overlap.")
         if options.mode in TEXT_MODES:
@@ -114,10 +130,10 @@ class Chunker:
             raise InputError(f"The document is a {type(document).__name__}. Give one str or one Document.")
         if isinstance(document, str):
             document = Document(id="", text=replace_surrogates(document)[0], source="", line=1)
-        outline = Outline(document)
+        outline = Outline(document, with_blocks=self._mode == "structure" or self._with_headings)
         cut = self._text_chunks(document.text, outline) if self._mode in TEXT_MODES else self._id_chunks(document.text)
         try:
-            for index, (start, end, char_start, char_end, ids, boundary, trimmed) in enumerate(cut):
+            for index, (start, end, char_start, char_end, ids, boundary, trimmed, context) in enumerate(cut):
                 text = document.text[char_start:char_end]
                 opening = char_start + (len(text) - len(text.lstrip()) if text.strip() else 0)
                 page = bisect_right(document.page_starts, opening) or None
@@ -133,6 +149,9 @@ class Chunker:
                     page,
                     outline.path_at(opening),
                     trimmed,
+                    context.text,
+                    context.shortened,
+                    self._limits[0].prefix + context.text + text if self._with_headings else None,
                 )
         except InputError as error:
             raise InputError(
@@ -141,10 +160,12 @@ class Chunker:
 
     def _text_chunks(self, text: str, outline: Outline) -> Iterator["_Cut"]:
         start = char_start = 0
-        for piece in cut_text(text, self._limits, self._overlap, outline.starts):
+        by_structure = self._mode == "structure"
+        cutter = TextCutter(text, self._limits, outline, by_structure=by_structure, with_headings=self._with_headings)
+        for piece in cutter.pieces(self._overlap):
             start, char_start = start + len(text[char_start : piece.start].encode()), piece.start
             end = start + len(text[piece.start : piece.end].encode())
-            yield start, end, piece.start, piece.end, piece.ids, piece.boundary, 0
+            yield start, end, piece.start, piece.end, piece.ids, piece.boundary, 0, piece.context
 
     def _id_chunks(self, text: str) -> Iterator["_Cut"]:
         [limit] = self._limits
@@ -160,7 +181,8 @@ class Chunker:
             start, end = (int(starts[first]), int(ends[last - 1])) if ids else (0, 0)
             char_start, char_end = int(characters.searchsorted(start, "right")) - 1, int(characters.searchsorted(end))
             boundary = "end" if last == len(ids) else "token" if characters[char_end] == end else "byte"
-            yield start, end, char_start, char_end, ids[first:last], boundary, len(ids) - last if trims else 0
+            trimmed = len(ids) - last if trims else 0
+            yield start, end, char_start, char_end, ids[first:last], boundary, trimmed, Context()
 
 
 def _limit(tokenizer: Tokenizer, fitted: Sequence[Tokenizer], options: ChunkOptions) -> Limit:
@@ -175,4 +197,4 @@ def _limit(tokenizer: Tokenizer, fitted: Sequence[Tokenizer], options: ChunkOpti
     return Limit(encoder, size, *added, options.prefix, has_seams(tokenizer) and not options.parse_special)
 
 
-_Cut = tuple[int, int, int, int, list[int], str, int]  # bytes, characters, ids, boundary, tokens trimmed
+_Cut = tuple[int, int, int, int, list[int], str, int, Context]  # bytes, characters, ids, boundary, tokens trimmed

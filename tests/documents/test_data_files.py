@@ -51,6 +51,8 @@ def test_other_names_stay_text(read):
     for name, content in [("a.jl", 'd = Dict("text" => 1)\n'), ("a.json.py", LINES), ("a.txt.1", LINES)]:
         assert read(name, content).texts == [content]
     assert "--input-format jsonl" in read("a.log", LINES).notes
+    assert "--input-format tsv" in read("a.txt", "id\ttext\r\n1\ta\r\n".encode("utf-16")).notes
+    assert read("a.txt", text_field="text").texts == ["a"]
 
 
 @pytest.mark.parametrize(
@@ -67,6 +69,35 @@ def test_a_missing_header_is_noticed(read, content, texts):
     column = "2" if "," in content else None
     result = read("a.csv", content, text_field=column)
     assert result.texts == texts and "no header row" in result.notes
+
+
+def test_a_label_that_equals_the_column_number_is_no_header(read):
+    assert read("a.csv", "3,Tides,It came in\n1,Piers,It was empty\n", text_field="3").texts == [
+        "It came in",
+        "It was empty",
+    ]
+    assert read("a.csv", "0,1\nx,It came in\n", text_field="1").texts == ["It came in"]
+    assert read("a.csv", TEXTS[0]).texts == TEXTS[:1]
+
+
+def test_merged_rows_are_noticed_though_their_texts_have_commas(read):
+    with pytest.raises(InputError, match="--quoting none"):
+        read("a.csv", 'id,text\n1,"Hold on, she said\n2,The tide\n3,he left"\n')
+    assert "--quoting none" in read("a.csv", 'id,text\n17,"Hold on\n4,The tide, it came\n9,he left"\n').notes
+    assert not read("a.csv", 'id,text\n1,"Hold on, she said\nThen, he left"\n').notes
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"n": [1, 2], "review": ["a b", "c d"]},
+        {"x": {"n": 1, "review": "a b"}, "y": {"n": 2, "review": "c d"}},
+        {"n": {"x": 1, "y": 2}, "review": {"x": "a b", "y": "c d"}},
+        {"n": {"0": 1}, "review": {"0": "a b", "1": "c d"}},
+    ],
+)
+def test_json_tables_without_a_usual_name(read, table):
+    assert read("a.json", json.dumps(table)).texts == ["a b", "c d"]
 
 
 def test_options_settle_the_header(read):

@@ -13,7 +13,9 @@ _USUAL_NAMES = {
     *("texts", "rawcontent", "rawtext", "pagecontent", "fulltext"),
 }
 _LABEL = re.compile(r"[!-~]*")  # such as `en` or a URL: what is left when the text column is missing
-_REFERENCE = re.compile(r"[\W\d_]*|\w+://\S+|[^\n]{1,120}\.[A-Za-z][A-Za-z\d]{1,4}")  # a number, URL or file name
+_REFERENCE = re.compile(  # a number, a URL or a file name
+    r"(?i)[\W\d_]*|\w+://\S+|\S{1,200}\.[a-z][a-z\d]{1,4}|.{1,120}\.(pdf|docx?|txt|md|html?|rtf|xml|json|wav|mp3)"
+)
 _TITLE_CHARACTERS = 40
 _DEPTH_SEARCHED = 8
 _ITEMS_SEARCHED = 3
@@ -75,7 +77,7 @@ def _leaves(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]
             yield from _leaves(inner, (*path, str(key)))
 
 
-def _only_names_the_text(values: list[str], rival_length: int) -> bool:
+def _only_names_the_text(name: str, values: list[str], rival_length: int) -> bool:
     """A column called `sentence` or `document` may number or name the text, which is then in a rival column."""
     length = sum(map(len, values))
     if not length or not rival_length:
@@ -85,7 +87,7 @@ def _only_names_the_text(values: list[str], rival_length: int) -> bool:
     if all(map(_LABEL.fullmatch, values)):
         return rival_length > length
     are_titles = all(len(value) <= _TITLE_CHARACTERS and not value.endswith(tuple(".!?。")) for value in values)
-    return are_titles and rival_length > 2 * length
+    return folded(name) in ("document", "article", "passage") and are_titles and rival_length > 2 * length
 
 
 def choose_text_field(sample: Sequence[dict[str, Any]], wanted: TextField, id_field: str, source: str) -> str:
@@ -117,7 +119,7 @@ def choose_text_field(sample: Sequence[dict[str, Any]], wanted: TextField, id_fi
         rivals = {path: lengths[path] for path in wordy & prose if not all(map(_REFERENCE.fullmatch, values[path]))}
         if len(usual) == 1:
             rival = max((length for path, length in rivals.items() if path != usual[0]), default=0)
-            usual = [] if _only_names_the_text(values[usual[0]], rival) else usual
+            usual = [] if _only_names_the_text(usual[0], values[usual[0]], rival) else usual
         for matches in (
             [path for path in single if folded(path) == "text"],
             usual,

@@ -52,7 +52,7 @@ def _detect(source: OpenFile) -> InputFormat:
         return named
     wanted = source.options.text_field
     # Scrapy calls JSON Lines so, and no Julia source starts like this.
-    if content_suffix(source.name) == ".jl" and re.match(r'\s*\{\s*"', source.head_text):
+    if content_suffix(source.name) == ".jl" and re.match(r'\s*(\[\s*)?\{\s*"', source.head_text):
         return "jsonl"
     # Source code and notes stay text, however much they look like data.
     if wanted or (not content_suffix(source.name) and not source.options.separator and source.options.per == "file"):
@@ -68,7 +68,17 @@ def _detect(source: OpenFile) -> InputFormat:
             source.note("read as plain text, which has no fields. --input-format names another format.")
     elif source.options.per == "file" and _RECORD_LINES.match(source.head):
         source.note("read as plain text, though it looks like JSON Lines. --input-format jsonl reads its records.")
+    elif source.options.per == "file" and _starts_as_tsv(source):
+        source.note("read as plain text, though it looks like a table. --input-format tsv reads its rows.")
     return "text"
+
+
+def _starts_as_tsv(source: OpenFile) -> bool:
+    """Excel calls such a file "Unicode text", and names it .txt."""
+    if b"\t" not in source.head[:200]:
+        return False
+    cells = re.split(r"[\r\n]", source.head_text[:2000], maxsplit=1)[0].split("\t")
+    return len(cells) > 1 and any(names_text(cell, None) for cell in cells)
 
 
 def _by_signature(source: OpenFile, named: InputFormat | None) -> InputFormat | None:

@@ -7,6 +7,8 @@ from typing import IO, Any
 import pyarrow
 from pyarrow import types
 
+from tokenloupe.core.errors import InputError
+from tokenloupe.core.wording import quoted
 from tokenloupe.documents.compression import blocks_of
 from tokenloupe.documents.fields import field_names, folded
 from tokenloupe.documents.records import BESIDE_MESSAGES, choose_fields
@@ -30,6 +32,8 @@ def choose_columns(
     sampled = [column.name for column in schema if column.name in asked or (not is_settled and _has_text(column.type))]
     rows = (to_rows(first_rows(sampled)) if sampled else []) or [{}]
     chosen = choose_fields([dict.fromkeys(schema.names) | row for row in rows], source)
+    if schema.names.count(chosen[0]) > 1:
+        raise InputError(f"{source.name} has two columns called {quoted(chosen[0])}. Rename one of them.")
     beside = BESIDE_MESSAGES if options.conversations else ()
     return chosen, _columns_with(schema, [*chosen, *options.keep_fields, *beside])
 

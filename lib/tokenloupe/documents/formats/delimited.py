@@ -69,32 +69,27 @@ def _rows(source: OpenFile, dialect: Dialect) -> Rows:
             yield line, Bad(f"text follows a closing quote. {_QUOTE_ADVICE}")
         else:
             if len(row_lines) > 1 and not source.options.quoting:
-                _check_not_merged(row_lines, dialect["delimiter"], line, source)
+                _check_not_merged(row_lines, dialect["delimiter"], len(cells), line, source)
             if line > 1 or not _EXCEL_HINT.match(source.head_text):
                 yield (bad_lines[0], Bad(source.encoding.complaint)) if bad_lines else (line, cells)
         bad_lines.clear()
         row_lines.clear()
 
 
-def _check_not_merged(lines: list[bytes], delimiter: str, line: int, source: OpenFile) -> None:
+def _check_not_merged(lines: list[bytes], delimiter: str, width: int, line: int, source: OpenFile) -> None:
     """Two stray quotes make one valid cell of all the rows between them. The sign is that each line is a whole row."""
-    separator = delimiter.encode()
-    width = lines[0].count(separator)
-    if not width or any(each.count(separator) != width for each in lines if each.strip()):
-        return
-    first, *others = [each.rstrip(b"\r\n").split(separator) for each in lines if each.strip()]
-    if not all(cells[0].strip(b' "') for cells in others):  # indented code
-        return
-    plain = [place for place, cell in enumerate(first) if b'"' not in cell]
-    counts_on = any(_counts_on([cells[place] for cells in (first, *others)]) for place in plain)
+    first, *others = [each.rstrip(b"\r\n").split(delimiter.encode()) for each in lines if each.strip()]
     is_tsv = delimiter == "\t" and (source.options.format or named_format(source.name)) == "tsv"
-    if counts_on or is_tsv:
+    if any(len(cells) < width or not cells[0].strip(b' "') for cells in (first, *others)):  # prose, or indented code
+        return
+    columns = [[cells[place] for cells in (first, *others)] for place in (*range(width - 1), -1)]
+    if width > 1 and (is_tsv or any(map(_counts_on, columns))):
         raise InputError(
             f"{source.name}, line {line}: a quote opens there and closes on line {line + len(lines) - 1}, but each of "
             f"these lines looks like a row of its own. {_QUOTES_AS_TEXT} If they are one cell, give --quoting csv."
         )
     # Prose has commas too, but a space follows them.
-    if not any(cell.startswith(b" ") for cells in others for cell in cells):
+    if is_tsv or (width > 1 and all(any(cell[:1] != b" " for cell in cells[1:]) for cells in others)):
         source.note(f"a quoted cell spans lines that each look like a row, and was read as one. {_QUOTES_AS_TEXT}")
 
 

@@ -52,25 +52,28 @@ def rows_of(table: dict[str, Any], source: OpenFile) -> Iterator[object] | None:
         if "index" in table and are_cells(table["data"]):  # a Series
             return (cell for cell in table["data"])
     parts = list(table.values())
+    if len(parts) > 1 and all(map(are_cells, parts)) and len(set(map(len, parts))) == 1:
+        source.note("read as a table with a list for each column.")
+        return (dict(zip(table, cells, strict=True)) for cells in zip(*parts, strict=True))
     if not all(isinstance(part, dict) for part in parts):
         return iter(parts) if _are_numbers(table) and any(isinstance(part, str) for part in parts) else None
 
     def name_text(keys: Collection[str]) -> bool:
         return any(names_text(key, wanted) for key in keys)
 
-    inner = parts[0].keys()
+    inner = dict.fromkeys(chain.from_iterable(parts)).keys()
     are_alike = all(part.keys() == inner for part in parts)
-    if are_alike and (_are_numbers(inner) or name_text(table)):
+    if inner and (_are_numbers(inner) or (are_alike and name_text(table))):
         by_column = True
     elif _are_numbers(table) or (len(parts) > 1 and all(map(name_text, parts))):
         by_column = False
-    elif are_alike and len(parts) > 1:
-        by_column = True
+    elif are_alike and len(parts) > 1:  # a column has values of one type, and a row need not
+        by_column = len({type(value) for value in parts[0].values() if value is not None}) == 1
     else:
         return None
     if by_column:
         source.note("read as a table with an object for each column, as pandas writes it.")
-        return (_labelled({name: column[label] for name, column in table.items()}, label) for label in inner)
+        return (_labelled({name: column.get(label) for name, column in table.items()}, label) for label in inner)
     source.note("read as a table with an object for each row.")
     return (_labelled(row, label) for label, row in table.items())
 

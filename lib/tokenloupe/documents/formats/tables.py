@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from statistics import median
 
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Bad
@@ -36,7 +37,7 @@ def named_header(rows: Sequence[Sequence[str]], wanted: TextField) -> int | None
     worded = tuple(name for name in field_names(wanted) if not name.isdecimal())
     for place, cells in enumerate(rows):
         # Titles are narrower than the header. Below a row as wide, "article" or "text" is only a value.
-        if any(names_text(cell, wanted) for cell in cells) and (
+        if any(names_text(cell, wanted) and not _is_label(cell, cells) for cell in cells) and (
             _filled(cells) > widest_above
             or (widest == 1 and place < 4)
             or (worded and any(names_text(cell, worded) for cell in cells))
@@ -45,6 +46,12 @@ def named_header(rows: Sequence[Sequence[str]], wanted: TextField) -> int | None
         widest_above = max(widest_above, _filled(cells) + (place == 0 and len(cells) > 2 and not cells[0]))
     wide = [place for place in places if _filled(rows[place]) > 1]
     return next(iter(wide or places), None)
+
+
+def _is_label(cell: str, row: Sequence[str]) -> bool:
+    """`--text-field 3` means the third column, though a row may hold the label 3. pandas' header is all numbers."""
+    is_column_number = cell in [str(number) for number in range(1, len(row) + 1)]
+    return is_column_number and not all(each.isdecimal() for each in row if each)
 
 
 def _find_header(rows: Sequence[Sequence[str]], source: OpenFile) -> tuple[int, bool]:
@@ -77,7 +84,7 @@ def _is_header(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     below = [row for row in below if row != cells]
     if names == [str(number) for number in range(len(names))]:  # pandas counts from 0
         return True
-    columns = zip(cells, *below, strict=False) if below else ()
+    columns = zip(cells, *below, strict=False)
     is_data = any(map(_NOT_A_NAME.fullmatch, names)) or any(_is_like(first, rest) for first, *rest in columns)
     return not is_data or _stands_above_numbers(cells, below)
 
@@ -86,8 +93,12 @@ def _is_like(first: str, rest: Sequence[str]) -> bool:
     """Whether a column's first cell is one more of its values: a label that returns, or a phrase as long as theirs."""
     if first.strip() and first in rest:
         return True
-    is_phrase = len(first.split()) > 3 or bool(_UNSPACED_PHRASE.search(first))
-    return is_phrase and 2 * len(first) >= min(map(len, rest)) and len(set(rest)) > len(rest) / 2
+    words = len(first.split())
+    is_phrase = words > 3 or bool(_UNSPACED_PHRASE.search(first))
+    if not rest or len(set(rest)) <= len(rest) / 2:
+        return is_phrase and not rest
+    usual = median(map(len, rest))
+    return len(first) >= usual / 3 if is_phrase else words == 3 and len(first) >= usual * 0.75
 
 
 def _stands_above_numbers(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:

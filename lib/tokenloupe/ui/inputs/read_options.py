@@ -72,9 +72,12 @@ def form(*, own_files: bool) -> Form[ReadOptions]:
             if more := _more_text_fields():
                 # The last wins, and a later answer must not change how an earlier file is read.
                 asked.values["text_field"] = ([first, *more] if first else more)[::-1]
-            asked.ask("quoting")
-            asked.ask("no_header")
-            asked.ask("skip_bad")
+            left, right = st.columns(2, vertical_alignment="bottom")
+            with left:
+                asked.ask("quoting")
+            with right, st.container(gap="xxsmall"):
+                asked.ask("no_header")
+                asked.ask("skip_bad")
     return asked
 
 

@@ -60,7 +60,7 @@ def count(
     loaded = tokenizers_of(tokenizers)
     with inputs_of(inputs, texts, how, progress) as reading:
         tables = count_tables(loaded, reading, options)
-    log(*(notes := [note for table in tables for note in table.notes]))
+    log(*(notes := [note for table in tables for note in table.meter.notes + table.meter.warnings]))
     return table_of([row for table in tables for row in table.rows()], [*reading.notes, *reading.warnings, *notes])
 
 

@@ -3,12 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import MISSING, dataclass, fields
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from tokenloupe.chunking.context import Context
 from tokenloupe.chunking.fit import load_with_fitted, model_length
+from tokenloupe.chunking.losses import ChunkLosses
 from tokenloupe.chunking.options import TEXT_MODES, ChunkOptions, Mode
 from tokenloupe.chunking.outline import Outline
 from tokenloupe.chunking.seams import has_seams
@@ -113,6 +115,7 @@ class Chunker:
         if options.size is None and not fitted:
             raise InputError("Give --size, or name a model with --fit.")
         self._limits = [_limit(each, fitted, options) for each in dict.fromkeys([*given, *fitted])]
+        self._new_losses = partial(ChunkLosses, self._limits, options)
         if not self._limits or (options.mode not in TEXT_MODES and (len(self._limits) > 1 or options.prefix)):
             raise InputError("Give a tokenizer. Only the text and structure modes take more than one, or a prefix.")
         if options.with_headings and options.mode not in TEXT_MODES:

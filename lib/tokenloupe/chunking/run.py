@@ -15,6 +15,9 @@ class ChunkingRun:
     _broken: int = 0
     _trimmed: int = 0
 
+    def __post_init__(self) -> None:
+        self._losses = self.chunker._new_losses()
+
     def chunks(self, documents: Iterable[Document]) -> Iterator[Chunk]:
         for document in documents:
             for chunk in self.chunker.chunks(document):
@@ -22,10 +25,12 @@ class ChunkingRun:
                 self.given += 1
                 self._broken += chunk.boundary in ("byte", "code point")
                 self._trimmed += chunk.trimmed
+                self._losses.see(chunk.ids)
+            self._losses.finish(document)
 
     @property
     def warnings(self) -> list[str]:
-        found = []
+        found = self._losses.warnings
         if self._broken:
             found.append(f"{counted(self._broken, 'chunk')} had to end inside a character; see the boundary field.")
         if self._trimmed:

@@ -21,8 +21,8 @@ def run(specs: Specs, inputs: GivenInputs, options: CountOptions, as_json: Json 
             print_table(
                 [options.by or "File", "Documents", "Bytes", "Tokens", *PERCENTILES],
                 [(label, *figures_of(tally).values()) for label, tally in labelled],
-                title=table.tokenizer.name,
+                title=table.meter.tokenizer.name,
             )
-        tell(table.notes)
+        tell(table.meter.notes, table.meter.warnings)
     if as_json:
         print_json([row for table in tables for row in table.rows()])

@@ -20,6 +20,7 @@ from tokenloupe.core.split import Split
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.vocabulary import Kind
 from tokenloupe.core.wording import quoted
+from tokenloupe.engines.losses import LossFinder
 
 # Around each message's text, to find it in the rendering. Escaping and a change of case leave them as they are.
 _OPEN, _CLOSE = "@~70931~@", "@~70932~@"
@@ -105,6 +106,7 @@ class Chat:
         self._format = TemplateFormat(tokenizer, template, template) if template else own_format(tokenizer)
         self._loaders = LoaderDifferences(tokenizer)
         self.is_estimate = self._format is None
+        self.finder = LossFinder(tokenizer, parse_special=True)
 
     def prompt(self, conversation: Conversation, generation_prompt: bool | None = None) -> Prompt:
         """By default, the prompt for a reply is added unless the assistant spoke last."""
@@ -125,15 +127,22 @@ class Chat:
         *,
         add_special: bool = False,
         warn: Callable[[list[str]], None] | None = None,
+        on_loss: Callable[[str], None] | None = None,
     ) -> int:
-        """The total alone. `warn` gets those warnings of `cost` that take no further rendering."""
+        """The total alone. `warn` gets those warnings of `cost` that take no further rendering.
+
+        `on_loss` gets the prompt, if the tokenizer loses some of it.
+        """
         tokenizer = self.tokenizer
         if self.is_estimate:
             wanted = conversation.awaits_reply if generation_prompt is None else generation_prompt
             prompt, tokens = Prompt(""), estimate_tokens(tokenizer, conversation, generation_prompt=wanted)
         else:
             prompt = self.prompt(conversation, generation_prompt)
-            tokens = len(tokenizer.encode(prompt.text, parse_special=True) if prompt.ids is None else prompt.ids)
+            ids = tokenizer.encode(prompt.text, parse_special=True) if prompt.ids is None else prompt.ids
+            if on_loss and prompt.ids is None and self.finder.loses(prompt.text, self.finder.has_unknown(ids)):
+                on_loss(prompt.text)
+            tokens = len(ids)
             if add_special:
                 tokens += len(tokenizer.added_before + tokenizer.added_after)
         if warn:
@@ -158,6 +167,8 @@ class Chat:
             turns = self._found_by_marks(text, conversation, generation_prompt) or _found_by_search(text, own)
             tokens, by_role = len(split), _tokens_by_role(split, turns)
             warnings = list(split.warnings)
+            if split.lost_bytes and (loss := self.finder.first_loss(text)):
+                warnings.append(f"The first loss: {loss.describe('the prompt')}.")
             if prompt.ids is None:
                 warnings += self._warnings(split, conversation, add_special)
         count = partial(self.count, generation_prompt=generation_prompt, add_special=add_special)

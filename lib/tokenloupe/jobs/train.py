@@ -35,6 +35,7 @@ class Result(msgspec.Struct):
     files: dict[str, str]  # with their hashes, which tell it from a later tokenizer of that name
     scores: list[Score]  # by size, so its own is the last; none without held-out text
     reading_notes: list[str]
+    warnings: list[str] = []
 
 
 def run(request: Request, folder: Path, report: Callable[[JobProgress], object], guard: Guard | None = None) -> Result:
@@ -57,7 +58,8 @@ def run(request: Request, folder: Path, report: Callable[[JobProgress], object],
     print(f"{result.record.summary}, saved in {out}")
     write_atomically(folder / _HELD_OUT, msgspec.json.encode(quality.held_out_texts(result)))
     scores = quality.sweep(result, request.sweep, on_stage) if result.sample.held_out else []
-    return Result(request.name, result.record.files, scores, list(filter(None, [*read.notes, read.skipped_summary])))
+    notes = list(filter(None, [*read.notes, read.skipped_summary]))
+    return Result(request.name, result.record.files, scores, notes, quality.loss_warnings(result, on_stage))
 
 
 def held_out_texts(folder: Path) -> list[str]:

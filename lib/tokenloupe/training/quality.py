@@ -1,6 +1,6 @@
 """Was it any good? Compression and loss on held-out text, and compression against vocabulary size."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -8,10 +8,14 @@ import numpy as np
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.documents.document import utf8_size
+from tokenloupe.core.wording import quoted
+from tokenloupe.documents.document import Document, batched, utf8_size
 from tokenloupe.engines.bulk import BulkEncoder
+from tokenloupe.engines.losses import Losses, LossFinder
 from tokenloupe.training.options import TooSmallError
 from tokenloupe.training.run import TrainingRun, train_sample
+
+_BATCH_BYTES = 4_000_000
 
 
 class Score(NamedTuple):
@@ -24,8 +28,30 @@ class Score(NamedTuple):
 
 def held_out_texts(result: TrainingRun) -> list[str]:
     """Without the delimiter, which only marks cuts."""
+    return list(_without_delimiter(result.sample.held_out, result))
+
+
+def _without_delimiter(texts: Iterable[str], result: TrainingRun) -> Iterator[str]:
     delimiter = result.record.options.delimiter
-    return [text.replace(delimiter, "") if delimiter else text for text in result.sample.held_out]
+    return (text.replace(delimiter, "") if delimiter else text for text in texts)
+
+
+def loss_warnings(result: TrainingRun, on_stage: Callable[[str], object] = lambda stage: None) -> list[str]:
+    """What the new tokenizer loses of its own sample, and of the held-out text. Both are passages, in no order."""
+    finder, found = LossFinder(result.tokenizer), []
+    if finder.is_lossless:
+        return []
+    on_stage("Looking for lost text")
+    encoder = BulkEncoder(result.tokenizer)
+    for noun, passages in (("training passage", result.sample.texts), ("held-out passage", result.sample.held_out)):
+        losses = Losses()
+        for batch in batched((Document("", text, "") for text in _without_delimiter(passages, result)), _BATCH_BYTES):
+            texts = [passage.text for passage in batch]
+            if lossy := finder.lossy(texts, encoder.encode(texts)):
+                first = texts[lossy[0]]
+                finder.note(losses, first, f"the one that starts {quoted(first, 40)}", len(lossy))
+        found += losses.warnings("The new tokenizer", noun)
+    return found
 
 
 def score(tokenizer: Tokenizer, texts: Sequence[str]) -> Score:

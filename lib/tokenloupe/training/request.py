@@ -60,7 +60,7 @@ def train_as_asked(
         on_stage=on_stage,
     )
     scores = quality.sweep(run, list(asked.sweep), on_stage) if run.sample.held_out else []
-    outcome = TrainingOutcome(folder, run, scores, list(run.record.notes), [])
+    outcome = TrainingOutcome(folder, run, scores, list(run.record.notes), quality.loss_warnings(run, on_stage))
     if unscored := sorted(set(asked.sweep) - {each.vocab_size for each in scores}):
         sizes = ", ".join(map(str, unscored))
         outcome.notes.append(f"Not scored: {sizes}. A sweep goes from the model's minimum to the size reached.")

@@ -47,7 +47,7 @@ class HuggingFaceTokenizer(EngineTokenizer):
             self._plain = self._build(msgspec.json.encode(layout))
         algorithm = _ALGORITHMS[type(self._plain.model).__name__]
         self.algorithm = f"byte-level {algorithm}" if self.byte_level else algorithm
-        if self.algorithm == "byte-level BPE" and all(step["type"] == "NFC" for step in self._stages["normalizer"]):
+        if self.algorithm == "byte-level BPE" and all(step["type"] == "NFC" for step in self.stages["normalizer"]):
             self.bytes_before_text = 0
 
         found = {text: self._plain.token_to_id(DISGUISE + text) for text in self._special_texts}
@@ -71,8 +71,8 @@ class HuggingFaceTokenizer(EngineTokenizer):
         self._special_texts = [token["content"] for token in layout.get("added_tokens") or [] if token["special"]]
         self._special_texts += [self._unknown_text] if self._unknown_text else []
 
-        self._stages = {name: list(steps(layout.get(name))) for name in ("normalizer", "pre_tokenizer", "decoder")}
-        every_step = [step for stage in self._stages.values() for step in stage]
+        self.stages = {name: list(steps(layout.get(name))) for name in ("normalizer", "pre_tokenizer", "decoder")}
+        every_step = [step for stage in self.stages.values() for step in stage]
         self.byte_level = any(step.get("type") == "ByteLevel" for step in every_step)
         marks = [step["replacement"] for step in every_step if step.get("type") == "Metaspace"]
         marks += [WORD_MARK for step in every_step if step.get("type") == "Replace" and step["content"] == WORD_MARK]
@@ -80,14 +80,15 @@ class HuggingFaceTokenizer(EngineTokenizer):
         self._byte_fallback = bool(model.get("byte_fallback"))
         self.continuing_prefix = model.get("continuing_subword_prefix") or ""
         self._word_suffix: str = model.get("end_of_word_suffix") or ""
+        self.marks_word_parts = bool(self.continuing_prefix or self._word_suffix)
         whole_words = not unigram and "merges" not in model and not (self.byte_level or marks)
         # Here a space in a token's bytes says where in a word it stands, and is not part of the text.
         self._implies_word_start = bool(self.continuing_prefix) or whole_words
         self.has_prefix_space_step = any(
             step.get("type") == "Prepend" or (step.get("type") == "ByteLevel" and step.get("add_prefix_space"))
-            for step in self._stages["normalizer"] + self._stages["pre_tokenizer"]
+            for step in self.stages["normalizer"] + self.stages["pre_tokenizer"]
         )
-        cutting = [step.get("type") for step in self._stages["normalizer"] + self._stages["pre_tokenizer"]]
+        cutting = [step.get("type") for step in self.stages["normalizer"] + self.stages["pre_tokenizer"]]
         self.sees_words_alone = cutting == ["BertNormalizer", "BertPreTokenizer"] and all(
             token["special"] for token in layout.get("added_tokens") or []
         )
@@ -104,7 +105,7 @@ class HuggingFaceTokenizer(EngineTokenizer):
         return numbers
 
     def summary(self) -> PipelineSummary:
-        return stages.summarize(self._stages, msgspec.json.decode(self.definition)["model"])
+        return stages.summarize(self.stages, msgspec.json.decode(self.definition)["model"])
 
     def merging(self, token_id: int) -> Merging:
         spelling, prefix, suffix = self.vocabulary.spelling(token_id), self.continuing_prefix, self._word_suffix
@@ -133,7 +134,7 @@ class HuggingFaceTokenizer(EngineTokenizer):
 
     def word_steps(self, *, parse_special: bool = False) -> list[WordStep]:
         library = self.library(parse_special)
-        return stages.word_steps(self.name, library, self._stages["pre_tokenizer"], parse_special=parse_special)
+        return stages.word_steps(self.name, library, self.stages["pre_tokenizer"], parse_special=parse_special)
 
     @cached_property
     def piece_scores(self) -> dict[str, float]:
@@ -152,7 +153,7 @@ class HuggingFaceTokenizer(EngineTokenizer):
     def _fast_backend(self) -> Any:
         if self.algorithm != "byte-level BPE":
             raise ValueError(f"it is {self.algorithm}")
-        if any(step["type"] != "NFC" for step in self._stages["normalizer"]):
+        if any(step["type"] != "NFC" for step in self.stages["normalizer"]):
             raise ValueError("it has a normalizer")
         added = self._plain.get_added_tokens_decoder().values()
         if any((token.lstrip or token.rstrip or token.single_word) and not token.special for token in added):

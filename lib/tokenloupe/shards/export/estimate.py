@@ -2,7 +2,7 @@
 
 import math
 import shutil
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -21,6 +21,7 @@ from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.engines.bulk import BulkEncoder
+from tokenloupe.engines.losses import Losses
 from tokenloupe.shards.columns import TokenSequence
 from tokenloupe.shards.export.layout import resolve
 from tokenloupe.shards.export.options import ExportOptions
@@ -63,6 +64,7 @@ class Estimate(NamedTuple):
     bytes: int
     dtype: str
     first: list[TokenSequence]  # a long one may be cut short
+    losses: Losses  # of all the documents if it is exact, else of the first few
 
 
 class _Output(NamedTuple):
@@ -121,13 +123,19 @@ def estimate(tokenizer: Tokenizer, sample: CorpusProfile, options: ExportOptions
         LocalFolder(Path()), sample.files, sample.reading, options, layout, TokenizerRecord.of(tokenizer)
     )
     encoder = BulkEncoder(tokenizer, parse_special=options.parse_special, fast=False)
-    outputs = [_counted(task, encoder) for task in tasks] if sample.whole else _projected(tasks, sample, encoder)
+    losses = Losses()
+    outputs = (
+        [_counted(task, encoder, losses) for task in tasks] if sample.whole else _projected(tasks, sample, encoder)
+    )
     documents, count, tokens, shards = (round(sum(column)) for column in zip(*outputs, strict=True))
     size = tokens * np.dtype(layout.dtype).itemsize + count * _INDEX_BYTES
     size += shards * named_format(options.format).writer.header_bytes + sum(map(len, tokenizer.source.files.values()))
     training = [task for task in tasks if task.split == "train"]
-    first = islice(_sequences(training[0], encoder, whole=sample.whole), _PREVIEW_SEQUENCES)
-    return Estimate(sample.whole, documents, tokens, shards, size, layout.dtype, list(first))
+    start = _sequences(training[0], encoder, Losses() if sample.whole else losses, whole=sample.whole)
+    first = list(islice(start, _PREVIEW_SEQUENCES))
+    if not sample.whole:
+        deque(start, 0)  # the rest of the start is encoded already, and may lose text
+    return Estimate(sample.whole, documents, tokens, shards, size, layout.dtype, first, losses)
 
 
 def free_bytes(folder: Path) -> int:
@@ -136,10 +144,11 @@ def free_bytes(folder: Path) -> int:
     return shutil.disk_usage(next(each for each in (folder, *folder.parents) if each.exists())).free
 
 
-def _sequences(task: Task, encoder: BulkEncoder, *, whole: bool) -> Iterator[TokenSequence]:
+def _sequences(task: Task, encoder: BulkEncoder, losses: Losses, *, whole: bool) -> Iterator[TokenSequence]:
     documents = task_documents(task, ReadReport())
     room = task.token_cap
-    for sequence in sequences(documents if whole else _first(documents), encoder, task.options, task.layout, Skipped()):
+    documents = documents if whole else _first(documents)
+    for sequence in sequences(documents, encoder, task.options, task.layout, Skipped(), losses=losses):
         if (room := room - len(sequence.ids)) < 0:
             return
         yield sequence
@@ -153,9 +162,9 @@ def _first(documents: Iterable[Document]) -> Iterator[Document]:
             return
 
 
-def _counted(task: Task, encoder: BulkEncoder) -> _Output:
+def _counted(task: Task, encoder: BulkEncoder, losses: Losses) -> _Output:
     documents = count = tokens = shards = room = 0
-    for sequence in _sequences(task, encoder, whole=True):
+    for sequence in _sequences(task, encoder, losses, whole=True):
         documents += sum(starts_here for _, _, starts_here in sequence.parts)
         count, tokens = count + 1, tokens + len(sequence.ids)
         if len(sequence.ids) > room:

@@ -12,6 +12,7 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.inputs import InputFile
 from tokenloupe.documents.options import ReadOptions
+from tokenloupe.engines.losses import Losses
 from tokenloupe.shards import manifest
 from tokenloupe.shards.export import folder
 from tokenloupe.shards.export.layout import resolve, separator_warning
@@ -125,6 +126,16 @@ def _require_shards(results: Sequence[tuple[Task, Checkpoint]], options: ExportO
         raise InputError(f"There is nothing to export: every document is empty or was skipped{cap}.")
 
 
+def _loss_warnings(results: Sequence[Checkpoint], name: str) -> list[str]:
+    losses = Losses()
+    for result in results:
+        losses.add(result.losses)
+    found = losses.warnings(name)
+    if found and not all(result.has_all_losses for result in results):
+        found.append("That leaves out the documents that an earlier release wrote, which did not look for lost text.")
+    return found
+
+
 def _describe(
     results: Sequence[tuple[Task, Checkpoint]], shards: list[ShardRecord], files: Sequence[InputFile]
 ) -> Manifest:
@@ -134,6 +145,7 @@ def _describe(
     for name in counts:
         setattr(skipped, name, sum(getattr(result.skipped, name) for _, result in results))
     notes = [note for _, result in results for note in result.notes][:PLACES_KEPT]
+    notes += _loss_warnings([result for _, result in results], task.tokenizer.name)
     if unknown := sum(shard.unknown_tokens for shard in shards):
         notes.append(
             f"{counted(unknown, 'token')} ({unknown / tokens:.1%}) stand for text that the tokenizer does not know."

@@ -10,6 +10,7 @@ from tokenloupe.chunking.windows import windows
 from tokenloupe.core.errors import InputError
 from tokenloupe.documents.document import Document
 from tokenloupe.engines.bulk import BulkEncoder, place_of
+from tokenloupe.engines.losses import Losses
 from tokenloupe.shards.columns import NO_COLUMNS, POSITIONS, SEGMENT_IDS, Column, TokenSequence
 from tokenloupe.shards.export.encoding import DocumentEncoder
 from tokenloupe.shards.export.layout import Layout
@@ -27,12 +28,13 @@ def sequences(
     layout: Layout,
     skipped: Skipped,
     first: int = 0,
+    losses: Losses | None = None,
 ) -> Iterator[TokenSequence]:
     """`skipped` counts a document only once all its sequences were taken, so that it can be saved between any two.
 
-    `first` is the number of the first document.
+    So does `losses`. `first` is the number of the first document.
     """
-    encoded = DocumentEncoder(encoder, options, layout.before, layout.after).stream(documents)
+    encoded = DocumentEncoder(encoder, options, layout.before, layout.after, losses or Losses()).stream(documents)
     pieces = _pieces(encoded, options, layout, skipped, first)
     return _packed(pieces, options, layout) if options.pack else pieces
 

@@ -11,6 +11,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.engines.bulk import BulkEncoder
+from tokenloupe.engines.losses import Losses
 from tokenloupe.shards.columns import TokenSequence
 from tokenloupe.shards.export.ordering import task_documents
 from tokenloupe.shards.export.plan import Task
@@ -34,11 +35,13 @@ class Checkpoint(msgspec.Struct):
     done: bool = False
     engine: str = ""
     notes: list[str] = []
+    losses: Losses = msgspec.field(default_factory=Losses)
+    has_all_losses: bool = False  # the first release counted none
 
 
 def read_checkpoint(task: Task) -> Checkpoint:
     saved = task.folder.read("checkpoint")
-    return Checkpoint() if saved is None else msgspec.json.decode(saved, type=Checkpoint)
+    return Checkpoint(has_all_losses=True) if saved is None else msgspec.json.decode(saved, type=Checkpoint)
 
 
 def read_progress(task: Task) -> tuple[int, int]:
@@ -86,7 +89,7 @@ def _run(task: Task, state: Checkpoint, encoder: BulkEncoder, on_progress: Calla
     resumable = not (options.pack or options.max_tokens)
     state.engine = "gigatoken" if encoder.start_fast_engine() else encoder.tokenizer.engine
     documents = islice(task_documents(task, report), state.next_document, None)
-    stream = sequences(documents, encoder, options, task.layout, state.skipped, state.next_document)
+    stream = sequences(documents, encoder, options, task.layout, state.skipped, state.next_document, state.losses)
     if options.max_tokens:
         stream = _within(stream, task.token_cap)
 

@@ -57,6 +57,8 @@ def expect(documents: Corpus, each: Chosen, settings: ExportForm) -> Estimate | 
         )
     if warning := separator_warning(options, each.tokenizer):
         messages.warning(warning)
+    for lost in expected.losses.warnings(each.tokenizer.name):
+        messages.warning(lost if expected.exact else f"{lost} Only the first documents were checked here.")
     corpus.show_report(sample.report)
     return expected
 

@@ -36,6 +36,8 @@ def draw(job: Job, buttons: Container) -> None:
     if not folder.is_dir() or (made := record.read_record(folder)).files != result.files:
         raise InputError(f"The workspace no longer holds this tokenizer: {result.name} was deleted or replaced.")
     messages.note("\n".join([f"{made.summary}, saved in {folder}", *made.notes, *result.reading_notes]))
+    if result.warnings:
+        messages.warning("\n".join(result.warnings))
 
     with buttons:
         for label, target, icon in _NEXT_STEPS:

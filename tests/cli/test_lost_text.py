@@ -98,7 +98,7 @@ def test_training_reports_what_the_new_tokenizer_loses(cli, tmp_path):
     lines = [f"the tide number {n} comes in and goes out" for n in range(400)]
     (path := tmp_path / "text.txt").write_text("\n".join([*lines, "a lone Ж stands here"]))
     common = ["train", path, "--per", "line", "--vocab-size", 300]
-    said = cli(*common, "--model", "unigram", "--character-coverage", 0.99, "--out", tmp_path / "a").err
+    said = cli(*common, "--model", "sp-unigram", "--character-coverage", 0.99, "--out", tmp_path / "a").err
     assert "The new tokenizer loses text in" in said
     assert "became an unknown token" in said
     assert "loses" not in cli(*common, "--model", "bpe", "--out", tmp_path / "b").err

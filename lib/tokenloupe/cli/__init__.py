@@ -27,6 +27,7 @@ from tokenloupe.cli import (
     vocab,
 )
 from tokenloupe.cli.flags import with_flags
+from tokenloupe.cli.pipes import quiet_pipes
 from tokenloupe.core.errors import InputError
 from tokenloupe.ui.frame.options import AppOptions
 
@@ -72,6 +73,7 @@ def _start(context: typer.Context, config: tokens.Config = None) -> None:
         app.serve(AppOptions())
 
 
+@quiet_pipes()
 def main() -> None:
     # The Hub client's advice about tokens and symlinks would drown our own messages.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")

@@ -71,5 +71,9 @@ def count_tokens(batches: Iterable[Measured], tokenizers: int, by: str | None = 
             if by and len(tallies) > MAX_FIELD_VALUES:
                 raise InputError(f"{by!r} has over {MAX_FIELD_VALUES:,} values. Group by a field that has fewer.")
     if by and any(list(tallies) == [None] for tallies in results):
-        raise InputError(f"No document has a value for {by!r}. Check its spelling; dots reach nested fields.")
+        raise no_values_error(by)
     return results
+
+
+def no_values_error(by: str) -> InputError:
+    return InputError(f"No document has a value for {by!r}. Check its spelling; dots reach nested fields.")

@@ -34,6 +34,17 @@ class CountOptions(Options, frozen=True, kw_only=True):
     add_special: AddSpecial = False
     template: Template = None
     template_args: TemplateArgPairs = ()
+    each: Annotated[bool, Option("Each record", "List every record, with its file, line, id and tokens.")] = False
+    over: Annotated[
+        int | None, Option("Over, in tokens", "List the records with more than N tokens.", metavar="N", least=0)
+    ] = None
+    longest: Annotated[
+        int | None, Option("The longest", "List each tokenizer's N longest records.", metavar="N", least=1)
+    ] = None
+
+    @property
+    def lists_records(self) -> bool:
+        return self.each or self.over is not None or self.longest is not None
 
 
 class CompareOptions(Options, frozen=True, kw_only=True):

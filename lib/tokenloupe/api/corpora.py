@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from tokenloupe.analysis.corpora.run import run_comparison
 from tokenloupe.analysis.count_tables import count_tables
 from tokenloupe.analysis.options import CompareOptions, CompareTable, CountOptions
+from tokenloupe.analysis.record_lengths import RecordLengths
 from tokenloupe.api.calls import READING, inputs_of, log, read_options, table_of, tokenizers_of
 from tokenloupe.conversations.template_args import spell_template_args
 from tokenloupe.core.option_names import keywords_in_errors
@@ -28,6 +29,9 @@ def count(
     *,
     texts: str | Iterable[str] | None = None,
     by: str | None = None,
+    each: bool = False,
+    over: int | None = None,
+    longest: int | None = None,
     parse_special: bool = False,
     add_special: bool = False,
     template: PathLike | None = None,
@@ -47,10 +51,14 @@ def count(
 
         count(["gpt2", "t5"], frame, text_field="body", by="language")
 
+    `each`, `over` and `longest` give a row for each record instead: all, those over so many tokens, or the longest.
     Records of messages count as chats. `template` is a chat template or its file, and `template_args` its variables.
     """
     options = CountOptions.of(
         by=by,
+        each=each,
+        over=over,
+        longest=longest,
         parse_special=parse_special,
         add_special=add_special,
         template=template,
@@ -58,6 +66,12 @@ def count(
     )
     how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format, no_header, quoting)
     loaded = tokenizers_of(tokenizers)
+    if options.lists_records:
+        records = RecordLengths(loaded, options)
+        with inputs_of(inputs, texts, how, progress) as reading:
+            rows = [row for batch in records.batches(reading) for row in batch]
+        log(*(notes := records.notes + records.warnings))
+        return table_of(rows, [*reading.notes, *reading.warnings, *notes], records.columns)
     with inputs_of(inputs, texts, how, progress) as reading:
         tables = count_tables(loaded, reading, options)
     log(*(notes := [note for table in tables for note in table.meter.notes + table.meter.warnings]))

@@ -204,5 +204,5 @@ def test_a_run_of_blanks_keeps_a_space_at_either_end(blanks, dropped, changed, t
 @given(text=texts, parse_special=st.booleans())
 def test_spans_from_the_normalizer_are_those_of_sentencepiece(spec, tokenizer, text, parse_special):
     expected = tokenizer(spec).split(text, parse_special=parse_special).to_json()
-    with patch("tokenloupe.engines.sentencepiece_engine._OWN_SPANS_BYTES", -1):
+    with patch("tokenloupe.engines.sentencepiece_engine._OWN_SPANS_CHARACTERS", -1):
         assert tokenizer(spec).split(text, parse_special=parse_special).to_json() == expected

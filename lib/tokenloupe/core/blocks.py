@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 _Item = TypeVar("_Item")
 _BLOCK = 8192  # also small enough to stay in the processor's cache, which makes a join several times quicker
+_SHARED_FROM = 500_000
 
 
 def blocks(items: Sequence[_Item]) -> Iterator[Sequence[_Item]]:
@@ -21,3 +22,15 @@ def joined(pieces: Sequence[bytes]) -> bytes:
 def lengths_of(pieces: Sequence[bytes]) -> NDArray[np.int64]:
     parts = [np.fromiter(map(len, block), np.int64, len(block)) for block in blocks(pieces)]
     return np.concatenate([np.empty(0, np.int64), *parts])
+
+
+def listed_ids(ids: NDArray[np.int32] | NDArray[np.uint32]) -> list[int]:
+    """As `tolist`, but in a long row equal ids share one object, which takes a fifth of the memory."""
+    listed: list[int]
+    if len(ids) < _SHARED_FROM or (highest := int(ids.max())) > len(ids):
+        listed = ids.tolist()
+        return listed
+    numbers, listed = np.arange(highest + 1).astype(object), []
+    for start in range(0, len(ids), _BLOCK):
+        listed += numbers[ids[start : start + _BLOCK]].tolist()
+    return listed

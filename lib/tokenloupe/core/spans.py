@@ -1,6 +1,7 @@
 """Ranges of bytes in a text, as arrays."""
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -17,19 +18,19 @@ Range = tuple[int, int]
 
 def merged_ranges(ranges: Sequence[Range] | Offsets = ()) -> Offsets:
     """An (n, 2) array in order, with touching ranges joined and empty ones gone."""
-    array = np.asarray(ranges, np.int64).reshape(-1, 2)
-    array = array.compress(array[:, 0] < array[:, 1], axis=0)
-    if not len(array):
-        return array
-    array = array.take(np.argsort(array[:, 0], kind="stable"), axis=0)
-    reach = np.maximum.accumulate(array[:, 1])
-    opens = np.append(True, array[1:, 0] > reach[:-1])
-    return np.column_stack([array[opens, 0], reach[np.append(opens[1:], True)]])
+    rows = np.asarray(ranges, np.int64).reshape(-1, 2)
+    rows = rows.compress(rows[:, 0] < rows[:, 1], axis=0)
+    if not len(rows):
+        return rows
+    rows = rows.take(np.argsort(rows[:, 0], kind="stable"), axis=0)
+    reach = np.maximum.accumulate(rows[:, 1])
+    opens = np.append(True, rows[1:, 0] > reach[:-1])
+    return np.column_stack([rows[opens, 0], reach[np.append(opens[1:], True)]])
 
 
 def character_offsets(data: bytes) -> Offsets:
     """The byte offset of every character in UTF-8, and of the end."""
-    return np.append(np.flatnonzero(np.frombuffer(data, np.uint8) & 0xC0 != 0x80), len(data))
+    return np.flatnonzero(np.frombuffer(data + b" ", np.uint8) & 0xC0 != 0x80)
 
 
 @dataclass
@@ -41,6 +42,27 @@ class Alignment:
     unknown: Offsets = field(default_factory=merged_ranges)
     dropped: Offsets = field(default_factory=merged_ranges)
     changed: Offsets = field(default_factory=merged_ranges)
+
+    def moved(self, shift: int, *, first: int = 0, low: int = 0) -> "Alignment":
+        """From token `first` and byte `low` on, with `shift` added to every offset."""
+        columns = self.starts[first:], self.ends[first:], self.unknown, self.dropped, self.changed
+        return Alignment(*(offsets.clip(low) + shift for offsets in columns))
+
+
+def joined_alignments(parts: Iterable[Alignment]) -> Alignment:
+    """Of consecutive parts of one text, whose offsets are already those of the whole."""
+    columns = [array("q") for _ in range(5)]  # these grow in place, where a list of parts would double the memory
+    for part in parts:
+        columns[0].frombytes(part.starts.tobytes())
+        columns[1].frombytes(part.ends.tobytes())
+        for column, ranges in zip(columns[2:], (part.unknown, part.dropped, part.changed), strict=True):
+            edges = merged_ranges(ranges).ravel()
+            if len(edges) and column and column[-1] == edges[0]:
+                column.pop()
+                edges = edges[1:]
+            column.frombytes(edges.tobytes())
+    starts, ends, *others = (np.frombuffer(column, np.int64) for column in columns)
+    return Alignment(starts, ends, *(edges.reshape(-1, 2) for edges in others))
 
 
 def tile(lengths: Offsets, kept: NDArray[np.bool_] | None = None) -> Alignment:

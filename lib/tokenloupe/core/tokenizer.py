@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenloupe.core.blocks import listed_ids
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.pipeline import AddedToken, MergeRules, Merging, PipelineSummary, WordStep
 from tokenloupe.core.source import Source
@@ -23,6 +24,7 @@ from tokenloupe.core.vocabulary import Kind, Vocabulary, stray_bytes
 if TYPE_CHECKING:
     import pandas as pd
 
+LONG_CHARACTERS = 200_000  # from here on, a text is encoded in pieces
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -127,8 +129,12 @@ class Tokenizer(ABC):
         >>> load("gpt2").encode("Hello world")
         [15496, 995]
         """
+        text = _clean(text)
         with engine_errors(f"{self.name} cannot encode this text"):
-            ids = self._encode(_clean(text), parse_special)
+            if len(text) < LONG_CHARACTERS:
+                ids = self._encode(text, parse_special)
+            else:
+                ids = listed_ids(self._encode_long(text, parse_special))
         return [*self.added_before, *ids, *self.added_after] if add_special else ids
 
     def encode_batch(
@@ -151,13 +157,15 @@ class Tokenizer(ABC):
         text = _clean(text)
         data = text.encode()
         with engine_errors(f"{self.name} cannot encode this text"):
-            ids, found = self._locate(text, data, parse_special)
+            locate = self._locate if len(text) < LONG_CHARACTERS else self._locate_long
+            ids, found = locate(text, data, parse_special)
         before, after = (self.added_before, self.added_after) if add_special else ((), ())
         starts, ends = found.starts, found.ends
         if before or after:
             ids = np.concatenate([np.array(before, np.int32), ids, np.array(after, np.int32)])
             margins = (len(before), len(after))
-            starts, ends = (np.pad(edge, margins, constant_values=(0, len(data))) for edge in (starts, ends))
+            starts = found.starts = np.pad(starts, margins, constant_values=(0, len(data)))
+            ends = found.ends = np.pad(ends, margins, constant_values=(0, len(data)))
         kinds = self.vocabulary.kinds[ids]
         if parse_special:
             kinds[self._spelled_unknowns(data, ids, starts, ends)] = Kind.SPECIAL
@@ -261,9 +269,13 @@ class Tokenizer(ABC):
     @abstractmethod
     def _encode(self, text: str, parse_special: bool) -> list[int]: ...
 
-    def _encode_long(self, text: str, parse_special: bool) -> list[int]:
-        """The ids of `_encode`, by a shortcut that pays on a long text, if the engine has one."""
-        return self._encode(text, parse_special)
+    @abstractmethod
+    def _encode_long(self, text: str, parse_special: bool, *, takes_shortcuts: bool = False) -> Ids:
+        """The ids of `_encode`, in bounded memory. With `takes_shortcuts`, not every word need reach the engine."""
+
+    @abstractmethod
+    def _locate_long(self, text: str, data: bytes, parse_special: bool) -> tuple[Ids, Alignment]:
+        """What `_locate` gives, in bounded memory."""
 
     @abstractmethod
     def _encode_batch(self, texts: list[str], parse_special: bool) -> list[list[int]]: ...

@@ -6,7 +6,7 @@ cluster's bytes are compared with that input: equal ones are tiled, the rest sha
 """
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate
 
@@ -15,10 +15,27 @@ from numpy.typing import NDArray
 
 from tokenloupe.core.blocks import joined, lengths_of
 from tokenloupe.core.differences import first_difference
-from tokenloupe.core.spans import Alignment, Offsets, Range, as_spans, merged_ranges
+from tokenloupe.core.spans import Alignment, Offsets, Range, as_spans, joined_alignments, merged_ranges
 
+_BLOCK_TOKENS = 100_000
 _FOLDED = np.frombuffer(bytes(range(256)).lower().translate(bytes.maketrans(b"\t\n\r", b"   ")), np.uint8)
 _IS_BLANK = np.equal(_FOLDED, ord(" "))
+
+
+def align_in_blocks(data: bytes, pieces: Sequence[bytes], spans: Offsets, normalize: Callable[[str], str]) -> Alignment:
+    """As `align`, in bounded memory, for spans that are in order."""
+
+    def parts() -> Iterator[Alignment]:
+        first = low = 0
+        while first < len(pieces):
+            last = min(first + _BLOCK_TOKENS, len(pieces))
+            while last < len(pieces) and not spans[last - 1, 0] < spans[last - 1, 1] == spans[last, 0]:
+                last += 1  # to the end of a cluster
+            high = int(spans[last, 0]) if last < len(pieces) else len(data)
+            yield align(data[low:high], pieces[first:last], spans[first:last] - low, normalize).moved(low)
+            first, low = last, high
+
+    return joined_alignments(parts()) if len(pieces) > _BLOCK_TOKENS else align(data, pieces, spans, normalize)
 
 
 def align(data: bytes, pieces: Sequence[bytes], spans: Offsets, normalize: Callable[[str], str]) -> Alignment:

@@ -1,11 +1,17 @@
-"""What the three engines share, and `core` cannot hold: the way to the fast path."""
+"""What the three engines share, and `core` cannot hold: the ways to the fast path and through a long text."""
 
 import os
 import threading
+from abc import abstractmethod
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from tokenloupe.core.source import Source
+from tokenloupe.core.spans import Alignment, Ids
 from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.engines import long_texts
+from tokenloupe.engines.cuts import CutRules, Cutter
 
 if TYPE_CHECKING:
     from tokenloupe.engines.bulk import BulkEncoder
@@ -16,10 +22,38 @@ _FIRST_PROCESS = os.getpid()
 class EngineTokenizer(Tokenizer):
     """Keeps its bulk encoders from one `encode_batch` to the next, so that the fast engine is set up once."""
 
+    memory_per_byte = 40  # about the most that the engine takes, for each byte of a text that it is given
+
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         # By process and `parse_special`: a fork may copy an encoder in mid-use, with its lock held.
         self._encoders: dict[tuple[int, bool], tuple[threading.Lock, BulkEncoder]] = {}
+        self._cutters: dict[bool, Cutter] = {}
+
+    def cutter(self, parse_special: bool) -> Cutter:
+        if parse_special not in self._cutters:
+            added = self._added_texts(parse_special)
+            self._cutters[parse_special] = Cutter(self, self._cut_rules(), added, parse_special=parse_special)
+        return self._cutters[parse_special]
+
+    def most_uncut_bytes(self, text: str) -> int | None:
+        """How much text like this the engine may be given at once, if there is a limit."""
+        return None
+
+    @abstractmethod
+    def _cut_rules(self) -> CutRules: ...
+
+    def _added_texts(self, parse_special: bool) -> list[str]:
+        return list(self._tokens_to_find(parse_special))
+
+    def _encode_to_array(self, text: str, parse_special: bool) -> Ids:
+        return np.array(self._encode(text, parse_special), np.int32)
+
+    def _encode_long(self, text: str, parse_special: bool, *, takes_shortcuts: bool = False) -> Ids:
+        return long_texts.encode(self, text, parse_special, lambda piece: self._encode_to_array(piece, parse_special))
+
+    def _locate_long(self, text: str, data: bytes, parse_special: bool) -> tuple[Ids, Alignment]:
+        return long_texts.locate(self, text, parse_special)
 
     def _encode_batch(self, texts: list[str], parse_special: bool) -> list[list[int]]:
         from tokenloupe.engines.bulk import BulkEncoder

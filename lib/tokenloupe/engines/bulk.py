@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenloupe.core.blocks import listed_ids
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.spans import character_offsets
 from tokenloupe.core.text import replace_surrogates
@@ -103,7 +104,8 @@ class BulkEncoder:
         """`place(index)` says where a text is from, for errors."""
 
         def reference(index: int) -> IdArray:
-            return np.array(self._reference_ids(texts, index, place), np.uint32)
+            ids = self._reference_ids(texts, index, place)
+            return np.array(ids, np.uint32) if isinstance(ids, list) else ids
 
         def on_reference(indexes: Sequence[int]) -> list[IdArray]:
             if self._threads == 1 or len(indexes) < 2:
@@ -137,7 +139,7 @@ class BulkEncoder:
         else:
             is_large = characters >= _THREADS_FROM_CHARACTERS
         if self._fast or is_large or characters >= self._characters_until_fast:
-            return [row.tolist() for row in self.encode(texts, place).rows()]
+            return list(map(listed_ids, self.encode(texts, place).rows()))
         self._characters_until_fast -= characters
         before, after = self._margins
         return [[*before, *self._reference_ids(texts, index, place), *after] for index in range(len(texts))]
@@ -165,11 +167,16 @@ class BulkEncoder:
             ids, ends = split.ids.tolist(), split.ends
         return ids, ends if len(data) == len(text) else character_offsets(data).searchsorted(ends, "right") - 1
 
-    def _reference_ids(self, texts: Sequence[str], index: int, place: Callable[[int], str] | None) -> list[int]:
+    def _reference_ids(
+        self, texts: Sequence[str], index: int, place: Callable[[int], str] | None
+    ) -> list[int] | IdArray:
+        """An array for a long text."""
         try:
-            if self._takes_shortcuts and len(texts[index]) >= _THREADS_FROM_CHARACTERS:
+            if len(texts[index]) >= _THREADS_FROM_CHARACTERS:
                 with engine_errors(f"{self.tokenizer.name} cannot encode this text"):
-                    return self.tokenizer._encode_long(replace_surrogates(texts[index])[0], self._parse_special)
+                    text = replace_surrogates(texts[index])[0]
+                    ids = self.tokenizer._encode_long(text, self._parse_special, takes_shortcuts=self._takes_shortcuts)
+                return ids.view(np.uint32)
             return self.tokenizer.encode(texts[index], parse_special=self._parse_special)
         except InputError as error:
             raise InputError(f"{place(index) if place else quoted(texts[index])}: {error}") from None

@@ -24,13 +24,15 @@ from tokenloupe.core.token_finder import TokenFinder
 from tokenloupe.core.tokenizer import engine_errors
 from tokenloupe.core.vocabulary import Vocabulary
 from tokenloupe.core.wording import quoted
-from tokenloupe.engines.alignment import align
+from tokenloupe.engines import long_texts
+from tokenloupe.engines.alignment import align_in_blocks
 from tokenloupe.engines.base import EngineTokenizer
-from tokenloupe.engines.fast.unigram_spans import UnigramSpans
+from tokenloupe.engines.cuts import ANYWHERE, CutRules, Cutter, unjoined_pairs
+from tokenloupe.engines.fast.piece_spans import PieceSpans
 
 ModelProto: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
 _PIECE = ModelProto.SentencePiece
-_OWN_SPANS_BYTES = 5000  # a shorter text does not repay building the tables
+_OWN_SPANS_CHARACTERS = 5000  # a shorter text does not repay building the tables
 _SPECIAL_TYPES = (_PIECE.CONTROL, _PIECE.UNKNOWN)
 _ALGORITHMS = {1: "unigram", 2: "BPE", 3: "word-level", 4: "character-level"}
 
@@ -70,6 +72,7 @@ class SentencePieceTokenizer(EngineTokenizer):
         if self.model.trainer_spec.byte_fallback and not (spec.precompiled_charsmap or spec.remove_extra_whitespaces):
             self.bytes_before_text = int(spec.add_dummy_prefix)
         self._marks_each_stretch = True
+        self._piece_spans: dict[Any, PieceSpans] = {}  # by processor
         if source.stated.special_tokens is not None:
             self._take_stated_tokens(source.stated.special_tokens, source.stated.added_tokens or {})
 
@@ -212,34 +215,50 @@ class SentencePieceTokenizer(EngineTokenizer):
             ids += self._processor_at(stretch, is_first=not place).encode(stretch) if token_id is None else [token_id]
         return ids
 
+    def _encode_to_array(self, text: str, parse_special: bool) -> Ids:
+        rows = [
+            self._processor_at(stretch, is_first=not place).encode(stretch, return_type="numpy")
+            if token_id is None
+            else [token_id]
+            for place, (stretch, token_id) in enumerate(self.stretches(text, parse_special))
+        ]
+        return np.concatenate([np.empty(0, np.int32), *rows], dtype=np.int32)
+
+    def _cut_rules(self) -> CutRules:
+        # A unigram sums scores along the whole text in 32 bits, so earlier text decides how later ties are rounded.
+        if self.algorithm != "BPE":
+            return CutRules()
+        spellings = [each.piece for each in self.model.pieces if each.type not in (*_SPECIAL_TYPES, _PIECE.BYTE)]
+        mark = WORD_MARK if self.model.normalizer_spec.escape_whitespaces else " "
+        return CutRules((unjoined_pairs(spellings, mark, has_byte_fallback=self.model.trainer_spec.byte_fallback),))
+
     def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[Ids, Alignment]:
-        ids, spans = [np.empty(0, np.int32)], [as_spans([])]
+        ids, spans = [], []
         pieces: list[bytes] = []
         surfaces, position = self._surfaces, 0
         for stretch, special_id in self.stretches(text, parse_special):
-            raw = stretch.encode()
+            size = len(stretch.encode())
             if special_id is None:
-                own_ids, own_spans = self._library_spans(raw, self._processor_at(stretch, is_first=not position))
-                pieces += [surfaces[token_id] for token_id in own_ids.data]
+                own_ids, own_spans = self._library_spans(stretch, self._processor_at(stretch, is_first=not position))
+                pieces += map(surfaces.__getitem__, own_ids.data)
             else:
-                own_ids, own_spans = np.array([special_id], np.int32), as_spans([(0, len(raw))])
+                own_ids, own_spans = np.array([special_id], np.int32), as_spans([(0, size)])
                 pieces.append(self.vocabulary.token_bytes[special_id])
             ids.append(own_ids)
-            spans.append(own_spans + position)
-            position += len(raw)
-        return np.concatenate(ids), align(data, pieces, np.concatenate(spans), self.processor.normalize)
+            spans.append(own_spans + position if position else own_spans)
+            position += size
+        joined = spans[0] if len(spans) == 1 else np.concatenate(spans)
+        return np.concatenate(ids), align_in_blocks(data, pieces, joined, self.processor.normalize)
 
-    def _library_spans(self, data: bytes, processor: Any) -> tuple[Ids, Offsets]:
-        is_plain_unigram = self.algorithm == "unigram" and not self.model.trainer_spec.byte_fallback
-        is_plain_unigram &= processor is self.processor
-        if is_plain_unigram and len(data) > _OWN_SPANS_BYTES and (located := self._unigram_spans.locate(data)):
-            return located
-        found = processor.encode(data, return_type="offset_mapping", return_bytes=True)
+    def _library_spans(self, text: str, processor: Any) -> tuple[Ids, Offsets]:
+        if self.algorithm in ("unigram", "BPE") and len(text) > _OWN_SPANS_CHARACTERS:
+            if processor not in self._piece_spans:
+                self._piece_spans[processor] = PieceSpans(processor)
+            pieces = Cutter(self, ANYWHERE, [], parse_special=False).pieces(text, long_texts.PIECE_CHARACTERS)
+            if located := self._piece_spans[processor].locate(text, pieces):
+                return located
+        found = processor.encode(text.encode(), return_type="offset_mapping", return_bytes=True)
         return np.array(found["ids"], np.int32), as_spans(found["offsets"])
-
-    @cached_property
-    def _unigram_spans(self) -> UnigramSpans:
-        return UnigramSpans(self.processor)
 
     def _decode(self, ids: list[int]) -> str:
         # The library decodes a control token to nothing.

@@ -23,6 +23,7 @@ from tokenloupe.core.spans import Alignment, Ids, character_offsets, tile
 from tokenloupe.core.tokenizer import engine_errors
 from tokenloupe.core.vocabulary import MAX_ID, Vocabulary, show_bytes
 from tokenloupe.engines.base import EngineTokenizer
+from tokenloupe.engines.cuts import CutRules, rules_of_pattern
 from tokenloupe.engines.fast.ranks import from_ranks, pairs_that_spell_a_token
 from tokenloupe.engines.patterns import PATTERNS
 
@@ -158,12 +159,18 @@ class TiktokenTokenizer(EngineTokenizer):
             ids += self._encoding.encode(stretch, disallowed_special=()) if special_id is None else [special_id]
         return ids
 
-    def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[Ids, Alignment]:
+    def _cut_rules(self) -> CutRules:
+        return rules_of_pattern(self.split_pattern)
+
+    def _encode_to_array(self, text: str, parse_special: bool) -> Ids:
         rows = [
             self._encoding.encode_to_numpy(stretch, disallowed_special=()) if special_id is None else [special_id]
             for stretch, special_id in self.stretches(text, parse_special)
         ]
-        ids = np.concatenate([np.empty(0, np.int32), *rows], dtype=np.int32)
+        return np.concatenate([np.empty(0, np.int32), *rows], dtype=np.int32)
+
+    def _locate(self, text: str, data: bytes, parse_special: bool) -> tuple[Ids, Alignment]:
+        ids = self._encode_to_array(text, parse_special)
         lengths = self.vocabulary.lengths[ids]
         if lengths.sum() == len(data):
             return ids, tile(lengths)

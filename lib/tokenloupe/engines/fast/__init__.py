@@ -15,6 +15,7 @@ from tokenloupe.engines.hard_cases import HARD_CASES
 # Its cache of words has no bound, so it is built anew after this much text.
 _REBUILD_AFTER_CHARACTERS = 128_000_000
 _PARALLEL_WEIGHT = 2  # text encoded on several threads fills a cache in each
+_BLOCK_CHARACTERS = 2_000_000
 _FIRST_NEW_CODE = 0x221
 _OLD, _NEW, _UNSEEN = 0, 1, 2
 _character_age = np.full(0x110000, _UNSEEN, np.uint8)
@@ -89,6 +90,11 @@ def _new_characters(text: str) -> NDArray[np.intp]:
 
     Unicode 3.2 is the one fixed version that Python has. Later symbols (emoji) and punctuation split alike anyway.
     """
+    starts = range(0, len(text) + 1, _BLOCK_CHARACTERS)
+    return np.concatenate([start + _new_in_block(text[start : start + _BLOCK_CHARACTERS]) for start in starts])
+
+
+def _new_in_block(text: str) -> NDArray[np.intp]:
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     places = np.flatnonzero(codes >= _FIRST_NEW_CODE)
     codes = codes[places]

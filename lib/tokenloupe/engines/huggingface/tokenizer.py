@@ -15,6 +15,7 @@ from tokenloupe.core.spans import Alignment, Ids, as_spans, character_offsets, t
 from tokenloupe.core.spelling import WORD_MARK, from_byte_level, from_byte_level_each, from_byte_piece
 from tokenloupe.core.tokenizer import engine_errors
 from tokenloupe.core.vocabulary import MAX_ID, Vocabulary, show_bytes
+from tokenloupe.engines import cuts, long_texts
 from tokenloupe.engines.alignment import align
 from tokenloupe.engines.base import EngineTokenizer
 from tokenloupe.engines.fast.bert_words import Located, WordLocator
@@ -22,11 +23,14 @@ from tokenloupe.engines.huggingface import stages
 from tokenloupe.engines.huggingface.layout import DISGUISE, disguise, drop_merges, read_layout, restore_scores, steps
 
 _BY_WORD_BYTES = 500  # a shorter text is as quickly done whole
+_MOST_UNCUT_BYTES = 5_000_000
+_SPACE = {"String": " "}
 _ALGORITHMS = {"BPE": "BPE", "Unigram": "unigram", "WordPiece": "WordPiece", "WordLevel": "word-level"}
 
 
 class HuggingFaceTokenizer(EngineTokenizer):
     engine = "tokenizers"
+    memory_per_byte = 200
 
     def __init__(self, source: Source, definition: bytes) -> None:
         """`definition` is the content of a tokenizer.json."""
@@ -257,11 +261,33 @@ class HuggingFaceTokenizer(EngineTokenizer):
         ids: list[int] = self.library(parse_special).encode_batch_fast([text])[0].ids
         return ids
 
-    def _encode_long(self, text: str, parse_special: bool) -> list[int]:
-        if parse_special or not self.sees_words_alone:
-            return self._encode(text, parse_special)
-        ids: list[int] = self._word_locator.locate(text.encode())[0].tolist()
-        return ids
+    def _encode_long(self, text: str, parse_special: bool, *, takes_shortcuts: bool = False) -> Ids:
+        if takes_shortcuts and self.sees_words_alone and not parse_special:
+            return long_texts.encode(self, text, False, lambda piece: self._word_locator.locate(piece.encode())[0])
+        return super()._encode_long(text, parse_special)
+
+    def most_uncut_bytes(self, text: str) -> int:
+        return _MOST_UNCUT_BYTES
+
+    def _added_texts(self, parse_special: bool) -> list[str]:
+        added = self.library(parse_special).get_added_tokens_decoder().values()
+        return [token.content for token in added if not token.content.startswith(DISGUISE)]
+
+    def _cut_rules(self) -> cuts.CutRules:
+        normalizer, pre_tokenizer = self._stages["normalizer"], self._stages["pre_tokenizer"]
+        rules, model = cuts.rules_of_steps(normalizer, pre_tokenizer), self._plain.model
+        merges_plainly = self.algorithm.endswith("BPE") and not (self.continuing_prefix or self._word_suffix)
+        if merges_plainly and self.bytes_before_text == 0:
+            return rules
+        cuts_at_spaces = all(step["type"] == "Metaspace" or step.get("pattern") == _SPACE for step in pre_tokenizer)
+        is_local = cuts_at_spaces and all(map(cuts.is_local, normalizer))
+        if merges_plainly and is_local and not (self.byte_level or model.ignore_merges):
+            entries = [text for text in self._plain.get_vocab(with_added_tokens=False) if DISGUISE not in text]
+            spellings = [text for text in entries if not from_byte_piece(text)]
+            falls_back = self._byte_fallback and len(entries) - len(spellings) == 256
+            mark = next((step["replacement"] for step in pre_tokenizer if step["type"] == "Metaspace"), " ")
+            return cuts.CutRules((*rules.pairs, cuts.unjoined_pairs(spellings, mark, has_byte_fallback=falls_back)))
+        return cuts.CutRules(rules.pairs)
 
     @cached_property
     def _word_locator(self) -> WordLocator:

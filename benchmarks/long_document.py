@@ -27,6 +27,9 @@ TOKENIZERS = ["gpt2", "bert", "t5", "llama2"]
 COMMANDS = {
     "count": ["count"],
     "chunk": ["chunk", "--size", "512"],
+    "structure": ["chunk", "--size", "512", "--mode", "structure", "--with-headings"],
+    "window": ["chunk", "--size", "512", "--mode", "window"],
+    "trim": ["chunk", "--size", "512", "--mode", "trim"],
     "compare": ["compare", "-t", "sample-bpe"],
     "explain": ["explain", "--token", "5"],
     "agree": ["agree", "-t", "{spec}"],
@@ -35,11 +38,10 @@ COMMANDS = {
 
 
 def prose(corpus, size):
-    texts = []
-    for file in cycle(sorted(Path(corpus).glob("*.jsonl"))):
-        texts += [json.loads(line)["text"].encode() for line in file.read_bytes().splitlines()]
-        if sum(map(len, texts)) >= size:
-            return b"\n\n".join(texts)
+    texts, files = [], cycle(sorted(Path(corpus).glob("*.jsonl")))
+    while sum(map(len, texts)) < size:
+        texts += [json.loads(line)["text"].encode() for line in next(files).read_bytes().splitlines()]
+    return b"\n\n".join(texts)
 
 
 def drawn(alphabet, size):
@@ -72,9 +74,13 @@ def peak_bytes(process):
     return int(Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
 
 
+def cpu_seconds():
+    return os.times().children_user + os.times().children_system
+
+
 def run_capped(command, cap):
-    """Seconds, the peak bytes of its largest process, and what went wrong."""
-    peak, began = 0, time.perf_counter()
+    """CPU seconds, the peak bytes of its largest process, and what went wrong."""
+    peak, began = 0, cpu_seconds()
     with tempfile.TemporaryFile() as log:
         process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
         while process.poll() is None:
@@ -87,7 +93,7 @@ def run_capped(command, cap):
         log.seek(0)
         said = " ".join(log.read().decode().split())[-200:]
     problem = "over the cap" if peak > cap else f"status {process.returncode}: {said}" if process.returncode else ""
-    return time.perf_counter() - began, peak, problem
+    return cpu_seconds() - began, peak, problem
 
 
 def main():
@@ -111,7 +117,9 @@ def main():
                 with tempfile.TemporaryDirectory() as out:
                     first, *rest = (part.format(spec=spec, out=out) for part in COMMANDS[command])
                     seconds, peak, problem = run_capped([*TOKENLOUPE, first, "-t", spec, *rest, path], cap)
-                print(f"{text:9}{name[-22:]:23}{command:8}{seconds:6.1f} s{peak / 1e6:7,.0f} MB  {problem}", flush=True)
+                print(
+                    f"{text:9}{name[-22:]:23}{command:10}{seconds:6.1f} s{peak / 1e6:7,.0f} MB  {problem}", flush=True
+                )
 
 
 if __name__ == "__main__":

@@ -175,8 +175,8 @@ def test_a_lone_surrogate_is_replaced(spec, tokenizer):
 
 
 def test_a_regex_overflow_is_an_error_and_the_tokenizer_lives(tokenizer):
-    with pytest.raises(InputError, match="gpt2 cannot encode"):
-        tokenizer("gpt2").encode(" " * 1_000_000 + "x")
+    with pytest.raises(InputError, match="cl100k_base cannot encode"):
+        tokenizer("cl100k_base").encode(" " * 1_000_000 + "x")
     assert tokenizer("gpt2").encode("x") == [87]
 
 

@@ -62,8 +62,10 @@ def test_the_cross_check_stops_a_wrong_fast_engine(tokenizer, monkeypatch):
 
 
 def test_a_reference_failure_names_the_text(tokenizer):
-    with pytest.raises(InputError, match="text 1: gpt2 cannot encode"):
-        BulkEncoder(tokenizer("gpt2"), fast=False).encode(["a", " " * 10**6 + "x"], lambda index: f"text {index}")
+    with pytest.raises(InputError, match="text 1: cl100k_base cannot encode"):
+        BulkEncoder(tokenizer("cl100k_base"), fast=False).encode(
+            ["a", " " * 10**6 + "x"], lambda index: f"text {index}"
+        )
 
 
 @pytest.mark.parametrize("spec", ["sample-bpe", "sample-unigram", "sample-wordpiece", "roberta"])

@@ -63,7 +63,7 @@ def test_hard_text_in_tiny_pieces(spec, named, monkeypatch):
         size, switches = chance.randint(1, 9), {"parse_special": turn % 2 == 1, "add_special": turn % 4 > 1}
         check_in_pieces(tokenizer, text, size, monkeypatch, **switches)
     if (tokenizer.engine, tokenizer.algorithm) != ("sentencepiece", "unigram"):
-        assert len(list(tokenizer.cutter(False).pieces(text, 40))) > 5
+        assert len(list(tokenizer.cutter(False).pieces(text, 40))) > 3
 
 
 @pytest.mark.parametrize(

@@ -23,14 +23,15 @@ _BINARY = ("xlsx", "parquet", "pdf", "docx", "epub")
 def read(source: OpenFile) -> Iterator[Document]:
     options = source.options
     are_rows = source.file.kind == "objects" or source.head.startswith(spool.SIGNATURE)
-    name = "rows" if are_rows else _choose(source)
+    name = "rows" if are_rows else format_of(source)
     if name != "text" and (options.per != "file" or (options.separator and name not in ("csv", "tsv"))):
         source.note(f"--per and --separator cut only plain text, and this was read as {name}.")
     documents: Iterator[Document] = import_module(f"{__package__}.{_MODULES.get(name, name)}").read(source)
     return documents
 
 
-def _choose(source: OpenFile) -> str:
+def format_of(source: OpenFile) -> str:
+    """The format that was asked for, or else the one that the file shows."""
     asked = source.options.format
     if asked in ("html", "rtf"):
         return markup.markup_to_read(source, asked) or _detect(source)

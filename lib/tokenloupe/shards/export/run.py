@@ -19,7 +19,7 @@ from tokenloupe.shards.export.layout import resolve, separator_warning
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.plan import Task, as_first_released, make_tasks
 from tokenloupe.shards.export.sequences import PLACES_KEPT
-from tokenloupe.shards.export.task import Checkpoint, read_checkpoint, read_progress
+from tokenloupe.shards.export.task import Checkpoint, drop_outdated_work, read_checkpoint, read_progress
 from tokenloupe.shards.export.workers import run_tasks
 from tokenloupe.shards.manifest import InputRecord, Manifest, ShardRecord, Skipped, TokenizerRecord
 from tokenloupe.shards.output import OutputFolder, output_folder
@@ -69,6 +69,7 @@ def run_export(
                 if is_inherited and _INHERITED not in finished.notes:
                     finished.notes.append(_INHERITED)
                 return _still_whole(finished, out)
+            drop_outdated_work(tasks)
             folder.copy_tokenizer(tokenizer.source.files, work)
             try:
                 reporter = _Reporter(tasks, progress)

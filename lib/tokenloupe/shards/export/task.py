@@ -2,13 +2,14 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 import msgspec
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.documents.first_release import reads_as_first_released
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.engines.losses import Losses
@@ -37,11 +38,24 @@ class Checkpoint(msgspec.Struct):
     notes: list[str] = []
     losses: Losses = msgspec.field(default_factory=Losses)
     has_all_losses: bool = False  # the first release counted none
+    has_first_readers: bool = True  # whether the first release, which does not write this field, began the task
 
 
 def read_checkpoint(task: Task) -> Checkpoint:
     saved = task.folder.read("checkpoint")
-    return Checkpoint(has_all_losses=True) if saved is None else msgspec.json.decode(saved, type=Checkpoint)
+    if saved is None:
+        return Checkpoint(has_all_losses=True, has_first_readers=False)
+    return msgspec.json.decode(saved, type=Checkpoint)
+
+
+def drop_outdated_work(tasks: Sequence[Task]) -> None:
+    """A task that the first release began starts over if its files may read differently now, or the two would mix."""
+    states = [read_checkpoint(task) for task in tasks]
+    if all(state.done for state in states):  # nothing will be added, and some shards may be in place already
+        return
+    for task, state in zip(tasks, states, strict=True):
+        if state.has_first_readers and not all(reads_as_first_released(file, task.reading) for file in task.files):
+            task.work.remove_folder(task.name)
 
 
 def read_progress(task: Task) -> tuple[int, int]:

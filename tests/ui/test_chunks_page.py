@@ -126,6 +126,7 @@ def test_waste_is_that_of_a_real_export(mode, strategy, tmp_path, cli, monkeypat
     [
         {"mode": "text", "prefix": "passage: ", "add_special": True},
         {"mode": "text", "together": True},
+        {"mode": "structure", "with_headings": True, "prefix": "passage: "},
         {"mode": "window", "parse_special": True},
         {"mode": "trim", "add_special": True},
     ],
@@ -152,6 +153,30 @@ def test_a_panel_its_download_and_its_command_agree(fit, options, tmp_path, cli,
 def test_shared_chunks_say_whose_tokens_they_count(monkeypatch):
     drawn = results_of(monkeypatch, drawing, "draw")
     on(PROSE, ["bytes"], fit="minilm", together=True)
-    [(_, (panels, _, _))] = drawn
+    [(_, (panels, *_))] = drawn
     assert len(panels) == 2
     assert all(" tokens on minilm" in panel.marks[0].label for panel in panels)
+
+
+def test_a_parquet_download_with_kept_fields_is_the_commands_file(tmp_path, cli, monkeypatch):
+    records = [{"text": f"Post {number}. " * 20, "url": f"/{number}", "meta": {"n": number}} for number in range(3)]
+    (file := tmp_path / "posts.jsonl").write_text("\n".join(map(json.dumps, records)))
+    written = results_of(monkeypatch, download, "_write")
+    app = on(file, download=True, format="Parquet", keep_field=["url", "meta.n", "absent"])
+    assert "url" in app.multiselect("chunk-keep_field").options
+    assert "no record has a value for" in words(app)
+    monkeypatch.chdir(tmp_path)
+    assert cli(*shlex.split(app.code[0].value)[1:]).status == 0
+    assert download._read(written[-1][1][0]) == (tmp_path / "chunks.parquet").read_bytes()
+    last = pyarrow.parquet.read_table("chunks.parquet").to_pylist()[-1]
+    assert last["fields"] == {"url": "/2", "meta.n": 2, "absent": None}
+
+
+def test_one_press_reads_web_pages_with_their_headings(tmp_path):
+    rows = "".join(f"<tr><td>Drug {number}<td>{number} mg" for number in range(20))
+    (tmp_path / "a.html").write_text(f"<h1>Doses</h1><table><tr><th>Name<th>Dose{rows}</table>")
+    app = on(tmp_path / "a.html", mode="structure", with_headings=True, size=80)
+    press(app, "Read web pages without their markup")
+    assert app.dataframe[0].value["In front"].iloc[-1] == "Doses\n\nName\tDose"
+    app.session_state["chunk-download"] = True
+    assert "--input-format html" in app.run().code[0].value

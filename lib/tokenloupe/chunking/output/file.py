@@ -33,7 +33,7 @@ _PACKERS: dict[str, Callable[[IO[bytes]], AbstractContextManager[object]]] = {
     ".gz": lambda stream: gzip.GzipFile("", "wb", 6, stream, mtime=0),
     ".zst": lambda stream: zstd.ZstdFile(stream, "wb"),
     ".bz2": lambda stream: bz2.BZ2File(stream, "wb"),
-    ".xz": lambda stream: lzma.LZMAFile(stream, "wb"),  # noqa: SIM115 - `_fill` closes it
+    ".xz": lambda stream: lzma.LZMAFile(stream, "wb"),  # noqa: SIM115 - `write_rows` closes it
 }
 _JSON_LINES = {lines + packed: pack for lines in (".jsonl", ".ndjson") for packed, pack in _PACKERS.items()}
 
@@ -59,27 +59,10 @@ class ChunkFile:
                 self._check_replaceable(path, reading)
             path.parent.mkdir(parents=True, exist_ok=True)
             with opened_atomically(path) as stream:
-                warnings = self._fill(stream, rows, reading.documents(*rows.kept), path.parent)
+                warnings = write_rows(stream, self._suffix, rows, reading.documents(*rows.kept), path.parent)
         except OSError as error:
             raise InputError(f"{self.name} cannot be written: {error.strerror or error}.") from None
         return [*rows.warnings(reading.report), *warnings]
-
-    def _fill(self, stream: IO[bytes], rows: ChunkRows, documents: Iterable[Document], folder: Path) -> list[str]:
-        if self._suffix in _JSON_LINES:
-            with _JSON_LINES[self._suffix](stream) as packed:
-                lines = JsonLinesWriter(cast("IO[bytes]", packed))
-                for row in rows.of(documents):
-                    lines.add(row)
-            return lines.warnings
-        from tokenloupe.chunking.output.parquet import ParquetWriter
-
-        # Beside the output, since the system's temporary folder may be small, or in memory.
-        with tempfile.TemporaryFile(dir=folder, prefix=".") as waiting:
-            table = ParquetWriter(stream, waiting, rows)
-            for row in rows.of(documents):
-                table.add(row)
-            table.finish()
-        return table.warnings
 
     def _check_replaceable(self, path: Path, reading: Reading) -> None:
         """An earlier run's chunks in an input folder are taken out of `reading`. Any other input is refused."""
@@ -94,6 +77,27 @@ class ChunkFile:
         if same:
             reading.files = others
             reading.report.note(same[0].name, "passed over, because it holds the chunks of an earlier run.")
+
+
+def write_rows(
+    stream: IO[bytes], suffix: str, rows: ChunkRows, documents: Iterable[Document], folder: Path | None = None
+) -> list[str]:
+    """Writes the format that `suffix` names, and gives that format's warnings. `folder` takes a temporary file."""
+    if suffix in _JSON_LINES:
+        with _JSON_LINES[suffix](stream) as packed:
+            lines = JsonLinesWriter(cast("IO[bytes]", packed))
+            for row in rows.of(documents):
+                lines.add(row)
+        return lines.warnings
+    from tokenloupe.chunking.output.parquet import ParquetWriter
+
+    # Beside the output, since the system's temporary folder may be small, or in memory.
+    with tempfile.TemporaryFile(dir=folder, prefix=".") as waiting:
+        table = ParquetWriter(stream, waiting, rows)
+        for row in rows.of(documents):
+            table.add(row)
+        table.finish()
+    return table.warnings
 
 
 def _holds_only_chunks(file: InputFile) -> bool:

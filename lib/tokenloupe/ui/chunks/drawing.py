@@ -5,9 +5,11 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from tokenloupe.chunking.chunker import Chunk
+from tokenloupe.chunking.options import TEXT_MODES
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.split import Split
 from tokenloupe.core.vocabulary import Kind
@@ -28,7 +30,8 @@ _HATCH = (
 )
 _STRUCK = "text-decoration: line-through"
 
-Drawing = tuple[list[Panel], list[str], list[str]]  # panels, a card for each set of chunks, errors
+# Panels, a card for each set of chunks, errors, and the chunks of each set by its name.
+Drawing = tuple[list[Panel], list[str], list[str], dict[str, list[Chunk]]]
 
 
 def show(document: Document, settings: ChunkForm) -> None:
@@ -39,7 +42,9 @@ def show(document: Document, settings: ChunkForm) -> None:
         )
         document = replace(document, text=document.text[:MOST_CHARACTERS])
     with st.spinner("Cutting…"):
-        panels, findings, errors = page.remembered("drawing", (document, settings), lambda: draw(document, settings))
+        panels, findings, errors, sets = page.remembered(
+            "drawing", (document, settings), lambda: draw(document, settings)
+        )
     for error in errors:
         messages.error(error)
     if not panels:
@@ -47,6 +52,22 @@ def show(document: Document, settings: ChunkForm) -> None:
     facts.row(findings, "loupe-findings")
     _legend(panels, settings)
     token_view(panels, key="chunks", height=520 if len(panels) <= 4 else 760)  # more panels take two rows
+    if settings.options.with_headings:
+        _contexts(sets)
+
+
+def _contexts(sets: dict[str, list[Chunk]]) -> None:
+    """What is put in front of a chunk is no part of the document, so the view cannot show it."""
+    fold = page.kept_fold("What stands in front of each chunk", "chunk-contexts", expanded=True)
+    if not fold.open:
+        return
+    with fold:
+        name = next(iter(sets))
+        if len(sets) > 1:
+            name = st.selectbox("Cut for", list(sets), **page.kept("chunk-contexts-of", 240, among=sets))
+        rows = [(each.index + 1, len(each.ids), each.context.strip(), each.text[:200].strip()) for each in sets[name]]
+        table = pd.DataFrame(rows, columns=["Chunk", "Tokens", "In front", "Its text starts"])
+        st.dataframe(table, hide_index=True, height=min(280, 38 + 35 * len(rows)))
 
 
 def _legend(panels: Sequence[Panel], settings: ChunkForm) -> None:
@@ -69,7 +90,7 @@ def _legend(panels: Sequence[Panel], settings: ChunkForm) -> None:
 
 def draw(document: Document, settings: ChunkForm) -> Drawing:
     """Cuts the document for each group of tokenizers, and gives the panels with what there is to say of them."""
-    panels, findings, errors = [], [], []
+    panels, findings, errors, sets = [], [], [], {}
     for group in settings.groups:
         try:
             chunks = list(islice(settings.chunker(group).chunks(document), _MOST_CHUNKS + 1))
@@ -79,8 +100,9 @@ def draw(document: Document, settings: ChunkForm) -> Drawing:
         except InputError as error:
             errors.append(str(error) if group[0].spec in str(error) else f"{group_name(group)}: {error}")
             continue
+        sets[group_name(group)] = chunks
         for each, split in zip(group, splits, strict=True):
-            if settings.options.mode != "text":
+            if settings.options.mode not in TEXT_MODES:
                 split = _framed(split, *settings.added(each))
             ids_of = group[0].spec if len(group) > 1 else ""
             marked = list(marks(chunks, len(split.data), each.colour, ids_of))
@@ -89,7 +111,7 @@ def draw(document: Document, settings: ChunkForm) -> Drawing:
         colour = group[0].colour if len(group) == 1 else charts.NEUTRAL
         unbroken = f'<span style="white-space: nowrap">{headline}</span>'
         findings.append(facts.card(colour, f"<b>{messages.escaped(group_name(group))}: {unbroken}</b>", details))
-    return panels, findings, errors
+    return panels, findings, errors, sets
 
 
 def group_name(group: Group) -> str:
@@ -131,6 +153,8 @@ def finding(chunks: Sequence[Chunk], settings: ChunkForm, group: Group) -> tuple
         if min(sizes) < max(sizes):
             spread = f"{min(sizes):,} to {spread}"
         details.append(f"{spread} on {group[0].spec}" if len(group) > 1 else spread)
+    if shortened := sum(chunk.context_shortened for chunk in chunks):
+        details.append(f"⚠ {shortened:,} with headings shortened to fit")
     if broken := sum(map(_breaks_a_character, chunks)):
         details.append(f"✂ {broken:,} cut inside a character")
     return headline, "\n".join(details)

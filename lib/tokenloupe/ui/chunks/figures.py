@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 import streamlit as st
 
-from tokenloupe.chunking.options import Cut, Strategy
+from tokenloupe.chunking.options import TEXT_MODES, Cut, Strategy
 from tokenloupe.chunking.packing import STRATEGIES
 from tokenloupe.chunking.waste import Filling, Groups, Lengths, Waste, first_rows, waste
 from tokenloupe.core.errors import InputError
@@ -36,7 +36,7 @@ def show(sample: HeldDocuments, corpus: Corpus, settings: ChunkForm) -> None:
     """The charts are about training, and take seconds on a large sample, so for retrieval they start folded."""
     if sample.caveat:
         messages.warning(f"The charts and the document picker use only {sample.caveat}. The download covers all.")
-    training = settings.options.mode != "text"
+    training = settings.options.mode not in TEXT_MODES
     fold = page.kept_fold("Document lengths, and packing for training", f"chunk-charts-{training}", expanded=training)
     if fold.open:
         with fold:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from tokenloupe.chunking.chunker import Chunker
 from tokenloupe.chunking.fit import model_length
-from tokenloupe.chunking.options import ChunkOptions, Mode
+from tokenloupe.chunking.options import TEXT_MODES, ChunkOptions, Mode
 from tokenloupe.chunking.windows import check_size, margins
 from tokenloupe.core.errors import InputError
 from tokenloupe.shards.export.options import ExportOptions
@@ -15,12 +15,14 @@ from tokenloupe.ui.inputs import extra_tokenizers, loading
 from tokenloupe.ui.parts import page
 from tokenloupe.ui.parts.controls import Form, help_of
 from tokenloupe.ui.parts.palette import Chosen
+from tokenloupe.ui.parts.streamlit_internals import Container
 
 Group = tuple[Chosen, ...]  # the tokenizers that one set of chunks must fit
 
-_MODE_NAMES: dict[Mode, str] = {"text": "Text", "window": "Window", "trim": "Trim"}
+_MODE_NAMES: dict[Mode, str] = {"text": "Text", "structure": "Structure", "window": "Window", "trim": "Trim"}
 MODE_MEANINGS = {
     "text": "For retrieval: cut at the best boundary that fits.",
+    "structure": "For retrieval: keep functions, blocks and tables whole.",
     "window": "For training: cut at exactly the size, wherever that falls.",
     "trim": "For training: keep the tokens that fit the size, and throw away the rest.",
 }
@@ -78,8 +80,8 @@ def mode_switch() -> Mode:
     return mode or "text"
 
 
-def form(mode: Mode, chosen: list[Chosen]) -> ChunkForm:
-    """Raises InputError for a choice that cannot work, once every control is drawn."""
+def form(mode: Mode, chosen: list[Chosen], heading: Container) -> ChunkForm:
+    """`heading` is the modes' row. Raises InputError for a choice that cannot work, once every control is drawn."""
     kept_model = page.kept("chunk-fit", 160, holds=str | None)
     asked, fitted = Form(ChunkOptions, "chunk"), bool(st.session_state.get("chunk-fit"))
     size = 0 if fitted else asked.ask("size", start=48, help=None, width=100) or 48
@@ -96,15 +98,18 @@ def form(mode: Mode, chosen: list[Chosen]) -> ChunkForm:
     )
     if mode != "trim":
         asked.ask("overlap", start=8, help=None, width=90)
+    if mode in TEXT_MODES:
+        with heading:
+            asked.ask("with_headings")
     with st.popover("Options"):
-        together = mode == "text" and st.checkbox(
+        together = mode in TEXT_MODES and st.checkbox(
             "One set of chunks for all tokenizers",
             help="Every chunk fits every one of them.",
             **page.kept("chunk-together", holds=bool),
         )
         for name in ("add_bos", "add_eos", "add_special", "parse_special"):
             asked.ask(name)
-        if mode == "text":
+        if mode in TEXT_MODES:
             asked.ask("prefix", placeholder="passage: ")
     settings = ChunkForm(tuple(chosen), asked.options(mode=mode), size, together=together)
     if model:

@@ -42,7 +42,7 @@ _LABELS = {
     "uploads": "Uploaded files",
     "path": "A path or glob",
 }
-_FORMATS = "Text, JSON(L), CSV, xlsx, Parquet, Arrow, PDF, docx, EPUB, HTML or RTF; also compressed, zip or tar."
+_FORMATS = "Text, code, JSON(L), CSV, xlsx, Parquet, Arrow, PDF, docx, EPUB, HTML or RTF; also compressed, zip or tar."
 _SECONDS_BETWEEN_UPDATES = 0.3
 
 

@@ -8,6 +8,7 @@ import streamlit as st
 from tokenloupe.core.errors import InputError
 from tokenloupe.documents.fields import SEVERAL_FIELDS_ADVICE
 from tokenloupe.documents.options import ReadOptions
+from tokenloupe.documents.report import ReadReport
 from tokenloupe.ui.parts import messages, page
 from tokenloupe.ui.parts.controls import Form
 
@@ -117,6 +118,12 @@ def show_error(error: InputError, *, key: str, several_files: bool) -> None:
     with st.container(horizontal=True):
         for number, (label, control, value) in enumerate(offers):
             st.button(label, key=f"offer-{key}-{number}", on_click=_answer, args=(control, value))
+
+
+def offer_html(report: ReadReport) -> None:
+    """A button for the note that says web pages were read with their markup."""
+    if not st.session_state.get("read-format") and any("--input-format html" in note for note in report.notes):
+        st.button("Read web pages without their markup", on_click=_answer, args=("read-format", "html"))
 
 
 def _answer(control: str, value: object) -> None:

@@ -209,4 +209,5 @@ class BulkEncoder:
 
 def place_of(document: Document) -> str:
     """Where a document came from, for a message."""
-    return f"{document.source}, line {document.line} (id {quoted(document.id)})"
+    place = f"{document.source}, line {document.line}"
+    return place if document.id == f"{document.source}:{document.line}" else f"{place} (id {quoted(document.id)})"

@@ -15,10 +15,11 @@ from tokenloupe.chunking.waste import Filling, Groups, Lengths, Waste, first_row
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import counted
 from tokenloupe.shards.export.options import ExportOptions
+from tokenloupe.ui.chunks import records
 from tokenloupe.ui.chunks.sample import HeldDocuments
 from tokenloupe.ui.chunks.settings import ChunkForm
 from tokenloupe.ui.inputs.corpus import Corpus
-from tokenloupe.ui.parts import charts, messages, page
+from tokenloupe.ui.parts import bins, charts, messages, page
 from tokenloupe.ui.parts.controls import help_of
 from tokenloupe.ui.parts.palette import COLOURS, Chosen
 
@@ -51,12 +52,18 @@ def _charts(sample: HeldDocuments, corpus: Corpus, settings: ChunkForm) -> None:
             lengths[each] = sample.lengths(each, settings.for_export(each))
         except InputError as error:
             messages.note(f"{each.spec} is not in the charts. {error}")
+    if lost := [
+        said for each in lengths for said in sample.losses[each, settings.for_export(each)].warnings(each.spec)
+    ]:
+        messages.warning("\n".join(lost))
     if not any(counts.any() for counts in lengths.values()):
         return
     left, right = st.columns(2, gap="medium")
     with left:
-        about = "How many documents have each length. Those to the right of the size must be cut."
-        charts.show(histogram(lengths, settings.size), key="lengths", title="Document lengths", about=about)
+        about = "Those to the right of the size must be cut. Click a bar to list its documents."
+        chart = histogram(lengths, settings.size)
+        if clicked := bins.clickable(chart, key="lengths", title="Document lengths", about=about):
+            records.show(clicked, lengths, sample, corpus)
     with right:
         about = "The share of all tokens that trim throws away. Window and text drop none."
         charts.show(dropped(lengths, settings.size), key="dropped", title="Dropped at each size", about=about)
@@ -124,7 +131,6 @@ def histogram(lengths: dict[Chosen, Lengths], size: int) -> Any:
     edges += 0.5  # between whole numbers, so that a document of exactly the size stands to the left
     heights = {each: np.histogram(counts, edges)[0].tolist() for each, counts in lengths.items()}
     tallest, band = max(map(max, heights.values())), 1 / len(lengths)
-    spans = [f"{low + 0.5:,.0f} to {high - 0.5:,.0f} tokens" for low, high in pairwise(edges)]
     for number, (each, counts) in enumerate(lengths.items()):
         axis, top = str(number + 1) if number else "", 1 - number * band
         chart.add_scatter(
@@ -135,12 +141,11 @@ def histogram(lengths: dict[Chosen, Lengths], size: int) -> Any:
             line={"shape": "vh", "color": each.colour, "width": 1.5},
             fill="tozeroy",
             fillcolor=charts.faded(each.colour, 0.45),
-            hovertext=[
-                "",
-                *(f"{counted(n, 'document')} of {span}" for n, span in zip(heights[each], spans, strict=True)),
-            ],
-            hoverinfo="text",
+            hoverinfo="skip",
         )
+        own = [bins.Bin(number, int(low + 0.5), int(high - 0.5)) for low, high in pairwise(edges)]
+        placement = {"x": edges[:-1].tolist(), "width": np.diff(edges).tolist(), "offset": 0, "yaxis": f"y{axis}"}
+        bins.targets(chart, own, heights[each], "document", tallest, **placement)
         scale = {"range": [0, tallest], "tickvals": [tallest], "showgrid": False, "zeroline": False}
         chart.update_layout({f"yaxis{axis}": {"domain": [max(0, top - band), top - band * 0.3], **scale}})
         label = f"<b>{charts.text(_shortened(each.spec))}</b><br>{np.mean(counts > size):.0%} too long"

@@ -10,6 +10,7 @@ from tokenloupe.chunking.waste import Groups, Lengths
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Document, batched, utf8_size
 from tokenloupe.engines.bulk import BulkEncoder
+from tokenloupe.engines.losses import Losses
 from tokenloupe.shards.export.layout import resolve
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.plan import group_files
@@ -32,6 +33,7 @@ class HeldDocuments:
     documents: list[Document] = field(default_factory=list)
     size: int = 0
     caveat: str = ""  # empty when this is the whole corpus
+    losses: dict[tuple[Chosen, ExportOptions], Losses] = field(default_factory=dict)  # found with the lengths
     _lengths: dict[tuple[Chosen, ExportOptions], Lengths] = field(default_factory=dict)
 
     @classmethod
@@ -57,10 +59,11 @@ class HeldDocuments:
             layout, bar = resolve(options, each.tokenizer), st.empty()
             encoder = BulkEncoder(each.tokenizer, parse_special=options.parse_special)
             counts, done = np.zeros(len(self.documents), np.int64), 0
+            losses = self.losses[each, options] = Losses()
             for batch in batched(self.documents, _BATCH_BYTES):
                 if self.size > _BATCH_BYTES:
                     bar.progress(done / len(self.documents), f"Counting with {messages.literal(each.spec)}")
-                for sequence in sequences(batch, encoder, options, layout, Skipped(), done):
+                for sequence in sequences(batch, encoder, options, layout, Skipped(), done, losses):
                     counts[sequence.number] = len(sequence.ids)
                 done += len(batch)
             bar.empty()

@@ -4,7 +4,7 @@ The colours here read well on both themes, and Streamlit colours the text, so a 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -62,7 +62,7 @@ def rule(chart: Any, x: float, label: str) -> None:
     chart.add_annotation(text=text(label), showarrow=False, **place)
 
 
-def show(chart: Any, *, key: str, title: str = "", about: str = "") -> None:
+def show(chart: Any, *, key: str, title: str = "", about: str = "", on_click: Callable[[], None] | None = None) -> None:
     """Draw it, under a title and one line that says how to read it."""
     with st.container(gap="xxsmall"):
         if title:
@@ -70,4 +70,4 @@ def show(chart: Any, *, key: str, title: str = "", about: str = "") -> None:
         if about:
             messages.note(about)
         config = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]]}
-        st.plotly_chart(chart, key=key, config=config)
+        st.plotly_chart(chart, key=key, config=config, on_select=on_click or "ignore", selection_mode="points")

@@ -9,8 +9,9 @@ from tokenloupe.ui.parts import messages, page
 from tokenloupe.ui.shards.opened import Opened
 from tokenloupe.ui.viewer import id_view
 
+WANTED = "shards_turn_to"  # in the session state: the number of a document to turn to
 _PAGE_TOKENS = 2_000
-_QUICK_ORIGINS_BYTES = 1_000_000
+QUICK_ORIGINS_BYTES = 1_000_000
 
 
 @st.fragment
@@ -20,16 +21,15 @@ def show(opened: Opened) -> None:
     scope = (dataset.path.name, dataset.tokens)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         ways = [noun.capitalize(), "Offset"] if ends is not None and len(ends) else ["Offset"]
-        way = st.segmented_control(
-            "Browse by",
-            ways,
-            default=ways[0],
-            required=True,
-            **page.kept("shards-browse-by", among=ways, scope=(scope, ways)),
-        )
+        kept = page.kept("shards-browse-by", among=ways, scope=(scope, ways))
+        if (wanted := st.session_state.pop(WANTED, None)) is not None:
+            st.session_state[kept["key"]] = ways[0]
+        way = st.segmented_control("Browse by", ways, default=ways[0], required=True, **kept)
         if ends is not None and way != "Offset":
             last = len(ends) - 1
             kept = page.kept("shards-number", 220, holds=page.between(0, last), scope=(scope, last))
+            if wanted is not None:
+                st.session_state[kept["key"]] = wanted
             number = st.number_input(f"{way}, 0 to {last:,}", 0, last, **kept)
             offset = int(ends[number - 1]) if number else 0
             count = int(ends[number]) - offset
@@ -65,9 +65,7 @@ def _whereabouts(opened: Opened, offset: int, about: str) -> None:
     messages.note(f"{about}, from offset {own:,} of {opened.dataset.name_of(shard.path)}")
     if not shard.origins_path.is_file():
         messages.note("These shards do not record their sources.")
-    elif shard.origins_path.stat().st_size <= _QUICK_ORIGINS_BYTES or st.button(
-        "Find its source line", type="tertiary"
-    ):
+    elif shard.origins_path.stat().st_size <= QUICK_ORIGINS_BYTES or st.button("Find its source line", type="tertiary"):
         try:
             with st.spinner("Reading the index…", show_time=True):
                 origin = shard.origin(own)

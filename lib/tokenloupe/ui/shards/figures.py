@@ -13,7 +13,8 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.vocabulary import show_bytes
 from tokenloupe.core.wording import counted
 from tokenloupe.shards.verify import visible_problems
-from tokenloupe.ui.parts import charts, messages, page
+from tokenloupe.ui.parts import bins, charts, messages, page
+from tokenloupe.ui.shards import records
 from tokenloupe.ui.shards.opened import Opened
 from tokenloupe.ui.viewer import id_view
 
@@ -46,22 +47,28 @@ def show(opened: Opened) -> None:
     left, right = st.columns(2, gap="medium")
     if opened.ends is not None and len(opened.ends):
         with left:
-            _lengths(np.diff(opened.ends, prepend=0), opened.noun, id_view.colour_of(opened.tokenizer))
+            _lengths(np.diff(opened.ends, prepend=0), opened)
     if opened.verdict and opened.verdict.frequencies.any():
         with right, st.container(gap="xxsmall"):
             _frequencies(opened.verdict.frequencies, opened.tokenizer)
 
 
-def _lengths(lengths: NDArray[np.int64], noun: str, colour: str) -> None:
+def _lengths(lengths: NDArray[np.int64], opened: Opened) -> None:
+    noun, colour = opened.noun, id_view.colour_of(opened.tokenizer)
     low, high = int(lengths.min()), int(lengths.max())
     edges = np.unique(np.append(np.geomspace(max(low, 1), high + 1, _BINS).round(), [low, high + 1]).astype(int))
     names = [f"{start:,}–{end - 1:,}" if end - start > 1 else f"{start:,}" for start, end in pairwise(edges.tolist())]
     chart = charts.figure(x="Tokens", y=f"{noun.capitalize()}s", height=300)
-    chart.add_bar(x=names, y=np.histogram(lengths, edges)[0], marker={"color": colour, "cornerradius": 2}, name="")
+    heights = np.histogram(lengths, edges)[0].tolist()
+    chart.add_bar(x=names, y=heights, marker={"color": colour, "cornerradius": 2}, hoverinfo="skip")
+    spans = [bins.Bin(0, start, end - 1) for start, end in pairwise(edges.tolist())]
+    bins.targets(chart, spans, heights, noun, max(heights), x=names)
     ticks = names[:: 1 + len(names) // 8]
     chart.update_xaxes(type="category", tickvals=ticks, ticktext=[name.partition("–")[0] for name in ticks])
     about = f"From {low:,} to {high:,}; median {np.median(lengths):,.0f}, mean {lengths.mean():,.0f}. Logarithmic bins."
-    charts.show(chart, key="shard-lengths", title=f"{noun.capitalize()} lengths", about=about)
+    about += f" Click one to list its {noun}s."
+    if clicked := bins.clickable(chart, key="shard-lengths", title=f"{noun.capitalize()} lengths", about=about):
+        records.show(clicked, lengths, opened)
 
 
 def _frequencies(counts: NDArray[np.int64], tokenizer: Tokenizer | None) -> None:

@@ -183,6 +183,21 @@ def test_code_is_cut_between_functions_with_their_comments(suffix, line_end, tok
         assert [chunk.text for chunk in cut(tokenizer("bytes"), function * 3, size, f"a.{suffix}")] == [function] * 3
 
 
+@pytest.mark.parametrize(
+    ("suffix", "function"),
+    [
+        ("c", "int f() {\n  g(a,\n    BIT);\n\n  return 1 << BIT;\n}\n"),  # no here-document, up to the next BIT
+        ("cpp", 'int f() {\n  g(R"sql(\n)"\ntext\n)sql");\n\n  return 1;\n}\n'),
+        ("rs", 'fn f() {\n    g(r##"\n"#\ntext "a\n"##);\n\n    h();\n}\n'),
+        ("rs", 'fn f() {\n    g(br"\\");\n\n    h("a");\n}\n'),
+    ],
+)
+def test_shifts_and_raw_strings_do_not_hide_a_functions_end(suffix, function, tokenizer):
+    function += "\n"
+    for size in range(len(function), 2 * len(function) - 4, 3):
+        assert [chunk.text for chunk in cut(tokenizer("bytes"), function * 3, size, f"a.{suffix}")] == [function] * 3
+
+
 def test_a_class_that_is_too_large_is_cut_between_its_methods(tokenizer):
     method = "  // Why.\n  int f() {\n    g();\n\n    h();\n  }\n"
     chunks = cut(tokenizer("bytes"), "class A {\n" + method * 3 + "}\n", 2 * len(method) - 4)

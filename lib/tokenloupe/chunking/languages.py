@@ -10,6 +10,9 @@ _QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _TRIPLE_QUOTED = r'''"""(?s:[^"\\]|\\.|"(?!""))*+"""|\'\'\'(?s:[^'\\]|\\.|'(?!\'\'))*+\'\'\''''
 _BLOCK_COMMENT = r"/\*(?s:.*?)(?:\*/|\Z)"
 _HERE_DOCUMENT = r"""<<[-~<]? ?['"\\]?(?P<mark>[A-Z_]{2,})\b.*+\n(?:.*+\n){0,2000}?[ \t]*(?P=mark)\b"""
+# One that is never closed ends with the text, or each later one would search to the end again.
+_CPP_RAW_STRING = r""""(?<=R")(?P<mark_of_raw>\w{0,16})\((?s:.*?)(?:\)(?P=mark_of_raw)"|\Z)"""
+_RUST_RAW_STRING = r"""(?:(?<=\br)|(?<=\b[bc]r))(?P<mark>#{0,16})"(?s:.*?)(?:"(?P=mark)|\Z)"""
 _REGEX_LITERAL = r"/(?:(?<=[=(,:!&|]/)|(?<=[=(,:&|n] /))(?![/*])(?:[^/\\\n]|\\.){1,200}+/"
 _HASH_COMMENT = r"#(?<![$\{]#).*"
 _SLASH_COMMENT = r"//.*"
@@ -30,6 +33,7 @@ class Language:
     @cached_property
     def literals(self) -> re.Pattern[str]:
         """Reads up to the next `spanning` literal, and that. One match for many short strings is much faster."""
+        # `spanning` stands twice in the pattern, so the groups whose names hold "mark" are renamed in one copy.
         passed = rf"""[^"'`/#<\\]++|(?!{self.spanning.replace("mark", "ahead")})(?:{self.opaque}|\\[^\r\n]|[^\\])"""
         return re.compile(rf"(?:{passed})*+(?P<spanning>{self.spanning}|\\\r?\n?|\Z)")
 
@@ -42,14 +46,14 @@ class Language:
 
 PYTHON = Language(_TRIPLE_QUOTED, rf"#.*|{_QUOTED}", "#", r"(?:else|elif|except|finally)\b")
 C_FAMILY = Language(
-    rf'{_BLOCK_COMMENT}|"""(?s:.*?)"""|"(?<=R")\((?s:.*?)\)"|"(?<=@")(?:[^"]|"")*+"|{_HERE_DOCUMENT}',
+    rf'{_BLOCK_COMMENT}|"""(?s:.*?)"""|{_CPP_RAW_STRING}|"(?<=@")(?:[^"]|"")*+"|(?=<<<){_HERE_DOCUMENT}',
     rf"{_SLASH_COMMENT}|{_QUOTED}",
     r"//|/\*.*\*/\s*$|#|(?!default)\w+(?: slots)?:\s*$",
     _C_CLOSERS,
     has_semicolons=True,
 )
 RUST = Language(
-    rf'{_BLOCK_COMMENT}|"(?<=r#")(?s:.*?)"#|"(?<=\br")[^"]*+"|"(?s:[^"\\]|\\.)*+"',
+    rf'{_BLOCK_COMMENT}|{_RUST_RAW_STRING}|"(?s:[^"\\]|\\.)*+"',
     rf"{_SLASH_COMMENT}|'\\?.'",
     r"//|/\*.*\*/\s*$",
     _C_CLOSERS,

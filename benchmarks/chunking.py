@@ -8,6 +8,7 @@ Markdown as HTML. Python's `ast`, Pygments, markdown-it and BeautifulSoup say wh
 
 import argparse
 import ast
+import logging
 import re
 import sysconfig
 import tempfile
@@ -169,6 +170,7 @@ def main():
     parser.add_argument("corpus", nargs="?", help="without it, only the folder is cut")
     parser.add_argument("--quick", action="store_true", help="less text, for a run of under two minutes")
     arguments = parser.parse_args()
+    logging.getLogger("tokenloupe").setLevel(logging.ERROR)  # the reader's notes on each page would bury the figures
     if arguments.corpus:
         documents = list(tokenloupe.read_documents(Path(arguments.corpus, "part-0.jsonl")))
         tenth = documents[: len(documents) // 10]

@@ -57,7 +57,10 @@ def chunk(
 
         chunk("gpt2", "notes/*.md", size=256, overlap=32)
         chunk("gpt2", "posts.jsonl", size=256, keep_field=["url", "meta.lang"], out="chunks.parquet")
+        chunk("gpt2", "site/", size=256, mode="structure", with_headings=True, input_format="html")
 
+    `mode="structure"` keeps functions, code blocks, tables and list items whole when they fit. `with_headings` puts the
+    heading path and a cut table's header row in front of each chunk; `embed_text` is then the text to embed.
     `fit` names the models whose own length each chunk must fit. True means those in `tokenizers`.
     With `out`, the chunks go to that file as they are cut, and the table has one row: `out` and `chunks`.
     """

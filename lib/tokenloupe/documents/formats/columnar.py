@@ -31,6 +31,8 @@ def choose_columns(
     asked = _columns_with(schema, [*wanted, options.id_field or "id"])
     sampled = [column.name for column in schema if column.name in asked or (not is_settled and _has_text(column.type))]
     rows = (to_rows(first_rows(sampled)) if sampled else []) or [{}]
+    inner = {column.name: dict.fromkeys(column.type.names) for column in schema if types.is_struct(column.type)}
+    source.report.saw_fields([dict.fromkeys(schema.names) | inner])
     chosen = choose_fields([dict.fromkeys(schema.names) | row for row in rows], source)
     if schema.names.count(chosen[0]) > 1:
         raise InputError(f"{source.name} has two columns called {quoted(chosen[0])}. Rename one of them.")

@@ -8,7 +8,10 @@ import pytest
 import tokenizers
 
 from tokenloupe import InputError, load
+from tokenloupe.analysis.corpora import changes, comparison, costly_words, ledger, tokenized
+from tokenloupe.analysis.vectorized import encoder as vectorized
 from tokenloupe.core import tokenizer as core
+from tokenloupe.documents.document import Document
 from tokenloupe.engines import alignment, long_texts, sentencepiece_engine
 from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.engines.hard_cases import HARD_CASES
@@ -99,3 +102,37 @@ def test_text_that_would_exhaust_memory_is_refused(tokenizer, monkeypatch):
     monkeypatch.setattr(type(tokenizer("t5")), "memory_per_byte", 10**12)
     with pytest.raises(InputError, match="more memory than there is"):
         tokenizer("t5").encode("word " * 300_000)
+
+
+@pytest.mark.parametrize("spec", ["gpt2", "bert", PYTHIA, "xlm-r"])
+def test_word_numbers_in_pieces(spec, named, monkeypatch):
+    text = "".join(random.Random(spec).choices(PARTS, k=300))
+    whole = named(spec).word_numbers(text)
+    monkeypatch.setattr(long_texts, "PIECE_CHARACTERS", 7)
+    assert named(spec).word_numbers(text) == whole
+
+
+def test_the_vectorized_encoder_in_pieces(tokenizer, monkeypatch):
+    gpt2, text = tokenizer("gpt2"), "".join(random.Random(0).choices(PARTS, k=300))
+    expected = gpt2.encode(text)
+    monkeypatch.setattr(vectorized, "_WHOLE_CHARACTERS", 0)
+    monkeypatch.setattr(long_texts, "PIECE_CHARACTERS", 200)
+    assert vectorized.VectorizedEncoder(gpt2).encode([text]).ids.tolist() == expected
+
+
+@pytest.mark.parametrize("documents", [1, 5])
+def test_a_comparison_is_the_same_in_small_blocks(documents, tokenizer, monkeypatch):
+    chance, tokenizers = random.Random(documents), [tokenizer(spec) for spec in ("gpt2", "bert", "t5", LLAMA_2)]
+    given = [Document(str(line), "".join(chance.choices(PARTS, k=200)), "file", line) for line in range(documents)]
+
+    def findings():
+        found = comparison.compare(given, tokenizers)
+        rows = [row | {"encode_mb_per_second": None} for row in found.rows()]
+        return rows, found.ledger.examples, found.ledger.words.most(None, 0, 1, 50)
+
+    whole = findings()
+    for module in (changes, costly_words, ledger, tokenized):
+        monkeypatch.setattr(module, "AT_A_TIME", 37)
+    if documents == 1:
+        monkeypatch.setattr(comparison, "_BATCH_BYTES", 100)
+    assert findings() == whole

@@ -6,8 +6,6 @@ from dataclasses import MISSING, dataclass, fields
 from functools import partial
 from typing import Self
 
-import numpy as np
-
 from tokenloupe.chunking.context import Context
 from tokenloupe.chunking.fit import load_with_fitted, model_length
 from tokenloupe.chunking.losses import ChunkLosses
@@ -18,7 +16,7 @@ from tokenloupe.chunking.text import Limit, TextCutter, check_room
 from tokenloupe.chunking.windows import check_size, margins, windows
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.option_names import keywords_in_errors
-from tokenloupe.core.spans import character_offsets
+from tokenloupe.core.spans import CharacterCounter, Offsets
 from tokenloupe.core.text import replace_surrogates
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.document import Document
@@ -173,19 +171,22 @@ class Chunker:
     def _id_chunks(self, text: str) -> Iterator["_Cut"]:
         [limit] = self._limits
         split = limit.encoder.tokenizer.split(text, parse_special=self._parse_special)
-        ids = [*limit.before, *split.ids.tolist(), *limit.after]
-        padding = (len(limit.before), len(limit.after))
-        starts, ends = (
-            np.pad(edge, padding, constant_values=(0, len(split.data))) for edge in (split.starts, split.ends)
-        )
-        characters = character_offsets(split.data)
+        lead, characters = len(limit.before), CharacterCounter(split.data)
+        count = lead + len(split) + len(limit.after)
+
+        def edge(offsets: Offsets, token: int) -> int:
+            """The added tokens lie at the ends of the text."""
+            return 0 if token < lead else int(offsets[token - lead]) if token < lead + len(split) else len(split.data)
+
         trims = self._mode == "trim"
-        for first, last in [(0, min(len(ids), limit.size))] if trims else windows(len(ids), limit.size, self._overlap):
-            start, end = (int(starts[first]), int(ends[last - 1])) if ids else (0, 0)
-            char_start, char_end = int(characters.searchsorted(start, "right")) - 1, int(characters.searchsorted(end))
-            boundary = "end" if last == len(ids) else "token" if characters[char_end] == end else "byte"
-            trimmed = len(ids) - last if trims else 0
-            yield start, end, char_start, char_end, ids[first:last], boundary, trimmed, Context()
+        for first, last in [(0, min(count, limit.size))] if trims else windows(count, limit.size, self._overlap):
+            start, end = (edge(split.starts, first), edge(split.ends, last - 1)) if count else (0, 0)
+            char_start, char_end = characters.before(start) - (not characters.starts_one(start)), characters.before(end)
+            boundary = "end" if last == count else "token" if characters.starts_one(end) else "byte"
+            own = split.ids[max(first - lead, 0) : max(last - lead, 0)].tolist()
+            after = limit.after[max(first - lead - len(split), 0) : max(last - lead - len(split), 0)]
+            ids = [*limit.before[first:last], *own, *after]
+            yield start, end, char_start, char_end, ids, boundary, count - last if trims else 0, Context()
 
 
 def _limit(tokenizer: Tokenizer, fitted: Sequence[Tokenizer], options: ChunkOptions) -> Limit:

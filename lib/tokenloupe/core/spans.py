@@ -14,6 +14,7 @@ Offsets = NDArray[np.int64]
 Ids = NDArray[np.int32]
 
 Range = tuple[int, int]
+_CONTINUING = bytes(range(0x80, 0xC0))  # the bytes of a character after its first
 
 
 def merged_ranges(ranges: Sequence[Range] | Offsets = ()) -> Offsets:
@@ -31,6 +32,23 @@ def merged_ranges(ranges: Sequence[Range] | Offsets = ()) -> Offsets:
 def character_offsets(data: bytes) -> Offsets:
     """The byte offset of every character in UTF-8, and of the end."""
     return np.flatnonzero(np.frombuffer(data + b" ", np.uint8) & 0xC0 != 0x80)
+
+
+class CharacterCounter:
+    """How many characters start before a byte of UTF-8. Quick when each offset is near the last, and keeps no table."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data, self._offset, self._count = data, 0, 0
+
+    def starts_one(self, offset: int) -> bool:
+        """The end counts as a start."""
+        return offset == len(self._data) or self._data[offset] & 0xC0 != 0x80
+
+    def before(self, offset: int) -> int:
+        between = self._data[min(offset, self._offset) : max(offset, self._offset)].translate(None, _CONTINUING)
+        self._count += len(between) if offset > self._offset else -len(between)
+        self._offset = offset
+        return self._count
 
 
 @dataclass

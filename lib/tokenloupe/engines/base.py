@@ -9,7 +9,7 @@ import numpy as np
 
 from tokenloupe.core.source import Source
 from tokenloupe.core.spans import Alignment, Ids
-from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.tokenizer import Tokenizer, engine_errors
 from tokenloupe.engines import long_texts
 from tokenloupe.engines.cuts import CutRules, Cutter
 
@@ -54,6 +54,14 @@ class EngineTokenizer(Tokenizer):
 
     def _locate_long(self, text: str, data: bytes, parse_special: bool) -> tuple[Ids, Alignment]:
         return long_texts.locate(self, text, parse_special)
+
+    def word_numbers(self, text: str, *, parse_special: bool = False) -> list[int] | None:
+        with engine_errors(f"{self.name} cannot encode this text"):
+            return long_texts.word_numbers(self, text, parse_special)
+
+    def _word_numbers(self, text: str, parse_special: bool) -> list[int]:
+        """`word_numbers` of a text that the engine is given whole."""
+        raise NotImplementedError
 
     def _encode_batch(self, texts: list[str], parse_special: bool) -> list[list[int]]:
         from tokenloupe.engines.bulk import BulkEncoder

@@ -42,7 +42,8 @@ class Encoded(NamedTuple):
 
     @classmethod
     def from_rows(cls, rows: Sequence[IdArray]) -> "Encoded":
-        return cls(np.concatenate([np.empty(0, np.uint32), *rows]), np.fromiter(map(len, rows), np.int64, len(rows)))
+        ids = rows[0] if len(rows) == 1 else np.concatenate([np.empty(0, np.uint32), *rows])
+        return cls(ids, np.fromiter(map(len, rows), np.int64, len(rows)))
 
     def rows(self) -> list[IdArray]:
         ends = np.cumsum(self.lengths).tolist()

@@ -62,6 +62,18 @@ def locate(tokenizer: "EngineTokenizer", text: str, parse_special: bool) -> tupl
         return joined(in_words=False)
 
 
+def word_numbers(tokenizer: "EngineTokenizer", text: str, parse_special: bool) -> list[int]:
+    """For each id of the whole text, the number of its word."""
+    numbers: list[int] = []
+    for piece in _pieces(tokenizer, text, parse_special, in_words=False):
+        own = tokenizer._word_numbers(text[piece.lead : piece.end], parse_special)
+        first = len(tokenizer._encode(text[piece.lead : piece.start], parse_special)) if piece.start else 0
+        shift = numbers[-1] - (own[first - 1] if first else -1) if numbers else 0
+        shifted = {number: number + shift for number in set(own)}  # so that a word's tokens share one object
+        numbers += map(shifted.__getitem__, own[first:])
+    return numbers
+
+
 def _lead_tokens(piece: Piece, lead: Ids, before: Ids, ids: Ids) -> int:
     """How many of a piece's ids belong to its lead."""
     if not piece.start:

@@ -102,7 +102,7 @@ class TiktokenTokenizer(EngineTokenizer):
             position += len(stretch)
         return ends
 
-    def word_numbers(self, text: str, *, parse_special: bool = False) -> list[int]:
+    def _word_numbers(self, text: str, parse_special: bool) -> list[int]:
         sizes: list[int] = []  # of the words, in bytes
         for stretch, special_id in self.stretches(text, parse_special):
             if special_id is None:

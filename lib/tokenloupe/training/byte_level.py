@@ -1,6 +1,8 @@
 """Byte-level BPE: byte b is id b, then come the merges, then the special tokens."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
@@ -14,6 +16,7 @@ from tokenloupe.core.spelling import from_byte_level, to_byte_level
 from tokenloupe.core.tokenizer import Tokenizer, engine_errors
 from tokenloupe.core.wording import quoted
 from tokenloupe.engines.hard_cases import HARD_CASES
+from tokenloupe.engines.panics import is_backtracking, native_messages_hidden
 from tokenloupe.engines.patterns import PATTERNS, named_pattern
 from tokenloupe.formats import build, rank_file, tokenizer_json
 from tokenloupe.formats.merge_list import MergeList
@@ -49,7 +52,11 @@ def train(text: TrainingText, options: TrainOptions) -> Trained:
         max_token_length=options.max_token_length and options.max_token_length + 1,  # the library's is exclusive
         show_progress=False,
     )
-    learned = huggingface.train_on(library, chain.from_iterable(text.pieces(special)), trainer)
+    texts = list(chain.from_iterable(text.pieces(special)))
+    with _backtracking_refused(options):
+        learned = huggingface.train_on(library, texts, trainer)
+        for case in HARD_CASES.values():  # so that it does not fail on the first ordinary text instead
+            library.encode(case)
 
     vocab, merges = {spelling: byte for byte, spelling in enumerate(_ALPHABET)}, []
     for left, right in learned["merges"]:
@@ -75,6 +82,24 @@ def train(text: TrainingText, options: TrainOptions) -> Trained:
     else:
         result.files[RANK_FILE] = rank_file.to_bytes({from_byte_level(token): rank for token, rank in vocab.items()})
     return result
+
+
+@contextmanager
+def _backtracking_refused(options: TrainOptions) -> Iterator[None]:
+    """tokenizers panics when a match takes too many steps, and prints its panic."""
+    if (pattern := split_pattern(options)) in PATTERNS.values():
+        yield
+        return
+    try:
+        with native_messages_hidden():
+            yield
+    except BaseException as error:
+        if not is_backtracking(error):
+            raise
+        raise InputError(
+            f"The split pattern {quoted(pattern)} backtracks too much. Give --pattern one with no repeat inside "
+            "a repeat, such as (a+)+, or make the inner repeat possessive: (a++)+."
+        ) from None
 
 
 def _pre_tokenizer(options: TrainOptions) -> Any:

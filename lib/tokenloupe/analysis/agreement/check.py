@@ -122,9 +122,14 @@ class Checker:
         parse_special = self._switches["parse_special"]
         return diagnose(text, self._own.tokenizer, ours, self._other.tokenizer, theirs, parse_special=parse_special)
 
+    def _start_of(self, token: int, text: str) -> tuple[int, int]:
+        """In bytes, and in characters."""
+        split = self._own.tokenizer.split(text, **self._switches)
+        offset = int(split.starts[token]) if token < len(split) else len(split.data)
+        return offset, len(split.data[:offset].decode(errors="ignore"))
+
     def _example(self, document: Document, found: Diagnosis, ours: IdList, theirs: IdList | None) -> Difference:
-        split = self._own.tokenizer.split(document.text, **self._switches)
-        offset = int(split.starts[found.place]) if found.place < len(split) else len(split.data)
+        offset, around = self._start_of(found.place, document.text)
         place = (document.id, document.source, document.line, offset)
         whole = Difference(*place, found.stage, document.text, None, False, ours, theirs, (ours, theirs))
         if not self._other.takes_any_text:
@@ -141,6 +146,5 @@ class Checker:
                 whole.ours, whole.theirs = ours, theirs
             return shows
 
-        around = len(split.data[:offset].decode(errors="ignore"))
         whole.minimal, whole.is_minimal = shrink(document.text, around, still_shows, SHRINK_SECONDS)
         return whole

@@ -23,15 +23,15 @@ def excerpt(
     """
     whole = a.split(text, **switches)
     data = np.frombuffer(whole.data + b" ", np.uint8)
-    cuts = np.concatenate([[0], whole.starts[data[whole.starts] & 0xC0 != 0x80], [len(whole.data)]])
-    low = int(cuts[cuts <= max(offset - _BYTES_BEFORE, 0)][-1])
-    high = int(cuts[cuts >= min(offset + _BYTES_AFTER, len(whole.data))][0])
-    ours = _cropped(whole, low, high)
+    size, is_cut = len(whole.data), data[whole.starts] & 0xC0 != 0x80
+    low = int(whole.starts.max(where=is_cut & (whole.starts <= offset - _BYTES_BEFORE), initial=0))
+    high = int(whole.starts.min(where=is_cut & (whole.starts >= offset + _BYTES_AFTER), initial=size))
+    ours, skipped = _cropped(whole, low, high), int(np.count_nonzero(whole.ends <= low)) if low else 0
+    del whole, data  # a long text has room for one split at a time
     if b:
         return ours, _cropped(b.split(text, **switches), low, high)
-    skipped = int(np.count_nonzero(whole.ends <= low)) if low else 0
     known = [each for each in theirs[skipped : skipped + _MOST_MATCHED] if each in a.vocabulary]
-    return ours, _laid_over(ours, known, to_the_end=high == len(whole.data))
+    return ours, _laid_over(ours, known, to_the_end=high == size)
 
 
 def _cropped(split: Split, low: int, high: int) -> Split:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import SupportsIndex
 
 from tokenloupe.analysis.vectorized.encoder import VectorizedEncoder
+from tokenloupe.core.blocks import listed_ids
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.id_lists import parse_ids
 from tokenloupe.core.tokenizer import Tokenizer
@@ -38,7 +39,7 @@ class TokenizerSide(Side):
         self._encoder = BulkEncoder(tokenizer, parse_special=parse_special, add_special=add_special, fast=False)
 
     def ids(self, documents: Sequence[Document], ours: Sequence[IdList] = ()) -> list[IdList]:
-        return [row.tolist() for row in self._encoder.encode_documents(documents).rows()]
+        return list(map(listed_ids, self._encoder.encode_documents(documents).rows()))
 
 
 class VectorizedSide(Side):
@@ -48,7 +49,7 @@ class VectorizedSide(Side):
         self._encoder = VectorizedEncoder(tokenizer, parse_special=parse_special, add_special=add_special)
 
     def ids(self, documents: Sequence[Document], ours: Sequence[IdList]) -> list[IdList]:
-        return [row.tolist() for row in self._encoder.encode([document.text for document in documents]).rows()]
+        return list(map(listed_ids, self._encoder.encode([document.text for document in documents]).rows()))
 
 
 class FunctionSide(Side):

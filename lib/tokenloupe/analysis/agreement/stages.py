@@ -53,14 +53,18 @@ def diagnose(
     # From the first difference, take pieces until both sides are at a cut again.
     rests, ahead, taken = [one, other], [b"", b""], [place, place]
     while not ahead[0] or ahead[0] != ahead[1]:
+        shared = min(map(len, ahead))
+        ahead = [each[shared:] for each in ahead]
         side = len(ahead[1]) < len(ahead[0])
         piece = rests[side][taken[side]] if taken[side] < len(rests[side]) else ""
         if isinstance(piece, str) or not piece.startswith(ahead[not side][len(ahead[side]) :][: len(piece)]):
             return Diagnosis("normalization", place)
         ahead[side] += piece
         taken[side] += 1
-    for tokenizer, pieces, end in ((a, one, taken[0]), (b, other, taken[1])):
-        if tokenizer and _word_ends(tokenizer, text, pieces, parse_special) & set(range(place + 1, end)):
+    counts = len(one), len(other)
+    del one, other, rests  # which are large, for a long text
+    for tokenizer, count, end in zip((a, b), counts, taken, strict=True):
+        if tokenizer and _ends_a_word(tokenizer, text, count, range(place, end), parse_special):
             return Diagnosis("pre-tokenization", place)
     return Diagnosis("merges or scores", place)
 
@@ -81,8 +85,8 @@ def _is_shifted(ours: IdList, theirs: IdList) -> bool:
     return enough and len({x - y for x, y in zip(ours, theirs, strict=True)}) == 1
 
 
-def _word_ends(tokenizer: Tokenizer, text: str, pieces: list[bytes | str], parse_special: bool) -> set[int]:
-    """The numbers of pieces after which the tokenizer's pre-tokenizer ends a word."""
+def _ends_a_word(tokenizer: Tokenizer, text: str, count: int, tokens: range, parse_special: bool) -> bool:
+    """Whether the pre-tokenizer ends a word between two of these tokens, out of `count` with any added ones."""
     words = tokenizer.word_numbers(text, parse_special=parse_special) or []
-    added = len(tokenizer.added_before) if len(pieces) > len(words) else 0
-    return {added + place for place in range(1, len(words)) if words[place] != words[place - 1]}
+    added = len(tokenizer.added_before) if count > len(words) else 0
+    return len(set(words[max(tokens.start - added, 0) : max(tokens.stop - added, 0)])) > 1

@@ -14,6 +14,7 @@ from tokenloupe.documents.document import Document
 Counts = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
+AT_A_TIME = 2_000_000  # tokens or runs, so that the working arrays of a huge document stay small
 SPACE = ord(" ")
 _IS_ASCII_SPACE = bytes(byte < 128 and chr(byte).isspace() for byte in range(256))
 
@@ -43,8 +44,9 @@ class Batch:
         opens[1:] &= ~is_single[:-1]
         opens[self.starts] = opens[self.ends] = True
         edges = np.flatnonzero(opens)
-        self.run_starts, self.run_ends = edges + is_single[edges], np.append(edges[1:], len(self.data))
+        self.run_ends = np.append(edges[1:], len(self.data))
         self.run_of_byte = np.repeat(np.arange(len(edges), dtype=np.int32), self.run_ends - edges)
+        self.run_starts = np.add(edges, is_single[edges], out=edges)
         self.is_word = ~self.is_space[self.run_starts]
         # For the boundary after each byte.
         self.is_inside_word = np.append(~(self.is_space[:-1] | self.is_space[1:]), False)
@@ -59,7 +61,22 @@ class Batch:
         """How many of these sorted offsets lie in each document."""
         return np.diff(np.append(offsets.searchsorted(self.starts), len(offsets)))
 
+    def marked_per_document(self, is_marked: Mask) -> Counts:
+        """How many marked bytes each document has."""
+        if len(self.documents) == 1:  # it may be huge, and so would its offsets be
+            return np.array([np.count_nonzero(is_marked)], np.int64)
+        return self.per_document(np.flatnonzero(is_marked))
+
+    def marked(self, ranges: Offsets) -> Mask:
+        """Which bytes lie in these (n, 2) ranges, none of which overlap."""
+        steps = np.zeros(len(self.data), np.int8)
+        steps[ranges[:, 0]] += 1
+        steps[ranges[:, 1]] -= 1
+        return np.cumsum(steps, dtype=np.int8, out=steps).view(bool)
+
     def runs_per_document(self, is_counted: Mask) -> Counts:
+        if len(self.documents) == 1:
+            return self.marked_per_document(is_counted)
         return np.add.reduceat(is_counted, self.run_of_byte[self.starts], dtype=np.int64)
 
     def _classify(self) -> tuple[Mask, Offsets]:

@@ -1,12 +1,12 @@
 """The text that a tokenizer has tokens for, but does not give back as it was."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tokenloupe.analysis.corpora.batch import SPACE, Batch, Mask, bytes_in
+from tokenloupe.analysis.corpora.batch import AT_A_TIME, SPACE, Batch, Mask
 from tokenloupe.core.spans import Ids, Offsets
 from tokenloupe.core.split import Split
 from tokenloupe.core.tokenizer import Tokenizer
@@ -15,6 +15,7 @@ from tokenloupe.documents.document import utf8_size
 _EXAMPLE_BYTES = 48
 _EXAMPLE_CHARACTERS = 160  # one unknown token can stand for any amount of text
 _TOKENS_TO_A_SPACE = 6
+_BYTES_CONSIDERED = 100_000  # of those harmed, for an example
 
 
 class Example(NamedTuple):
@@ -47,6 +48,11 @@ class Located(NamedTuple):
 
     @classmethod
     def of(cls, splits: Sequence[Split], offsets: Offsets) -> "Located":
+        if len(splits) == 1 and not offsets[0]:  # a huge document stands alone in its batch, and is not copied
+            [one] = splits
+            shifts = np.broadcast_to(offsets, len(one))
+            return cls(one.ids, one.starts, one.ends, one.lost, one.dropped, one.changed, shifts)
+
         def ranges(parts: list[Offsets]) -> Offsets:
             return np.concatenate(parts) + np.repeat(offsets, list(map(len, parts)))[:, None]
 
@@ -61,6 +67,10 @@ class Located(NamedTuple):
             shifts,
         )
 
+    def tokens_of(self, document_start: int) -> slice:
+        starts = self.document_starts
+        return slice(bisect_left(starts, document_start), bisect_right(starts, document_start))
+
 
 class ChangeFinder:
     """A split knows what the normalizer did. What becomes of the spaces between words is the decoder's doing.
@@ -74,33 +84,42 @@ class ChangeFinder:
 
     def changed_bytes(self, batch: Batch, found: Located) -> Mask:
         """Lost bytes are not among them. Where decoding puts in a space, the byte after it counts."""
-        is_changed = np.zeros(len(batch.data), bool)
-        is_changed[bytes_in(found.dropped)] = True
-        self._learn(found.ids)
-        starts, has_mark, gets_space = found.starts, self._has_mark[found.ids], self._gets_space[found.ids]
-        is_first = np.diff(found.document_starts, prepend=-1) != 0
+        is_changed = batch.marked(found.dropped)
+        is_first = np.append(True, found.document_starts[1:] != found.document_starts[:-1])[: len(found.ids)]
+        # Every skipped space is settled before any word mark is.
+        blocks = [slice(first, first + AT_A_TIME + 1) for first in range(0, len(found.ids), AT_A_TIME)]
+        for tokens in blocks:
+            self._learn(found.ids[tokens])
+            self._restore_spaces(batch, found, tokens, is_first[tokens], is_changed)
+        for tokens in blocks:
+            self._check_word_marks(batch, found, tokens, is_first[tokens], is_changed)
+        is_changed |= batch.marked(found.changed)
+        for first in np.flatnonzero(is_first & batch.is_space[found.document_starts]).tolist():
+            self._mark_indent(batch, found, first, is_changed)
+        return is_changed & ~batch.marked(found.lost)
 
-        after_gap = np.flatnonzero(~is_first[1:] & (starts[1:] > found.ends[:-1])) + 1
+    def _restore_spaces(self, batch: Batch, found: Located, tokens: slice, is_first: Mask, is_changed: Mask) -> None:
+        """A skipped space is no change if decoding puts it back."""
+        ids, starts, ends = found.ids[tokens], found.starts[tokens], found.ends[tokens]
+        has_mark, gets_space = self._has_mark[ids], self._gets_space[ids]
+        after_gap = np.flatnonzero(~is_first[1:] & (starts[1:] > ends[:-1])) + 1
         is_restored = gets_space[after_gap] | (gets_space[after_gap - 1] & ~has_mark[after_gap - 1])
         skipped = starts[after_gap[is_restored]] - 1
         is_changed[skipped[batch.data[skipped] == SPACE]] = False
 
-        marked = np.flatnonzero((has_mark & ~is_first)[1:] & (starts[1:] >= found.ends[:-1])) + 1
-        places, is_given = starts[marked], gets_space[marked]
+    def _check_word_marks(self, batch: Batch, found: Located, tokens: slice, is_first: Mask, is_changed: Mask) -> None:
+        """A word mark is a change if it decodes to a space where there was none, or to none where there was one."""
+        ids, starts, ends = found.ids[tokens], found.starts[tokens], found.ends[tokens]
+        marked = np.flatnonzero((self._has_mark[ids] & ~is_first)[1:] & (starts[1:] >= ends[:-1])) + 1
+        places, is_given = starts[marked], self._gets_space[ids[marked]]
         is_changed[places[is_given & ~batch.is_space[places] & ~batch.is_space[places - 1]]] = True
         is_changed[places[~is_given & (batch.data[places] == SPACE)]] = True
-
-        is_changed[bytes_in(found.changed)] = True
-        for first in np.flatnonzero(is_first & batch.is_space[found.document_starts]).tolist():
-            self._mark_indent(batch, found, first, is_changed)
-        is_changed[bytes_in(found.lost)] = False
-        return is_changed
 
     def _mark_indent(self, batch: Batch, found: Located, first: int, is_changed: Mask) -> None:
         """A decoder may take the whitespace that starts a document for a mark of its own, and strip it."""
         start = found.document_starts[first]
         end = batch.run_ends[batch.run_of_byte[start]]
-        last = min(found.starts.searchsorted(end) + 1, found.document_starts.searchsorted(start, "right"))
+        last = min(found.starts.searchsorted(end) + 1, found.tokens_of(start).stop)
         back = self._tokenizer.decode(found.ids[first:last])
         kept = utf8_size(back) - utf8_size(back.lstrip())
         is_changed[start + np.flatnonzero(~is_changed[start:end])[kept:]] = True
@@ -115,12 +134,20 @@ class ChangeFinder:
                 self._gets_space[token_id] = " " in self._tokenizer.decode([token_id, token_id])
 
 
-def example_of(tokenizer: Tokenizer, batch: Batch, found: Located, index: int, harmed: NDArray[np.int64]) -> Example:
-    """Where the `harmed` offsets lie thickest in document `index`, widened to whole words."""
+def _first_marked(is_marked: Mask) -> Offsets:
+    found = np.empty(0, np.int64)
+    for start in range(0, len(is_marked), AT_A_TIME):
+        if len(found) < _BYTES_CONSIDERED:
+            found = np.append(found, start + np.flatnonzero(is_marked[start : start + AT_A_TIME]))
+    return found[:_BYTES_CONSIDERED]
+
+
+def example_of(tokenizer: Tokenizer, batch: Batch, found: Located, index: int, is_harmed: Mask) -> Example:
+    """Where the harmed bytes lie thickest in document `index`, widened to whole words."""
     begin, end, document = int(batch.starts[index]), int(batch.ends[index]), batch.documents[index]
-    harmed = harmed[harmed.searchsorted(begin) : harmed.searchsorted(end)][:100_000]
+    harmed = begin + _first_marked(is_harmed[begin:end])
     place = int(harmed[np.argmax(harmed.searchsorted(harmed + _EXAMPLE_BYTES) - np.arange(len(harmed)))])
-    own = slice(*found.document_starts.searchsorted([begin, begin + 1]))
+    own = found.tokens_of(begin)
     ids, starts, ends = found.ids[own], found.starts[own], found.ends[own]
 
     def is_edge(token: int) -> bool:

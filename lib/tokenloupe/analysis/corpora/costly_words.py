@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenloupe.analysis.corpora.batch import Batch, Counts, Mask, bytes_in
+from tokenloupe.analysis.corpora.batch import AT_A_TIME, Batch, Counts, Mask, bytes_in
 
 MOST_WORDS = 400_000
 LONGEST_WORD = 256  # bytes
@@ -37,22 +37,32 @@ class CostlyWords:
         self._texts, self._text_edges = np.empty(0, np.uint8), np.zeros(1, np.int64)  # the words' bytes, end to end
         self._was_thinned = np.zeros(1 << 64 - int(_SHELF_SHIFT), bool)  # by shelf
 
-    def add(self, batch: Batch, shelves: Counts, run_tokens: Sequence[Counts]) -> None:
+    def add(self, batch: Batch, shelves: Counts, run_tokens: Sequence[NDArray[np.int32]]) -> None:
         """`shelves` has a number for each document."""
-        sizes = batch.run_ends - batch.run_starts
-        sizes[batch.run_of_byte[batch.ends]] = 0  # the newlines that join the documents
+        runs_in_each = np.diff(batch.run_of_byte[batch.starts], append=len(batch.run_starts))
+        run_shelves = np.repeat(shelves.astype(np.uint16), runs_in_each)
+        eights: _Keys = np.ndarray(len(batch.joined), "<u8", batch.joined + bytes(8), strides=(1,))
+        for first in range(0, len(run_shelves), AT_A_TIME):
+            runs = slice(first, first + AT_A_TIME)
+            self._add_runs(batch, runs, eights, run_shelves[runs], [each[runs] for each in run_tokens])
+
+    def _add_runs(
+        self, batch: Batch, runs: slice, eights: _Keys, shelves: NDArray[np.uint16], tokens: list[NDArray[np.int32]]
+    ) -> None:
+        sizes = batch.run_ends[runs] - batch.run_starts[runs]
+        joints = batch.run_of_byte[batch.ends] - runs.start  # the newlines that join the documents
+        sizes[joints[(joints >= 0) & (joints < len(sizes))]] = 0
         sizes[sizes > LONGEST_WORD] = 0
-        runs_in_each = np.diff(batch.run_of_byte[batch.starts], append=len(sizes))
-        keys = _hashes(batch, sizes) >> np.uint64(64) - _SHELF_SHIFT
-        keys |= np.repeat(shelves.astype(np.uint64) << _SHELF_SHIFT, runs_in_each)
+        keys = _hashes(eights, batch.run_starts[runs], sizes) >> np.uint64(64) - _SHELF_SHIFT
+        keys |= shelves.astype(np.uint64) << _SHELF_SHIFT
         order = np.argsort(keys)
         order = order.compress(sizes.take(order) > 0)
         if not len(order):
             return
         keys = keys.take(order)
         firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
-        sums = [np.diff(firsts, append=len(keys)), *(np.add.reduceat(each.take(order), firsts) for each in run_tokens)]
-        self._merge(batch, keys[firsts], order[firsts], np.array(sums))
+        sums = [np.diff(firsts, append=len(keys)), *(np.add.reduceat(each.take(order), firsts) for each in tokens)]
+        self._merge(batch, keys[firsts], runs.start + order[firsts], np.array(sums))
         if len(self._keys) > MOST_WORDS:
             self._thin()
 
@@ -109,18 +119,17 @@ class CostlyWords:
         self._append_texts(texts, edges[rows], edges[rows + 1])
 
 
-def _hashes(batch: Batch, sizes: Counts) -> _Keys:
+def _hashes(eights: _Keys, run_starts: Counts, sizes: Counts) -> _Keys:
     """Of each run's first `sizes` bytes, eight at a time. A dict of every word would take longer than encoding."""
-    eights: _Keys = np.ndarray(len(batch.joined), "<u8", batch.joined + bytes(8), strides=(1,))
 
     def mixed(hashes: _Keys, starts: Counts, left: Counts) -> _Keys:
         hashes = (hashes ^ eights[starts] & _FIRST_BYTES[np.minimum(left, 8)]) * _ODD
         return (hashes ^ hashes >> np.uint64(32)) * _ODD
 
-    hashes, done = mixed(sizes.astype(np.uint64) * _ODD, batch.run_starts, sizes), 8
+    hashes, done = mixed(sizes.astype(np.uint64) * _ODD, run_starts, sizes), 8
     longer = np.flatnonzero(sizes > done)
     while len(longer):
-        hashes[longer] = mixed(hashes[longer], batch.run_starts[longer] + done, sizes[longer] - done)
+        hashes[longer] = mixed(hashes[longer], run_starts[longer] + done, sizes[longer] - done)
         done += 8
         longer = longer[sizes[longer] > done]
     return hashes

@@ -1,11 +1,12 @@
 """The running totals of a comparison, to which each batch is added."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tokenloupe.analysis.corpora.batch import Batch, Counts
+from tokenloupe.analysis.corpora.batch import AT_A_TIME, Batch, Counts
 from tokenloupe.analysis.corpora.changes import Example, example_of
 from tokenloupe.analysis.corpora.costly_documents import CostlyDocuments
 from tokenloupe.analysis.corpora.costly_words import CostlyWords
@@ -39,26 +40,30 @@ class Ledger:
         self._totals = np.zeros((0, len(tokenizers), len(COUNTED)), np.int64)
         self._histograms = [[Histograms() for _ in range(4)] for _ in tokenizers]  # in the order of Usage
 
-    def add(self, batch: Batch, groups: Sequence[Group], results: Sequence[Tokenized]) -> None:
-        """`groups` has one for each document, and `results` one for each tokenizer."""
+    def add(self, batch: Batch, groups: Sequence[Group], results: Iterable[Tokenized]) -> None:
+        """`groups` has one for each document, and `results` one for each tokenizer, which is let go once added."""
         for group in dict.fromkeys(groups):
             if group not in self.numbers:
                 self._open(group)
         owners = np.array([self.numbers[group] for group in groups])
         shelves = np.array(self.shelves)[owners]
         self._totals = np.pad(self._totals, [(0, len(self.numbers) - len(self._totals)), (0, 0), (0, 0)])
-        tokens = np.array([each.encoded.lengths for each in results])
-        lost = np.array([batch.per_document(each.lost) for each in results])
-        changed = np.array([batch.per_document(each.changed) for each in results])
+        tokens, lost, changed = np.zeros((3, len(self.tokenizers), len(owners)), np.int64)
         shared = [np.ones_like(owners), batch.bytes, batch.characters, batch.words, batch.unspaced]
-        for place, result in enumerate(results):
+        run_tokens: list[NDArray[np.int32]] = []
+        for result in results:  # `enumerate` would hold on to each while the next is made
+            place = len(run_tokens)
+            run_tokens.append(result.run_tokens)
+            tokens[place] = result.encoded.lengths
+            lost[place], changed[place] = map(batch.marked_per_document, (result.lost, result.changed))
             own = [tokens[place], result.whole_words, result.split_characters, lost[place], changed[place]]
-            own.append(batch.per_document(result.changed.compress(batch.is_space.take(result.changed))))
+            own.append(batch.marked_per_document(result.changed & batch.is_space))
             np.add.at(self._totals[:, place], owners, np.column_stack(shared + own))
             self._add_histograms(place, batch, owners, result)
             self._add_examples(place, batch, shelves, result)
-        if len(results) > 1:
-            self.words.add(batch, shelves, [each.run_tokens for each in results])
+            del result
+        if len(run_tokens) > 1:
+            self.words.add(batch, shelves, run_tokens)
             self.documents.add(batch, shelves, tokens, lost, changed)
         self._add_extents(batch, owners)
         if len(self.numbers) > MAX_FIELD_VALUES:
@@ -86,7 +91,11 @@ class Ledger:
     def _add_histograms(self, place: int, batch: Batch, owners: Counts, result: Tokenized) -> None:
         ids, lengths, bytes_by_length, rates = self._histograms[place]
         tokens, has_text = result.encoded.lengths, batch.bytes > 0
-        ids.add_rows(owners, result.encoded.ids, tokens)
+        if len(owners) > 1:
+            ids.add_rows(owners, result.encoded.ids, tokens)
+        else:
+            for part in np.array_split(result.encoded.ids, tokens[0] // AT_A_TIME + 1):
+                ids.add_rows(owners, part, np.array([len(part)]))
         lengths.add(owners, tokens)
         bytes_by_length.add(owners, tokens, batch.bytes)
         rates.add(owners[has_text], np.rint(RATE_BYTES * tokens[has_text] / batch.bytes[has_text]).astype(np.int64))
@@ -94,17 +103,17 @@ class Ledger:
     def _add_examples(self, place: int, batch: Batch, shelves: Counts, result: Tokenized) -> None:
         if result.located is None:
             return
-        for harm, offsets in (("lost", result.lost), ("changed", result.changed)):
-            amounts = batch.per_document(offsets)
+        for harm, is_harmed in (("lost", result.lost), ("changed", result.changed)):
+            amounts = batch.marked_per_document(is_harmed)
             for shelf in np.unique(shelves[amounts > 0]).tolist():
                 if (shelf, place, harm) not in self.examples:
                     worst = int(np.argmax(amounts * (shelves == shelf)))
-                    example = example_of(self.tokenizers[place], batch, result.located, worst, offsets)
+                    example = example_of(self.tokenizers[place], batch, result.located, worst, is_harmed)
                     self.examples[shelf, place, harm] = example
 
     def _add_extents(self, batch: Batch, owners: Counts) -> None:
-        line_ends = np.flatnonzero(batch.data == ord("\n"))
-        lines = batch.per_document(line_ends[batch.data[line_ends - 1] != ord("\n")])  # blank ones do not count
+        is_line_end = batch.data == ord("\n")
+        lines = batch.marked_per_document(is_line_end & ~np.roll(is_line_end, 1))  # blank ones do not count
         columns = (owners, batch.starts, batch.bytes, lines)
         for owner, start, size, count in zip(*(column.tolist() for column in columns), strict=True):
             extent = self.extents[owner]

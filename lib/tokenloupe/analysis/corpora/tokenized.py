@@ -5,16 +5,15 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tokenloupe.analysis.corpora.batch import Batch, Counts, bytes_in
+from tokenloupe.analysis.corpora.batch import AT_A_TIME, Batch, Counts, Mask
 from tokenloupe.analysis.corpora.changes import ChangeFinder, Located
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.spans import Offsets
 from tokenloupe.core.split import Split
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.bulk import BulkEncoder, Encoded, cores, place_of
-
-_NONE = np.empty(0, np.int64)
 
 
 class Tokenized(NamedTuple):
@@ -23,9 +22,9 @@ class Tokenized(NamedTuple):
     encoded: Encoded
     whole_words: Counts  # for each document
     split_characters: Counts
-    run_tokens: Counts  # for each of the batch's runs, the tokens that end in it
-    lost: Offsets  # of each such byte, in order
-    changed: Offsets
+    run_tokens: NDArray[np.int32]  # for each of the batch's runs, the tokens that end in it
+    lost: Mask  # for each byte
+    changed: Mask
     located: Located | None  # the documents whose tokens do not simply spell them
 
 
@@ -39,59 +38,60 @@ class BatchTokenizer:
         self._composes = tokenizer.normalize("e\u0301") != "e\u0301"
 
     def tokenize(self, batch: Batch) -> Tokenized:
-        encoded, last_bytes, leading, unsettled = self._tile(batch)
-        lost = changed = spoiled = _NONE
+        tally = _Tally(batch)
+        encoded, unsettled = self._tile(batch, tally)
+        lost = changed = np.zeros(len(batch.data), bool)
         found = None
         if len(unsettled):
-            with ThreadPoolExecutor(cores()) as pool:
-                splits = list(pool.map(partial(self._split, batch), unsettled.tolist()))
             rows = encoded.rows()
+            for index in unsettled.tolist():
+                rows[index] = np.empty(0, np.uint32)
+            del encoded
+            if len(unsettled) == 1:  # on another thread, what it frees would not serve this one
+                splits = [self._split(batch, int(unsettled[0]))]
+            else:
+                with ThreadPoolExecutor(cores()) as pool:
+                    splits = list(pool.map(partial(self._split, batch), unsettled.tolist()))
             for index, split in zip(unsettled.tolist(), splits, strict=True):
-                rows[index] = split.ids.astype(np.uint32)
+                rows[index] = split.ids.view(np.uint32)
             encoded, found = Encoded.from_rows(rows), Located.of(splits, batch.starts[unsettled])
+            del splits, split
             self._changes = self._changes or ChangeFinder(self._tokenizer)
-            lost, changed = bytes_in(found.lost), np.flatnonzero(self._changes.changed_bytes(batch, found))
-            is_leading = found.ends == found.document_starts
-            last_bytes = np.concatenate([last_bytes, found.ends[~is_leading] - 1])
-            leading = np.concatenate([leading, found.ends[is_leading]])
-            # Tokens that share a span, and lost text, leave no end inside their word, yet it is not one token.
-            spoiled = np.concatenate([found.starts[1:][found.starts[1:] < found.ends[:-1]], lost])
+            lost, changed = batch.marked(found.lost), self._changes.changed_bytes(batch, found)
+            tally.add_located(found)
 
-        runs, is_inner = batch.run_of_byte.take(last_bytes), batch.is_inside_word.take(last_bytes)
-        run_tokens = np.bincount(runs, minlength=len(batch.is_word))
-        np.add.at(run_tokens, batch.run_of_byte[leading], 1)
-        is_whole = batch.is_word.copy()
-        is_whole[runs.compress(is_inner)] = is_whole[batch.run_of_byte[spoiled[~batch.is_space[spoiled]]]] = False
         if self._add_special:
             encoded = encoded.framed(self._tokenizer.added_before, self._tokenizer.added_after)
-        whole, cut = batch.runs_per_document(is_whole), batch.per_document(_cut_characters(batch, last_bytes))
-        return Tokenized(encoded, whole, cut, run_tokens, lost, changed, found)
+        whole, cut = batch.runs_per_document(tally.is_whole), batch.marked_per_document(tally.is_cut)
+        return Tokenized(encoded, whole, cut, tally.run_tokens, lost, changed, found)
 
-    def _tile(self, batch: Batch) -> tuple[Encoded, Offsets, Offsets, Offsets]:
-        """Where tokens spell their document, their lengths give the last byte of each.
-
-        Also gives the starts of documents that have a word mark as a token before them, and the other documents.
-        """
+    def _tile(self, batch: Batch, tally: "_Tally") -> tuple[Encoded, Offsets]:
+        """Where tokens spell their document, their lengths give the last byte of each. Also gives the others."""
         count = len(batch.documents)
         if (mark := self._tokenizer.bytes_before_text) is None:
-            return Encoded(np.empty(0, np.uint32), np.zeros(count, np.int64)), _NONE, _NONE, np.arange(count)
+            return Encoded(np.empty(0, np.uint32), np.zeros(count, np.int64)), np.arange(count)
         encoded = self._encoder.encode_documents(batch.documents)
         ends = np.zeros(len(encoded.ids) + 1, np.int64)
-        np.cumsum(self._tokenizer.vocabulary.lengths.take(encoded.ids), out=ends[1:])
+        for first in range(0, len(encoded.ids), AT_A_TIME):
+            ids = encoded.ids[first : first + AT_A_TIME]
+            ends[first + 1 : first + 1 + len(ids)] = self._tokenizer.vocabulary.lengths.take(ids)
+        np.cumsum(ends, out=ends)
         firsts = np.append(0, np.cumsum(encoded.lengths))
         edges = ends[firsts]
         tiles = np.diff(edges) == np.where(batch.bytes, batch.bytes + mark, 0)
         if self._composes:  # NFC can change a text and keep its length
             tiles &= batch.is_composed
         last_bytes = ends[1:]
-        last_bytes += np.repeat(batch.starts - edges[:-1] - mark - 1, encoded.lengths)
+        shifts = batch.starts - edges[:-1] - mark - 1
+        last_bytes += shifts if count == 1 else np.repeat(shifts, encoded.lengths)
         worded = np.flatnonzero(tiles & (encoded.lengths > 0))
         marked = worded[last_bytes[firsts[worded]] < batch.starts[worded]]
-        if len(marked) or not tiles.all():
-            is_settled = np.repeat(tiles, encoded.lengths)
-            is_settled[firsts[marked]] = False
-            last_bytes = last_bytes.compress(is_settled)
-        return encoded, last_bytes, batch.starts[marked], np.flatnonzero(~tiles)
+        is_settled = np.repeat(tiles, encoded.lengths)
+        is_settled[firsts[marked]] = False
+        tally.add_leading(batch.starts[marked])
+        for first in range(0, len(last_bytes), AT_A_TIME):
+            tally.add(last_bytes[first : first + AT_A_TIME][is_settled[first : first + AT_A_TIME]])
+        return encoded, np.flatnonzero(~tiles)
 
     def _split(self, batch: Batch, index: int) -> Split:
         try:
@@ -100,10 +100,41 @@ class BatchTokenizer:
             raise InputError(f"{place_of(batch.documents[index])}: {error}") from None
 
 
-def _cut_characters(batch: Batch, last_bytes: Offsets) -> Offsets:
-    """The first byte of each character that has a token's end inside."""
-    places = last_bytes.compress(batch.data[1:].take(last_bytes) & 0xC0 == 0x80)
-    for _ in range(2):
-        places -= batch.data[places] & 0xC0 == 0x80
-    places.sort()
-    return places[np.diff(places, prepend=-1) > 0]
+class _Tally:
+    """What the ends of tokens say of a batch's runs and characters."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+        self.run_tokens = np.zeros(len(batch.is_word), np.int32)
+        self.is_whole = batch.is_word.copy()  # for each run, whether it is a word in one token
+        self.is_cut = np.zeros(len(batch.data), bool)  # at the first byte of a character with a token's end inside
+
+    def add(self, last_bytes: Offsets) -> None:
+        """The last byte of each of some tokens."""
+        if not len(last_bytes):
+            return
+        batch = self._batch
+        runs = batch.run_of_byte.take(last_bytes)
+        counts = np.bincount(runs - (first := int(runs.min())))
+        self.run_tokens[first : first + len(counts)] += counts
+        self.is_whole[runs.compress(batch.is_inside_word.take(last_bytes))] = False
+        places = last_bytes.compress(batch.data[1:].take(last_bytes) & 0xC0 == 0x80)
+        for _ in range(2):
+            places -= batch.data[places] & 0xC0 == 0x80
+        self.is_cut[places] = True
+
+    def add_leading(self, document_starts: Offsets) -> None:
+        """Word marks that are tokens of their own, before these documents."""
+        np.add.at(self.run_tokens, self._batch.run_of_byte[document_starts], 1)
+
+    def add_located(self, found: Located) -> None:
+        batch = self._batch
+        for first in range(0, len(found.ids), AT_A_TIME):
+            ends = found.ends[first : first + AT_A_TIME]
+            is_leading = ends == found.document_starts[first : first + AT_A_TIME]
+            self.add(ends[~is_leading] - 1)
+            self.add_leading(ends[is_leading])
+        # Tokens that share a span, and lost text, leave no end inside their word, yet it is not one token.
+        is_spoiled = batch.marked(found.lost)
+        is_spoiled[found.starts[1:][found.starts[1:] < found.ends[:-1]]] = True
+        self.is_whole[batch.run_of_byte[is_spoiled & ~batch.is_space]] = False

@@ -10,7 +10,11 @@ from tokenloupe.analysis.vectorized.merging import Array, Merger
 from tokenloupe.analysis.vectorized.words import Words
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.engines import long_texts
+from tokenloupe.engines.base import EngineTokenizer
 from tokenloupe.engines.bulk import Encoded
+
+_WHOLE_CHARACTERS = 2_000_000  # a longer text goes in pieces, since the arrays take many times its size
 
 
 class VectorizedEncoder:
@@ -19,6 +23,7 @@ class VectorizedEncoder:
             raise InputError(
                 f"The vectorized encoder is for byte-level BPE, and {tokenizer.name} is {tokenizer.algorithm}."
             )
+        self._tokenizer, self._parse_special = tokenizer, parse_special
         self._words = Words(tokenizer.word_steps(parse_special=parse_special))
         rules, vocabulary = tokenizer.merge_rules(), tokenizer.vocabulary
         self._merger = Merger(rules.merges)
@@ -32,6 +37,14 @@ class VectorizedEncoder:
         ] = True
 
     def encode(self, texts: Sequence[str]) -> Encoded:
+        if len(texts) == 1 and len(texts[0]) > _WHOLE_CHARACTERS and isinstance(self._tokenizer, EngineTokenizer):
+            ids = long_texts.encode(
+                self._tokenizer, texts[0], self._parse_special, lambda piece: self._encode([piece]).ids.view(np.int32)
+            )
+            return Encoded.from_rows([ids.view(np.uint32)]).framed(*self._margins)
+        return self._encode(texts).framed(*self._margins)
+
+    def _encode(self, texts: Sequence[str]) -> Encoded:
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
         numbered = [list(map(numbers.__getitem__, self._words(text))) for text in texts]
         order = np.fromiter(chain.from_iterable(numbered), np.int64)
@@ -41,7 +54,7 @@ class VectorizedEncoder:
         ends = np.cumsum(lengths)
         places = np.arange(ends[-1] if len(ends) else 0) + np.repeat(np.cumsum(sizes)[order] - ends, lengths)
         text_ends = np.append(0, ends)[np.cumsum([0, *map(len, numbered)])]
-        return Encoded(ids.astype(np.uint32)[places], np.diff(text_ends)).framed(*self._margins)
+        return Encoded(ids.astype(np.uint32)[places], np.diff(text_ends))
 
     def _encode_words(self, words: list[str]) -> tuple[Array, Array]:
         """The ids of all the words in a row, and how many each has."""

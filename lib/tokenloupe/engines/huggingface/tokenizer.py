@@ -98,13 +98,17 @@ class HuggingFaceTokenizer(EngineTokenizer):
         )
 
     def normalize(self, text: str) -> str:
-        return str(self._plain.normalizer.normalize_str(text)) if self._plain.normalizer else text
+        if not (normalizer := self._plain.normalizer):
+            return text
+        with engine_errors(f"{self.name} cannot normalize this text"):
+            return str(normalizer.normalize_str(text))
 
     def word_ends(self, text: str) -> list[int]:
-        encoding = self._plain.encode(text)
+        with engine_errors(f"{self.name} cannot encode this text"):
+            encoding = self._plain.encode(text)
         return list({word: end for word, (_, end) in zip(encoding.word_ids, encoding.offsets, strict=True)}.values())
 
-    def word_numbers(self, text: str, *, parse_special: bool = False) -> list[int]:
+    def _word_numbers(self, text: str, parse_special: bool) -> list[int]:
         numbers: list[int] = self.library(parse_special).encode(text).word_ids
         return numbers
 
@@ -274,7 +278,7 @@ class HuggingFaceTokenizer(EngineTokenizer):
         return [token.content for token in added if not token.content.startswith(DISGUISE)]
 
     def _cut_rules(self) -> cuts.CutRules:
-        normalizer, pre_tokenizer = self._stages["normalizer"], self._stages["pre_tokenizer"]
+        normalizer, pre_tokenizer = self.stages["normalizer"], self.stages["pre_tokenizer"]
         rules, model = cuts.rules_of_steps(normalizer, pre_tokenizer), self._plain.model
         merges_plainly = self.algorithm.endswith("BPE") and not (self.continuing_prefix or self._word_suffix)
         if merges_plainly and self.bytes_before_text == 0:

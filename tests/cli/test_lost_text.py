@@ -49,6 +49,18 @@ def test_chunk_checks_every_tokenizer(cli, corpus):
     assert "gpt2" not in said
 
 
+def test_agree_and_explain(cli, corpus, caplog):
+    agreed = cli("agree", "-t", "t5", "-t", "t5", corpus)
+    assert agreed.status == 0
+    assert f"t5 loses text in 100 documents. The first is {corpus}, {FIRST}" in agreed.err
+    assert "loses" not in cli("agree", "-t", "t5", "-t", "t5").err
+    assert "2 bytes of the text became unknown" in cli("explain", "-t", "t5", "--text", CODE).err
+    tokenloupe.explain("t5", text=CODE)
+    tokenloupe.agree("t5", "t5", [CODE])
+    assert "2 bytes of the text became unknown" in caplog.text
+    assert "t5 loses text in 1 document" in caplog.text
+
+
 def test_dolmas_command(cli, corpus, tmp_path):
     settings = ["--tokenizer.name_or_path", "t5", "--tokenizer.eos_token_id", 1, "--destination", tmp_path / "out"]
     assert "t5 loses text in 100 documents" in cli("tokens", "--documents", corpus, *settings).err

@@ -78,7 +78,7 @@ def agree(
     with inputs_of(inputs, None, how, progress, required=False) as reading:
         documents = documents_of(reading, options) if texts is None else _numbered(texts)
         result, side = run_check(load(tokenizer), [] if other is None else [_side(other)], documents, options)
-    log(side.complaint)
+    log(side.complaint, *result.warnings)
     return result
 
 

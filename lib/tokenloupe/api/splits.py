@@ -79,6 +79,7 @@ def explain(
     how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format, no_header, quoting)
     chosen = _one_text(inputs, text, texts, document, how)
     found = load(tokenizer).split(chosen, parse_special=options.parse_special, add_special=options.add_special)
+    log(*found.warnings)
     return explaining.explain(found, options.token)
 
 

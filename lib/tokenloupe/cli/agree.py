@@ -19,7 +19,7 @@ _TOKENS_SHOWN = 12
 def run(specs: Specs, inputs: GivenInputs, options: AgreeOptions, as_json: Json = False) -> None:
     """Find, shrink and explain where two encoders differ. With no input, it uses built-in hard cases."""
     from tokenloupe.analysis.agreement.run import documents_of, run_check
-    from tokenloupe.cli.output import load_all, print_json, say
+    from tokenloupe.cli.output import load_all, print_json, say, tell
 
     tokenizer, *others = load_all(specs)
     with inputs.reading(required=False) as reading:
@@ -30,6 +30,7 @@ def run(specs: Specs, inputs: GivenInputs, options: AgreeOptions, as_json: Json 
         _print(result, tokenizer, other)
     if other.complaint:
         say(other.complaint)
+    tell(warnings=result.warnings)
     if not result.agree:
         raise Exit(1)
 

@@ -19,11 +19,12 @@ def run(
 ) -> None:
     """Show how a token came about: its merges, its rivals or its matches."""
     from tokenloupe.analysis.explain.token import explain
-    from tokenloupe.cli.output import load_all, print_json
+    from tokenloupe.cli.output import load_all, print_json, tell
 
     [tokenizer], text = load_all([spec]), inputs.one_text(which.document)
     split = tokenizer.split(text, parse_special=options.parse_special, add_special=options.add_special)
     (print_json if as_json else _print)(explain(split, options.token))
+    tell(warnings=split.warnings)
 
 
 def _print(found: "Explanation") -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from tokenloupe.analysis.agreement.inputs import HARD_CASES_SOURCE
 from tokenloupe.analysis.agreement.shrink import shrink
 from tokenloupe.analysis.agreement.sides import IdList, Side, TokenizerSide
 from tokenloupe.analysis.agreement.stages import Diagnosis, diagnose
@@ -11,6 +12,8 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Document, batched
+from tokenloupe.engines.bulk import place_of
+from tokenloupe.engines.losses import Losses, LossFinder
 
 EXAMPLES_KEPT = 3  # of each cause
 SHRINK_SECONDS = 5  # for each example
@@ -57,6 +60,7 @@ class Agreement:
 
     documents: int = 0
     causes: list[Cause] = field(default_factory=list)  # in order of first appearance
+    warnings: tuple[str, ...] = ()  # the text that the first side loses, which equal ids say nothing about
 
     @property
     def differing(self) -> int:
@@ -97,14 +101,16 @@ class Checker:
     ) -> None:
         self._switches = {"parse_special": parse_special, "add_special": add_special}
         self._own, self._other = TokenizerSide(tokenizer, **self._switches), other
+        self._finder = LossFinder(tokenizer, parse_special=parse_special)
 
     def check(self, documents: Iterable[Document]) -> Agreement:
-        result = Agreement()
+        result, losses = Agreement(), Losses()
         causes: dict[str, Cause] = {}
         for batch in batched(documents, _BATCH_BYTES):
             result.documents += len(batch)
             own = self._own.ids(batch)
             for document, ours, theirs in zip(batch, own, self._other.ids(batch, own), strict=True):
+                self._note_loss(document, ours, losses)
                 if ours != theirs:
                     found = self._diagnose(document.text, ours, theirs)
                     cause = causes.setdefault(found.stage, Cause(found.stage))
@@ -116,7 +122,16 @@ class Checker:
         if not result.documents:
             raise InputError("There are no documents to check, so nothing would be proved.")
         result.causes = list(causes.values())
+        result.warnings = tuple(losses.warnings(self._own.tokenizer.name))
         return result
+
+    def _note_loss(self, document: Document, ids: IdList, losses: Losses) -> None:
+        if self._finder.is_lossless or document.source == HARD_CASES_SOURCE:  # those are made to be lost
+            return
+        # The unknown token may double as BOS or EOS, so ids with added tokens do not tell.
+        has_unknown = None if self._switches["add_special"] else self._finder.has_unknown(ids)
+        if self._finder.loses(document.text, has_unknown):
+            self._finder.note(losses, document.text, place_of(document))
 
     def _diagnose(self, text: str, ours: IdList, theirs: IdList | None) -> Diagnosis:
         parse_special = self._switches["parse_special"]

@@ -9,10 +9,11 @@ from tokenloupe.documents.source import OpenFile
 from tokenloupe.engines.hard_cases import HARD_CASES
 
 DEFAULT_SEPARATOR = "<|endoftext|>"
+HARD_CASES_SOURCE = "hard cases"
 
 
 def hard_cases() -> list[Document]:
-    return [Document(name, text, "hard cases", line) for line, (name, text) in enumerate(HARD_CASES.items(), 1)]
+    return [Document(name, text, HARD_CASES_SOURCE, line) for line, (name, text) in enumerate(HARD_CASES.items(), 1)]
 
 
 def first_block(file: InputFile, size: int, options: ReadOptions) -> Document:

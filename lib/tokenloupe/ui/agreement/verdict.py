@@ -17,6 +17,8 @@ def show(result: Agreement, question: Question) -> None:
     mark, look = ("✓", "loupe-success") if result.agree else ("≠", "loupe-warning")
     words = messages.escaped(result.verdict(question.first.spec, question.other_name))
     st.html(f'<div class="loupe-message {look} agreement-verdict" role="status">{mark} {words}</div>')
+    for warning in result.warnings:
+        messages.warning(warning)
 
 
 def take_along(result: Agreement, question: Question, documents: Corpus | None) -> None:

@@ -55,9 +55,9 @@ def quiet_pipes() -> Iterator[None]:
         raise
 
 
-def _is_pipe(stream: TextIO | None) -> bool:
+def _is_pipe(stream: Any) -> bool:
     """False for a stream that a program which calls us has put in place."""
-    if stream is None or stream not in (sys.__stdout__, sys.__stderr__):
+    if stream not in (sys.__stdout__, sys.__stderr__) or stream is None:
         return False
     mode = os.fstat(stream.fileno()).st_mode
     return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)

@@ -211,3 +211,9 @@ def test_a_text_repeated_by_dictionary_is_read_a_few_rows_at_a_time(read, name, 
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert count == 500 and peak < 90_000_000  # all the rows take 200 MB
+
+
+def test_a_text_column_of_numbers_gets_a_note(read):
+    assert "only numbers" in read("a.csv", "text,message\n1,The tide came in\n2,The pier was empty\n").notes
+    assert read("a.csv", text_field="text").notes == ""
+    assert read("b.csv", "id,text\na,1\nb,2\n").notes == ""

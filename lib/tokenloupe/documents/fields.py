@@ -90,6 +90,15 @@ def _only_names_the_text(name: str, values: list[str], rival_length: int) -> boo
     return folded(name) in ("document", "article", "passage") and are_titles and rival_length > 2 * length
 
 
+def holds_only_references(sample: Sequence[dict[str, Any]], name: str) -> bool:
+    """Whether that field has only numbers, URLs or file names, beside another that has words."""
+    values = [value for record in sample if isinstance(value := lookup(record, name), str)]
+    if not any(values) or not all(map(_REFERENCE.fullmatch, values)):
+        return False
+    others = (value for record in sample for _, value in _leaves(record) if isinstance(value, str))
+    return any(not _LABEL.fullmatch(value) and not _REFERENCE.fullmatch(value) for value in others)
+
+
 def choose_text_field(sample: Sequence[dict[str, Any]], wanted: TextField, id_field: str, source: str) -> str:
     """The last one asked for that is there; else `text`; else the only one with a usual name, or that holds words."""
     names = field_names(wanted)

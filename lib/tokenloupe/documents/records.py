@@ -10,7 +10,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents import limits
 from tokenloupe.documents.document import Bad, Document
-from tokenloupe.documents.fields import choose_text_field, field_names, folded, lookup
+from tokenloupe.documents.fields import choose_text_field, field_names, folded, holds_only_references, lookup
 from tokenloupe.documents.source import OpenFile
 
 SAMPLE_RECORDS = 50
@@ -48,6 +48,8 @@ def choose_fields(sample: list[dict[str, Any]], source: OpenFile) -> tuple[str, 
     text_field = choose_text_field(sample, options.text_field, id_field, source.name)
     if not options.text_field and folded(text_field) != "text":
         source.note(f"the text was taken from {quoted(text_field)}. --text-field chooses another field.")
+    elif not options.text_field and holds_only_references(sample, text_field):
+        source.note("its first texts are only numbers, links or file names. --text-field chooses another field.")
     if len(wanted) > 1:
         source.note(f"the text was taken from {quoted(text_field)}.")
     if folded(id_field) != "id" and all(lookup(record, id_field) is None for record in sample):

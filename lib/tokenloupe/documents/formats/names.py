@@ -8,7 +8,7 @@ from tokenloupe.documents.streams import PACKED_SUFFIXES
 
 _SUFFIXES: dict[InputFormat, tuple[str, ...]] = {
     "text": (".txt", ".md"),
-    "jsonl": (".jsonl", ".ndjson", ".jsonlines"),
+    "jsonl": (".jsonl", ".ndjson", ".jsonlines", ".ldjson"),
     "json": (".json",),
     "csv": (".csv",),
     "tsv": (".tsv", ".tab"),

@@ -13,6 +13,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from tokenloupe.core.errors import InputError
 from tokenloupe.documents.formats.html import mathml
 from tokenloupe.documents.formats.layout import LINE, PARAGRAPH, SPACE, BlockKind, Layout
+from tokenloupe.documents.formats.symbol_fonts import as_drawn, symbol_font
 
 MAX_OPEN_ELEMENTS = 10_000  # parsing takes time in the square of the depth
 
@@ -42,6 +43,7 @@ _KINDS: dict[str, BlockKind | int] = {
 _SPACES = re.compile(r"[ \t\n\r\f]+")
 _EMPTY_ELEMENT = re.compile(r"<([a-zA-Z][\w:-]*+)((?:\s[^<>]*)?)/>")
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w:-]*+)[^<>]*+(?<!/)>")
+_FONT_FAMILY = re.compile(r"(?<![\w-])font-family\s*:([^;]*)", re.IGNORECASE)
 _XHTML = re.compile(r"\s*<\?xml")
 
 
@@ -102,15 +104,17 @@ class _Page:
 
     def write(self, root: LexborNode) -> None:
         """With a stack of its own, as pages nest deeper than Python recurses."""
-        stack = [self._visit(root)]
+        stack: list[tuple[Iterator[LexborNode], str | None]] = [(self._visit(root), None)]
         while stack:
-            node = next(stack[-1], None)
+            children, font = stack[-1]
+            node = next(children, None)
             if node is None:
                 stack.pop()
             elif node.is_text_node:
-                self._text(node.text_content or "")
+                text = node.text_content or ""
+                self._text(as_drawn(text, font) if font else text)
             elif node.is_element_node:
-                stack.append(self._visit(node))
+                stack.append((self._visit(node), _symbol_font_in(node, font)))
 
     def _text(self, text: str) -> None:
         if self._verbatim:
@@ -196,6 +200,15 @@ class _Page:
         """The first row or item keeps the gap before its table or list."""
         if self._group_starts and self._layout.size > self._group_starts[-1]:
             self._layout.next_line()
+
+
+def _symbol_font_in(node: LexborNode, inherited: str | None) -> str | None:
+    """Word and Outlook save μ as an `m` in a `span` or `font` that names the font Symbol."""
+    if node.tag not in ("span", "font"):
+        return inherited
+    style = _FONT_FAMILY.search(node.attrs.get("style") or "")
+    families = style[1] if style else node.attrs.get("face")
+    return symbol_font(families.partition(",")[0].strip(" \t\r\n\"'")) if families else inherited
 
 
 def _first_element(parent: LexborNode) -> int | None:

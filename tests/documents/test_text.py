@@ -144,16 +144,3 @@ def test_the_size_limit_says_what_to_do(read, monkeypatch):
 def test_batches_count_bytes():
     documents = [Document("", text, "") for text in ["é" * 100, "a" * 100, "a" * 100, "a" * 900, ""]]
     assert [len(batch) for batch in batched(documents, 300)] == [2, 1, 1, 1]
-
-
-@pytest.mark.parametrize("word", ["½", "don´t", "Zoë", "5¢", "señor", "a\xa0b"])
-def test_english_from_windows_with_one_other_character(read, word):
-    assert read("a.csv", f"id,text\r\n9,We saw {word} there.\r\n".encode("cp1252")).texts == [f"We saw {word} there."]
-
-
-@pytest.mark.parametrize(
-    ("line", "encoding"), [("Привет, как дела", "cp1251"), ("Zażółć gęślą jaźń", "cp1250"), ("東京へ行く", "cp932")]
-)
-def test_one_foreign_line_in_an_english_file(read, line, encoding):
-    text = "The tide came in early, and the boats stayed in the harbour.\n" * 100 + line
-    assert read("a.txt", text.encode(encoding)).texts == [text]

@@ -16,8 +16,6 @@ _MARKS = [
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 ]
 _ASCII = bytes(range(128))
-_TELLING = re.compile(rb"[^\t-\r -~]|(?i:charset|coding)\s*[=:]")
-_DOUBT_OF_ONE_BYTE = 0.1  # in chardet's confidence; each further byte beyond ASCII makes its ranking surer
 _RARE_IN_ANY_TEXT = b"\x81\x8d\x8f\x90\x9d\xfe\xff"
 
 # Undecodable bytes travel on as invalid UTF-8, so that each format can name their line, or skip their record.
@@ -78,27 +76,16 @@ def detect_encoding(head: bytes, source: str, *, whole: bool, given: str | None 
     meant_as_utf8 = _is_meant_as_utf8(head, whole=whole)
     if meant_as_utf8 and b"\0" not in head[:8192]:  # zeros are valid UTF-8, but also the sign of UTF-16 or of binary
         return Charset("utf-8")
-    guess = _best_guess(head)
+
+    import chardet
+
+    guess = chardet.detect(head, max_bytes=len(head), prefer_superset=True, compat_names=False)["encoding"]
     wide = guess is not None and guess.startswith(("utf-16", "utf-32"))
     if guess is None or (wide and _are_numbers(head[:8192].decode(guess, "ignore"))):
         raise NotTextError(f"{source} is a binary file, not text. If it is text after all, name its --encoding.")
     if meant_as_utf8 and not wide:
         return Charset("utf-8")
     return Charset(guess, guessed=True)
-
-
-def _best_guess(head: bytes) -> str | None:
-    """English with one `½` or `ñ` fits many code pages about equally, and then the commonest is the best bet."""
-    import chardet
-
-    if b"\0" not in head:  # lines of plain ASCII would outvote the few that tell, unless they declare the encoding
-        head = b"".join(line for line in head.splitlines(keepends=True) if _TELLING.search(line))
-    ranked = chardet.detect_all(
-        head, ignore_threshold=True, max_bytes=len(head), prefer_superset=True, compat_names=False
-    )
-    doubt = _DOUBT_OF_ONE_BYTE / max(1, len(head.translate(None, _ASCII)))
-    tied = [each["encoding"] for each in ranked if each["confidence"] >= ranked[0]["confidence"] - doubt]
-    return "cp1252" if "cp1252" in tied else ranked[0]["encoding"]
 
 
 def _is_meant_as_utf8(head: bytes, *, whole: bool) -> bool:

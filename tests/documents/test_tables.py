@@ -111,3 +111,11 @@ def test_a_table_cut_short_is_an_error(read, tmp_path, name):
     assert read(name).texts == TEXTS
     with pytest.raises(InputError, match=f"{name} is damaged"):
         read(name, (tmp_path / name).read_bytes()[:-30])
+
+
+def test_text_that_pandas_saved_as_a_formula_is_kept(read):
+    texts, saved = ["High water", "== Tides ==", "Low water", "=1+1"], io.BytesIO()
+    pandas.DataFrame({"text": texts}).to_excel(saved, index=False)
+    result = read("a.xlsx", saved.getvalue())
+    assert result.texts == texts
+    assert result.report.notes == ["a.xlsx: a formula with no saved value was read as its own text."]

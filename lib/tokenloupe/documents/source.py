@@ -23,6 +23,7 @@ class OpenFile:
     def __init__(self, file: InputFile, options: ReadOptions, report: ReadReport) -> None:
         self.file, self.name, self.options, self.report = file, file.name, options, report
         self._start = report.bytes_read
+        self._noted: set[str] = set()
         self._rest = iter([b""]) if file.kind == "objects" else read_blocks(file, report)
         self.head = next(self._rest, b"")
         self.head_is_all = len(self.head) < BLOCK_BYTES
@@ -60,7 +61,9 @@ class OpenFile:
         self.report.bytes_read = max(self.report.bytes_read, self._start + int(share * self.file.size))
 
     def note(self, remark: str) -> None:
-        self.report.note(self.name, remark)
+        if remark not in self._noted:
+            self._noted.add(remark)
+            self.report.note(self.name, remark)
 
     def without_surrogates(self, text: str) -> str:
         text, replaced = replace_surrogates(text)

@@ -14,7 +14,7 @@ _WIDTHS = {"": 0, SPACE: 1, LINE: 2, PARAGRAPH: 3}
 
 
 @dataclass(slots=True)
-class Stretch:
+class OpenBlock:
     """A block, or a heading of that level. It starts with the first text that is written after it opens."""
 
     kind: BlockKind | int
@@ -22,7 +22,7 @@ class Stretch:
     end: int = 0
 
 
-class Layout:
+class TextLayout:
     """A gap waits for the next text, so that empty elements add no blank lines and no stretch ends in one."""
 
     def __init__(self, source: OpenFile) -> None:
@@ -32,8 +32,8 @@ class Layout:
         self._gap = ""
         self._gap_is_settled = False
         self._tabs = 0  # cells that have ended since the last text
-        self._stretches: list[Stretch] = []
-        self._waiting: list[Stretch] = []
+        self._stretches: list[OpenBlock] = []
+        self._waiting: list[OpenBlock] = []
         self._remarks: dict[str, None] = {}  # each once, in order
 
     @property
@@ -79,13 +79,13 @@ class Layout:
         """Empty cells at its end leave no tabs."""
         self._gap_is_settled, self._tabs = False, 0
 
-    def open(self, kind: BlockKind | int) -> Stretch:
-        stretch = Stretch(kind)
+    def open(self, kind: BlockKind | int) -> OpenBlock:
+        stretch = OpenBlock(kind)
         self._stretches.append(stretch)
         self._waiting.append(stretch)
         return stretch
 
-    def close(self, stretch: Stretch) -> None:
+    def close(self, stretch: OpenBlock) -> None:
         """The innermost first."""
         stretch.end = self._size
         if stretch.start is None:

@@ -15,7 +15,7 @@ from tokenloupe.documents.formats.docx.body import Body
 from tokenloupe.documents.formats.docx.embedded import write_embedded
 from tokenloupe.documents.formats.docx.package import Package
 from tokenloupe.documents.formats.docx.styles import Styles
-from tokenloupe.documents.formats.layout import Layout
+from tokenloupe.documents.formats.layout import TextLayout
 from tokenloupe.documents.formats.office import check_archive, office_file
 from tokenloupe.documents.source import OpenFile
 
@@ -24,13 +24,13 @@ _MAX_EMBEDDING = 3
 
 
 def read(source: OpenFile) -> Iterator[Document]:
-    layout = Layout(source)
+    layout = TextLayout(source)
     with office_file(source, "a docx document") as stream:
         _write(stream, layout, source, 0)
     yield layout.document()
 
 
-def _write(stream: IO[bytes], layout: Layout, source: OpenFile, depth: int) -> None:
+def _write(stream: IO[bytes], layout: TextLayout, source: OpenFile, depth: int) -> None:
     with zipfile.ZipFile(stream) as archive:
         package = Package(archive)
         styles = Styles(package.tree(name) for name in package.parts("styles"))
@@ -44,7 +44,7 @@ def _write(stream: IO[bytes], layout: Layout, source: OpenFile, depth: int) -> N
                 layout.leave_out(what)
 
 
-def _embed(package: Package, layout: Layout, source: OpenFile, depth: int, link: str) -> None:
+def _embed(package: Package, layout: TextLayout, source: OpenFile, depth: int, link: str) -> None:
     """A file that Word merges in when it opens the document. Each is read once, however often it is named."""
     name = package.take(link)
     data = package.archive.read(name) if name else b""

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 from tokenloupe.documents.formats.docx.elements import attribute, child, is_on, local
 from tokenloupe.documents.formats.docx.runs import Runs
 from tokenloupe.documents.formats.docx.styles import Format, Styles
-from tokenloupe.documents.formats.layout import PARAGRAPH, Layout, Stretch
+from tokenloupe.documents.formats.layout import PARAGRAPH, OpenBlock, TextLayout
 
 _DELETED = ("del", "moveFrom")
 _ALTERNATIVES = ("Choice", "Fallback")
@@ -20,12 +20,12 @@ _FIRST_ROW_IS_HEADER = 0x20  # in a table's `tblLook`
 class Body:
     """Writes one part. A text box's paragraphs end, and so are written, before the paragraph that holds the box."""
 
-    def __init__(self, layout: Layout, styles: Styles, embed: Callable[[str], None]) -> None:
+    def __init__(self, layout: TextLayout, styles: Styles, embed: Callable[[str], None]) -> None:
         self._layout, self._styles, self._embed = layout, styles, embed
         self._runs = Runs(layout, styles)
-        self._tables: list[Stretch] = []  # the open tables and rows
-        self._lists: list[Stretch] = []  # a list and its last item, for each open level
-        self._code: Stretch | None = None
+        self._tables: list[OpenBlock] = []  # the open tables and rows
+        self._lists: list[OpenBlock] = []  # a list and its last item, for each open level
+        self._code: OpenBlock | None = None
         self._header_is_next = False
         self._carried = ""  # the text before a deleted paragraph mark
 

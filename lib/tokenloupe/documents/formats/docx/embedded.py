@@ -4,12 +4,12 @@ import email
 from pathlib import PurePosixPath
 
 from tokenloupe.documents.encoding import decode_text
-from tokenloupe.documents.formats.layout import PARAGRAPH, Layout
+from tokenloupe.documents.formats.layout import PARAGRAPH, TextLayout
 from tokenloupe.documents.formats.rtf import write_rtf
 from tokenloupe.documents.source import OpenFile
 
 
-def write_embedded(name: str, data: bytes, layout: Layout, source: OpenFile) -> bool:
+def write_embedded(name: str, data: bytes, layout: TextLayout, source: OpenFile) -> bool:
     """Whether it is of a kind that can be read."""
     suffix = PurePosixPath(name.lower()).suffix
     layout.gap(PARAGRAPH)
@@ -32,7 +32,7 @@ def write_embedded(name: str, data: bytes, layout: Layout, source: OpenFile) -> 
     return True
 
 
-def _write_html(data: bytes, layout: Layout, source: OpenFile, charset: str | None) -> None:
+def _write_html(data: bytes, layout: TextLayout, source: OpenFile, charset: str | None) -> None:
     from tokenloupe.documents.formats.html.charset import decode_page
     from tokenloupe.documents.formats.html.page import write_page
 

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from tokenloupe.documents.formats.docx import equations
 from tokenloupe.documents.formats.docx.elements import attribute, child, local
 from tokenloupe.documents.formats.docx.styles import Styles
-from tokenloupe.documents.formats.layout import Layout, script_sign
+from tokenloupe.documents.formats.layout import TextLayout, script_sign
 from tokenloupe.documents.formats.symbol_fonts import as_drawn, symbol_font
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "\u2011", "softHyphen": "\xad"}
@@ -29,7 +29,7 @@ _RUBY_FIELD = re.compile(r"\\o(?:\\a\w)?\(\\s\\up ?\d+\([^()]*\)[,;]([^()]*)\)")
 class Runs:
     """Reads the paragraphs of one part in order, as a field's result may span several."""
 
-    def __init__(self, layout: Layout, styles: Styles) -> None:
+    def __init__(self, layout: TextLayout, styles: Styles) -> None:
         self._layout, self._styles = layout, styles
         self._pieces: list[str] = []
         self._fields: list[list[str] | None] = []  # each open field's instructions; None once its result begins

@@ -7,14 +7,14 @@ from tokenloupe.documents.document import Document
 from tokenloupe.documents.formats.epub.book import Book
 from tokenloupe.documents.formats.html.charset import decode_page
 from tokenloupe.documents.formats.html.page import write_page
-from tokenloupe.documents.formats.layout import PARAGRAPH, Layout
+from tokenloupe.documents.formats.layout import PARAGRAPH, TextLayout
 from tokenloupe.documents.formats.office import office_file
 from tokenloupe.documents.limits import check_document_size
 from tokenloupe.documents.source import OpenFile
 
 
 def read(source: OpenFile) -> Iterator[Document]:
-    layout, starts = Layout(source), {}
+    layout, starts = TextLayout(source), {}
     with office_file(source, "an EPUB book") as stream, zipfile.ZipFile(stream, metadata_encoding="utf-8") as archive:
         book = Book(archive)
         if book.is_locked():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.formats.html.charset import BadByteError, decode_page
 from tokenloupe.documents.formats.html.page import write_page
-from tokenloupe.documents.formats.layout import Layout
+from tokenloupe.documents.formats.layout import TextLayout
 from tokenloupe.documents.formats.markup import whole_file
 from tokenloupe.documents.source import OpenFile
 
@@ -16,6 +16,6 @@ def read(source: OpenFile) -> Iterator[Document]:
     except BadByteError as error:
         source.bad(error.line, error.cause)
         return
-    layout = Layout(source)
+    layout = TextLayout(source)
     write_page(markup, layout, source.name)
     yield layout.document()

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.documents.formats.html import mathml
-from tokenloupe.documents.formats.layout import LINE, PARAGRAPH, SPACE, BlockKind, Layout
+from tokenloupe.documents.formats.layout import LINE, PARAGRAPH, SPACE, BlockKind, TextLayout
 from tokenloupe.documents.formats.symbol_fonts import as_drawn, symbol_font
 
 MAX_OPEN_ELEMENTS = 10_000  # parsing takes time in the square of the depth
@@ -47,7 +47,7 @@ _FONT_FAMILY = re.compile(r"(?<![\w-])font-family\s*:([^;]*)", re.IGNORECASE)
 _XHTML = re.compile(r"\s*<\?xml")
 
 
-def write_page(markup: str, layout: Layout, name: str, *, xhtml: bool = False) -> None:
+def write_page(markup: str, layout: TextLayout, name: str, *, xhtml: bool = False) -> None:
     if xhtml or _XHTML.match(markup):
         markup = _as_html(markup)
     _check_depth(markup, name)
@@ -95,7 +95,7 @@ def _check_depth(markup: str, name: str) -> None:
 
 
 class _Page:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: TextLayout) -> None:
         self._layout = layout
         self._verbatim = 0  # how many `pre` elements are open
         self._lists = 0

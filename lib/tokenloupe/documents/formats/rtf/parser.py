@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from tokenloupe.documents.formats.layout import Layout, script_sign
+from tokenloupe.documents.formats.layout import TextLayout, script_sign
 from tokenloupe.documents.formats.rtf import words
 from tokenloupe.documents.formats.symbol_fonts import as_drawn, symbol_font
 
@@ -43,7 +43,7 @@ class _Group:
 class Parser:
     """Reads one file."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: TextLayout) -> None:
         self._layout = layout
         self._group = _Group()
         self._codec, self._default_font = "cp1252", 0

@@ -26,6 +26,7 @@ _VERBATIM = ("CodeBlock", "HtmlBlock")
 _FRONT_MATTER = re.compile(r"---\r?\n(?=[\w#])(?:.*\n){1,200}?---\r?\n")
 # It starts with a line end, not with ^, because a literal is found several times faster.
 _LIKE_A_HEADING = re.compile(r"\n {0,3}+(?:#{1,6}+[ \t]|(?:=++|-++)[ \t]*+\r?$)", re.MULTILINE)
+_OPENS_MARKUP = re.compile(r"\n[ \t]*+(?:#{1,6}+[ \t]|```|~~~|<[A-Za-z/!?])")
 _UNDERLINE = re.compile(r"\n(={2,}+|-{3,}+)[ \t]*+$", re.MULTILINE)
 _TILDE_UNDERLINE = re.compile(r"(\n\n[^\s~`].*\n)(~{4,}+)(?= *\n)")
 _BEFORE_NON_ASCII = re.compile(r"<(?=[^\0-\x7f])")
@@ -40,7 +41,9 @@ def parse(text: str, *, is_markdown: bool, with_blocks: bool) -> tuple[list[Head
     """Blocks are whole lines. Where a text only may be Markdown, its underlines are read as those of plain text."""
     plain = _stand_in(text, is_markdown)
     headings, blocks, verbatim = [], [], []
-    for tag, start, end in _elements(plain):
+    # Plain text with underlined titles is common, and the parser would take a quarter of its time to find nothing.
+    needs_parser = is_markdown or with_blocks or _OPENS_MARKUP.search(f"\n{plain}")
+    for tag, start, end in _elements(plain) if needs_parser else ():
         if tag == "Heading" and (heading := _heading(text, plain, start, end, is_markdown)):
             headings.append(heading)
         if tag in _VERBATIM:

@@ -33,6 +33,7 @@ COMMANDS = {
     "compare": ["compare", "-t", "sample-bpe"],
     "explain": ["explain", "--token", "5"],
     "agree": ["agree", "-t", "{spec}"],
+    "differ": ["agree", "-t", "cl100k_base"],
     "export": ["export", "--out", "{out}"],
 }
 
@@ -92,7 +93,8 @@ def run_capped(command, cap):
             time.sleep(0.05)
         log.seek(0)
         said = " ".join(log.read().decode().split())[-200:]
-    problem = "over the cap" if peak > cap else f"status {process.returncode}: {said}" if process.returncode else ""
+    has_failed = process.returncode not in (0, 1)  # 1 is a difference that `agree` found
+    problem = "over the cap" if peak > cap else f"status {process.returncode}: {said}" if has_failed else ""
     return cpu_seconds() - began, peak, problem
 
 

@@ -1,10 +1,13 @@
 """A text that is encoded in pieces has the ids and spans that its engine gives it whole."""
 
+import base64
 import json
 import random
 
 import numpy as np
 import pytest
+import sentencepiece
+import tiktoken
 import tokenizers
 
 from tokenloupe import InputError, load
@@ -82,16 +85,27 @@ def test_one_long_word_is_cut(spec, alphabet, named, monkeypatch):
     check_in_pieces(named(spec), text, 7000, monkeypatch)
 
 
-@pytest.mark.parametrize("fast", [True, False])
-def test_a_long_document_has_the_ids_of_the_library(fast, tokenizer, shared):
-    bert, text = tokenizer("bert"), (shared / "texts/botchan.txt").read_text()
+def ids_of_the_library(tokenizer, text):
+    if tokenizer.engine == "tiktoken":
+        return tiktoken.get_encoding("r50k_base").encode_ordinary(text)
+    if tokenizer.engine == "sentencepiece":
+        return sentencepiece.SentencePieceProcessor(model_proto=tokenizer.source.data).encode(text)
+    return tokenizers.Tokenizer.from_buffer(tokenizer.definition).encode(text, add_special_tokens=False).ids
+
+
+@pytest.mark.parametrize("spec", ["gpt2", "bert", PYTHIA, "smollm2", "xlm-r", "t5", LLAMA_2])
+def test_a_long_document_has_the_ids_of_the_library(spec, tokenizer, shared):
+    prose = (shared / "texts/botchan.txt").read_text()[:120_000]
+    chinese = "".join((shared / "flores200/dev/zho_Hans.dev").read_text().split()) * 3
+    text = prose + chinese[:110_000] + base64.b64encode(random.Random(0).randbytes(90_000)).decode()
     assert len(text) > core.LONG_CHARACTERS
-    expected = tokenizers.Tokenizer.from_buffer(bert.definition).encode(text).ids
-    assert BulkEncoder(bert, add_special=True, fast=fast).encode([text]).ids.tolist() == expected
+    expected = ids_of_the_library(tokenizer(spec), text)
+    assert BulkEncoder(tokenizer(spec)).encode([text]).ids.tolist() == expected
+    assert tokenizer(spec).split(text).ids.tolist() == expected
 
 
 def test_text_with_no_cut_is_refused_past_the_limit(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(huggingface, "_MOST_UNCUT_BYTES", 1_000_000)
+    monkeypatch.setattr(huggingface.HuggingFaceTokenizer, "most_uncut_bytes", 1_000_000)
     (path := tmp_path / "word.txt").write_text("a" * 1_100_000)
     result = cli("count", "-t", "xlm-r", path)
     assert result.status == 2
@@ -136,3 +150,11 @@ def test_a_comparison_is_the_same_in_small_blocks(documents, tokenizer, monkeypa
     if documents == 1:
         monkeypatch.setattr(comparison, "_BATCH_BYTES", 100)
     assert findings() == whole
+
+
+def test_a_pattern_as_training_writes_it_has_cuts(cli, shared, tmp_path, monkeypatch):
+    (path := tmp_path / "text.txt").write_text((shared / "texts/botchan.txt").read_text()[:20_000])
+    assert cli("train", path, "--pattern", "cl100k", "--vocab-size", "400", "--out", tmp_path / "out").status == 0
+    trained, text = load(tmp_path / "out/tokenizer.json"), "".join(random.Random(0).choices(PARTS, k=300))
+    assert len(list(trained.cutter(False).pieces(text, 40))) > 3
+    check_in_pieces(trained, text, 5, monkeypatch)

@@ -23,6 +23,7 @@ class EngineTokenizer(Tokenizer):
     """Keeps its bulk encoders from one `encode_batch` to the next, so that the fast engine is set up once."""
 
     memory_per_byte = 40  # about the most that the engine takes, for each byte of a text that it is given
+    most_uncut_bytes: int | None = None  # that it may be given at once
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
@@ -35,10 +36,6 @@ class EngineTokenizer(Tokenizer):
             added = self._added_texts(parse_special)
             self._cutters[parse_special] = Cutter(self, self._cut_rules(), added, parse_special=parse_special)
         return self._cutters[parse_special]
-
-    def most_uncut_bytes(self, text: str) -> int | None:
-        """How much text like this the engine may be given at once, if there is a limit."""
-        return None
 
     @abstractmethod
     def _cut_rules(self) -> CutRules: ...

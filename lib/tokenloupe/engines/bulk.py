@@ -13,7 +13,7 @@ from tokenloupe.core.blocks import listed_ids
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.spans import character_offsets
 from tokenloupe.core.text import replace_surrogates
-from tokenloupe.core.tokenizer import Tokenizer, engine_errors
+from tokenloupe.core.tokenizer import LONG_CHARACTERS, Tokenizer, engine_errors
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents.document import Document
 from tokenloupe.engines.fast import FastEngine
@@ -147,7 +147,7 @@ class BulkEncoder:
 
     def encode_one(self, text: str) -> list[int]:
         """The ids of a text that has no lone surrogate, with none added."""
-        if self._words:
+        if self._words and len(text) < LONG_CHARACTERS:
             return self._words.encode(text)
         fast = self._fast_engine(len(text))
         if fast and fast.takes(text):
@@ -157,7 +157,7 @@ class BulkEncoder:
 
     def encode_with_ends(self, text: str) -> tuple[list[int], NDArray[np.int64]]:
         """As `encode_one`, and about the character at which each token ends."""
-        if self._words:
+        if self._words and len(text) < LONG_CHARACTERS:
             return self._words.encode_with_ends(text)
         data, ends = text.encode(), np.zeros(0, np.int64)
         if self.tokenizer.algorithm == "byte-level BPE":

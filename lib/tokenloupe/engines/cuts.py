@@ -17,12 +17,12 @@ from typing import Any, NamedTuple
 import regex
 
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.engines.patterns import PATTERNS
+from tokenloupe.engines.patterns import PATTERNS, for_tokenizers
 
 _CONTEXT = 16  # characters on each side of a cut that the normalizer is asked about
-_LOCAL_NORMALIZERS = {"NFC", "NFD", "NFKC", "NFKD", "Lowercase", "StripAccents", "BertNormalizer"}
-_LOCAL_NORMALIZERS |= {"Precompiled", "Nmt", "Prepend", "Strip"}
-_PATTERN_NAMES = {pattern: name for name, pattern in PATTERNS.items()}
+PLAIN_NORMALIZERS = {"NFC", "NFD", "NFKC", "NFKD", "Lowercase", "StripAccents", "BertNormalizer"}
+_LOCAL_NORMALIZERS = PLAIN_NORMALIZERS | {"Precompiled", "Nmt", "Prepend", "Strip"}
+_PATTERN_NAMES = {form: name for name, pattern in PATTERNS.items() for form in (pattern, for_tokenizers(pattern))}
 # An apostrophe may start a contraction, which some patterns keep with the word.
 _WORD_END = r"\p{L}(?!')(?=[0-9\p{P} \t\n\r+=])|[0-9](?=[\p{L}\p{P} \t\n\r])|[\p{P}\p{S}](?=[0-9 ])"
 _SYMBOL_RUN = r"[\p{P}\p{S}]+"
@@ -107,13 +107,13 @@ def rules_of_steps(normalizer: list[Step], pre_tokenizer: list[Step]) -> CutRule
             case "Metaspace" if step.get("split", True):
                 pairs.append(_matching(r"[^\s▁](?= )", r"\S(?=\s)"))
             case "ByteLevel" | "Split":
-                pattern = _isolated_pattern(step)
+                pattern = isolated_pattern(step)
                 if pattern in (r"[\r\n]", r"\p{N}", r"\p{N}{1,3}"):
                     # These cut out single characters, or digits from the start of their row, and leave the rest.
                     pairs.append(_matching(r"\S(?=[\r\n])" if pattern == r"[\r\n]" else r"\p{L}(?=[0-9])"))
                     break
                 rules = rules_of_pattern(pattern)
-                is_last = all(_isolated_pattern(later) == PATTERNS["none"] for later in pre_tokenizer[place + 1 :])
+                is_last = all(isolated_pattern(later) == PATTERNS["none"] for later in pre_tokenizer[place + 1 :])
                 is_first = all(earlier["type"] == "Digits" for earlier in pre_tokenizer[:place])
                 adds_space = any(each.get("add_prefix_space") for each in pre_tokenizer)
                 has_runs = is_first and is_last and not adds_space and not (place and pattern == PATTERNS["none"])
@@ -130,7 +130,7 @@ def is_local(normalizer: Step) -> bool:
     return normalizer["type"] in _LOCAL_NORMALIZERS
 
 
-def _isolated_pattern(step: Step) -> str:
+def isolated_pattern(step: Step) -> str:
     """The pattern whose matches the step makes into words; "" if it does something else."""
     if step["type"] == "ByteLevel":
         return PATTERNS["gpt2" if step.get("use_regex", True) else "none"]

@@ -92,16 +92,16 @@ def _pieces(tokenizer: "EngineTokenizer", text: str, parse_special: bool, in_wor
     pieces = list(tokenizer.cutter(parse_special).pieces(text, PIECE_CHARACTERS, in_words=in_words))
     for piece in pieces:
         if 4 * (piece.end - piece.start) >= _CHECKED_FROM_BYTES:
-            check_room(tokenizer, text[piece.start : piece.end], piece.start)
+            _check_room(tokenizer, text[piece.start : piece.end], piece.start)
     return pieces
 
 
-def check_room(tokenizer: "EngineTokenizer", uncut: str, start: int = 0) -> None:
+def _check_room(tokenizer: "EngineTokenizer", uncut: str, start: int = 0) -> None:
     """Refuses text that must go to the engine whole and is too long, since an engine aborts when memory runs out."""
     size = len(uncut.encode())
     problem = f"from character {start:,} it has {size / 1e6:,.1f} MB with no place where it can be cut exactly"
     advice = "Divide the document into shorter ones"
-    if (limit := tokenizer.most_uncut_bytes(uncut)) and size > limit:
+    if (limit := tokenizer.most_uncut_bytes) and size > limit:
         raise InputError(
             f"{tokenizer.name} cannot encode this text: {problem}, and the limit is {limit / 1e6:.0f} MB. {advice}."
         )

@@ -1,5 +1,7 @@
 """Split patterns by name, in tiktoken's regex dialect."""
 
+import re
+
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
 
@@ -37,3 +39,9 @@ def named_pattern(name: str) -> str:
     if pattern := PATTERNS.get(_ALIASES.get(plain, plain)):
         return pattern
     raise InputError(f"There is no split pattern called {quoted(name)}. Choose from: {', '.join(PATTERNS)}.")
+
+
+def for_tokenizers(pattern: str) -> str:
+    r"""In the dialect of tokenizers, where `{1,3}+` repeats and is not possessive, and `$` ends a line."""
+    parts = re.findall(r"\\[pP]\{[^}]*\}|\\.|\[(?:\\.|[^\]])*\]|\{\d+,?\d*\}\+|.", pattern, re.DOTALL)
+    return "".join(r"\z" if part == "$" else part[:-1] if part.endswith("}+") else part for part in parts)

@@ -1,7 +1,8 @@
 """Places where a text can be cut without changing a token: before a lone space between two letters.
 
 That holds only for pipelines in which no step looks across such a space, so any other has no seams.
-`chunking.seams` has more such places, which hold for fewer tokenizers.
+`chunking.seams` has more such places, which hold for fewer tokenizers. `cuts` asks the normalizer about each place,
+which finds far more of them, but is too slow for every keystroke or chunk.
 """
 
 from collections.abc import Iterable
@@ -13,6 +14,7 @@ import msgspec
 import regex
 
 from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.engines.cuts import PLAIN_NORMALIZERS, isolated_pattern
 from tokenloupe.engines.huggingface.layout import steps
 from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 from tokenloupe.engines.patterns import PATTERNS
@@ -26,7 +28,6 @@ _REACHES_A_SEAM = regex.compile(r"[\p{L}\p{M}](?:[ ▁]|\Z)")
 _SPANS_A_SEAM = regex.compile(r"[\p{L}\p{M}][ ▁]")
 
 _WORD_PATTERNS = {pattern for name, pattern in PATTERNS.items() if name != "none"}
-_PLAIN_NORMALIZERS = {"NFC", "NFD", "NFKC", "NFKD", "Lowercase", "StripAccents", "BertNormalizer"}
 _PLAIN_RULES = {"identity", "nfkc", "nmt_nfkc", "nfkc_cf", "nmt_nfkc_cf"}
 
 
@@ -102,7 +103,7 @@ def _of_sentencepiece(tokenizer: SentencePieceTokenizer) -> Seams:
 def _of_layout(layout: _Layout) -> Seams:
     cutting = [step for step in steps(layout.pre_tokenizer) if step.get("type") != "Digits"]
     if (
-        any(step.get("type") not in _PLAIN_NORMALIZERS for step in steps(layout.normalizer))
+        any(step.get("type") not in PLAIN_NORMALIZERS for step in steps(layout.normalizer))
         or not (cutting and _cuts_at_seams(cutting[0]))  # later steps, and the model, see one word at a time
         or _reach_a_seam(token["content"] for token in layout.added_tokens or [])
     ):
@@ -114,11 +115,8 @@ def _cuts_at_seams(step: dict[str, Any]) -> bool:
     match step.get("type"):
         case "BertPreTokenizer" | "Whitespace" | "WhitespaceSplit":
             return True
-        case "ByteLevel":
-            return bool(step.get("use_regex", True))
         case "Metaspace":
             return bool(step.get("split", True))
-        case "Split":
-            isolates = step["behavior"] == "Isolated" and not step.get("invert")
-            return isolates and step["pattern"].get("Regex") in _WORD_PATTERNS
+        case "ByteLevel" | "Split":
+            return isolated_pattern(step) in _WORD_PATTERNS
     return False

@@ -17,7 +17,7 @@ from tokenloupe.core.tokenizer import Tokenizer, engine_errors
 from tokenloupe.core.wording import quoted
 from tokenloupe.engines.hard_cases import HARD_CASES
 from tokenloupe.engines.panics import is_backtracking, native_messages_hidden
-from tokenloupe.engines.patterns import PATTERNS, named_pattern
+from tokenloupe.engines.patterns import PATTERNS, for_tokenizers, named_pattern
 from tokenloupe.formats import build, rank_file, tokenizer_json
 from tokenloupe.formats.merge_list import MergeList
 from tokenloupe.training import huggingface
@@ -35,7 +35,7 @@ def split_pattern(options: TrainOptions) -> str:
     if re.fullmatch(r"[\w-]+", pattern):
         return named_pattern(pattern)
     with engine_errors(f"The split pattern {quoted(pattern)} cannot be used"):
-        Regex(_for_tokenizers(pattern))
+        Regex(for_tokenizers(pattern))
     return pattern
 
 
@@ -108,15 +108,9 @@ def _pre_tokenizer(options: TrainOptions) -> Any:
     if hold_when_encoding(options):
         steps += [pre_tokenizers.Split(Regex(RULES[name]), "isolated") for name in options.rules]
     if pattern != PATTERNS["gpt2"]:
-        steps.append(pre_tokenizers.Split(Regex(_for_tokenizers(pattern)), "isolated"))
+        steps.append(pre_tokenizers.Split(Regex(for_tokenizers(pattern)), "isolated"))
     steps.append(pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=pattern == PATTERNS["gpt2"]))
     return pre_tokenizers.Sequence(steps) if len(steps) > 1 else steps[0]
-
-
-def _for_tokenizers(pattern: str) -> str:
-    r"""There `{1,3}+` repeats instead of being possessive, and `$` ends a line instead of the text."""
-    parts = re.findall(r"\\[pP]\{[^}]*\}|\\.|\[(?:\\.|[^\]])*\]|\{\d+,?\d*\}\+|.", pattern, re.DOTALL)
-    return "".join(r"\z" if part == "$" else part[:-1] if part.endswith("}+") else part for part in parts)
 
 
 def _tiktoken_twin(merge_list: MergeList, library: Any, text: TrainingText, options: TrainOptions) -> Tokenizer:

@@ -4,15 +4,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from tokenloupe.analysis.agreement.inputs import HARD_CASES_SOURCE
 from tokenloupe.analysis.agreement.shrink import shrink
 from tokenloupe.analysis.agreement.sides import IdList, Side, TokenizerSide
 from tokenloupe.analysis.agreement.stages import Diagnosis, diagnose
+from tokenloupe.core.blocks import listed_ids
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Document, batched
-from tokenloupe.engines.bulk import place_of
+from tokenloupe.engines.bulk import IdArray, place_of
 from tokenloupe.engines.losses import Losses, LossFinder
 
 EXAMPLES_KEPT = 3  # of each cause
@@ -108,30 +111,38 @@ class Checker:
         causes: dict[str, Cause] = {}
         for batch in batched(documents, _BATCH_BYTES):
             result.documents += len(batch)
-            own = self._own.ids(batch)
-            for document, ours, theirs in zip(batch, own, self._other.ids(batch, own), strict=True):
-                self._note_loss(document, ours, losses)
-                if ours != theirs:
-                    found = self._diagnose(document.text, ours, theirs)
-                    cause = causes.setdefault(found.stage, Cause(found.stage))
-                    cause.documents += 1
-                    if cause.documents <= EXAMPLES_KEPT:
-                        example = self._example(document, found, ours, theirs)
-                        if example.minimal is None or example.minimal not in [each.minimal for each in cause.examples]:
-                            cause.examples.append(example)
+            for document, ours, theirs in self._differing(batch, losses):
+                found = self._diagnose(document.text, ours, theirs)
+                cause = causes.setdefault(found.stage, Cause(found.stage))
+                cause.documents += 1
+                if cause.documents <= EXAMPLES_KEPT:
+                    example = self._example(document, found, ours, theirs)
+                    if example.minimal is None or example.minimal not in [each.minimal for each in cause.examples]:
+                        cause.examples.append(example)
         if not result.documents:
             raise InputError("There are no documents to check, so nothing would be proved.")
         result.causes = list(causes.values())
         result.warnings = tuple(losses.warnings(self._own.tokenizer.name))
         return result
 
-    def _note_loss(self, document: Document, ids: IdList, losses: Losses) -> None:
+    def _note_loss(self, document: Document, ids: IdArray, losses: Losses) -> None:
         if self._finder.is_lossless or document.source == HARD_CASES_SOURCE:  # those are made to be lost
             return
         # The unknown token may double as BOS or EOS, so ids with added tokens do not tell.
-        has_unknown = None if self._switches["add_special"] else self._finder.has_unknown(ids)
+        has_unknown = None if self._switches["add_special"] else self._finder.has_unknown(ids.data)
         if self._finder.loses(document.text, has_unknown):
             self._finder.note(losses, document.text, place_of(document))
+
+    def _differing(self, batch: list[Document], losses: Losses) -> list[tuple[Document, IdList, IdList | None]]:
+        """With our ids and theirs."""
+        arrays = self._own.arrays(batch)
+        for document, ids in zip(batch, arrays, strict=True):
+            self._note_loss(document, ids, losses)
+        if isinstance(self._other, TokenizerSide):  # arrays leave its engine more memory than lists
+            rows = zip(batch, arrays, self._other.arrays(batch), strict=True)
+            return [(each, listed_ids(a), listed_ids(b)) for each, a, b in rows if not np.array_equal(a, b)]
+        own = list(map(listed_ids, arrays))
+        return [row for row in zip(batch, own, self._other.ids(batch, own), strict=True) if row[1] != row[2]]
 
     def _diagnose(self, text: str, ours: IdList, theirs: IdList | None) -> Diagnosis:
         parse_special = self._switches["parse_special"]

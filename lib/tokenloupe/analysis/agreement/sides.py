@@ -12,7 +12,7 @@ from tokenloupe.core.id_lists import parse_ids
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted, quoted
 from tokenloupe.documents.document import Document
-from tokenloupe.engines.bulk import BulkEncoder
+from tokenloupe.engines.bulk import BulkEncoder, IdArray
 
 IdList = list[int]
 
@@ -39,7 +39,10 @@ class TokenizerSide(Side):
         self._encoder = BulkEncoder(tokenizer, parse_special=parse_special, add_special=add_special, fast=False)
 
     def ids(self, documents: Sequence[Document], ours: Sequence[IdList] = ()) -> list[IdList]:
-        return list(map(listed_ids, self._encoder.encode_documents(documents).rows()))
+        return list(map(listed_ids, self.arrays(documents)))
+
+    def arrays(self, documents: Sequence[Document]) -> list[IdArray]:
+        return self._encoder.encode_documents(documents).rows()
 
 
 class VectorizedSide(Side):

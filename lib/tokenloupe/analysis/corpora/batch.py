@@ -1,6 +1,7 @@
 """One batch of documents as arrays, which every tokenizer's counts share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from unicodedata import is_normalized
 
@@ -25,7 +26,7 @@ class Batch:
     The bytes are cut into runs: words, and the whitespace between them. A single space goes with the word after it.
     """
 
-    def __init__(self, documents: Sequence[Document]) -> None:
+    def __init__(self, documents: Sequence[Document], most_shared_bytes: float = float("inf")) -> None:
         self.documents = documents
         encoded = [document.text.encode() for document in documents]
         self.joined = b"\n".join([*encoded, b""])
@@ -34,6 +35,19 @@ class Batch:
         self.characters = np.array([len(document.text) for document in documents], np.int64)
         self.starts = np.cumsum(self.bytes + 1) - self.bytes - 1
         self.ends = self.starts + self.bytes
+        self.is_huge = len(self.data) > most_shared_bytes  # one tokenizer at a time then works on it
+        self._cut_into_runs()
+
+    @contextmanager
+    def making_room(self) -> Iterator[None]:
+        """A huge batch does without its arrays for this while, since an engine may need the memory."""
+        if self.is_huge:
+            del self.is_space, self.run_starts, self.run_ends, self.run_of_byte, self.is_word, self.is_inside_word
+        yield
+        if self.is_huge:
+            self._cut_into_runs()
+
+    def _cut_into_runs(self) -> None:
         self.is_space, unspaced = self._classify()
         self.unspaced = self.per_document(unspaced)
 

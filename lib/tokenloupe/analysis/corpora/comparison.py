@@ -128,18 +128,17 @@ def compare(
     ]
     with ThreadPoolExecutor(cores()) as pool:
         adding: Future[None] | None = None  # one batch is added up while the next is read and encoded
-        for batch in map(Batch, batched(documents, _BATCH_BYTES)):
+        for batch in (Batch(each, 2 * _BATCH_BYTES) for each in batched(documents, _BATCH_BYTES)):
             tokenize = partial(BatchTokenizer.tokenize, batch=batch)
             groups = [group_of(document, by) for document in batch.documents]
-            is_huge = len(batch.data) > 2 * _BATCH_BYTES  # one tokenizer's arrays are then held at a time
-            results = map(tokenize, workers) if is_huge else list(pool.map(tokenize, workers))
+            results = map(tokenize, workers) if batch.is_huge else list(pool.map(tokenize, workers))
             if adding:
                 adding.result()
-            if is_huge:
+            if batch.is_huge:
                 ledger.add(batch, groups, results)
             if not ledger.speeds:
                 ledger.measure_speeds(batch)
-            adding = None if is_huge else pool.submit(ledger.add, batch, groups, results)
+            adding = None if batch.is_huge else pool.submit(ledger.add, batch, groups, results)
             del batch, results, tokenize  # or a huge document's arrays would outlive their use
         if adding:
             adding.result()

@@ -48,7 +48,8 @@ class BatchTokenizer:
                 rows[index] = np.empty(0, np.uint32)
             del encoded
             if len(unsettled) == 1:  # on another thread, what it frees would not serve this one
-                splits = [self._split(batch, int(unsettled[0]))]
+                with batch.making_room():
+                    splits = [self._split(batch, int(unsettled[0]))]
             else:
                 with ThreadPoolExecutor(cores()) as pool:
                     splits = list(pool.map(partial(self._split, batch), unsettled.tolist()))
@@ -70,7 +71,8 @@ class BatchTokenizer:
         count = len(batch.documents)
         if (mark := self._tokenizer.bytes_before_text) is None:
             return Encoded(np.empty(0, np.uint32), np.zeros(count, np.int64)), np.arange(count)
-        encoded = self._encoder.encode_documents(batch.documents)
+        with batch.making_room():
+            encoded = self._encoder.encode_documents(batch.documents)
         ends = np.zeros(len(encoded.ids) + 1, np.int64)
         for first in range(0, len(encoded.ids), AT_A_TIME):
             ids = encoded.ids[first : first + AT_A_TIME]

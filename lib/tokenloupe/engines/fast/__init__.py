@@ -14,6 +14,7 @@ from tokenloupe.engines.hard_cases import HARD_CASES
 
 # Its cache of words has no bound, so it is built anew after this much text.
 _REBUILD_AFTER_CHARACTERS = 128_000_000
+_DROPPED_AFTER_TOKENS = 4_000_000  # in one text, whose ids then need the room
 _PARALLEL_WEIGHT = 2  # text encoded on several threads fills a cache in each
 _BLOCK_CHARACTERS = 2_000_000
 _FIRST_NEW_CODE = 0x221
@@ -62,6 +63,8 @@ class FastEngine:
         """The flat ids, and each text's number of them."""
         weight = _PARALLEL_WEIGHT if parallel else 1
         layout = self._fresh(weight * sum(map(len, texts))).encode_batch(texts, parallel=parallel).layout
+        if len(layout.content.data) > _DROPPED_AFTER_TOKENS * len(texts):
+            self._backend = None
         return layout.content.data, np.diff(layout.offsets.data)
 
     def _spells_special(self, text: str) -> bool:
@@ -69,7 +72,7 @@ class FastEngine:
         return likely and self._avoided.finds_any(text)
 
     def _fresh(self, characters: int) -> Any:
-        if self._characters > _REBUILD_AFTER_CHARACTERS:
+        if self._backend is None or self._characters > _REBUILD_AFTER_CHARACTERS:
             self._backend = None  # freed before the next is built
             self._backend, self._characters = self._build(), 0
         self._characters += characters

@@ -23,7 +23,6 @@ from tokenloupe.engines.huggingface import stages
 from tokenloupe.engines.huggingface.layout import DISGUISE, disguise, drop_merges, read_layout, restore_scores, steps
 
 _BY_WORD_BYTES = 500  # a shorter text is as quickly done whole
-_MOST_UNCUT_BYTES = 5_000_000
 _SPACE = {"String": " "}
 _ALGORITHMS = {"BPE": "BPE", "Unigram": "unigram", "WordPiece": "WordPiece", "WordLevel": "word-level"}
 
@@ -31,6 +30,7 @@ _ALGORITHMS = {"BPE": "BPE", "Unigram": "unigram", "WordPiece": "WordPiece", "Wo
 class HuggingFaceTokenizer(EngineTokenizer):
     engine = "tokenizers"
     memory_per_byte = 200
+    most_uncut_bytes = 5_000_000
 
     def __init__(self, source: Source, definition: bytes) -> None:
         """`definition` is the content of a tokenizer.json."""
@@ -269,9 +269,6 @@ class HuggingFaceTokenizer(EngineTokenizer):
         if takes_shortcuts and self.sees_words_alone and not parse_special:
             return long_texts.encode(self, text, False, lambda piece: self._word_locator.locate(piece.encode())[0])
         return super()._encode_long(text, parse_special)
-
-    def most_uncut_bytes(self, text: str) -> int:
-        return _MOST_UNCUT_BYTES
 
     def _added_texts(self, parse_special: bool) -> list[str]:
         added = self.library(parse_special).get_added_tokens_decoder().values()

@@ -6,7 +6,7 @@ from dataclasses import MISSING, dataclass, fields
 from functools import partial
 from typing import Self
 
-from tokenloupe.chunking.context import Context
+from tokenloupe.chunking.context import ChunkContext
 from tokenloupe.chunking.fit import load_with_fitted, model_length
 from tokenloupe.chunking.losses import ChunkLosses
 from tokenloupe.chunking.options import TEXT_MODES, ChunkOptions, Mode
@@ -186,7 +186,7 @@ class Chunker:
             own = split.ids[max(first - lead, 0) : max(last - lead, 0)].tolist()
             after = limit.after[max(first - lead - len(split), 0) : max(last - lead - len(split), 0)]
             ids = [*limit.before[first:last], *own, *after]
-            yield start, end, char_start, char_end, ids, boundary, count - last if trims else 0, Context()
+            yield start, end, char_start, char_end, ids, boundary, count - last if trims else 0, ChunkContext()
 
 
 def _limit(tokenizer: Tokenizer, fitted: Sequence[Tokenizer], options: ChunkOptions) -> Limit:
@@ -201,4 +201,5 @@ def _limit(tokenizer: Tokenizer, fitted: Sequence[Tokenizer], options: ChunkOpti
     return Limit(encoder, size, *added, options.prefix, has_seams(tokenizer) and not options.parse_special)
 
 
-_Cut = tuple[int, int, int, int, list[int], str, int, Context]  # bytes, characters, ids, boundary, tokens trimmed
+# Bytes, characters, ids, boundary, tokens trimmed, and what stands in front.
+_Cut = tuple[int, int, int, int, list[int], str, int, ChunkContext]

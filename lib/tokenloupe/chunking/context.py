@@ -7,7 +7,7 @@ from tokenloupe.chunking.outline import Outline
 from tokenloupe.chunking.structure import Structure
 
 
-class Context(NamedTuple):
+class ChunkContext(NamedTuple):
     """The heading path and a table's header row, as far as there is room for them."""
 
     text: str = ""
@@ -20,19 +20,19 @@ class Contexts:
 
     def __init__(self, outline: Outline, structure: Structure, count: Callable[[str], int], room: int) -> None:
         self._outline, self._structure, self._count, self._most = outline, structure, count, room * 3 // 4
-        self._latest: tuple[tuple[tuple[str, ...], str], Context] = (((), ""), Context())
+        self._latest: tuple[tuple[tuple[str, ...], str], ChunkContext] = (((), ""), ChunkContext())
 
-    def at(self, start: int) -> Context:
+    def at(self, start: int) -> ChunkContext:
         wanted = (self._outline.path_before(start), self._structure.header_before(start))
         if wanted != self._latest[0]:
             self._latest = (wanted, self._longest(*wanted))
         return self._latest[1]
 
-    def _longest(self, path: tuple[str, ...], header: str) -> Context:
+    def _longest(self, path: tuple[str, ...], header: str) -> ChunkContext:
         for attempt, text in enumerate(_ever_shorter(path, header)):
             if (tokens := self._count(text)) <= self._most:
-                return Context(text, tokens, shortened=attempt > 0)
-        return Context(shortened=True)
+                return ChunkContext(text, tokens, shortened=attempt > 0)
+        return ChunkContext(shortened=True)
 
 
 def _ever_shorter(path: tuple[str, ...], header: str) -> Iterator[str]:

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tokenloupe.chunking import boundaries, seams
-from tokenloupe.chunking.context import Context, Contexts
+from tokenloupe.chunking.context import ChunkContext, Contexts
 from tokenloupe.chunking.outline import Outline
 from tokenloupe.chunking.structure import Structure
 from tokenloupe.core.errors import InputError
@@ -20,7 +20,7 @@ from tokenloupe.engines.bulk import BulkEncoder
 
 _BLOCK = 32_768  # characters estimated at a time, so that memory does not grow with the document
 _SLACK = 16  # tokens by which a slice alone may differ from the estimate
-_NO_CONTEXT = Context()
+_NO_CONTEXT = ChunkContext()
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,14 @@ class Limit:
         return room
 
 
-class Piece(NamedTuple):
+class TextPiece(NamedTuple):
     """Where one chunk lies in its text, with its ids."""
 
     start: int  # in characters
     end: int
     ids: list[int]  # on the first tokenizer
     boundary: str  # the kind of place at which it ends
-    context: Context
+    context: ChunkContext
 
 
 class _Gauge:
@@ -137,7 +137,7 @@ class TextCutter:
         self._structure = structure if by_structure else None
         self._contexts = Contexts(outline, structure, count, self._room) if with_headings else None
 
-    def pieces(self, overlap: int) -> Iterator[Piece]:
+    def pieces(self, overlap: int) -> Iterator[TextPiece]:
         """Pieces that cover the text in order. Each repeats at most `overlap` tokens of the one before."""
         start = covered = 0
         while covered < len(self._text):
@@ -154,22 +154,22 @@ class TextCutter:
                 taken = self._context_at(covered).tokens
                 start = self._overlap_start(piece, min(overlap, (self._room - taken) // 2) if taken else overlap)
 
-    def _context_at(self, start: int) -> Context:
+    def _context_at(self, start: int) -> ChunkContext:
         return self._contexts.at(start) if self._contexts else _NO_CONTEXT
 
-    def _attempt(self, start: int, end: int, boundary: str, context: Context) -> Piece | int:
+    def _attempt(self, start: int, end: int, boundary: str, context: ChunkContext) -> TextPiece | int:
         """The piece, or else a nearer end to try."""
         first: list[int] = []
         for gauge in reversed(self._gauges):
             if len(first := gauge.ids(start, end, context.text)) > gauge.limit.size:
                 return start + (end - start) * gauge.limit.size // len(first)
-        return Piece(start, end, first, boundary, context)
+        return TextPiece(start, end, first, boundary, context)
 
     def _fits(self, start: int, end: int) -> bool:
         context = self._context_at(start)
         return all(gauge.fits(start, end, context.text) for gauge in self._gauges)
 
-    def _best_piece(self, start: int, covered: int, context: Context) -> Piece | None:
+    def _best_piece(self, start: int, covered: int, context: ChunkContext) -> TextPiece | None:
         """The best piece from `start` that ends beyond `covered`."""
         high = min([gauge.reach(start, context.tokens) for gauge in self._gauges])
         while high > covered:
@@ -182,21 +182,21 @@ class TextCutter:
                 cuts = boundaries.last_cuts(self._text, start, high, self._headings)
             if (cut := next((cut for cut in cuts if cut[0] > covered), None)) is None:
                 break
-            if isinstance(result := self._attempt(start, *cut, context), Piece):
+            if isinstance(result := self._attempt(start, *cut, context), TextPiece):
                 return result
             high = min(result, high - 1)
         return None
 
-    def _least_piece(self, start: int, context: Context) -> Piece:
+    def _least_piece(self, start: int, context: ChunkContext) -> TextPiece:
         """The estimate allows no whole grapheme. Try one anyway, and then fewer of its code points."""
         text, furthest = self._text, start + 4 * self._gauges[0].limit.size
         end = boundaries.grapheme_end(text, start, furthest)
         boundary = "end" if end == len(text) else "grapheme" if end <= furthest else "code point"
         while end > start:
-            if isinstance(result := self._attempt(start, end, boundary, context), Piece):
+            if isinstance(result := self._attempt(start, end, boundary, context), TextPiece):
                 return result
             if context.text:  # the text comes first
-                context = Context(shortened=True)
+                context = ChunkContext(shortened=True)
             else:
                 end, boundary = max(result, start + 1) if end > start + 1 else start, "code point"
         tightest = max(self._gauges, key=lambda gauge: len(gauge.ids(start, start + 1)) - gauge.limit.size)
@@ -206,7 +206,7 @@ class TextCutter:
             f"more than the size of {tightest.limit.size}. Raise the size."
         )
 
-    def _overlap_start(self, piece: Piece, overlap: int) -> int:
+    def _overlap_start(self, piece: TextPiece, overlap: int) -> int:
         text, gauge = self._text, self._gauges[0]
         start = max(gauge.back(piece.end, overlap), piece.start + 1)
         while overlap and (start := self._first_cut(piece, start)) < piece.end:
@@ -216,7 +216,7 @@ class TextCutter:
             start += max(1, (piece.end - start) * excess // (excess + overlap))
         return piece.end
 
-    def _first_cut(self, piece: Piece, low: int) -> int:
+    def _first_cut(self, piece: TextPiece, low: int) -> int:
         if self._structure and self._structure.is_in_lines(low):
             return self._text.find("\n", low - 1, piece.end) + 1 or piece.end
         return boundaries.first_cut(self._text, piece.start, low, piece.end, self._headings)

@@ -89,11 +89,11 @@ def write_rows(
             for row in rows.of(documents):
                 lines.add(row)
         return lines.warnings
-    from tokenloupe.chunking.output.parquet import ParquetWriter
+    from tokenloupe.chunking.output.parquet import ParquetChunkWriter
 
     # Beside the output, since the system's temporary folder may be small, or in memory.
     with tempfile.TemporaryFile(dir=folder, prefix=".") as waiting:
-        table = ParquetWriter(stream, waiting, rows)
+        table = ParquetChunkWriter(stream, waiting, rows)
         for row in rows.of(documents):
             table.add(row)
         table.finish()

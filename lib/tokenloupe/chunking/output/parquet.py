@@ -31,7 +31,7 @@ _ARROW_TYPES: dict[object, pa.DataType] = {
 _COLUMN_TYPES = {name: _ARROW_TYPES[hint] for name, hint in get_type_hints(Chunk).items()}
 
 
-class ParquetWriter:
+class ParquetChunkWriter:
     """`waiting` is an empty temporary file. Nothing reaches `stream` before `finish`."""
 
     def __init__(self, stream: IO[bytes], waiting: IO[bytes], rows: ChunkRows) -> None:

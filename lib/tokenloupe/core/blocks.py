@@ -1,7 +1,7 @@
 """Long lists, a block at a time. One call over a million items would keep every other thread waiting."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,11 +26,10 @@ def lengths_of(pieces: Sequence[bytes]) -> NDArray[np.int64]:
 
 def listed_ids(ids: NDArray[np.int32] | NDArray[np.uint32]) -> list[int]:
     """As `tolist`, but in a long row equal ids share one object, which takes a fifth of the memory."""
-    listed: list[int]
     if len(ids) < _SHARED_FROM or (highest := int(ids.max())) > len(ids):
-        listed = ids.tolist()
-        return listed
-    numbers, listed = np.arange(highest + 1).astype(object), []
+        return cast("list[int]", ids.tolist())
+    numbers = np.arange(highest + 1).astype(object)
+    listed: list[int] = []
     for start in range(0, len(ids), _BLOCK):
         listed += numbers[ids[start : start + _BLOCK]].tolist()
     return listed

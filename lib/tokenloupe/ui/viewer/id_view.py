@@ -34,9 +34,19 @@ def colour_of(tokenizer: Tokenizer | None) -> str:
 
 
 def show(
-    tokenizer: Tokenizer, ids: NDArray[Any], stretches: Sequence[Stretch], *, key: str, height: int, offset: int = 0
+    tokenizer: Tokenizer,
+    ids: NDArray[Any],
+    stretches: Sequence[Stretch],
+    *,
+    key: str,
+    height: int,
+    offset: int = 0,
+    trained: NDArray[np.bool_] | None = None,
 ) -> None:
-    """Ids that the tokenizer lacks are named above the view, counting from `offset`, and left out of it."""
+    """Ids that the tokenizer lacks are named above the view, counting from `offset`, and left out of it.
+
+    `trained` is a loss mask, with a value for each id.
+    """
     ids = ids[:MOST_TOKENS]
     known = np.isin(ids, tokenizer.vocabulary.ids)
     if len(strays := np.flatnonzero(~known)):
@@ -61,4 +71,5 @@ def show(
         for number, each in enumerate(stretches)
         if each.start < len(ids)
     ]
-    token_view([Panel(split, colour, marks=marks)], key=key, height=height)
+    shading = None if trained is None else np.asarray(trained, bool)[:MOST_TOKENS][known]
+    token_view([Panel(split, colour, marks=marks, trained=shading)], key=key, height=height)

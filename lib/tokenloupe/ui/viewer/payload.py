@@ -54,6 +54,11 @@ class Panel:
     summary: Summary | None = None
     whole: bool = True  # False while the split covers only the start of the text, or none of it
     count: int | None = None  # the whole text's exact count, where it is known before the spans
+    trained: NDArray[np.bool_] | None = None  # a loss mask: for each token, whether it is trained on
+
+    def __post_init__(self) -> None:
+        if self.trained is not None and len(self.trained) != len(self.split.ids):
+            raise ValueError(f"A mask of {len(self.trained)} values cannot shade {len(self.split.ids)} tokens.")
 
 
 class Payload(NamedTuple):
@@ -145,6 +150,7 @@ def _describe(panel: Panel, panels: Sequence[Panel], columns: _Columns) -> dict[
         "kinds": columns.add(split.kinds),
         "starts": columns.add(np.append(split.starts, split.ends[-1:]), steps=True),
         "ends": None if tiled else columns.add(split.ends, steps=True),
+        "trained": None if panel.trained is None else columns.add(panel.trained),
         "lost": columns.add(split.lost),
         "changed": columns.add(split.changed, steps=True),
         "used": columns.add(used),

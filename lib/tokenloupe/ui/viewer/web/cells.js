@@ -2,6 +2,7 @@
 // Cells are inline boxes with no padding or border, because browsers shape text across only those.
 
 import { element, entryOf, firstWhere, KIND_WORDS, number, touches, utf8 } from "./columns.js";
+import { maskClass, maskWord } from "./mask.js";
 import { glyphsOf } from "./rows.js";
 import { cutStart } from "./search.js";
 
@@ -85,8 +86,11 @@ export function sharedCuts(cellsByPanel) {
  */
 function tintOf(cell, index, shared) {
   /** @param {string} colour */
-  const tint = (colour) => `color-mix(in srgb, ${colour} ${index % 2 ? 26 : 44}%, transparent)`;
+  const tint = (colour, strength = index % 2 ? 26 : 44) => `color-mix(in srgb, ${colour} ${strength}%, transparent)`;
+  const { trained } = cell.panel;
+  if (trained && !trained[index]) return cell.marks.length ? tint(cell.marks[0].colour, 9) : "transparent";
   if (cell.marks.length) return tint(cell.marks[0].colour);
+  if (trained) return tint(cell.panel.marks.length ? "var(--trained)" : cell.panel.colour);
   if (cell.panel.marks.length || shared?.has(cutOf(cell.panel, index))) return "var(--quiet)";
   return shared ? tint(cell.panel.colour) : `var(--hue-${index % HUES})`;
 }
@@ -146,6 +150,7 @@ function drawCell(cell, shared) {
   const { panel, tokens } = cell;
   const node = withCell(element("span", "", cell.graphemes.map((grapheme) => grapheme.glyphs).join("")), cell);
   if (isStruck(cell)) node.classList.add("struck");
+  if (maskClass(panel, tokens)) node.classList.add(maskClass(panel, tokens));
   if (tagOf(cell)) node.dataset.tag = tagOf(cell);
   if (!cell.graphemes.length) {
     node.classList.add("empty");
@@ -181,6 +186,7 @@ export function looksOf(cellsByPanel, shared) {
   const describe = (cell) => {
     const { panel, graphemes, tokens, fate, marks, start } = cell;
     const each = tokens.map((i) => `${panel.ids[i]} ${panel.starts[i] >= start} ${tintOf(cell, i, shared)}`);
+    each.push(maskClass(panel, tokens));
     return `${graphemes.map((grapheme) => grapheme.glyphs)} ${each} ${fate} ${marks[1]?.colour} ${tagOf(cell)} ${isStruck(cell)}`;
   };
   return cellsByPanel.map((cells) => cells.map(describe).join("\n")).join("\0");
@@ -233,13 +239,11 @@ export function drawTableRow(panel, index, reveal) {
   /** @param {number} at */
   const whole = (at) => (panel.text[at] & 0xc0) !== 0x80;
   const text = element("span", "piece", whole(start) && whole(end) ? visible(source, reveal) : "…");
+  if (panel.trained) text.classList.add(maskClass(panel, [index]));
   text.style.backgroundColor = tintOf(cell, index);
   const values = [number(index), visible(spelling, reveal), String(id), text, `${start}–${end}`, bytes.join(" ")];
-  const row = element(
-    "div",
-    "record",
-    ...[...values, KIND_WORDS[panel.kind(index)]].map((v) => element("span", "", v)),
-  );
+  const kind = [maskWord(panel, index), KIND_WORDS[panel.kind(index)]].filter(Boolean).join(", ");
+  const row = element("div", "record", ...[...values, kind].map((v) => element("span", "", v)));
   return withCell(row, cell);
 }
 

@@ -96,6 +96,7 @@ export function unpack(payload) {
       kinds,
       starts,
       ends: packed.ends ? open(packed.ends) : starts.subarray(1),
+      trained: packed.trained && open(packed.trained),
       lost: open(packed.lost),
       changed: open(packed.changed),
       used: open(packed.used),

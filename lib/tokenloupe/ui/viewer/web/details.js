@@ -2,6 +2,7 @@
 
 import { visible } from "./cells.js";
 import { element, entryOf, KIND_WORDS, number, utf8 } from "./columns.js";
+import { drawLegend, maskWord } from "./mask.js";
 import { hexPoint } from "./rows.js";
 
 const FATE_WORDS = {
@@ -62,6 +63,7 @@ export function drawCard(panel, panels) {
     const density = total ? (panel.text.length / total).toFixed(2) : "–";
     facts.append(explained("", `${density} bytes/token`, "UTF-8 bytes for each token. Higher is more compact."));
   }
+  if (panel.trained) facts.append(drawLegend(panel));
   if (panel.flag && panel.whole) {
     const flag = explained(
       `flag ${panel.warnings.length ? "warning" : ""}`,
@@ -97,6 +99,7 @@ export function drawTip(cell, index) {
       element("b", "", String(id)),
       element("bdi", "", visible(spelling)),
       element("i", "", bytes.slice(0, 12).join(" "), bytes.length > 12 ? " …" : ""),
+      maskWord(cell.panel, each),
     ];
     return element("div", each === index ? "entry" : "entry other", ...parts);
   });
@@ -142,6 +145,7 @@ export function drawDetails(panels, panel, index, onClose) {
     fact(`Token ${number(index)} of ${panel.title}`, element("bdi", "spelling", visible(spelling))),
     fact("Id", String(id)),
     fact("Kind", KIND_WORDS[panel.kind(index)]),
+    panel.trained ? fact("Loss", maskWord(panel, index)) : "",
     fact("Span", `${start}–${end}`),
     fact("Bytes", bytes.join(" ") || "none"),
     fact(from < start || to > end ? "Part of the code points" : "Code points in the text", points || "none"),

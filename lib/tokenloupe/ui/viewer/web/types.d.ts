@@ -47,6 +47,8 @@ interface PackedPanel {
   kinds: ColumnPlace;
   starts: ColumnPlace;
   ends: ColumnPlace | null;
+  /** 1 for each token that is trained on, where there is a loss mask. */
+  trained: ColumnPlace | null;
   lost: ColumnPlace;
   changed: ColumnPlace;
   used: ColumnPlace;
@@ -74,9 +76,10 @@ type Mode = "side" | "aligned" | "table";
 type Column = Uint8Array | Uint16Array | Int32Array;
 type ColumnName = "ids" | "kinds" | "starts" | "ends" | "lost" | "changed" | "used";
 
-interface Panel extends Omit<PackedPanel, ColumnName | "text" | "twins">, Record<ColumnName, Column> {
+interface Panel extends Omit<PackedPanel, ColumnName | "text" | "twins" | "trained">, Record<ColumnName, Column> {
   text: Uint8Array;
   twins: Column[];
+  trained: Column | null;
   count: number;
   spellings: string[];
   hex: string[];

@@ -103,7 +103,7 @@ def is_record(item: object) -> bool:
     """Whether an item of a list is a row, and not an input of its own. A list of messages is one conversation."""
     if isinstance(item, list | tuple) or is_a(item, "numpy", "ndarray"):
         first = next(iter(item), None)  # type: ignore[call-overload]
-        return isinstance(first, Mapping) and "role" in first
+        return isinstance(first, Mapping) and ("role" in first or "from" in first)
     return isinstance(item, Mapping | Document) and not is_a(item, "datasets", "DatasetDict", "IterableDatasetDict")
 
 

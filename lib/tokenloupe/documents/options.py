@@ -46,6 +46,7 @@ class ReadOptions(Options, frozen=True, kw_only=True):
     quoting: Annotated[Quoting | None, Option("Quoting", _QUOTING_HELP, unset="detected", notation=ANY_CASE)] = None
     keep_fields: tuple[str, ...] = ()
     conversations: bool = False  # records of `messages` are documents too, with `messages` and `tools` in their fields
+    chat: bool = False  # every record is a fine-tuning example, of any shape. Each command's --chat sets it
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -10,6 +10,8 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents import limits
 from tokenloupe.documents.document import Bad, Document
+from tokenloupe.documents.example_records import ExampleFinder
+from tokenloupe.documents.example_shapes import EXAMPLE
 from tokenloupe.documents.fields import choose_text_field, field_names, folded, holds_only_references, lookup
 from tokenloupe.documents.source import OpenFile
 
@@ -40,6 +42,9 @@ def choose_fields(sample: list[dict[str, Any]], source: OpenFile) -> tuple[str, 
     options = source.options
     source.report.saw_fields(sample)
     id_field = options.id_field or next((key for record in sample for key in record if folded(key) == "id"), "id")
+    if options.chat:
+        _check_id_field(sample, id_field, source)
+        return EXAMPLE, id_field
     is_chat = options.conversations and isinstance(sample[0].get("messages"), list)
     wanted = field_names(options.text_field)
     first_present = next((name for name in wanted if lookup(sample[0], name) is not None), None)
@@ -52,10 +57,14 @@ def choose_fields(sample: list[dict[str, Any]], source: OpenFile) -> tuple[str, 
         source.note("its first texts are only numbers, links or file names. --text-field chooses another field.")
     if len(wanted) > 1:
         source.note(f"the text was taken from {quoted(text_field)}.")
+    _check_id_field(sample, id_field, source)
+    return text_field, id_field
+
+
+def _check_id_field(sample: list[dict[str, Any]], id_field: str, source: OpenFile) -> None:
     if folded(id_field) != "id" and all(lookup(record, id_field) is None for record in sample):
         names = ", ".join(map(quoted, list(sample[0])[:20]))
         raise InputError(f"{source.name} has no id field {quoted(id_field)}. Its fields are {names}.")
-    return text_field, id_field
 
 
 def to_documents(
@@ -69,6 +78,7 @@ def to_documents(
     """The loop that every record passes through, so the usual case makes no calls. `labels` is a pandas index."""
     name, keep, limit = source.name, source.options.keep_fields, limits.MAX_DOCUMENT_BYTES
     previous_line = repeats = 0
+    finder = ExampleFinder(source) if source.options.chat else None
     sample, records = _take_sample(records)
     for line, record in records:
         text: Any
@@ -76,14 +86,19 @@ def to_documents(
         if type(record) is dict:
             chosen = chosen or choose_fields(sample or [record], source)
             text_field, id_field = chosen
-            if (text := record.get(text_field)) is None:
+            if (text := record.get(text_field)) is None and not finder:
                 text = lookup(record, text_field)
             if (given_id := record.get(id_field)) is None and id_field != "id":
                 given_id = lookup(record, id_field)
         else:
             text = record
-        chat = None
-        if type(text) is list and source.options.conversations and (type(record) is dict or are_messages(text)):
+        chat: dict[str, Any] | None = None
+        if finder:
+            if isinstance(parts := finder.parts(record), Bad):
+                text = record = parts
+            else:
+                chat, text = {EXAMPLE: parts}, as_text(parts)
+        elif type(text) is list and source.options.conversations and (type(record) is dict or are_messages(text)):
             chat = {"messages": text} | {name: lookup(record, name) or None for name in BESIDE_MESSAGES}
             text = as_text(text)
         if type(text) is not str:

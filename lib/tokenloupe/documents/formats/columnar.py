@@ -10,6 +10,7 @@ from pyarrow import types
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents.compression import blocks_of
+from tokenloupe.documents.example_shapes import part_of
 from tokenloupe.documents.fields import field_names, folded
 from tokenloupe.documents.records import BESIDE_MESSAGES, choose_fields
 from tokenloupe.documents.source import OpenFile
@@ -36,7 +37,9 @@ def choose_columns(
     chosen = choose_fields([dict.fromkeys(schema.names) | row for row in rows], source)
     if schema.names.count(chosen[0]) > 1:
         raise InputError(f"{source.name} has two columns called {quoted(chosen[0])}. Rename one of them.")
-    beside = BESIDE_MESSAGES if options.conversations else ()
+    beside: Iterable[str] = BESIDE_MESSAGES if options.conversations else ()
+    if options.chat:  # any other column of text is read only to say that it is left out
+        beside = [*wanted, *(each.name for each in schema if part_of(each.name) or _has_text(each.type))]
     return chosen, _columns_with(schema, [*chosen, *options.keep_fields, *beside])
 
 

@@ -17,6 +17,7 @@ from tokenloupe.core.wording import quoted
 from tokenloupe.documents import limits
 from tokenloupe.documents.document import Bad, Document
 from tokenloupe.documents.encoding import count_line_ends
+from tokenloupe.documents.example_shapes import is_one_example
 from tokenloupe.documents.fields import field_names, lookup, names_text
 from tokenloupe.documents.formats import json_lines, json_tables
 from tokenloupe.documents.options import TextField
@@ -152,6 +153,8 @@ def _record_or_rows(cursor: _Cursor, line: int, value: Any, *, is_first: bool) -
 def _is_conversation(cursor: _Cursor) -> bool:
     """Then it is one record, and not a list of them."""
     options = cursor.source.options
+    if options.chat:
+        return is_one_example(cursor.value(look_only=True), options.text_field)
     if not options.conversations or "messages" not in (field_names(options.text_field) or ["messages"]):
         return False
     value = cursor.value(look_only=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import IntEnum
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -21,6 +22,19 @@ class Column(NamedTuple):
 
 SEGMENT_IDS = Column("segment_ids", np.int32, 0)  # which piece of a packed row, from 1
 POSITIONS = Column("positions", np.int32, 0)  # from 0 in each piece
+LOSS_MASK = Column(
+    "loss masks", np.uint8, 0
+)  # 1 where the token is trained on. Each format has its own way to store it
+PAIR_PART = Column("preference pairs", np.uint8, 0)  # a PairPart
+
+
+class PairPart(IntEnum):
+    """A preference pair is one sequence of these three, in this order."""
+
+    PROMPT = 0
+    CHOSEN = 1
+    REJECTED = 2
+
 
 Columns = Mapping[Column, NDArray[np.integer]]
 NO_COLUMNS: Columns = MappingProxyType({})  # shared, so that ids alone cost no more

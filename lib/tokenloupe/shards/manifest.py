@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 
@@ -21,6 +21,7 @@ UPGRADES: tuple[Upgrade, ...] = ()
 FORMAT_VERSION = current_version(UPGRADES)
 NAME = "manifest.json"
 TOKENIZER_FOLDER = "tokenizer"
+TEMPLATE_NAME = "chat_template.jinja"  # the one that --template gave
 WORK_FOLDER = ".partial"  # in an export that is unfinished
 _OURS = re.compile(rb'"written_by"\s*:\s*"tokenloupe ')
 
@@ -89,6 +90,17 @@ class Skipped(msgspec.Struct):
     places: list[str] = []  # the first few oversize documents and bad records
 
 
+class ExampleCounts(msgspec.Struct):
+    """The fine-tuning examples that were written, but may teach the wrong thing. One can count under several."""
+
+    RISKS: ClassVar = ("cut", "untrained", "unended")
+
+    cut: int = 0  # trimmed, or spread over several sequences
+    untrained: int = 0  # with nothing to train on
+    unended: int = 0  # with a trained reply that has no end-of-turn token, or loses it
+    places: dict[str, list[str]] = {}  # the first few of each
+
+
 class InputRecord(msgspec.Struct):
     name: str
     bytes: int
@@ -114,6 +126,9 @@ class Manifest(msgspec.Struct, kw_only=True):
     skipped: Skipped
     notes: list[str]
     shards: list[ShardRecord]
+    # Only an export of fine-tuning examples has these.
+    trained_tokens: int | msgspec.UnsetType = msgspec.UNSET
+    examples: ExampleCounts | msgspec.UnsetType = msgspec.UNSET
 
 
 def read_manifest(folder: Path) -> Manifest | None:

@@ -3,6 +3,7 @@
 import hashlib
 from array import array
 from collections.abc import Sequence
+from contextlib import nullcontext
 from io import SEEK_END, BufferedIOBase
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.shards import origins
-from tokenloupe.shards.columns import Column, Columns, TokenSequence
+from tokenloupe.shards.columns import LOSS_MASK, Column, Columns, TokenSequence
 from tokenloupe.shards.output import OutputFolder
 
 _FLUSH_TOKENS = 1 << 20
@@ -44,6 +45,7 @@ class ShardWriter:
 
     suffix: str
     header_bytes = 0
+    mask_suffix = ""  # of a file beside the ids with a byte for each, where the format keeps its loss mask so
 
     def __init__(
         self,
@@ -68,16 +70,16 @@ class ShardWriter:
         self._hashes: dict[str, str] = {}
         self.file = folder.create(unfinished(number, self.suffix))
         self._origins = folder.create(unfinished(number, origins.SUFFIX))
+        has_mask_file = self.mask_suffix and LOSS_MASK in columns
+        self._mask = folder.create(unfinished(number, self.mask_suffix)) if has_mask_file else None
         self.file.write(bytes(self.header_bytes))
 
     def __enter__(self) -> "ShardWriter":
         return self
 
     def __exit__(self, *_: object) -> None:
-        try:
-            self.file.close()
-        finally:
-            self._origins.close()
+        with self.file, self._origins, self._mask or nullcontext():
+            pass  # each is closed, even if closing another fails
 
     @classmethod
     def capacity(cls, max_size: int, dtype: str, columns: Sequence[Column]) -> int:
@@ -104,6 +106,9 @@ class ShardWriter:
         self._hashes[origins.SUFFIX] = stream_hash(self._origins)
         self.folder.commit(unfinished(self.number, self.suffix), self.file)
         self.folder.commit(unfinished(self.number, origins.SUFFIX), self._origins)
+        if self._mask:
+            self._hashes[self.mask_suffix] = stream_hash(self._mask)
+            self.folder.commit(unfinished(self.number, self.mask_suffix), self._mask)
         return Written(size, self.tokens, self._documents, len(self.lengths), self._unknown, self._hashes)
 
     def _flush(self) -> None:
@@ -115,6 +120,8 @@ class ShardWriter:
             for column in self.columns
         }
         self._write(ids, columns, self._pending)
+        if self._mask:
+            self._mask.write(columns[LOSS_MASK].data)
         if self._unknown_id is not None:
             self._unknown += int(np.count_nonzero(ids == self._unknown_id))
         rows, start = [], self._flushed

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.shards.columns import LOSS_MASK
 from tokenloupe.shards.formats.base import ShardFormat
 from tokenloupe.shards.shard import Shard
 from tokenloupe.shards.writer import ShardWriter
@@ -15,6 +16,7 @@ _METADATA = re.compile(rb"[^\n]*\|([24])\r?\n(\d{1,18})\b")
 
 class DatatroveWriter(ShardWriter):
     suffix = ".ds"
+    mask_suffix = ".ds.loss"
 
     def _finish(self) -> None:
         self.write_companion(".ds.index", np.cumsum(self.lengths).astype("<u8").tobytes())
@@ -58,4 +60,5 @@ FORMAT = ShardFormat(
     "from datatrove.utils.dataset import DatatroveFileDataset\n\n"
     'ids = DatatroveFileDataset({path}, seq_len=16, token_size={width})[0]["input_ids"]',
     index_suffixes=(".ds.index", ".ds.metadata"),
+    columns=(LOSS_MASK,),
 )

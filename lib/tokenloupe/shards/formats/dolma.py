@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from tokenloupe.shards import origins
+from tokenloupe.shards.columns import LOSS_MASK
 from tokenloupe.shards.formats.base import ShardFormat
 from tokenloupe.shards.shard import Shard
 from tokenloupe.shards.writer import ShardWriter
@@ -10,6 +11,7 @@ from tokenloupe.shards.writer import ShardWriter
 
 class DolmaWriter(ShardWriter):
     suffix = ".npy"
+    mask_suffix = ".mask"  # not .npy, or a trainer's `*.npy` would take masks for ids
 
 
 class DolmaShard(Shard):
@@ -29,4 +31,5 @@ FORMAT = ShardFormat(
     'import numpy as np\n\nids = np.memmap({path}, dtype="{dtype}", mode="r")  # no header, so not np.load',
     origins_beside=True,
     index_suffixes=(origins.SUFFIX,),
+    columns=(LOSS_MASK,),
 )

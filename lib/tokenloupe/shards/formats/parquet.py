@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
-from tokenloupe.shards.columns import POSITIONS, SEGMENT_IDS, Column, Columns, TokenSequence
+from tokenloupe.shards.columns import LOSS_MASK, PAIR_PART, POSITIONS, SEGMENT_IDS, Column, Columns, TokenSequence
 from tokenloupe.shards.formats.base import ShardFormat
+from tokenloupe.shards.formats.parquet_columns import stored_columns, stored_count
 from tokenloupe.shards.shard import Shard, StoredIds
 from tokenloupe.shards.writer import ShardWriter
 
@@ -20,7 +21,7 @@ _TOKEN_BYTES, _ROW_BYTES, _GROUP_BYTES, _FOOTER_BYTES = 4.25, 8, 256, 384
 
 
 def _tokens_that_fit(size: int, rows: int, groups: int, columns: Sequence[Column]) -> int:
-    each_column = size / (1 + len(columns)) - _FOOTER_BYTES - groups * _GROUP_BYTES - rows * _ROW_BYTES
+    each_column = size / stored_count(columns) - _FOOTER_BYTES - groups * _GROUP_BYTES - rows * _ROW_BYTES
     return int(each_column / _TOKEN_BYTES)
 
 
@@ -48,9 +49,9 @@ class ParquetWriter(ShardWriter):
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        named = {COLUMN: ids} | {column.name: values for column, values in columns.items()}
         offsets = np.cumsum([0, *(len(sequence.ids) for sequence in sequences)], dtype=np.int32)
-        table = pa.table({name: pa.ListArray.from_arrays(offsets, values) for name, values in named.items()})
+        stored = stored_columns(ids, columns, offsets)
+        table = pa.table({name: pa.ListArray.from_arrays(*lists) for name, lists in stored.items()})
         settings = {"compression": "zstd", "use_dictionary": False, "write_statistics": False, "store_schema": False}
         self._writer = self._writer or pq.ParquetWriter(self.file, table.schema, **settings)
         self._writer.write_table(table)
@@ -154,7 +155,7 @@ FORMAT = ShardFormat(
     lambda path: path.suffix == ".parquet",
     {"int32": 2**31 - 1},
     'import pyarrow.parquet as pq\n\nids = pq.read_table({path})["input_ids"][0].as_py()',
-    columns=(SEGMENT_IDS, POSITIONS),
+    columns=(SEGMENT_IDS, POSITIONS, LOSS_MASK, PAIR_PART),
     needs_eos=False,
     compressed=True,
 )

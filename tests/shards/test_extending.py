@@ -35,7 +35,7 @@ LABELS = Column("labels", np.int32, -100)
 
 
 class LaterExport(ExportOptions, frozen=True, kw_only=True):
-    train_on: str = "assistant"
+    flavour: str = "plain"
 
 
 class LaterReading(ReadOptions, frozen=True, kw_only=True):
@@ -58,7 +58,7 @@ def test_new_options_count_only_when_set(state, tmp_path, cli, monkeypatch):
         return cli(*arguments, "--out", f"dolma/{state}")
 
     assert "export of other" in resume({"sheets": ("a",)}, {}).err
-    assert "export of other" in resume({}, {"train_on": "last"}).err
+    assert "export of other" in resume({}, {"flavour": "other"}).err
     assert resume({}, {}).status == 0
     shards = [[path.read_bytes() for path in sorted(Path("dolma", each).rglob("*.npy"))] for each in (state, "whole")]
     assert shards[0] == shards[1] != []
@@ -74,10 +74,11 @@ def labelled(monkeypatch):
     real = DocumentEncoder.encode
 
     def encode(self, batch):
+        sequences, lost = real(self, batch)
         return [
             replace(sequence, columns={LABELS: label(document.id, np.arange(len(sequence.ids), dtype=np.int32))})
-            for document, sequence in zip(batch, real(self, batch), strict=True)
-        ]
+            for document, sequence in zip(batch, sequences, strict=True)
+        ], lost
 
     monkeypatch.setattr(DocumentEncoder, "encode", encode)
     monkeypatch.setattr(DocumentEncoder, "columns", staticmethod(lambda options: (LABELS,)))

@@ -103,22 +103,26 @@ class Chat:
                 f"{tokenizer.name} has no chat template. Choose a chat model, such as smollm2, or give one."
             )
         self.tokenizer, self._template_args = tokenizer, dict(template_args or {})
-        self._format = TemplateFormat(tokenizer, template, template) if template else own_format(tokenizer)
+        self.format = TemplateFormat(tokenizer, template, template) if template else own_format(tokenizer)
         self._loaders = LoaderDifferences(tokenizer)
-        self.is_estimate = self._format is None
+        self.is_estimate = self.format is None
         self.finder = LossFinder(tokenizer, parse_special=True)
 
     def prompt(self, conversation: Conversation, generation_prompt: bool | None = None) -> Prompt:
         """By default, the prompt for a reply is added unless the assistant spoke last."""
-        if self._format is None:
+        if self.format is None:
             raise InputError(f"The chat format of {self.tokenizer.name} is not published. --template gives one.")
         wanted = conversation.awaits_reply if generation_prompt is None else generation_prompt
-        if self._template_args:
-            conversation = replace(conversation, template_args={**self._template_args, **conversation.template_args})
         try:
-            return self._format.prompt(conversation, generation_prompt=wanted)
+            return self.format.prompt(self.with_arguments(conversation), generation_prompt=wanted)
         except InputError as error:
             raise InputError(f"{self.tokenizer.name}: {error}") from None
+
+    def with_arguments(self, conversation: Conversation) -> Conversation:
+        """With the template's arguments under its own."""
+        if not self._template_args:
+            return conversation
+        return replace(conversation, template_args={**self._template_args, **conversation.template_args})
 
     def count(
         self,
@@ -146,7 +150,7 @@ class Chat:
             if add_special:
                 tokens += len(tokenizer.added_before + tokenizer.added_after)
         if warn:
-            warn(self._doubts(conversation, prompt))
+            warn(self.doubts(conversation, prompt))
         return tokens
 
     def cost(
@@ -174,16 +178,16 @@ class Chat:
         count = partial(self.count, generation_prompt=generation_prompt, add_special=add_special)
         tool_tokens, ignored = _tool_tokens(conversation, tokens, count)
         warnings += [f"This template ignores the tool {what}." for what in ignored]
-        warnings += self._doubts(conversation, prompt)
+        warnings += self.doubts(conversation, prompt)
         return ChatCost(split, turns, tokens, by_role, tool_tokens, self.is_estimate, warnings)
 
-    def _doubts(self, conversation: Conversation, prompt: Prompt) -> list[str]:
+    def doubts(self, conversation: Conversation, prompt: Prompt) -> list[str]:
         """Why the count may not be the one that the user expects."""
         found = [*conversation.guesses, *prompt.warnings, *self._loaders.in_prompt(prompt.text)]
         if any(map(_has_other_parts, conversation.messages)):
             found.append("Some parts are not text. What a model charges for images or sound is not counted.")
         for name, value in {**self._template_args, **conversation.template_args}.items():
-            if not (self._format and self._format.reads(name, conversation)):
+            if not (self.format and self.format.reads(name, conversation)):
                 found.append(f"The template argument {quoted(name)} changes nothing: this format does not read it.")
             elif value in ("True", "False", "None"):
                 found.append(f"{quoted(name)} is the text {quoted(str(value))}. JSON has true, false and null.")

@@ -7,6 +7,7 @@ gpt-oss ships with. Unlike that template, it keeps every call of a message, and 
 import json
 from collections.abc import Iterator
 from datetime import date
+from functools import partial
 from typing import Any
 
 from tokenloupe.conversations.conversation import (
@@ -16,6 +17,7 @@ from tokenloupe.conversations.conversation import (
     calls_of,
     function_of,
     texts_of,
+    with_arguments,
 )
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
@@ -52,6 +54,22 @@ def harmony_prompt(conversation: Conversation, *, generation_prompt: bool) -> st
     return opening + turns + ("<|start|>assistant" if generation_prompt else "")
 
 
+def harmony_messages(messages: list[Message]) -> list[Message]:
+    """The same, with arguments as objects, and each result tied to its call by an id."""
+    tied, given, calls = [], list[dict[str, Any]](), list[dict[str, Any]]()
+    for number, message in enumerate(messages, 1):
+        changes: Message = {}
+        if message["role"] == "assistant":
+            given = calls_of(message)
+            parsed = calls_of(with_arguments(message, partial(arguments_object, number=number)))
+            calls = [call | {"id": f"call{place}"} for place, call in enumerate(parsed)]
+            changes = {"tool_calls": calls} if calls else {}
+        elif message["role"] == "tool":
+            changes = {"tool_call_id": calls[given.index(_answered_call(message, given, number))]["id"]}
+        tied.append(message | changes)
+    return tied
+
+
 def _system(conversation: Conversation) -> str:
     chosen = {**HARMONY_ARGS, **conversation.template_args}
     lines = [
@@ -77,7 +95,7 @@ def _turns(messages: list[Message], generation_prompt: bool) -> Iterator[str]:
             if number > 1:
                 yield _framed("developer", _instructions(message))
         elif role == "tool":
-            sender = f"functions.{_answered_tool(message, calls, number)} to=assistant"
+            sender = f"functions.{function_of(_answered_call(message, calls, number)).get('name')} to=assistant"
             yield _framed(f"{sender}<|channel|>commentary", _json(text))
         elif role != "assistant":
             raise InputError(f"Message {number} has the role {quoted(role)}, which gpt-oss's format lacks.")
@@ -95,12 +113,12 @@ def _turns(messages: list[Message], generation_prompt: bool) -> Iterator[str]:
             yield _framed("assistant<|channel|>final", text, "<|return|>" if is_end else "<|end|>")
 
 
-def _answered_tool(result: Message, calls: list[dict[str, Any]], number: int) -> object:
+def _answered_call(result: Message, calls: list[dict[str, Any]], number: int) -> dict[str, Any]:
     if not calls:
         raise InputError(f"Message {number} is a tool's result, but follows no call. Add the call before it.")
     by_id = [call for call in calls if call.get("id") and call["id"] == result.get("tool_call_id")]
     by_name = [call for call in calls if function_of(call).get("name") == result.get("name")]
-    return function_of([*by_id, *by_name, *calls][0]).get("name")
+    return [*by_id, *by_name, *calls][0]
 
 
 def _instructions(message: Message) -> str:

@@ -1,6 +1,6 @@
 """How a conversation is rendered."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from tokenloupe.core.options import AddSpecial, Option, Options
 
@@ -15,6 +15,10 @@ TemplateArgPairs = Annotated[
         flag="--template-arg",
         metavar="NAME=VALUE",
     ),
+]
+TrainOn = Annotated[
+    Literal["assistant", "last", "all"],
+    Option("Train on", "The tokens to learn from: every reply of the assistant, only its last, or all the text."),
 ]
 
 

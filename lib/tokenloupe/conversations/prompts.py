@@ -1,14 +1,15 @@
 """From a conversation to a model's prompt, by its template or by its maker's format."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tokenloupe.conversations import sandbox
 from tokenloupe.conversations.conversation import Conversation
 from tokenloupe.conversations.forms import Forms
-from tokenloupe.conversations.harmony import HARMONY_ARGS, harmony_prompt, speaks_harmony
+from tokenloupe.conversations.harmony import HARMONY_ARGS, harmony_messages, harmony_prompt, speaks_harmony
 from tokenloupe.conversations.tekken import ids_of, tekken_pieces, tekken_version
 from tokenloupe.conversations.templates import has_template, own_template, token_variables
 from tokenloupe.core.errors import InputError
@@ -35,6 +36,22 @@ class ChatFormat(ABC):
     def prompt(self, conversation: Conversation, *, generation_prompt: bool) -> Prompt:
         """An InputError says why the format cannot hold the conversation."""
 
+    def fitted(self, conversation: Conversation) -> Conversation:
+        """With its messages in the form that this format writes. The prompt stays the same."""
+        return conversation
+
+    def whole_prompts(self, fitted: Sequence[Conversation]) -> list[Prompt | InputError]:
+        """For many conversations that went through `fitted`, with no prompt for a reply."""
+        return list(map(self._whole_prompt, fitted))
+
+    def _whole_prompt(self, conversation: Conversation) -> Prompt | InputError:
+        try:
+            return self.prompt(conversation, generation_prompt=False)
+        except sandbox.TemplateStoppedError:
+            raise
+        except InputError as error:
+            return error
+
     def reads(self, name: str, conversation: Conversation) -> bool:
         """Whether a template argument of this name can change the conversation's prompt."""
         return False
@@ -56,6 +73,8 @@ class TemplateFormat(ChatFormat):
         warnings = (_LEAVES_OUT_TEXT,) if any(map(forms.leaves_out, messages)) else ()
         try:
             return Prompt(self._render(template, fitted, generation_prompt), warnings=warnings)
+        except sandbox.TemplateStoppedError:
+            raise
         except InputError as error:
             if warnings:
                 in_parts = replace(fitted, messages=list(map(forms.in_parts, messages)))
@@ -66,6 +85,26 @@ class TemplateFormat(ChatFormat):
             hint = f"It may need plain text as the content, which message {odd[0]} lacks."
             raise InputError(f"{str(error).rstrip('.')}. {hint}") from None
 
+    def fitted(self, conversation: Conversation) -> Conversation:
+        forms = self._forms[self._template(conversation)]
+        messages = [forms.fit(each, number) for number, each in enumerate(conversation.messages, 1)]
+        return conversation if messages == conversation.messages else replace(conversation, messages=messages)
+
+    def whole_prompts(self, fitted: Sequence[Conversation]) -> list[Prompt | InputError]:
+        texts: dict[int, str | InputError] = {}
+        for template, forms in self._forms.items():
+            places = [
+                place
+                for place, each in enumerate(fitted)
+                if self._template(each) == template and not any(map(forms.leaves_out, each.messages))
+            ]
+            batch = [self._given(fitted[place], False) for place in places]
+            texts.update(zip(places, sandbox.render_each(template, batch), strict=True))
+        return [  # `prompt` knows what to try or to say where the plain way fails
+            Prompt(text) if isinstance(text := texts.get(place), str) else self._whole_prompt(each)
+            for place, each in enumerate(fitted)
+        ]
+
     def reads(self, name: str, conversation: Conversation) -> bool:
         return name in sandbox.variables_read(self._template(conversation))
 
@@ -75,9 +114,11 @@ class TemplateFormat(ChatFormat):
         return template
 
     def _render(self, template: str, conversation: Conversation, generation_prompt: bool = False) -> str:
-        given = {"messages": conversation.messages, "tools": conversation.tools}
-        variables = {**self._variables, **conversation.template_args, **given}
-        return sandbox.render(template, variables | {"add_generation_prompt": generation_prompt})
+        return sandbox.render(template, self._given(conversation, generation_prompt))
+
+    def _given(self, conversation: Conversation, generation_prompt: bool) -> dict[str, Any]:
+        own = {"messages": conversation.messages, "tools": conversation.tools}
+        return {**self._variables, **conversation.template_args, **own, "add_generation_prompt": generation_prompt}
 
 
 class TekkenFormat(ChatFormat):
@@ -97,6 +138,9 @@ class HarmonyFormat(ChatFormat):
 
     def prompt(self, conversation: Conversation, *, generation_prompt: bool) -> Prompt:
         return Prompt(harmony_prompt(conversation, generation_prompt=generation_prompt))
+
+    def fitted(self, conversation: Conversation) -> Conversation:
+        return replace(conversation, messages=harmony_messages(conversation.messages))
 
     def reads(self, name: str, conversation: Conversation) -> bool:
         return name in HARMONY_ARGS

@@ -2,9 +2,11 @@
 
 import json
 import queue
+import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,8 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.text import replace_surrogates
 
 RENDER_SECONDS = 3
+# A worker times each render by a signal. Where there is none, only we can, so it gets one at a time.
+_BATCH = 256 if hasattr(signal, "setitimer") else 1
 # Workers are kept for the next call, and end when this process does, since their input closes.
 _idle: "queue.SimpleQueue[subprocess.Popen[str]]" = queue.SimpleQueue()
 
@@ -23,21 +27,35 @@ class TemplateStoppedError(InputError):
 
 def render(template: str, variables: dict[str, Any]) -> str:
     """Runs a template in another process, with a time limit."""
-    return _ask_worker(template, variables)
+    return _ask_one(template, variables)
+
+
+def render_each(template: str, batch: Sequence[dict[str, Any]]) -> list[str | InputError]:
+    """As `render`, with few round trips. The time limit holds for each, and one that is stopped stops them all."""
+    results: list[str | InputError] = []
+    while len(results) < len(batch):
+        results += _ask_worker(template, batch[len(results) : len(results) + _BATCH])
+    return results
 
 
 @lru_cache(maxsize=16)
 def variables_read(template: str) -> frozenset[str]:
     """The names that a template takes from outside."""
-    return frozenset(_ask_worker(template, None).split())
+    return frozenset(_ask_one(template, None).split())
 
 
-def _ask_worker(template: str, variables: dict[str, Any] | None) -> str:
+def _ask_one(template: str, variables: dict[str, Any] | None) -> str:
+    if isinstance(result := _ask_worker(template, [variables])[0], InputError):
+        raise result
+    return result
+
+
+def _ask_worker(template: str, batch: Sequence[dict[str, Any] | None]) -> list[str | InputError]:
     worker = _take_worker()
-    watchdog = threading.Timer(RENDER_SECONDS, worker.kill)
+    watchdog = threading.Timer(RENDER_SECONDS * len(batch), worker.kill)
     watchdog.start()
     try:
-        print(json.dumps([template, variables, RENDER_SECONDS], default=str), file=worker.stdin, flush=True)
+        print(json.dumps([template, batch, RENDER_SECONDS], default=str), file=worker.stdin, flush=True)
         line = worker.stdout.readline() if worker.stdout else ""
     except OSError:
         line = ""
@@ -50,9 +68,12 @@ def _ask_worker(template: str, variables: dict[str, Any] | None) -> str:
             f"The chat template was stopped: it took over {RENDER_SECONDS} s, or too much memory."
         )
     _idle.put(worker)
-    if "error" in (reply := json.loads(line)):
-        raise InputError(f"The chat template failed: {reply['error']}")
-    return replace_surrogates(reply["text"])[0]
+    return [
+        InputError(f"The chat template failed: {reply['error']}")
+        if "error" in reply
+        else replace_surrogates(reply["text"])[0]
+        for reply in json.loads(line)
+    ]
 
 
 def _take_worker() -> "subprocess.Popen[str]":

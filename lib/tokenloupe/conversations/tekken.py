@@ -46,6 +46,11 @@ def ids_of(pieces: list[Piece], tokenizer: Tokenizer) -> list[int]:
 
 def tekken_pieces(conversation: Conversation, version: int) -> list[Piece]:
     """The whole prompt. The format has no prompt for a reply, which simply follows."""
+    return [piece for _, pieces in tekken_turns(conversation, version) for piece in pieces]
+
+
+def tekken_turns(conversation: Conversation, version: int) -> Iterator[tuple[list[Message], list[Piece]]]:
+    """The prompt a turn at a time, each with the messages that it was made of."""
     _check(conversation)
     turns = [(role, list(run)) for role, run in groupby(conversation.messages, lambda message: message["role"])]
     system = ""
@@ -55,9 +60,10 @@ def tekken_pieces(conversation: Conversation, version: int) -> list[Piece]:
         if not turns or turns[0][0] != "user":
             turns.insert(0, ("user", []))
     users = [place for place, (role, _) in enumerate(turns) if role == "user"]
-    pieces: list[Piece] = [Control("<s>")]
+    yield [], [Control("<s>")]
     call_ids: list[object] = []
     for place, (role, run) in enumerate(turns):
+        pieces: list[Piece] = []
         if role == "user":
             if conversation.tools and place == users[0 if version >= 13 else -1]:
                 pieces += _within("AVAILABLE_TOOLS", _json([_definition(tool) for tool in conversation.tools]))
@@ -72,7 +78,7 @@ def tekken_pieces(conversation: Conversation, version: int) -> list[Piece]:
         else:
             for message in _in_order(run, call_ids) if version >= 13 else run:
                 pieces += _within("TOOL_RESULTS", *_result(message, version))
-    return pieces
+        yield run, pieces
 
 
 def _check(conversation: Conversation) -> None:

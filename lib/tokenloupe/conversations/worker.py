@@ -1,4 +1,4 @@
-"""Renders chat templates for its parent: a JSON request a line in, a JSON reply a line out.
+"""Renders chat templates for its parent: a line of JSON with a batch in, a line with its replies out.
 
 Jinja's sandbox keeps a template from reaching anything. It does not bound time or memory, which this process does.
 """
@@ -55,10 +55,27 @@ def _compiled(template: str) -> jinja2.Template:
     return _environment().from_string(template)
 
 
-def _reply(line: str) -> dict[str, str]:
-    template, variables, seconds = json.loads(line)
-    if hasattr(signal, "alarm"):
-        signal.alarm(int(seconds) + 2)  # for when the parent is gone, and cannot stop us
+def _replies(line: str) -> list[dict[str, str]]:
+    """One for each set of variables, or for the first few if they give much text."""
+    template, batch, seconds = json.loads(line)
+    replies, characters = [], 0
+    for variables in batch:
+        _stop_after(seconds)
+        replies.append(reply := _reply(template, variables))
+        _stop_after(0)
+        characters += len(reply.get("text", ""))
+        if characters > 4 * len(line) + _SPARE_CHARACTERS:
+            break
+    return replies
+
+
+def _stop_after(seconds: float) -> None:
+    """The signal ends this process, whatever it is doing, and also when the parent is gone."""
+    if hasattr(signal, "setitimer"):
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+
+
+def _reply(template: str, variables: dict[str, Any] | None) -> dict[str, str]:
     try:
         if variables is None:  # a question: which does it read?
             return {"text": " ".join(jinja2.meta.find_undeclared_variables(_environment().parse(template)))}
@@ -67,10 +84,7 @@ def _reply(line: str) -> dict[str, str]:
         return {"error": f"line {error.lineno}: {error.message}"}
     except Exception as error:  # a template can raise whatever Python can
         return {"error": str(error)[:500] or type(error).__name__}
-    finally:
-        if hasattr(signal, "alarm"):
-            signal.alarm(0)
-    too_long = len(text) > 4 * len(line) + _SPARE_CHARACTERS
+    too_long = len(text) > _SPARE_CHARACTERS and len(text) > 4 * len(json.dumps(variables)) + _SPARE_CHARACTERS
     return {"error": f"it gave {len(text):,} characters"} if too_long else {"text": text}
 
 
@@ -81,4 +95,4 @@ if __name__ == "__main__":
 
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_BYTES, _MEMORY_BYTES))
     for request in sys.stdin:
-        print(json.dumps(_reply(request)), flush=True)
+        print(json.dumps(_replies(request)), flush=True)

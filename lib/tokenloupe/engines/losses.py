@@ -5,7 +5,7 @@ Only a pipeline that may drop a character for what stands around it has all its 
 """
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property, lru_cache
 
 import msgspec
@@ -107,7 +107,7 @@ class LossFinder:
             return self._unknown_is_a_loss(text) if has_unknown else self._drops(text)
         return bool(self.lossy([text], self._encoder.encode([text])))
 
-    def has_unknown(self, ids: Sequence[int]) -> bool:
+    def has_unknown(self, ids: Container[int]) -> bool:
         return self.tokenizer.unknown_id is not None and self.tokenizer.unknown_id in ids
 
     def first_loss(self, text: str) -> Loss | None:

@@ -11,13 +11,13 @@ from tokenloupe.conversations.conversation import Conversation, function_of
 from tokenloupe.conversations.masks.markers import Markers, learn_markers
 from tokenloupe.conversations.masks.outline import (
     PLACEHOLDER_START,
-    Outline,
+    ChatOutline,
     Sketch,
     UncertainMaskError,
     is_reply,
     unused_mark,
 )
-from tokenloupe.conversations.masks.replies import ReplyFinder, Stretch
+from tokenloupe.conversations.masks.replies import Passage, ReplyFinder
 from tokenloupe.conversations.prompts import ChatFormat
 from tokenloupe.conversations.sandbox import TemplateStoppedError
 from tokenloupe.core.errors import InputError
@@ -38,8 +38,8 @@ class Frame:
 
     literals: list[bytes]
     numbers: list[int]  # of the slot between each two literals; -1 for a blank
-    stretches: list[Stretch]  # in bytes of the literals alone
-    slots_before: list[tuple[int, int]]  # the start and the end of each stretch
+    passages: list[Passage]  # in bytes of the literals alone
+    slots_before: list[tuple[int, int]]  # the start and the end of each passage
     warnings: tuple[str, ...]
 
     def lengths_in(self, data: bytes, values: list[str]) -> list[int] | None:
@@ -56,13 +56,13 @@ class Frame:
             place += len(shown) + len(literal)
         return lengths if place == len(data) else None
 
-    def filled(self, lengths: list[int]) -> list[Stretch]:
-        """Its stretches, in bytes of a prompt whose slots have these sizes."""
+    def filled(self, lengths: list[int]) -> list[Passage]:
+        """Its passages, in bytes of a prompt whose slots have these sizes."""
         added = [0, *accumulate(lengths)]
         return [
-            Stretch(message, start + added[before_start], end + added[before_end], is_ended)
+            Passage(message, start + added[before_start], end + added[before_end], is_ended)
             for (message, start, end, is_ended), (before_start, before_end) in zip(
-                self.stretches, self.slots_before, strict=True
+                self.passages, self.slots_before, strict=True
             )
         ]
 
@@ -77,19 +77,19 @@ class Frames:
         self._markers: dict[str, Markers] = {}
         self._tails: dict[object, str] = {}
 
-    def locate(self, outline: Outline, text: str, data: bytes) -> tuple[list[Stretch], tuple[str, ...]]:
-        """The stretches of the real prompt `text`, in bytes, and what the template left out."""
+    def locate(self, outline: ChatOutline, text: str, data: bytes) -> tuple[list[Passage], tuple[str, ...]]:
+        """The passages of the real prompt `text`, in bytes, and what the template left out."""
         if PLACEHOLDER_START not in text and (frame := self._frame_of_shape(outline)):
             values = [outline.slots[number].value if number >= 0 else "" for number in frame.numbers]
             if (lengths := frame.lengths_in(data, values)) is not None:
                 return frame.filled(lengths), frame.warnings
         # The template changed a text in some other way. With marks around each text, it shows us how.
-        frame, shown = self._frame(Outline(outline.source, unused_mark(outline.source)))
+        frame, shown = self._frame(ChatOutline(outline.source, unused_mark(outline.source)))
         if (lengths := frame.lengths_in(data, shown)) is None:
             raise UncertainMaskError(_CHANGES_TEXT)
         return frame.filled(lengths), frame.warnings
 
-    def _frame_of_shape(self, outline: Outline) -> Frame | None:
+    def _frame_of_shape(self, outline: ChatOutline) -> Frame | None:
         if (shape := outline.shape) not in self._by_shape:
             if self._characters > _KEPT_CHARACTERS:
                 self._by_shape, self._characters = {}, 0
@@ -100,7 +100,7 @@ class Frames:
             self._characters += 4 * len(shape) + (sum(map(len, frame.literals)) if frame else 0)
         return self._by_shape[shape]
 
-    def _frame(self, outline: Outline) -> tuple[Frame, list[str]]:
+    def _frame(self, outline: ChatOutline) -> tuple[Frame, list[str]]:
         """Also what stands in each slot, if the outline has marks."""
         try:
             sketch, shown = outline.read(self._render(outline.conversation(), False))
@@ -111,7 +111,7 @@ class Frames:
                 texts = iter(shown)
                 shown = [next(texts, "") if number >= 0 else "" for number in numbers]
             markers = self._markers_for(outline.source)
-            found = ReplyFinder(outline, sketch, markers, self._render, self._tails).stretches()
+            found = ReplyFinder(outline, sketch, markers, self._render, self._tails).passages()
         except (UncertainMaskError, TemplateStoppedError):
             raise
         except InputError as error:
@@ -124,13 +124,15 @@ class Frames:
             return offsets[slots] + len(sketch.text[literal_start:place].encode()), slots
 
         edges = [(edge(each.start), edge(each.end)) for each in found]
-        stretches = [each._replace(start=a[0], end=b[0]) for each, (a, b) in zip(found, edges, strict=True)]
+        passages = [each._replace(start=a[0], end=b[0]) for each, (a, b) in zip(found, edges, strict=True)]
         literals = [each.encode() for each in sketch.literals]
-        return Frame(literals, numbers, stretches, [(a[1], b[1]) for a, b in edges], warnings), shown
+        return Frame(literals, numbers, passages, [(a[1], b[1]) for a, b in edges], warnings), shown
 
-    def _with_blanks(self, outline: Outline, sketch: Sketch, blanks: set[int]) -> tuple[Outline, Sketch, list[int]]:
+    def _with_blanks(
+        self, outline: ChatOutline, sketch: Sketch, blanks: set[int]
+    ) -> tuple[ChatOutline, Sketch, list[int]]:
         """The same text, with an empty slot where each of these messages would show if it said something."""
-        fuller = Outline(outline.source, outline.mark, blanks)
+        fuller = ChatOutline(outline.source, outline.mark, blanks)
         full = fuller.read(self._render(fuller.conversation(), False))[0]
         old_numbers = {new: old for old, new in enumerate(_real_slots(fuller))}
         numbers = [old_numbers.get(number, -1) for number in full.numbers]
@@ -160,11 +162,11 @@ class Frames:
         return self._format.prompt(conversation, generation_prompt=generation_prompt).text
 
 
-def _real_slots(outline: Outline) -> list[int]:
+def _real_slots(outline: ChatOutline) -> list[int]:
     return [number for number, slot in enumerate(outline.slots) if slot.kind != "blank"]
 
 
-def _without_an_anchor(outline: Outline, sketch: Sketch) -> set[int]:
+def _without_an_anchor(outline: ChatOutline, sketch: Sketch) -> set[int]:
     """Messages of which nothing shows, and replies that end in reasoning."""
     last_kinds = {slot.message: slot.kind for slot in (outline.slots[n] for n in sketch.numbers) if slot.kind != "id"}
     return {
@@ -183,7 +185,7 @@ def _cut_like(whole: str, pieces: list[str]) -> list[str] | None:
     return list(found.groups()) if found else None
 
 
-def _left_out(outline: Outline, sketch: Sketch) -> tuple[str, ...]:
+def _left_out(outline: ChatOutline, sketch: Sketch) -> tuple[str, ...]:
     shown = set(sketch.numbers)
     # A reply may hold the same reasoning in two fields, of which a template reads one.
     written = {(slot.message, slot.kind) for slot in map(outline.slots.__getitem__, shown)}

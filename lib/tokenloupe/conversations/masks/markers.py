@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tokenloupe.conversations.conversation import Conversation
-from tokenloupe.conversations.masks.outline import Outline, UncertainMaskError
+from tokenloupe.conversations.masks.outline import ChatOutline, UncertainMaskError
 
 Render = Callable[[Conversation, bool], str]  # with or without the prompt for a reply
 
@@ -34,7 +34,7 @@ def learn_markers(render: Render, like: Conversation) -> Markers:
     """`like` gives the tools and the template's arguments."""
 
     def literals(*messages: dict[str, Any], prompt: bool = False) -> list[str]:
-        outline = Outline(replace(like, messages=list(messages)))
+        outline = ChatOutline(replace(like, messages=list(messages)))
         sketch = outline.read(render(outline.conversation(), prompt))[0]
         if [outline.slots[number].message for number in sketch.numbers][-1:] != [len(messages) - 1]:
             raise UncertainMaskError("the template leaves out the text of a plain message")

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from tokenloupe.conversations.conversation import Conversation, Message
 from tokenloupe.conversations.cost import Chat
 from tokenloupe.conversations.masks.frames import Frames
-from tokenloupe.conversations.masks.outline import Outline, UncertainMaskError, is_reply
-from tokenloupe.conversations.masks.replies import Stretch
+from tokenloupe.conversations.masks.outline import ChatOutline, UncertainMaskError, is_reply
+from tokenloupe.conversations.masks.replies import Passage
 from tokenloupe.conversations.options import TrainOn
 from tokenloupe.conversations.prompts import Prompt, TekkenFormat
 from tokenloupe.conversations.sandbox import TemplateStoppedError
@@ -43,12 +43,12 @@ class MaskedChat:
 
 
 class _Located(NamedTuple):
-    """A prompt, with stretches of it in bytes."""
+    """A prompt, with passages of it in bytes."""
 
     prompt: Prompt
     data: bytes
-    replies: list[Stretch]  # those to train on
-    unweighted: list[Stretch]  # those of messages with `weight: 0`
+    replies: list[Passage]  # those to train on
+    unweighted: list[Passage]  # those of messages with `weight: 0`
     warnings: list[str]
 
 
@@ -150,31 +150,31 @@ class Masker:
         replies = [number for number, each in enumerate(messages) if is_reply(each)]
         first = 0 if self._train_on == "all" else prompt_messages
         wanted = {n for n in (replies[-1:] if self._train_on == "last" else replies) if n >= first} - unweighted
-        outline, warnings = Outline(conversation), list[str]()
+        outline, warnings = ChatOutline(conversation), list[str]()
         try:
             if isinstance(self._format, TekkenFormat):
-                stretches = self._tekken_stretches(conversation, wanted, unweighted)
+                passages = self._tekken_passages(conversation, wanted, unweighted)
             else:
                 if any("tool_responses" in messages[number] for number in replies):
                     raise UncertainMaskError("a reply holds tool_responses, which belong in messages of their own")
-                stretches, left_out = self._frames.locate(outline, prompt.text, data)
+                passages, left_out = self._frames.locate(outline, prompt.text, data)
                 warnings += left_out
-            if missing := wanted - {each.message for each in stretches}:
+            if missing := wanted - {each.message for each in passages}:
                 raise UncertainMaskError(f"the template leaves out message {min(missing) + 1}")
         except UncertainMaskError:
             if self._train_on != "all" or unweighted:
                 raise
-            stretches = []
+            passages = []
         if spelled := self._special_text(outline):
             effect = "becomes a real control token" if prompt.ids is None else "this format keeps as plain text"
             warnings.append(f"A message or a tool holds {quoted(spelled)}, which {effect}.")
-        trained = [each for each in stretches if each.message in wanted]
-        return _Located(prompt, data, trained, [each for each in stretches if each.message in unweighted], warnings)
+        trained = [each for each in passages if each.message in wanted]
+        return _Located(prompt, data, trained, [each for each in passages if each.message in unweighted], warnings)
 
-    def _tekken_stretches(self, conversation: Conversation, wanted: set[int], unweighted: set[int]) -> list[Stretch]:
+    def _tekken_passages(self, conversation: Conversation, wanted: set[int], unweighted: set[int]) -> list[Passage]:
         """We write this format ourselves, so there is nothing to find out."""
         numbered = [each | {"number": number} for number, each in enumerate(conversation.messages)]
-        stretches, end = [], 0
+        passages, end = [], 0
         for run, pieces in tekken_turns(
             Conversation(numbered, conversation.tools), tekken_version(self.tokenizer) or 0
         ):
@@ -185,10 +185,10 @@ class Masker:
             if len({(number in wanted, number in unweighted) for number in numbers}) > 1:
                 raise UncertainMaskError(f"the format joins message {numbers[0] + 1} with the next, to make one turn")
             is_ended = not any(each.get("prefix") for each in run)
-            stretches += [Stretch(number, start, end, is_ended or number != numbers[-1]) for number in numbers]
-        return stretches
+            passages += [Passage(number, start, end, is_ended or number != numbers[-1]) for number in numbers]
+        return passages
 
-    def _special_text(self, outline: Outline) -> str | None:
+    def _special_text(self, outline: ChatOutline) -> str | None:
         """The first that the user's data spells, apart from the tags of a reply's own reasoning."""
         texts = [slot.value for slot in outline.slots]
         texts += [str(each.get("content")) for each in outline.messages if not is_reply(each)]
@@ -212,23 +212,23 @@ class Masker:
         return ids, ends - lengths, ends
 
     def _masked(self, located: _Located, ids: IdArray, starts: Offsets, ends: Offsets) -> MaskedChat:
-        def tokens(stretch: Stretch) -> slice:
-            if stretch.start == stretch.end:
+        def tokens(passage: Passage) -> slice:
+            if passage.start == passage.end:
                 return slice(0, 0)
-            first, last = int(ends.searchsorted(stretch.start, "right")), int(starts.searchsorted(stretch.end))
-            if first < last and starts[first] < stretch.start:
+            first, last = int(ends.searchsorted(passage.start, "right")), int(starts.searchsorted(passage.end))
+            if first < last and starts[first] < passage.start:
                 first += int(self.tokenizer.vocabulary.kinds[ids[first]] == Kind.SPECIAL)
             return slice(first, last)
 
         trained = np.full(len(ids), self._train_on == "all")
-        for stretch in located.unweighted:
-            trained[tokens(stretch)] = False
+        for passage in located.unweighted:
+            trained[tokens(passage)] = False
         reply_ends, is_ended = {}, {}
-        for stretch in located.replies:
-            own = tokens(stretch)
+        for passage in located.replies:
+            own = tokens(passage)
             trained[own] = True
             if own.start < own.stop:
-                reply_ends[stretch.message], is_ended[stretch.message] = own.stop, stretch.is_ended
+                reply_ends[passage.message], is_ended[passage.message] = own.stop, passage.is_ended
         finder, warnings = self._chat.finder, located.warnings
         if located.prompt.ids is None and finder.loses(located.prompt.text, finder.has_unknown(ids)):
             warnings = [*warnings, _LOSES_TEXT]

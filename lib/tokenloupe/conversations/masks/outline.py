@@ -41,7 +41,7 @@ class Sketch:
         self.places = [end - 1 for end in accumulate(len(each) + 1 for each in literals[:-1])]
 
 
-class Outline:
+class ChatOutline:
     """With a `mark`, each text stays, between two marks, which also shows what a template makes of it.
 
     The messages in `blanks` get one more slot at their end, by which an empty message can be found.

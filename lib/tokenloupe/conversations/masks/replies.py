@@ -4,14 +4,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 from tokenloupe.conversations.masks.markers import TAG, Markers, Render, shared_start, without_reasoning
-from tokenloupe.conversations.masks.outline import Outline, Sketch, UncertainMaskError, is_reply
+from tokenloupe.conversations.masks.outline import ChatOutline, Sketch, UncertainMaskError, is_reply
 from tokenloupe.conversations.sandbox import TemplateStoppedError
 from tokenloupe.core.errors import InputError
 
 _MOST_TAILS = 2_000
 
 
-class Stretch(NamedTuple):
+class Passage(NamedTuple):
     """What one message wrote in one go. Of a reply, that is what is trained; of another message, its own text."""
 
     message: int
@@ -31,20 +31,20 @@ class ReplyFinder:
     """For one sketch. `tails` keeps what shorter conversations have shown, from one sketch to the next."""
 
     def __init__(
-        self, outline: Outline, sketch: Sketch, markers: Markers, render: Render, tails: dict[object, str]
+        self, outline: ChatOutline, sketch: Sketch, markers: Markers, render: Render, tails: dict[object, str]
     ) -> None:
         self._outline, self._sketch, self._markers, self._render, self._tails = outline, sketch, markers, render, tails
         self._messages = outline.source.messages
         self._runs = _runs(outline, sketch)
 
-    def stretches(self) -> list[Stretch]:
+    def passages(self) -> list[Passage]:
         """In characters of the sketch's text."""
-        found: list[Stretch] = []
+        found: list[Passage] = []
         places, seen = self._sketch.places, set[int]()
         for index, (message, slots) in enumerate(self._runs):
             numbers = {self._sketch.numbers[slot] for slot in slots}
             if not is_reply(self._messages[message]):
-                found.append(Stretch(message, places[slots[0]], places[slots[-1]] + 1))
+                found.append(Passage(message, places[slots[0]], places[slots[-1]] + 1))
                 continue
             if numbers & seen:
                 raise UncertainMaskError(f"the template writes message {message + 1} twice")
@@ -52,7 +52,7 @@ class ReplyFinder:
             self._check_one_turn(index)
             start = self._start(index, found[-1].end if found else 0)
             length, is_ended = self._end(index)
-            found.append(Stretch(message, start, places[slots[-1]] + 1 + length, is_ended))
+            found.append(Passage(message, start, places[slots[-1]] + 1 + length, is_ended))
         return found
 
     def _gap(self, index: int) -> tuple[int, str]:
@@ -142,7 +142,7 @@ class ReplyFinder:
                 raise UncertainMaskError(f"the template puts another turn inside message {message + 1}")
 
 
-def _runs(outline: Outline, sketch: Sketch) -> list[_Run]:
+def _runs(outline: ChatOutline, sketch: Sketch) -> list[_Run]:
     """Ids, and the names of calls after their first mention, belong to nobody: a tool's result repeats them."""
     owned, named = [], set()
     for order, number in enumerate(sketch.numbers):

@@ -22,6 +22,7 @@ from tokenloupe.engines.patterns import PATTERNS, for_tokenizers
 _CONTEXT = 16  # characters on each side of a cut that the normalizer is asked about
 PLAIN_NORMALIZERS = {"NFC", "NFD", "NFKC", "NFKD", "Lowercase", "StripAccents", "BertNormalizer"}
 _LOCAL_NORMALIZERS = PLAIN_NORMALIZERS | {"Precompiled", "Nmt", "Prepend", "Strip"}
+_LOCAL_PATTERNS = {" ", "\n", r"\n", r"\s", " +", " {2,}", r"\s+", r"[\n\r\t]", r"\s{2,}|[\n\r\t]"}
 _PATTERN_NAMES = {form: name for name, pattern in PATTERNS.items() for form in (pattern, for_tokenizers(pattern))}
 # An apostrophe may start a contraction, which some patterns keep with the word.
 _WORD_END = r"\p{L}(?!')(?=[0-9\p{P} \t\n\r+=])|[0-9](?=[\p{L}\p{P} \t\n\r])|[\p{P}\p{S}](?=[0-9 ])"
@@ -125,8 +126,8 @@ def rules_of_steps(normalizer: list[Step], pre_tokenizer: list[Step]) -> CutRule
 def is_local(normalizer: Step) -> bool:
     """Whether what the step does at a place depends only on the characters next to it."""
     if normalizer["type"] == "Replace":
-        pattern = normalizer["pattern"]
-        return pattern.get("String") in (" ", "``", "''") or pattern.get("Regex") in (" {2,}", r"\s+")
+        text, pattern = (normalizer["pattern"].get(kind, "") for kind in ("String", "Regex"))
+        return len(text) == 1 or text in ("``", "''") or pattern in _LOCAL_PATTERNS
     return normalizer["type"] in _LOCAL_NORMALIZERS
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -19,7 +20,7 @@ from tokenloupe.engines import cuts, long_texts
 from tokenloupe.engines.alignment import align
 from tokenloupe.engines.base import EngineTokenizer
 from tokenloupe.engines.fast.bert_words import Located, WordLocator
-from tokenloupe.engines.huggingface import stages
+from tokenloupe.engines.huggingface import stages, word_edges
 from tokenloupe.engines.huggingface.layout import DISGUISE, disguise, drop_merges, read_layout, restore_scores, steps
 
 _BY_WORD_BYTES = 500  # a shorter text is as quickly done whole
@@ -278,7 +279,12 @@ class HuggingFaceTokenizer(EngineTokenizer):
         normalizer, pre_tokenizer = self.stages["normalizer"], self.stages["pre_tokenizer"]
         rules, model = cuts.rules_of_steps(normalizer, pre_tokenizer), self._plain.model
         merges_plainly = self.algorithm.endswith("BPE") and not (self.continuing_prefix or self._word_suffix)
-        if merges_plainly and self.bytes_before_text == 0:
+        has_runs = merges_plainly and self.bytes_before_text == 0 and rules.runs
+        if not has_runs and all(map(cuts.is_local, normalizer)):
+            ends_in_bytes = bool(pre_tokenizer) and pre_tokenizer[-1]["type"] == "ByteLevel"
+            joins = self._joins_bytes if merges_plainly and ends_in_bytes and not model.ignore_merges else None
+            rules = cuts.CutRules((*rules.pairs, *word_edges.rules_of(pre_tokenizer, joins)))
+        if has_runs:
             return rules
         cuts_at_spaces = all(step["type"] == "Metaspace" or step.get("pattern") == _SPACE for step in pre_tokenizer)
         is_local = cuts_at_spaces and all(map(cuts.is_local, normalizer))
@@ -289,6 +295,15 @@ class HuggingFaceTokenizer(EngineTokenizer):
             mark = next((step["replacement"] for step in pre_tokenizer if step["type"] == "Metaspace"), " ")
             return cuts.CutRules((*rules.pairs, cuts.unjoined_pairs(spellings, mark, has_byte_fallback=falls_back)))
         return cuts.CutRules(rules.pairs)
+
+    def _joins_bytes(self, pair: str) -> bool:
+        """Whether a token may lie across two characters. A byte that is no token is skipped, so its neighbours meet."""
+        last, first = pair[0].encode()[-1], pair[1].encode()[0]
+        return (last, first) in self._byte_pairs or not (self._known_bytes[last] and self._known_bytes[first])
+
+    @cached_property
+    def _byte_pairs(self) -> set[tuple[int, int]]:
+        return {pair for token in self.vocabulary.token_bytes for pair in pairwise(token)}
 
     @cached_property
     def _word_locator(self) -> WordLocator:

@@ -9,6 +9,7 @@ from tokenloupe.analysis.options import CountOptions
 from tokenloupe.conversations.conversation import Conversation, texts_of
 from tokenloupe.conversations.cost import Chat, can_chat
 from tokenloupe.conversations.estimate import ESTIMATE
+from tokenloupe.conversations.examples import example_in
 from tokenloupe.conversations.prompts import has_format
 from tokenloupe.conversations.run import read_template
 from tokenloupe.conversations.template_args import parse_template_args
@@ -16,6 +17,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Document, batched, utf8_size
+from tokenloupe.documents.example_shapes import EXAMPLE
 from tokenloupe.documents.reading import Reading
 from tokenloupe.documents.records import as_text
 from tokenloupe.engines.bulk import BulkEncoder, place_of
@@ -33,27 +35,37 @@ class Measured(NamedTuple):
     is_chat: list[bool]
     sizes: list[int]  # in bytes
     lengths: list[list[int]]  # for each tokenizer
+    sides: dict[int, list[tuple[int, ...]]]  # of each pair, by index: each tokenizer's chosen and rejected lengths
+
+    def limiting(self, place: int) -> list[int]:
+        """What must fit a length limit, on that tokenizer: of a pair, its longer side."""
+        lengths = self.lengths[place]
+        if not self.sides:
+            return lengths
+        return [max(self.sides[index][place]) if index in self.sides else each for index, each in enumerate(lengths)]
 
 
 class CountedChat(NamedTuple):
-    """One conversation on one tokenizer."""
+    """One conversation, or the two of a pair, on one tokenizer."""
 
     tokens: int
     warnings: list[str]
     lossy_texts: list[str]
+    sides: tuple[int, ...] = ()  # a pair's two lengths
 
 
 class LengthMeter:
     """Counts with one tokenizer, and keeps what the user should be told."""
 
     def __init__(self, tokenizer: Tokenizer, options: CountOptions, template: str | None = None) -> None:
-        self.tokenizer, self._options, self._template = tokenizer, options, template
+        self.tokenizer, self._template = tokenizer, template
+        self.reads_examples = options.chat
         self._template_args = parse_template_args(options.template_args)
         self._encoder = BulkEncoder(tokenizer, parse_special=options.parse_special)
         self._finder = LossFinder(tokenizer, parse_special=options.parse_special)
         self._added = len(tokenizer.added_before + tokenizer.added_after)
         self.left_out = 0 if options.add_special else self._added  # of each plain document's length
-        self._documents = self._conversations = 0
+        self._documents = self._conversations = self._pairs = 0
         self._losses, self._chat_losses, self._chat_warnings = Losses(), Losses(), Counter[str]()
 
     @cached_property
@@ -72,7 +84,8 @@ class LengthMeter:
         """Without a template, it counts the messages' own text."""
         warnings, lossy = list[str](), list[str]()
         if self.chat:
-            tokens = self.chat.count(conversation, warn=warnings.extend, on_loss=lossy.append)
+            prompts_reply = False if self.reads_examples else None  # an export never asks for a reply
+            tokens = self.chat.count(conversation, prompts_reply, warn=warnings.extend, on_loss=lossy.append)
             return CountedChat(tokens, warnings, lossy)
         tokens = 0
         for text in message_texts(conversation):
@@ -80,6 +93,15 @@ class LengthMeter:
             if self._chat_finder.loses(text, self._chat_finder.has_unknown(ids)):
                 lossy.append(text)
         return CountedChat(tokens, warnings, lossy)
+
+    def count_example(self, conversations: Sequence[Conversation]) -> CountedChat:
+        """A pair costs both its conversations, each with the prompt, as an export stores them."""
+        if len(conversations) == 1:
+            return self.count_chat(conversations[0])
+        chosen, rejected = map(self.count_chat, conversations)
+        warnings = list(dict.fromkeys(chosen.warnings + rejected.warnings))
+        sides = chosen.tokens, rejected.tokens
+        return CountedChat(sum(sides), warnings, chosen.lossy_texts + rejected.lossy_texts, sides)
 
     def lengths(self, batch: Sequence[Document], chats: dict[int, CountedChat]) -> list[int]:
         """`chats` has the conversations among the documents, by index."""
@@ -90,6 +112,7 @@ class LengthMeter:
         lengths: list[int] = (encoded.lengths + self._added - self.left_out).tolist()
         for index, chat in chats.items():
             lengths[index] = chat.tokens
+            self._pairs += bool(chat.sides)
             self._chat_warnings.update(chat.warnings)
             if chat.lossy_texts:
                 self._chat_finder.note(self._chat_losses, chat.lossy_texts[0], place_of(batch[index]))
@@ -108,6 +131,11 @@ class LengthMeter:
             guess = ESTIMATE if can_chat(self.tokenizer) else _NO_TEMPLATE
             how = guess if self.is_estimate else "Each went through the chat template."
             found.append(f"{name}: {counted(self._conversations, 'conversation')}. {how}")
+        if self._pairs:
+            found.append(
+                f"{name}: {counted(self._pairs, 'pair')} among them. A pair's tokens are those of both its sides, each "
+                "with the prompt."
+            )
         for warning, conversations in self._chat_warnings.most_common(_MOST_WARNINGS):
             found.append(f"{name}, in {counted(conversations, 'conversation')}: {warning}")
         if self.left_out and self._documents:
@@ -130,12 +158,14 @@ def meters_for(tokenizers: Sequence[Tokenizer], options: CountOptions) -> list[L
 
 
 def is_chat(document: Document) -> bool:
-    return "tools" in document.fields and "messages" in document.fields
+    return EXAMPLE in document.fields or ("tools" in document.fields and "messages" in document.fields)
 
 
-def conversation_in(document: Document) -> Conversation:
-    fields = document.fields
-    return Conversation.of(fields["messages"], fields["tools"], fields.get("chat_template_kwargs"))
+def conversations_in(document: Document) -> tuple[Conversation, ...]:
+    """One, or the two of a pair."""
+    if EXAMPLE in (fields := document.fields):
+        return example_in(document).conversations
+    return (Conversation.of(fields["messages"], fields["tools"], fields.get("chat_template_kwargs")),)
 
 
 def message_texts(conversation: Conversation) -> list[str]:
@@ -144,7 +174,8 @@ def message_texts(conversation: Conversation) -> list[str]:
 
 def measure(meters: Sequence[LengthMeter], reading: Reading, kept_field: str | None = None) -> Iterator[Measured]:
     """With --skip-bad, a conversation that is malformed, or that any template refuses, is left out for all."""
-    for read in batched(reading.documents(kept_field, conversations=True), _BATCH_BYTES):
+    as_examples = any(meter.reads_examples for meter in meters)
+    for read in batched(reading.documents(kept_field, conversations=True, chat=as_examples), _BATCH_BYTES):
         batch, sizes = list[Document](), list[int]()
         chats: dict[int, list[CountedChat]] = {}
         for document in read:
@@ -160,7 +191,8 @@ def measure(meters: Sequence[LengthMeter], reading: Reading, kept_field: str | N
             meter.lengths(batch, {index: each[place] for index, each in chats.items()})
             for place, meter in enumerate(meters)
         ]
-        yield Measured(batch, [index in chats for index in range(len(batch))], sizes, lengths)
+        sides = {index: [chat.sides for chat in each] for index, each in chats.items() if each and each[0].sides}
+        yield Measured(batch, [index in chats for index in range(len(batch))], sizes, lengths, sides)
 
 
 def _count_chat(
@@ -169,8 +201,9 @@ def _count_chat(
     """Its bytes, and its count on each tokenizer. None if it is skipped."""
     _ = [meter.chat for meter in meters]  # a bad template is no fault of this record's, so it is not skipped
     try:
-        conversation = conversation_in(document)
-        return utf8_size(as_text(conversation.messages)), [meter.count_chat(conversation) for meter in meters]
+        conversations = conversations_in(document)
+        size = sum(utf8_size(as_text(each.messages)) for each in conversations)
+        return size, [meter.count_example(conversations) for meter in meters]
     except InputError as error:
         message = f"{document.source}, line {document.line}: {str(error).rstrip('.')}."
         if not reading.options.skip_bad:

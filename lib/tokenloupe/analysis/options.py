@@ -20,6 +20,7 @@ _GroupBy = Annotated[
 _PREFIX_HELP = (
     "Make the command a checker: it finds paths in PREFIX_MODEL, PREFIX_TEXT and PREFIX_IDS, and exits with 0 to agree."
 )
+_CHAT_HELP = "Read every record as a fine-tuning example, of any shape, and count what `export --chat` writes."
 _BASELINE_HELP = "Where the groups are translations of one text: the file or group that premiums are against."
 _COLUMN_HELP = "Parallel text in one table: a column that holds one language. Repeat it, or use * as in 'text_*'."
 _TABLE_HELP = (
@@ -32,6 +33,7 @@ class CountOptions(Options, frozen=True, kw_only=True):
     by: _GroupBy = None
     parse_special: ParseSpecial = False
     add_special: AddSpecial = False
+    chat: Annotated[bool, Option("Fine-tuning data", _CHAT_HELP)] = False
     template: Template = None
     template_args: TemplateArgPairs = ()
     each: Annotated[bool, Option("Each record", "List every record, with its file, line, id and tokens.")] = False

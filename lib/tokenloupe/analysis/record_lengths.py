@@ -10,10 +10,10 @@ from tokenloupe.analysis.lengths import Measured, measure, meters_for
 from tokenloupe.analysis.options import CountOptions
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
-from tokenloupe.documents.document import Document
 from tokenloupe.documents.reading import Reading
 
 RecordRow = dict[str, Any]
+_SIDES = ("chosen_tokens", "rejected_tokens")
 
 
 class RecordLengths:
@@ -22,6 +22,8 @@ class RecordLengths:
     def __init__(self, tokenizers: Sequence[Tokenizer], options: CountOptions) -> None:
         self._meters, self._options = meters_for(tokenizers, options), options
         self.columns = ["tokenizer", "source", "id", "line", "tokens", *(["group"] if options.by else [])]
+        self.columns += _SIDES if options.chat else ()
+        self._has_pairs = False
         self._least = 0 if options.over is None else options.over + 1
         self._records, self._over = 0, [0] * len(tokenizers)
 
@@ -37,6 +39,8 @@ class RecordLengths:
             for meter, over in zip(self._meters, self._over, strict=True):
                 share = f"{over:,} of {counted(self._records, 'record')} {'is' if over == 1 else 'are'}"
                 found.append(f"{meter.tokenizer.name}: {share} over {counted(limit, 'token')}.")
+        if self._has_pairs and (limit is not None or self._options.longest):
+            found.append("A pair is judged by its longer side, since a model reads each side by itself.")
         return found
 
     @property
@@ -47,37 +51,43 @@ class RecordLengths:
         by, has_group = self._options.by, False
         for batch in measure(self._meters, reading, by):
             self._records += len(batch.documents)
-            for place, lengths in enumerate(batch.lengths):
-                self._over[place] += sum(length >= self._least for length in lengths)
+            self._has_pairs = self._has_pairs or bool(batch.sides)
+            for place in range(len(self._meters)):
+                self._over[place] += sum(length >= self._least for length in batch.limiting(place))
             has_group = has_group or any(group_of(each, by) is not None for each in batch.documents)
             yield batch
         if by and self._records and not has_group:
             raise no_values_error(by)
 
     def _rows(self, batch: Measured) -> list[RecordRow]:
+        limiting = list(map(batch.limiting, range(len(self._meters))))
         return [
-            self._row(place, document, lengths[index])
-            for index, document in enumerate(batch.documents)
-            for place, lengths in enumerate(batch.lengths)
+            self._row(batch, place, index)
+            for index in range(len(batch.documents))
+            for place, lengths in enumerate(limiting)
             if lengths[index] >= self._least
         ]
 
     def _longest(self, measured: Iterator[Measured], count: int) -> Iterator[list[RecordRow]]:
         """Among equals, the earlier record comes first."""
-        kept: list[list[RecordRow]] = [[] for _ in self._meters]
-        by_tokens = itemgetter("tokens")
+        kept: list[list[tuple[int, RecordRow]]] = [[] for _ in self._meters]
+        by_length = itemgetter(0)
         for batch in measured:
-            for place, (rows, lengths) in enumerate(zip(kept, batch.lengths, strict=True)):
+            for place, rows in enumerate(kept):
+                lengths = batch.limiting(place)
                 for index in heapq.nlargest(count, range(len(lengths)), key=lengths.__getitem__):
                     if lengths[index] >= self._least:
-                        rows.append(self._row(place, batch.documents[index], lengths[index]))
+                        rows.append((lengths[index], self._row(batch, place, index)))
                 if len(rows) > 2 * count:
-                    rows[:] = heapq.nlargest(count, rows, key=by_tokens)
-        yield [row for rows in kept for row in heapq.nlargest(count, rows, key=by_tokens)]
+                    rows[:] = heapq.nlargest(count, rows, key=by_length)
+        yield [row for rows in kept for _, row in heapq.nlargest(count, rows, key=by_length)]
 
-    def _row(self, place: int, document: Document, tokens: int) -> RecordRow:
-        name = self._meters[place].tokenizer.name
+    def _row(self, batch: Measured, place: int, index: int) -> RecordRow:
+        name, document, tokens = self._meters[place].tokenizer.name, batch.documents[index], batch.lengths[place][index]
         row = {"tokenizer": name, "source": document.source, "id": document.id, "line": document.line, "tokens": tokens}
         if self._options.by:
             row["group"] = group_of(document, self._options.by)
+        if self._options.chat:
+            sides = batch.sides[index][place] if index in batch.sides else (None, None)
+            row |= zip(_SIDES, sides, strict=True)
         return row

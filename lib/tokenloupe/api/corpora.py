@@ -34,6 +34,7 @@ def count(
     longest: int | None = None,
     parse_special: bool = False,
     add_special: bool = False,
+    chat: bool = False,
     template: PathLike | None = None,
     template_args: Mapping[str, object] | None = None,
     text_field: str | Sequence[str] | None = None,
@@ -53,6 +54,7 @@ def count(
 
     `each`, `over` and `longest` give a row for each record instead: all, those over so many tokens, or the longest.
     Records of messages count as chats. `template` is a chat template or its file, and `template_args` its variables.
+    `chat=True` reads fine-tuning data of any shape, such as ShareGPT, Alpaca or preference pairs.
     """
     options = CountOptions.of(
         by=by,
@@ -61,6 +63,7 @@ def count(
         longest=longest,
         parse_special=parse_special,
         add_special=add_special,
+        chat=chat,
         template=template,
         template_args=spell_template_args(template_args),
     )

@@ -9,7 +9,7 @@ from tokenloupe.core.progress import no_progress
 
 
 def run(specs: Specs, inputs: GivenInputs, options: CountOptions, as_json: Json = False) -> None:
-    """Count documents, bytes and tokens, with percentiles of length. Records of messages count as chats."""
+    """Count documents, bytes and tokens, with percentiles of length. --chat reads fine-tuning data."""
     (_list_records if options.lists_records else _give_totals)(specs, inputs, options, as_json)
 
 

@@ -48,6 +48,9 @@ def _cells(row: RecordRow) -> dict[str, str]:
         "Line": str(row["line"]),  # as an editor takes it
         "Id": _on_one_line(row["id"]) if has_own_id else "–",
     }
+    if "chosen_tokens" in row:
+        sides = row["chosen_tokens"], row["rejected_tokens"]
+        cells["Chosen + rejected"] = "–" if None in sides else " + ".join(f"{side:,}" for side in sides)
     if "group" in row:
         cells["Group"] = _on_one_line(row["group"] or "(none)")
     return cells

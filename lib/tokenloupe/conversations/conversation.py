@@ -11,6 +11,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.text import replace_surrogates
 
 Message = dict[str, Any]
+_CONTENT = (str, list, type(None))
 _NULLS_DROPPED = (
     "Null arguments or defaults were read as absent, since Arrow fills absent fields with null. "
     "To keep them, store arguments and tools as JSON strings."
@@ -29,6 +30,8 @@ class Conversation:
     @classmethod
     def of(cls, messages: Any, tools: Any = None, template_args: Any = None) -> "Conversation":
         """From fields as data sets store them: filled with nulls, or with JSON inside strings."""
+        if not tools and not template_args and _are_plain(messages):
+            return cls(list(messages))
         given = {"messages": messages, "tools": tools or [], "template_args": template_args or {}}
         try:
             record, guessed = without_filler(given)
@@ -48,9 +51,9 @@ class Conversation:
         for number, message in enumerate(self.messages, 1):
             if not isinstance(message, dict) or not isinstance(message.get("role"), str):
                 raise InputError(f'Message {number} has no "role". Each needs a role, and usually a "content".')
-            if not isinstance(message.get("content"), str | list | None):
+            if not isinstance(message.get("content"), _CONTENT):
                 raise InputError(f"The content of message {number} is neither text nor a list of parts.")
-            if not _are_objects(message.get("tool_calls")):
+            if "tool_calls" in message and not _are_objects(message["tool_calls"]):
                 raise InputError(f'The "tool_calls" of message {number} must be a list of calls, each an object.')
         if not _are_objects(self.tools):
             raise InputError("The tools must be a list of definitions.")
@@ -67,6 +70,18 @@ class Conversation:
     @property
     def awaits_reply(self) -> bool:
         return bool(self.messages[-1]["role"] != "assistant")
+
+
+def _are_plain(messages: Any) -> bool:
+    """Whether each has only a role and a text, as most do, so that there is nothing to unpack."""
+    if type(messages) is not list:
+        return False
+    for message in messages:
+        if not (type(message) is dict and len(message) == 2 and type(message.get("content")) is str):
+            return False
+        if type(message.get("role")) is not str:
+            return False
+    return True
 
 
 def _are_objects(value: object) -> bool:

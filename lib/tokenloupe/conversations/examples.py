@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tokenloupe.conversations.conversation import Conversation, Message, texts_of
+from tokenloupe.conversations.conversation import Conversation, Message, parse_json, texts_of
 from tokenloupe.conversations.pairs import shared_messages, split_texts
 from tokenloupe.conversations.turns import decoded, spells_turns, standard_tools, standard_turns
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents.document import Document
-from tokenloupe.documents.example_shapes import EXAMPLE, Parts, are_turns, is_one_example, listed, parts_of
+from tokenloupe.documents.example_shapes import EXAMPLE, PLACE, Parts, are_turns, is_one_example, listed, parts_of
 
 _DECODED = "A string that spells out messages was read as those messages."
 
@@ -32,7 +32,16 @@ def example_in(document: Document) -> TrainingExample:
     """Of a document that was read with `chat`. An error says what is malformed, and the caller adds where."""
     if EXAMPLE not in document.fields:
         raise InputError("It is plain text, and --chat needs records of conversations.")
-    return _ExampleReader(document.fields[EXAMPLE]).example()
+    parts = document.fields[EXAMPLE]
+    try:
+        return _ExampleReader(parts).example()
+    except InputError as error:
+        raise InputError(f"{parts.get(PLACE, '')}{error}") from None
+
+
+def parse_example(text: str, name: str) -> TrainingExample:
+    """From the JSON of one record. Errors call the text `name`."""
+    return as_example(parse_json(text, name), name)
 
 
 def as_example(value: Any, name: str) -> TrainingExample:
@@ -57,8 +66,10 @@ class _ExampleReader:
 
     def example(self) -> TrainingExample:
         parts = self._parts
-        if "label" in parts and str(parts["label"]).lower() == "false":
-            raise InputError("Its label is false, which marks a reply to avoid, and not one to train on.")
+        if "label" in parts and (label := str(parts["label"]).lower()) != "true":
+            if label == "false":
+                raise InputError("Its label is false, which marks a reply to avoid, and not one to train on.")
+            self.guesses.append("A label that is neither true nor false was left out, and its reply was kept.")
         if "chosen" in parts:
             prompt, *replies = self._pair()
         elif "messages" in parts:

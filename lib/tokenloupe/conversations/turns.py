@@ -21,7 +21,9 @@ _CALLERS = ("function_call", "tool_call")
 _WEIGHTS = ("weight", "train", "training", "loss")  # OpenAI's name, axolotl's two, and ms-swift's
 _PARTIAL_WEIGHTS = ("train_detail", "training_detail", "loss_scale")
 _UNUSUAL = frozenset(("from", "value", "function_call", *_WEIGHTS, *_PARTIAL_WEIGHTS))
-_STARTS_AS_TURNS = re.compile(r"""\s*(\[\s*)?\{\s*["'](role|content|from|value)["']\s*:""")
+_STARTS_AS_TURNS = re.compile(r"""\s*(\[\s*)?\{\s*["'](role|content|from|value|messages|tools|tool_calls)["']\s*:""")
+_KNOWN_SPEAKER = re.compile(r"""["'](role|from)["']\s*:\s*["'](system|user|assistant|human|gpt|function_call)["']""")
+_HAS_CONTENT = re.compile(r"""["'](content|value|tool_calls)["']\s*:""")
 
 
 def decoded(value: Any, name: str) -> Any:
@@ -39,9 +41,7 @@ def decoded(value: Any, name: str) -> Any:
 
 def spells_turns(text: str) -> bool:
     """Whether a string is messages written out, and not a message's text."""
-    if not _STARTS_AS_TURNS.match(text):
-        return False
-    return all(re.search(rf"""["']({names})["']\s*:""", text) for names in ("role|from", "content|value|tool_calls"))
+    return bool(_STARTS_AS_TURNS.match(text) and _KNOWN_SPEAKER.search(text) and _HAS_CONTENT.search(text))
 
 
 def standard_turns(turns: Any, name: str, guesses: list[str]) -> list[Message]:
@@ -50,18 +50,25 @@ def standard_turns(turns: Any, name: str, guesses: list[str]) -> list[Message]:
         raise InputError(f'{name} must be a list of messages, such as [{{"role": "user", "content": "Hi"}}].')
     messages = []
     for number, turn in enumerate(turns, 1):
-        is_usual = (
-            type(turn) is dict
-            and type(turn.get("content")) is str
-            and type(role := turn.get("role")) is str
-            and role in _ROLES
-            and _UNUSUAL.isdisjoint(turn)
-        )
         try:
-            messages.append(turn if is_usual else _standard(turn, guesses))
+            messages.append(_usual(turn) or _standard(turn, guesses))
         except InputError as error:
             raise InputError(f"{name}, message {number}: {error}") from None
     return messages
+
+
+def _usual(turn: Any) -> Message | None:
+    """The quick way, for a turn that has only a common role and a text."""
+    if type(turn) is not dict:
+        return None
+    if len(turn) > 2:
+        turn = {name: value for name, value in turn.items() if value is not None}
+    if len(turn) == 2:
+        if type(turn.get("content")) is str and turn.get("role") in ("user", "assistant", "system"):
+            return turn  # type: ignore[no-any-return]
+        if type(turn.get("value")) is str and turn.get("from") in ("human", "gpt"):
+            return {"role": _OTHER_NAMES[turn["from"]], "content": turn["value"]}
+    return None
 
 
 def _standard(turn: Any, guesses: list[str]) -> Message:

@@ -2,7 +2,7 @@
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.documents.document import Bad
-from tokenloupe.documents.example_shapes import Parts, Shape, listed, parts_of
+from tokenloupe.documents.example_shapes import PLACE, Parts, Shape, listed, parts_of
 from tokenloupe.documents.fields import folded
 from tokenloupe.documents.source import OpenFile
 
@@ -18,24 +18,25 @@ class ExampleFinder:
         options = source.options
         self._accounted_for = {folded(name) for name in ("id", options.id_field or "", *options.keep_fields)}
         self._shapes: set[str] = set()
-        self._unread = 0
+        self._unread = self._line = self._on_line = 0
 
-    def parts(self, record: object) -> Parts | Bad:
+    def parts(self, record: object, line: int) -> Parts | Bad:
+        self._line, self._on_line = line, (self._on_line + 1 if line == self._line else 1)
+        place = f"Record {self._on_line:,} of that line. " if self._on_line > 1 else ""  # JSON without line ends
         if isinstance(record, Bad):
             return record
         try:
             parts, shape = parts_of(record, self._source.options.text_field)
         except InputError as error:
-            return Bad(str(error))
+            return Bad(f"{place}{error}")
         if shape is not self._last:
             self._last = shape
             self._note(shape)
-        return parts
+        return parts | {PLACE: place} if place else parts
 
     def _note(self, shape: Shape) -> None:
         if shape.name not in self._shapes:
-            fields = f", from {listed(field for _, field in shape.fields)}" if shape.fields else ""
-            self._source.note(f"{'some records were ' if self._shapes else ''}read as {shape.name}{fields}.")
+            self._source.note(f"{'some records were ' if self._shapes else ''}read as {shape.name}.")
             self._shapes.add(shape.name)
         if self._unread < _MOST_NOTED and (new := [n for n in shape.unread if folded(n) not in self._accounted_for]):
             self._source.note(f"these fields are no part of the conversations, and were left out: {listed(new)}.")

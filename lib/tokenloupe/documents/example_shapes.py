@@ -3,6 +3,7 @@
 Only the names of fields are judged here. `conversations/examples.py` reads what they hold.
 """
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -10,9 +11,10 @@ from typing import Any, NamedTuple
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents.fields import field_names, folded, lookup
-from tokenloupe.documents.options import TextField
+from tokenloupe.documents.options import ReadOptions, TextField
 
 EXAMPLE = "training example"  # the key, in a Document's fields, of its parts
+PLACE = "place"  # among the parts, where a line holds several records: which of them this is
 
 Parts = dict[str, Any]  # a record's values, under the names of `_NAMES`
 
@@ -60,6 +62,11 @@ def part_of(name: str) -> str | None:
     return _PART_OF.get(folded(name))
 
 
+def header_names(options: ReadOptions) -> TextField:
+    """The names by which a table's header row is known."""
+    return options.text_field or (MAIN_FIELDS if options.chat else None)
+
+
 def are_turns(value: Any) -> bool:
     """A list of messages, in OpenAI's spelling or ShareGPT's."""
     first = value[0] if isinstance(value, list) and value else None
@@ -82,14 +89,14 @@ def parts_of(record: Any, wanted: TextField = None) -> tuple[Parts, Shape]:
         return {"messages": record}, Shape("lists of messages", (), ())
     if not isinstance(record, dict):
         raise InputError(f"The record is {quoted(str(record), 40)}, which has no fields. {_SHAPES}")
-    filled = tuple([name for name, value in record.items() if value or value is False])
+    filled = tuple([name for name, value in record.items() if value or value == 0])
     if names := field_names(wanted):
         name = next((name for name in names if lookup(record, name) is not None), None)
         if name is None:
             raise InputError(f"The field {' or '.join(map(quoted, names))} is missing or null.")
         shape = _named_shape(filled, name)
         return {part: lookup(record, field) for part, field in shape.fields}, shape
-    empty = tuple([name for name, value in record.items() if value == ""]) if len(filled) < len(record) else ()
+    empty = tuple([name for name, value in record.items() if value in ("", [])]) if len(filled) < len(record) else ()
     shape = _shape(filled, empty)
     return {part: record[field] for part, field in shape.fields}, shape
 
@@ -100,11 +107,34 @@ def looks_like_examples(names: Iterable[str]) -> bool:
     return {"chosen", "rejected"} <= parts or ("reply" in parts and not parts.isdisjoint(_PROMPTS))
 
 
+def hints_at_examples(sample: list[dict[str, Any]]) -> bool:
+    """Whether the first records of a file look like fine-tuning data. Parquet's unread columns are null here."""
+    for record in sample:
+        if looks_like_examples(record) or {"from", "value"} <= record.keys():
+            return True
+        for value in (value for name, value in record.items() if part_of(name) == "messages"):
+            if value is None or are_turns(value) or (isinstance(value, str) and re.match(r"\s*\[\s*\{", value)):
+                return True
+    return False
+
+
+def has_more_than_messages(sample: list[dict[str, Any]]) -> bool:
+    """Whether records of `messages` hold something that only --chat puts into the conversation."""
+    more = {"system", "systemprompt", "functions", "chosen", "rejected", "completion"}
+    for record in sample:
+        turns = record["messages"] if isinstance(record.get("messages"), list) else []
+        if not more.isdisjoint(map(folded, record)):
+            return True
+        if any(isinstance(turn, dict) and (turn.get("function_call") or turn.get("from")) for turn in turns):
+            return True
+    return False
+
+
 @lru_cache(maxsize=256)
 def _named_shape(filled: tuple[str, ...], name: str) -> Shape:
     others = [each for each in filled if folded(each) not in (folded(name), folded(name.partition(".")[0]))]
     found = _by_part(others) | {"messages": [name]}
-    return _made("conversations", found, ("messages", *_BESIDE), others)
+    return _made(f"the messages of {quoted(name)}", found, ("messages", *_BESIDE), others)
 
 
 @lru_cache(maxsize=256)
@@ -112,14 +142,16 @@ def _shape(filled: tuple[str, ...], empty: tuple[str, ...]) -> Shape:
     found, blank = _by_part(filled), _by_part(empty)
     if "chosen" in found or "rejected" in found:
         found = {part: blank[part][:1] for part in ("chosen", "rejected") if part in blank} | found
-        if "chosen" in found and "rejected" in found:
-            return _pair_shape(found, filled)
-        if "messages" not in found and "reply" not in found:
+        if "chosen" not in found or "rejected" not in found:
             raise InputError(f"A pair needs both `chosen` and `rejected`. The record has {listed(filled)}.")
+        return _pair_shape(found, filled)
     if "messages" in found:
         # A reply beside the messages is read too, to see that it is only a copy.
         copy = ("reply",) if len(found.get("reply", ())) == 1 else ()
-        return _made("conversations", found, ("messages", *copy, *_BESIDE, *_kto(found)), filled)
+        name = "OpenAI messages" if folded(found["messages"][0]) == "messages" else "ShareGPT conversations"
+        return _made(name, found, ("messages", *copy, *_BESIDE, *_kto(found)), filled)
+    if "messages" in blank and "reply" not in found:
+        raise InputError(f"The field {listed(blank['messages'])} is empty, and should be a list of messages.")
     if "reply" not in found and "reply" in blank and not found.keys().isdisjoint(_PROMPTS):
         found["reply"] = blank["reply"][:1]
     prompt = _prompt_parts(found) or [part for part in _PROMPTS if part in blank][:1]

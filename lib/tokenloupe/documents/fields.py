@@ -99,7 +99,9 @@ def holds_only_references(sample: Sequence[dict[str, Any]], name: str) -> bool:
     return any(not _LABEL.fullmatch(value) and not _REFERENCE.fullmatch(value) for value in others)
 
 
-def choose_text_field(sample: Sequence[dict[str, Any]], wanted: TextField, id_field: str, source: str) -> str:
+def choose_text_field(
+    sample: Sequence[dict[str, Any]], wanted: TextField, id_field: str, source: str, hint: str = ""
+) -> str:
     """The last one asked for that is there; else `text`; else the only one with a usual name, or that holds words."""
     names = field_names(wanted)
     for name in names:
@@ -136,8 +138,6 @@ def choose_text_field(sample: Sequence[dict[str, Any]], wanted: TextField, id_fi
         ):
             if len(matches) == 1:
                 return matches[0]
-    is_chat = not wanted and "messages.0.role" in lengths
-    chats = " It holds conversations, which only `count` and `chat` put through a chat template." if is_chat else ""
     missing = " or ".join(map(quoted, names))
     problem = f"{source} has no text field {missing}." if wanted else f"Which field of {source} is the text?"
     shown = ", ".join(map(quoted, candidates[:_NAMES_SHOWN])) + (" …" if len(candidates) > _NAMES_SHOWN else "")
@@ -145,5 +145,5 @@ def choose_text_field(sample: Sequence[dict[str, Any]], wanted: TextField, id_fi
     if wanted and candidates:
         advice += f" {SEVERAL_FIELDS_ADVICE}"
     raise UnclearTextFieldError(
-        f"{problem}{chats} {advice} --input-format text takes the whole file as it is.", candidates
+        f"{f'{problem} {hint}'.rstrip()} {advice} --input-format text takes the whole file as it is.", candidates
     )

@@ -39,9 +39,12 @@ class Reading:
     def warnings(self) -> list[str]:
         return list(filter(None, [self.report.skipped_summary, self._left_out]))
 
-    def documents(self, *keep_fields: str | None, conversations: bool = False) -> Iterator[Document]:
+    def documents(
+        self, *keep_fields: str | None, conversations: bool = False, chat: bool = False
+    ) -> Iterator[Document]:
         kept = tuple(filter(None, keep_fields))
-        options = msgspec.structs.replace(self.options, keep_fields=kept, conversations=conversations)
+        chat = chat or self.options.chat
+        options = msgspec.structs.replace(self.options, keep_fields=kept, conversations=conversations, chat=chat)
         shown, total, characters = -1, self.size, 0
         for document in read_inputs(self.files, options, self.report):
             characters += len(document.text)

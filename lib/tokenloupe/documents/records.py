@@ -11,12 +11,13 @@ from tokenloupe.core.wording import quoted
 from tokenloupe.documents import limits
 from tokenloupe.documents.document import Bad, Document
 from tokenloupe.documents.example_records import ExampleFinder
-from tokenloupe.documents.example_shapes import EXAMPLE
+from tokenloupe.documents.example_shapes import EXAMPLE, are_turns, has_more_than_messages, hints_at_examples
 from tokenloupe.documents.fields import choose_text_field, field_names, folded, holds_only_references, lookup
 from tokenloupe.documents.source import OpenFile
 
 SAMPLE_RECORDS = 50
 BESIDE_MESSAGES = ("tools", "chat_template_kwargs")  # the other fields of a conversation
+_CHAT_HINT = "If it holds conversations or other fine-tuning data, `count` and `export` read them whole with --chat."
 
 Records = Iterator[tuple[int, Any]]  # each with its line; a record is a dict, a bare string or `Bad`
 
@@ -49,8 +50,13 @@ def choose_fields(sample: list[dict[str, Any]], source: OpenFile) -> tuple[str, 
     wanted = field_names(options.text_field)
     first_present = next((name for name in wanted if lookup(sample[0], name) is not None), None)
     if is_chat and (first_present == "messages" or not (wanted or "text" in sample[0])):
+        if has_more_than_messages(sample):
+            source.note("only its messages and tools were read, as they are. --chat reads all of a fine-tuning record.")
         return "messages", id_field
-    text_field = choose_text_field(sample, options.text_field, id_field, source.name)
+    hint = _CHAT_HINT if hints_at_examples(sample) else ""
+    text_field = choose_text_field(sample, options.text_field, id_field, source.name, hint)
+    if hint:
+        source.note(f"only {quoted(text_field)} was read, as plain text. {hint}")
     if not options.text_field and folded(text_field) != "text":
         source.note(f"the text was taken from {quoted(text_field)}. --text-field chooses another field.")
     elif not options.text_field and holds_only_references(sample, text_field):
@@ -94,7 +100,7 @@ def to_documents(
             text = record
         chat: dict[str, Any] | None = None
         if finder:
-            if isinstance(parts := finder.parts(record), Bad):
+            if isinstance(parts := finder.parts(record, line), Bad):
                 text = record = parts
             else:
                 chat, text = {EXAMPLE: parts}, as_text(parts)
@@ -139,6 +145,8 @@ def _take_sample(records: Records) -> tuple[list[dict[str, Any]], Records]:
 def _fault(record: Any, text: Any, chosen: tuple[str, str] | None) -> str:
     if isinstance(record, Bad):
         return record.cause
+    if are_turns(text):
+        return f"it holds a list of messages, and not a text. {_CHAT_HINT}"
     found = "missing or null" if text is None else f"{quoted(as_text(text), 40)}, which is not a string"
     return (
         f"the field {quoted(chosen[0])} is {found}." if chosen and type(record) is dict else f"the record is {found}."

@@ -8,6 +8,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.documents import spool
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import NotTextError
+from tokenloupe.documents.example_shapes import header_names, looks_like_examples
 from tokenloupe.documents.fields import names_text
 from tokenloupe.documents.formats import markup
 from tokenloupe.documents.formats.names import content_suffix, named_format
@@ -16,7 +17,9 @@ from tokenloupe.documents.source import OpenFile
 
 # The other formats have modules of their own names.
 _MODULES = {"jsonl": "json_files", "json": "json_files", "csv": "delimited", "tsv": "delimited"}
+_STARTS_AS_JSON = re.compile(rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"')
 _RECORD_LINES = re.compile(rb'\{"[^\n]*\}\r?\n\{"')
+_WITH_RECORDS = ("rows", "jsonl", "json", "csv", "tsv", "xlsx", "parquet", "arrow")
 _BINARY = ("xlsx", "parquet", "pdf", "docx", "epub")
 
 
@@ -24,6 +27,14 @@ def read(source: OpenFile) -> Iterator[Document]:
     options = source.options
     are_rows = source.file.kind == "objects" or source.head.startswith(spool.SIGNATURE)
     name = "rows" if are_rows else format_of(source)
+    if options.chat and name not in _WITH_RECORDS:
+        if source.file.listed:  # such as a README beside the data
+            source.note("passed over, because --chat needs records, and this has none.")
+            return iter(())
+        raise InputError(
+            f"{source.name} was taken for {name}, but --chat needs records, as in JSON, JSON Lines, Parquet or CSV. "
+            "--input-format names its format."
+        )
     if name != "text" and (options.per != "file" or (options.separator and name not in ("csv", "tsv"))):
         source.note(f"--per and --separator cut only plain text, and this was read as {name}.")
     documents: Iterator[Document] = import_module(f"{__package__}.{_MODULES.get(name, name)}").read(source)
@@ -44,6 +55,8 @@ def format_of(source: OpenFile) -> str:
 
 def _detect(source: OpenFile) -> InputFormat:
     """By content where that is certain, then by name, then by the first line."""
+    if source.options.chat and not source.file.listed and _STARTS_AS_JSON.match(source.head):
+        return "jsonl" if named_format(source.name) == "jsonl" else "json"
     if source.file.kind == "text":
         return "text"
     named = named_format(source.name)
@@ -59,12 +72,14 @@ def _detect(source: OpenFile) -> InputFormat:
     if wanted or (not content_suffix(source.name) and not source.options.separator and source.options.per == "file"):
         start = source.head_text[:65536].lstrip()
         keys = re.findall(r'"([^"\\\n]{1,200})"\s*:', start) if re.match(r'(\[\s*)?\{\s*"', start) else []
-        if keys and (wanted or any(names_text(key, None) for key in keys)):
+        if keys and (wanted or source.options.chat or any(names_text(key, None) for key in keys)):
             source.note("read as JSON records. --input-format text takes it as it is.")
             return "json"
         cells = re.split(r"[,;\t|]", re.split(r"[\r\n]", start, maxsplit=1)[0])
-        if wanted and any(names_text(cell.strip('" '), wanted) for cell in cells):
+        if (named_by := header_names(source.options)) and any(names_text(cell.strip('" '), named_by) for cell in cells):
             return "csv"
+        if looks_like_examples(keys) or {"from", "value"} <= set(keys):
+            source.note("read as plain text, though it looks like fine-tuning data, which --chat reads.")
         if wanted:
             source.note("read as plain text, which has no fields. --input-format names another format.")
     elif source.options.per == "file" and _RECORD_LINES.match(source.head):

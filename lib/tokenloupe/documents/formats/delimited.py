@@ -15,6 +15,7 @@ from typing import Any
 from tokenloupe.core.errors import InputError
 from tokenloupe.documents import limits
 from tokenloupe.documents.document import Bad, Document
+from tokenloupe.documents.example_shapes import header_names
 from tokenloupe.documents.formats.names import named_format
 from tokenloupe.documents.formats.tables import SAMPLE_ROWS, Rows, is_blank, named_header, table_records
 from tokenloupe.documents.records import to_documents
@@ -109,7 +110,7 @@ def _dialect(source: OpenFile) -> Dialect:
     dialects: list[Dialect] = [{"delimiter": each, "quoting": quoting} for each in delimiters]
     found = max(dialects, key=lambda each: _fit(source, each))
     rows = _sample(source, found)
-    header = rows[named_header(rows, source.options.text_field) or 0] if rows else []
+    header = rows[named_header(rows, header_names(source.options)) or 0] if rows else []
     if len(header) > 1 and all(cell.startswith(" ") for cell in header[1:]):
         found["skipinitialspace"] = True  # typed by hand, as `id, text`
     if found["delimiter"] == "\t" and not source.options.quoting and _quotes_are_plain(source):
@@ -127,7 +128,7 @@ def _fit(source: OpenFile, dialect: Dialect) -> tuple[bool, bool, float]:
     """A separator fits if it brings out the text column's name, and gives rows as wide as the header."""
     if not (rows := _sample(source, dialect)):
         return False, False, 0
-    place = None if source.options.no_header else named_header(rows, source.options.text_field)
+    place = None if source.options.no_header else named_header(rows, header_names(source.options))
     table = rows[place or 0 :]
     width = len(table[0] if place is not None else table[len(table) // 2])
     share = sum(len(cells) == width for cells in table) / len(table)

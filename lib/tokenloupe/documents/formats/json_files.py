@@ -14,6 +14,8 @@ _OTHER_LAYOUT = re.compile(r'\s*(\[\s*[{"]|\{[ \t]*[\r\n]\s*")')
 
 def read(source: OpenFile) -> Iterator[Document]:
     called_lines = (source.options.format or named_format(source.name)) == "jsonl"
+    if source.options.chat and json_lines.holds_lists_of_messages(source):
+        return json_lines.read(source)
     if (called_lines and not _OTHER_LAYOUT.match(source.head_text)) or json_lines.holds_lines(source):
         return json_lines.read(source)
     return json_values.read(source)

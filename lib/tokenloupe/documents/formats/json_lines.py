@@ -9,6 +9,7 @@ import msgspec
 
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents.document import Bad, Document
+from tokenloupe.documents.example_shapes import is_one_example
 from tokenloupe.documents.limits import TOO_DEEP
 from tokenloupe.documents.records import Records, to_documents
 from tokenloupe.documents.source import OpenFile
@@ -28,6 +29,12 @@ def holds_lines(source: OpenFile) -> bool:
         return False
     whole = [isinstance(_parse_slowly(line.encode(), source, count=False), dict) for line in lines[:2]]
     return whole[0] or (whole[1] and not lines[0].startswith("["))
+
+
+def holds_lists_of_messages(source: OpenFile) -> bool:
+    """Whether the first line is a whole conversation. Read by lines, a broken one does not end the file."""
+    first = _parse_slowly(re.split(r"[\r\n]", source.head_text.strip(), maxsplit=1)[0].encode(), source, count=False)
+    return isinstance(first, list) and is_one_example(first)
 
 
 def parse_lines(lines: Iterable[bytes], source: OpenFile, first_line: int = 1) -> Records:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
+from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents import spool
 from tokenloupe.documents.document import Bad, Document
@@ -20,6 +21,8 @@ def read(source: OpenFile) -> Iterator[Document]:
     if (first := next(rows, None)) is None:
         return iter(())
     if isinstance(first.value, Document):
+        if source.options.chat:
+            raise InputError("A Document is plain text, and --chat needs records of conversations.")
         return _checked_documents(chain([first], rows), source)
     labels: dict[int, str] = {}
     return to_documents(_records(chain([first], rows), labels), source, unit="row", labels=labels)

@@ -8,6 +8,7 @@ from statistics import median
 
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Bad
+from tokenloupe.documents.example_shapes import header_names
 from tokenloupe.documents.fields import field_names, folded, names_text
 from tokenloupe.documents.options import TextField
 from tokenloupe.documents.records import Records
@@ -58,7 +59,7 @@ def _find_header(rows: Sequence[Sequence[str]], source: OpenFile) -> tuple[int, 
     """Where the table starts, and whether that row is a header. A note states each guess."""
     if source.options.no_header:
         return 0, False
-    named = named_header(rows, source.options.text_field)
+    named = named_header(rows, header_names(source.options))
     place = _first_full_row(rows) if named is None else named
     has_header = named is not None or _is_header(rows[place], rows[place + 1 :])
     if place:

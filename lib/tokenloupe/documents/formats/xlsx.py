@@ -14,6 +14,7 @@ from openpyxl.cell.read_only import ReadOnlyCell
 
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents.document import Document
+from tokenloupe.documents.example_shapes import header_names
 from tokenloupe.documents.formats.office import office_file
 from tokenloupe.documents.formats.tables import SAMPLE_ROWS, is_blank, named_header, table_records
 from tokenloupe.documents.records import as_text, to_documents
@@ -51,7 +52,7 @@ def _sheets_to_read(sheets: list[Any], rows: Callable[[Any], _Filled], source: O
     samples = {sheet: [cells for _, cells in islice(rows(sheet), SAMPLE_ROWS)] for sheet in sheets}
     filled = [sheet for sheet in sheets if samples[sheet]]
     visible = [sheet for sheet in filled if sheet.sheet_state == "visible"] or filled
-    named = [sheet for sheet in visible if named_header(samples[sheet], source.options.text_field) is not None]
+    named = [sheet for sheet in visible if named_header(samples[sheet], header_names(source.options)) is not None]
     chosen = visible if source.options.no_header else named or visible
     if len(filled) > 1:
         titles = ", ".join(quoted(sheet.title) for sheet in chosen)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -165,9 +165,15 @@ def _describe(
         engine=" and ".join(sorted({result.engine for _, result in results})),
         tokenizer=task.tokenizer,
         inputs=[InputRecord(file.name, file.size) for file in files],
-        reading=msgspec.json.decode(msgspec.json.encode(task.reading)),
+        reading=_as_recorded(task.reading),
         options=msgspec.to_builtins(task.options),
         skipped=skipped,
         notes=notes,
         shards=shards,
     )
+
+
+def _as_recorded(reading: ReadOptions) -> dict[str, Any]:
+    """Without `chat` where it is off, so that an export of plain text keeps the manifest that it always had."""
+    recorded: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(reading))
+    return {name: value for name, value in recorded.items() if name != "chat" or value}

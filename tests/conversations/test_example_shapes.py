@@ -175,7 +175,7 @@ def test_calls_and_tools_take_one_form(record):
         ({"prompt": Q, "completion": B, "label": False}, "a reply to avoid"),
         ({"prompt": [ASK], "completion": [ASK, GOOD]}, "repeats its prompt"),
         ({"prompt": Q, "chosen": A}, "needs both"),
-        ({"prompt": Q, "chosen": A, "completion": A, "rejected": []}, "needs both"),
+        ({"prompt": Q, "chosen": A, "completion": A, "rejected": []}, "rejected reply must be a list"),
         ({"messages": [ASK, GOOD], "chosen": [GOOD], "rejected": None}, "needs both"),
         ({"chosen": A, "rejected": B}, "no prompt"),
         ({"chosen": [GOOD], "rejected": [POOR]}, "no prompt"),

@@ -143,7 +143,7 @@ def open_shards(
     """Open a shard or a folder of them, ours or another tool's, as a sequence of documents.
 
     shards = open_shards("shards")
-    len(shards), shards[3], shards.text(3), shards.verify().problems
+    len(shards), shards[3], shards.text(3), shards.trained(3), shards.verify().problems
     """
     options = ShardsOptions.of(format=format, dtype=dtype, eos_id=eos_id)
     if not isinstance(path, str | os.PathLike):

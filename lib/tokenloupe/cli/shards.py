@@ -10,6 +10,7 @@ from tokenloupe.shards.options import ShardsOptions
 
 if TYPE_CHECKING:
     from tokenloupe.shards.shard_set import Excerpt, ShardSet
+    from tokenloupe.shards.verify import Verdict
 
 
 def run(
@@ -36,17 +37,18 @@ def run(
     )
     entries = dataset.entries  # reads the indexes, which shows their damage
     excerpt = dataset.entry(document) if document is not None else None if offset is None else dataset.at(offset)
+    rejected = dataset.rejected.entry(document) if dataset.rejected is not None and document is not None else None
     with progress_bar() as show:
         verdict = (
             verify(dataset, lambda *done: show("Verifying", *done)) if check else Verdict(visible_problems(dataset))
         )
     if as_json:
-        print_json(report(dataset, verdict, excerpt))
+        print_json(report(dataset, verdict, excerpt, rejected))
     else:
         if excerpt:
-            _print_excerpt(dataset, excerpt)
+            _print_excerpt(dataset, excerpt, rejected)
         else:
-            _print_overview(dataset, entries)
+            _print_overview(dataset, entries, verdict)
         if check and verdict.ok:
             print("No problems found.")
         for problem in verdict.problems:
@@ -57,18 +59,23 @@ def run(
         raise Exit(1)
 
 
-def _print_overview(dataset: "ShardSet", entries: int | None) -> None:
+def _print_overview(dataset: "ShardSet", entries: int | None, verdict: "Verdict") -> None:
     from tokenloupe.cli.output import print_table
     from tokenloupe.core.wording import counted
-    from tokenloupe.shards.report import shard_facts
+    from tokenloupe.shards.report import shard_facts, trained_tokens
 
     print_table(["Shard", "Format", "Type", "Bytes", "Tokens"], [list(row.values()) for row in shard_facts(dataset)])
     print(counted(dataset.tokens, "token") + ("" if entries is None else f" in {counted(entries, 'document')}"))
+    if dataset.has_masks:
+        trained = trained_tokens(dataset, verdict)
+        share = "--verify counts them" if trained is None else f"{trained:,} ({trained / max(dataset.tokens, 1):.1%})"
+        print(f"Trained tokens: {share}")
+    if dataset.rejected is not None:
+        print(f"These are the chosen side of pairs. The rejected side has {counted(dataset.rejected.tokens, 'token')}.")
 
 
-def _print_excerpt(dataset: "ShardSet", excerpt: "Excerpt") -> None:
+def _print_excerpt(dataset: "ShardSet", excerpt: "Excerpt", rejected: "Excerpt | None") -> None:
     from tokenloupe.cli.output import harmless
-    from tokenloupe.cli.token_view import print_split
 
     facts = [f"Offset {excerpt.offset:,} in {dataset.name_of(excerpt.shard)}"]
     facts += [] if excerpt.entry is None else [f"document {excerpt.entry:,}"]
@@ -77,7 +84,19 @@ def _print_excerpt(dataset: "ShardSet", excerpt: "Excerpt") -> None:
     if len(excerpt.ids) < excerpt.length:
         facts.append(f"the first {len(excerpt.ids):,} of {excerpt.length:,} tokens")
     print(harmless(", ".join(facts)))
+    if rejected:
+        print("Chosen:")
+    _print_tokens(dataset, excerpt)
+    if rejected:
+        print("Rejected:")
+        _print_tokens(dataset, rejected)
+
+
+def _print_tokens(dataset: "ShardSet", excerpt: "Excerpt") -> None:
+    from tokenloupe.cli.token_view import print_split
+    from tokenloupe.core.display import bracketed_ids
+
     if dataset.tokenizer:
-        print_split(dataset.tokenizer.split_ids(excerpt.ids))
+        print_split(dataset.tokenizer.split_ids(excerpt.ids), trained=excerpt.trained)
     else:
-        print(*excerpt.ids.tolist(), "\nGive -t SPEC to see the text.")
+        print(bracketed_ids(excerpt.ids, excerpt.trained), "\nGive -t SPEC to see the text.")

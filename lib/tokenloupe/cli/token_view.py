@@ -49,11 +49,11 @@ def print_tokens(
         out.print(legend, style="dim", soft_wrap=True)
 
 
-def print_split(split: Split, *, show_ids: bool = False) -> None:
+def print_split(split: Split, *, show_ids: bool = False, trained: NDArray[np.bool_] | None = None) -> None:
     out = console()
     heading = f"{split.tokenizer.name}: {counted(len(split), 'token')}, {split.bytes_per_token:.2f} bytes per token"
     out.print(harmless(heading), style="bold", soft_wrap=True)
-    print_tokens(split)
+    print_tokens(split, trained=trained)
     if show_ids:
         out.print(" ".join(map(str, split.ids.tolist())), soft_wrap=True)
     for warning in split.warnings:

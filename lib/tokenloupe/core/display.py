@@ -2,10 +2,11 @@
 
 import html
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tokenloupe.core.vocabulary import Kind
 from tokenloupe.core.wording import counted
@@ -110,6 +111,15 @@ def side_by_side(panels: Sequence[str]) -> str:
 def role_at(run: Run, turns: Sequence[tuple[str, int, int]]) -> str | None:
     """The role whose own text the run holds some of. Each turn is a role, a start and an end."""
     return next((role for role, start, end in turns if start < run.end and run.start < end), None)
+
+
+def bracketed_ids(ids: NDArray[np.integer], trained: NDArray[np.bool_] | None) -> str:
+    """Bare ids, for when there is no tokenizer. With a loss mask, the trained ones stand in brackets."""
+    if trained is None:
+        return " ".join(map(str, ids.tolist()))
+    stretches = groupby(zip(ids.tolist(), trained.tolist(), strict=True), lambda token: token[1])
+    texts = ((" ".join(str(token_id) for token_id, _ in tokens), is_trained) for is_trained, tokens in stretches)
+    return " ".join(f"⟦{text}⟧" if is_trained else text for text, is_trained in texts) + "\n⟦In brackets⟧: trained on."
 
 
 def _tint(place: int) -> str:

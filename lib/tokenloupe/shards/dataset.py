@@ -28,6 +28,7 @@ class Shards(ShardSet):
         len(shards), shards[3], shards.text(3), shards.origin(3).line
 
     A document that an export cut into windows, or packed, is put together again without overlap or padding.
+    For fine-tuning data, `shards.trained(3)` is its loss mask, and `shards.rejected` holds the other side of pairs.
     """
 
     def __len__(self) -> int:
@@ -57,6 +58,15 @@ class Shards(ShardSet):
         if self.tokenizer is None:
             raise InputError(f"{self.path} has no manifest to name its tokenizer. Open it with one to see the text.")
         return self.tokenizer.decode(self[number])
+
+    def trained(self, number: SupportsIndex) -> NDArray[np.bool_]:
+        """For each of a document's ids, whether it is trained on."""
+        if not self.has_masks:
+            raise InputError(f"{self.path} has no loss masks: no labels column, and no mask or loss files.")
+        for shard in self.shards:
+            if problems := shard.mask_file and shard.mask_file.problems(shard.tokens):
+                raise InputError(f"The masks in {self.path} cannot be read: {problems[0]}.")
+        return self._index.read_mask(self._checked(number))
 
     def origin(self, number: SupportsIndex) -> Origin | None:
         """A document's `id`, and the `source` and `line` that it came from. None if the shards do not say."""

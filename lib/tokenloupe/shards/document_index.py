@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from tokenloupe.core.vocabulary import Kind
 from tokenloupe.shards import origins
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import Manifest
-from tokenloupe.shards.shard import Shard
+from tokenloupe.shards.shard import Shard, StoredIds
 from tokenloupe.shards.shard_set import ShardSet
 
 Numbers = NDArray[np.int64]
@@ -35,6 +35,9 @@ class DocumentIndex:
 
     def read(self, number: int) -> Numbers:
         return self._joined(number, self._read)
+
+    def read_mask(self, number: int) -> NDArray[np.bool_]:
+        return self._joined(number, partial(self._read, is_mask=True)).astype(bool)
 
     def read_many(self, numbers: Iterable[int]) -> Iterator[Numbers]:
         """Reads ahead, since opening a shard takes far longer than copying a document out of it."""
@@ -61,11 +64,11 @@ class DocumentIndex:
     def _shard_starts(self) -> Numbers:
         return _starts(self.dataset.shards)
 
-    def _read(self, start: int, end: int) -> Numbers:
-        starts, parts = self._shard_starts, [np.empty(0, np.int64)]
+    def _read(self, start: int, end: int, *, is_mask: bool = False) -> Numbers:
+        starts, parts = self._shard_starts, list[StoredIds]([np.empty(0, np.int64)])
         for place in range(starts.searchsorted(start, "right") - 1, starts[:-1].searchsorted(end)):
-            offset = int(starts[place])
-            parts.append(self.dataset.shards[place].read(max(start - offset, 0), end - offset))
+            offset, shard = int(starts[place]), self.dataset.shards[place]
+            parts.append((shard.read_mask if is_mask else shard.read)(max(start - offset, 0), end - offset))
         return np.concatenate(parts, dtype=np.int64, casting="unsafe")
 
     def _joined(self, number: int, read: Callable[[int, int], Numbers]) -> Numbers:
@@ -113,7 +116,7 @@ def _require_whole(dataset: ShardSet) -> None:
     for shard in dataset.shards:
         if not (record := dataset.records.get(shard.path)):
             problems += [f"{dataset.name_of(shard.path)}: {problem}" for problem in shard.damage]
-        elif (shard.size, shard.tokens) != (record.bytes, record.tokens):
+        elif shard.size != record.bytes or (shard.tokens != record.tokens and shard.format != "parquet"):
             problems.append(f"{record.path} has another size or dtype than the manifest says")
     if problems:
         raise _untold(dataset, f"{problems[0].rstrip('.')}. Verify the shards to see all that is wrong")

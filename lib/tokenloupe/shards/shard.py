@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.shards import origins
+from tokenloupe.shards.masks.files import MaskFile
+from tokenloupe.shards.masks.rows import BATCH_TOKENS, Flags, MaskedRows
 
 BLOCK_TOKENS = 1 << 22
 _NUMPY_MAGIC = b"\x93NUMPY"
@@ -24,6 +26,8 @@ class Shard:
     format: str
     separator: int | None = None  # where there is no index, documents are found by this id
     separator_leads = False
+    mask_file: MaskFile | None = None
+    rejected: "Shard | None" = None  # of preference pairs, the same rows with the other reply
 
     def __init__(self, path: Path, dtype: str | None = None) -> None:
         """`dtype` is what the user or a manifest says."""
@@ -62,6 +66,32 @@ class Shard:
     def blocks(self) -> Iterator[tuple[int, StoredIds]]:
         for start in range(0, self.tokens, BLOCK_TOKENS):
             yield start, self.read(start, start + BLOCK_TOKENS)
+
+    @property
+    def has_mask(self) -> bool:
+        return self.mask_file is not None
+
+    def read_mask(self, start: int, end: int) -> Flags:
+        """Which of these tokens are trained on: all of them, if there is no mask."""
+        end = max(start, min(end, self.tokens))
+        return self.mask_file.read(start, end) if self.mask_file else np.ones(end - start, bool)
+
+    def masked_rows(self) -> Iterator[MaskedRows]:
+        """All of it, in batches of a bounded size."""
+        indexed = self.has_index and self.ends is not None
+        edges = np.append(0, self.ends) if indexed and self.ends is not None else np.array([0, self.tokens])
+        row = 0
+        while row < len(edges) - 1:
+            last = int(edges.searchsorted(edges[row] + BATCH_TOKENS, "right")) - 1
+            start, end = int(edges[row]), int(edges[max(last, row + 1)])
+            if indexed and last > row:
+                yield MaskedRows(row, edges[row : last + 1] - start, self.read(start, end), self.read_mask(start, end))
+            else:
+                for offset in range(start, end, BATCH_TOKENS):
+                    stop = min(offset + BATCH_TOKENS, end)
+                    ids, trained = self.read(offset, stop), self.read_mask(offset, stop)
+                    yield MaskedRows(row if indexed else offset, np.array([0, len(ids)]), ids, trained, whole=False)
+            row = max(last, row + 1)
 
     @property
     def damage(self) -> list[str]:

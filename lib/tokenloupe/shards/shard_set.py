@@ -5,17 +5,22 @@ An entry is what a shard's index lists: a document, unless an export cut it into
 
 import os
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.shards.finding import DATA_FOR_INDEX, data_file, find_files, listed_files
 from tokenloupe.shards.formats import FORMATS, SUFFIXES, named_format
 from tokenloupe.shards.manifest import NAME, WORK_FOLDER, Manifest, ShardRecord, inside, read_manifest
+from tokenloupe.shards.masks.files import MaskFile
+from tokenloupe.shards.masks.rows import Flags
 from tokenloupe.shards.origins import Origin, apart_from
 from tokenloupe.shards.shard import Shard, StoredIds
 from tokenloupe.workspace.guards import Guard, allow_all
@@ -24,7 +29,6 @@ from tokenloupe.workspace.paths import usable
 DTYPES = ("uint8", "uint16", "uint32", "uint64", "int32", "int64")
 MAX_EXCERPT_TOKENS = 1_000_000
 _QUICK_SCAN_TOKENS = 200_000_000
-_DATA_FOR_INDEX = {index: each.writer.suffix for each in FORMATS.values() for index in each.index_suffixes}
 _ANY_SUFFIX = f"{', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}"
 
 
@@ -38,10 +42,13 @@ class Excerpt:
     ids: StoredIds
     length: int  # of the whole entry, which `ids` may only begin
     origin: Origin | None
+    trained: Flags | None = None  # for each of the ids, where there is a mask
 
 
 class ShardSet:
     """Opens shards, damaged or not, and reads them by entry or by offset."""
+
+    is_rejected_side = False
 
     def __init__(
         self,
@@ -55,7 +62,7 @@ class ShardSet:
     ) -> None:
         """The options are for shards with no manifest, and override one. `guard` sees each path, and may raise."""
         guard(given := Path(path).expanduser())
-        self.path, self.problems, self._given_tokenizer = _data_file(usable(given)), list[str](), tokenizer
+        self.path, self.problems, self._given_tokenizer = data_file(usable(given)), list[str](), tokenizer
         self.guard = guard
         guard(self.path)
         if dtype not in (None, *DTYPES):
@@ -74,10 +81,12 @@ class ShardSet:
         marks = [*self.manifest.after[-1:], *self.manifest.before] if self.manifest else [own_eos]
         self.eos_id: int | None = eos_id if eos_id is not None else next(iter(marks), None)
         self.shards: list[Shard] = []
-        for file in list(self.records) or _shard_files(self.path):
-            for each in (file, *(file.with_suffix(suffix) for suffix in _DATA_FOR_INDEX), apart_from(file)):
+        found = listed_files(self.records, self.folder) if self.records else find_files(self.path, guard)
+        self.unpaired_masks = found.unpaired_masks
+        for file, mask in found.shards.items():
+            for each in (file, *(file.with_suffix(suffix) for suffix in DATA_FOR_INDEX), apart_from(file)):
                 guard(inside(self.folder, self.name_of(each)) if self.manifest and file != self.folder else each)
-            self._add(file, format, dtype)
+            self._add(file, mask, format, dtype)
         if not (self.shards or self.problems):
             unfinished = " An export here is unfinished; run it again." if (self.path / WORK_FOLDER).exists() else ""
             raise InputError(f"{path} holds no shards ({_ANY_SUFFIX}).{unfinished}")
@@ -95,7 +104,7 @@ class ShardSet:
                     return records
         return {}
 
-    def _add(self, file: Path, format: str | None, dtype: str | None) -> None:
+    def _add(self, file: Path, mask: Path | None, format: str | None, dtype: str | None) -> None:
         if not file.is_file():
             self.problems.append(f"{self.name_of(file)}: it is in the manifest, but missing")
             return
@@ -113,6 +122,12 @@ class ShardSet:
         except OSError as error:
             raise InputError(f"{file} cannot be opened: {error.strerror}.") from None
         shard.separator = self.eos_id
+        if mask:
+            self.guard(mask)
+            if mask.is_file():
+                shard.mask_file = MaskFile(mask)
+            else:
+                self.problems.append(f"{self.name_of(mask)}: it is in the manifest, but missing")
         self.shards.append(shard)
 
     def name_of(self, path: Path) -> str:
@@ -198,7 +213,8 @@ class ShardSet:
                     if len(self._ends(later)) > 1:
                         break
                 ids = self.read(start + first, min(length, MAX_EXCERPT_TOKENS))
-                return Excerpt(shard.path, number, start + first, ids, length, shard.origin(first))
+                trained = self.read_mask(start + first, len(ids))
+                return Excerpt(shard.path, number, start + first, ids, length, shard.origin(first), trained)
             seen, start = seen + len(ends) - continues, start + shard.tokens
         raise InputError(f"There is no document {number}: they are numbered from 0 to {seen - 1}.")
 
@@ -206,14 +222,15 @@ class ShardSet:
         """Tokens from an offset on. `locate` also finds their entry, which reads the indexes so far."""
         shard, own = self.shard_at(offset)
         ids, earlier = self.read(offset, count), self.shards[: self.shards.index(shard)]
+        trained = self.read_mask(offset, count)
         if not locate or not all(
             (each.has_index or each.tokens <= _QUICK_SCAN_TOKENS) and each.ends is not None
             for each in (*earlier, shard)
         ):
-            return Excerpt(shard.path, None, offset, ids, len(ids), None)
+            return Excerpt(shard.path, None, offset, ids, len(ids), None, trained)
         number = sum(self._count(each) or 0 for each in earlier) - self._continues(shard)
         number += int(self._ends(shard).searchsorted(own, "right"))
-        return Excerpt(shard.path, number, offset, ids, len(ids), shard.origin(own))
+        return Excerpt(shard.path, number, offset, ids, len(ids), shard.origin(own), trained)
 
     def read(self, offset: int, count: int) -> NDArray[np.int64]:
         parts = [np.empty(0, np.int64)]
@@ -223,30 +240,43 @@ class ShardSet:
             offset -= shard.tokens
         return np.concatenate(parts)
 
+    def read_mask(self, offset: int, count: int) -> Flags | None:
+        """Which of the tokens that `read` gives are trained on. None if there are no masks."""
+        if not self.has_masks:
+            return None
+        parts = [np.empty(0, bool)]
+        for shard in self.shards:
+            if offset < shard.tokens and offset + count > 0:
+                parts.append(shard.read_mask(max(offset, 0), offset + count))
+            offset -= shard.tokens
+        return np.concatenate(parts)
+
+    @property
+    def has_masks(self) -> bool:
+        """Whether the shards say which tokens are trained on."""
+        return any(shard.has_mask for shard in self.shards)
+
+    @cached_property
+    def rejected(self) -> Self | None:
+        """For preference pairs, the same documents with their rejected replies in place of the chosen ones."""
+        sides = [shard.rejected for shard in self.shards if shard.rejected]
+        if not sides or len(sides) < len(self.shards):
+            return None
+        other = copy(self)
+        other.shards, other.is_rejected_side = sides, True
+        vars(other).pop("_index", None)
+        return other
+
+    def first_entry(self, shard: Shard) -> int | None:
+        """The number of a shard's first entry. None unless it and those before it have indexes."""
+        earlier = self.shards[: self.shards.index(shard)]
+        if not all(each.has_index and each.ends is not None for each in (*earlier, shard)):
+            return None
+        return sum(self._count(each) or 0 for each in earlier) - self._continues(shard)
+
     def _ends(self, shard: Shard) -> NDArray[np.int64]:
         if shard.ends is None:
             raise InputError(
                 f"{shard.path} has no usable index. Give its tokenizer or its EOS id, or browse by offset."
             )
         return shard.ends
-
-
-def _data_file(path: Path) -> Path:
-    """People also point at an index, at the manifest, or at the prefix that a shard and its index share."""
-    for index, data in _DATA_FOR_INDEX.items():
-        if path.name.endswith(index):
-            return path.with_name(path.name.removesuffix(index) + data)
-    if path.name == NAME:
-        return path.parent
-    if not path.exists():
-        for index, data in _DATA_FOR_INDEX.items():
-            if Path(f"{path}{index}").is_file() and Path(f"{path}{data}").is_file():
-                return Path(f"{path}{data}")
-    return path
-
-
-def _shard_files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    found = [file for pattern in ("[!.]*", "[!.]*/[!.]*") for file in path.glob(pattern)]
-    return sorted(file for file in found if file.suffix in SUFFIXES and file.is_file())

@@ -11,6 +11,7 @@ from tokenloupe.core.vocabulary import MAX_ID
 from tokenloupe.core.wording import counted
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import WORK_FOLDER, file_hash, inside
+from tokenloupe.shards.mask_audit import MaskAudit, MaskFinding
 from tokenloupe.shards.shard import Shard
 from tokenloupe.shards.shard_set import ShardSet
 
@@ -25,6 +26,8 @@ class Verdict:
     problems: list[str] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
     frequencies: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64), repr=False)  # by id
+    trained_tokens: int | None = None  # where there are masks. Of pairs, on the chosen side
+    mask_findings: list[MaskFinding] = field(default_factory=list)  # each is among the problems too
 
     @property
     def ok(self) -> bool:
@@ -33,13 +36,17 @@ class Verdict:
 
 def visible_problems(dataset: ShardSet) -> list[str]:
     """What has shown so far, without reading the ids."""
-    found = list(dataset.problems)
+    found, has_masks = list(dataset.problems), dataset.has_masks
     for shard in dataset.shards:
         record = dataset.records.get(shard.path)
         own = list(shard.problems) if shard.tokens else ["it holds no tokens"]
         if record and record.bytes != shard.size:
             fault = "it is truncated" if shard.size < record.bytes else "it has grown"
             own.append(f"{fault}: it has {shard.size:,} bytes, and the manifest says {record.bytes:,}")
+        if shard.mask_file:
+            own += shard.mask_file.problems(shard.tokens)
+        elif has_masks and not shard.has_mask and not record:
+            own.append("it has no mask, though other shards here do")
         found += [f"{dataset.name_of(shard.path)}: {problem}" for problem in own]
     return found
 
@@ -59,13 +66,24 @@ def verify(dataset: ShardSet, progress: Callable[[int, int], object] = lambda do
         nonlocal done
         progress(done := done + tokens, dataset.tokens)
 
+    audit = MaskAudit(dataset, tokenizer) if dataset.has_masks else None
     for shard in dataset.shards:
         try:
             scan = _Scan(shard, dataset.eos_id, highest, advance)
+            if shard.rejected:
+                other = _Scan(shard.rejected, dataset.eos_id, highest, lambda tokens: None)
+                scan.problems += [f"on the rejected side, {problem}" for problem in other.problems]
+            is_masked = audit is not None and audit.check(shard)
         except InputError as error:
             verdict.problems.append(str(error))
             continue
-        found = [*scan.problems, *_marker_problems(dataset, shard, scan), *_hash_problems(dataset, shard)]
+        # Conversations end as their template has it, and padding may be the EOS. The masks' checks cover both.
+        is_chat = is_masked or bool(dataset.manifest and dataset.manifest.options.get("chat"))
+        found = [
+            *scan.problems,
+            *([] if is_chat else _marker_problems(dataset, shard, scan)),
+            *_hash_problems(dataset, shard),
+        ]
         if tokenizer and vocabulary:
             if len(gaps := np.setdiff1d(np.flatnonzero(scan.counts), vocabulary.ids, assume_unique=True)):
                 found.append(f"ids out of range: {gaps[0]} is not in {tokenizer.name}")
@@ -78,6 +96,13 @@ def verify(dataset: ShardSet, progress: Callable[[int, int], object] = lambda do
         verdict.frequencies = _added(verdict.frequencies, scan.counts)
 
     verdict.problems = visible_problems(dataset) + verdict.problems + _total_problems(dataset)
+    if audit:
+        verdict.trained_tokens, verdict.mask_findings = audit.trained_tokens, audit.findings
+        verdict.problems += map(str, audit.findings)
+        verdict.not_checked += audit.not_checked
+    verdict.not_checked += [
+        f"{dataset.name_of(mask)}, a mask that matches no shard." for mask in dataset.unpaired_masks
+    ]
     if not dataset.manifest:
         verdict.not_checked.append("Hashes, because there is no manifest.")
     if not tokenizer:

@@ -1,7 +1,8 @@
 """Parquet, as MaxText reads it: a list<int32> column, one row a sequence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from copy import copy
 from functools import lru_cache
 from typing import Any
 
@@ -12,10 +13,13 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.shards.columns import LOSS_MASK, PAIR_PART, POSITIONS, SEGMENT_IDS, Column, Columns, TokenSequence
 from tokenloupe.shards.formats.base import ShardFormat
 from tokenloupe.shards.formats.parquet_columns import stored_columns, stored_count
+from tokenloupe.shards.masks.layout import Layout, find_layouts, flattened
+from tokenloupe.shards.masks.rows import BATCH_TOKENS, Flags, MaskedRows
 from tokenloupe.shards.shard import Shard, StoredIds
 from tokenloupe.shards.writer import ShardWriter
 
 COLUMN = "input_ids"
+_BATCH_ROWS = 4096
 # A compressed size is known only afterwards, so rows still to be written count at these bounds, for each column.
 _TOKEN_BYTES, _ROW_BYTES, _GROUP_BYTES, _FOOTER_BYTES = 4.25, 8, 256, 384
 
@@ -81,72 +85,111 @@ class ParquetShard(Shard):
         import pyarrow.parquet as pq
 
         with self._errors(), pq.ParquetFile(self.path) as file:
-            self._metadata = metadata = file.metadata
-            fields, leaves = file.schema_arrow, [file.schema.column(i).path for i in range(len(file.schema))]
+            self._metadata, fields = file.metadata, file.schema_arrow
+            self._leaves = [file.schema.column(i).path for i in range(len(file.schema))]
             names = fields.names  # decoded here, where a failure is caught
         lists = {
             name: field.type.value_type
             for name, field in zip(names, fields, strict=True)
-            if hasattr(field.type, "value_field") and pa.types.is_integer(field.type.value_type)
+            if hasattr(field.type, "value_field")
         }
-        self._column = next((name for name in (COLUMN, "ids", "tokens", *lists) if name in lists), None)
-        if self._column is None:
+        integers = [name for name, kind in lists.items() if pa.types.is_integer(kind)]
+        layouts = find_layouts(integers, [name for name, kind in lists.items() if pa.types.is_boolean(kind)])
+        if not layouts:
             raise InputError(f"{self.path} has no column that holds lists of integers, so it is not a token shard.")
-        self._packed = SEGMENT_IDS.name in lists
-        self.dtype = np.dtype(str(lists[self._column]))
-        leaf = next(place for place, path in enumerate(leaves) if path.startswith(f"{self._column}."))
+        self._packed = SEGMENT_IDS.name in integers
+        self.dtype = np.dtype(str(lists[layouts[0].ids]))
+        if len(layouts) > 1:
+            rejected = copy(self)
+            rejected._use(layouts[1])
+            self.rejected = rejected
+        self._use(layouts[0])
+
+    def _use(self, layout: Layout) -> None:
+        self._layout = layout
+        leaves = [
+            next(place for place, path in enumerate(self._leaves) if path.startswith(f"{name}."))
+            for name in layout.id_columns
+        ]
         # An empty row counts as one value here; `_read_index` corrects that.
-        counts = [metadata.row_group(group).column(leaf).num_values for group in range(metadata.num_row_groups)]
-        self._set_groups(counts)
+        groups = map(self._metadata.row_group, range(self._metadata.num_row_groups))
+        self._set_groups([sum(group.column(leaf).num_values for leaf in leaves) for group in groups])
 
     def _set_groups(self, counts: list[int]) -> None:
         self._group_starts = np.cumsum([0, *counts])
         self.tokens = int(self._group_starts[-1])
 
-    def _group(self, group: int, column: str | None = None) -> Any:
+    def _batches(self, columns: list[str], groups: Iterable[int] | None = None) -> Iterator[Any]:
+        """A few rows at a time, since other tools may put a whole data set in one row group."""
         import pyarrow.parquet as pq
 
-        with self._errors(), pq.ParquetFile(self.path, metadata=self._metadata) as file:
-            return file.read_row_group(group, [column or self._column]).column(0).combine_chunks()
+        settings = {"metadata": self._metadata, "buffer_size": 1 << 20, "pre_buffer": False}
+        with self._errors(), pq.ParquetFile(self.path, **settings) as file:
+            for group in range(self._metadata.num_row_groups) if groups is None else groups:
+                tokens = int(self._group_starts[group + 1] - self._group_starts[group])
+                rows = self._metadata.row_group(group).num_rows * BATCH_TOKENS // max(tokens, 1)
+                yield from file.iter_batches(min(max(rows, 1), _BATCH_ROWS), [group], columns, use_threads=False)
 
-    def _group_ids(self, group: int) -> StoredIds:
-        ids: StoredIds = self._group(group).flatten().fill_null(0).to_numpy()
-        return ids
+    def _group_values(self, group: int, is_mask: bool) -> NDArray[Any]:
+        layout = self._layout
+        if is_mask:
+            parts = [layout.read_rows(batch).trained for batch in self._batches(layout.columns, [group])]
+        else:
+            parts = [layout.read_ids(batch)[0] for batch in self._batches(layout.id_columns, [group])]
+        return np.concatenate([np.empty(0, bool if is_mask else self.dtype), *parts])
 
-    def read(self, start: int, end: int) -> StoredIds:
+    def _read(self, start: int, end: int, *, is_mask: bool) -> NDArray[Any]:
         first = int(self._group_starts.searchsorted(start, "right")) - 1
         last = min(int(self._group_starts.searchsorted(end)), len(self._group_starts) - 1)
-        parts = [np.empty(0, self.dtype)]
+        parts = [np.empty(0, bool if is_mask else self.dtype)]
         for group in range(first, last):
             offset = self._group_starts[group]
-            parts.append(_recent_group_ids(self, group)[max(start - offset, 0) : end - offset])
+            parts.append(_recent_group_values(self, group, is_mask)[max(start - offset, 0) : end - offset])
         return np.concatenate(parts)
+
+    def read(self, start: int, end: int) -> StoredIds:
+        return self._read(start, end, is_mask=False)
+
+    @property
+    def has_mask(self) -> bool:
+        return self._layout.has_mask
+
+    def read_mask(self, start: int, end: int) -> Flags:
+        return self._read(start, end, is_mask=True)
+
+    def masked_rows(self) -> Iterator[MaskedRows]:
+        first = 0
+        for batch in self._batches(self._layout.columns):
+            yield self._layout.read_rows(batch, first)
+            first += len(batch)
 
     def row_fills(self) -> NDArray[np.int64] | None:
         if not self._packed:
             return None
         fills = [np.empty(0, np.int64)]
-        for group in range(len(self._group_starts) - 1):
-            rows = self._group(group, SEGMENT_IDS.name)
-            used = np.append(0, np.cumsum(rows.flatten().fill_null(0).to_numpy() != 0))
-            fills.append(np.diff(used[rows.offsets.to_numpy()]))
+        for batch in self._batches([SEGMENT_IDS.name]):
+            segments, lengths = flattened(batch[0])
+            fills.append(np.diff(np.append(0, np.cumsum(segments != 0))[np.append(0, np.cumsum(lengths))]))
         return np.concatenate(fills)
 
     def blocks(self) -> Iterator[tuple[int, StoredIds]]:
-        for group, start in enumerate(self._group_starts[:-1].tolist()):
-            yield start, self._group_ids(group)
+        start = 0
+        for batch in self._batches(self._layout.id_columns):
+            yield start, (ids := self._layout.read_ids(batch)[0])
+            start += len(ids)
 
     def _read_index(self) -> NDArray[np.int64]:
-        import pyarrow.compute as pc
-
-        groups = map(self._group, range(len(self._group_starts) - 1))
-        lengths = [pc.list_value_length(rows).fill_null(0).to_numpy() for rows in groups]
+        layout, none = self._layout, np.empty(0, np.int64)
+        lengths = [
+            np.concatenate([none, *(layout.read_ids(batch)[1] for batch in self._batches(layout.id_columns, [group]))])
+            for group in range(self._metadata.num_row_groups)
+        ]
         self._set_groups([int(each.sum()) for each in lengths])
-        return np.cumsum(np.concatenate([np.empty(0, np.int64), *lengths]))
+        return np.cumsum(np.concatenate([none, *lengths]))
 
 
 # Neighbouring documents share a row group, and unpacking one is slow. For all shards together, to bound the memory.
-_recent_group_ids = lru_cache(maxsize=2)(ParquetShard._group_ids)
+_recent_group_values = lru_cache(maxsize=4)(ParquetShard._group_values)
 
 FORMAT = ShardFormat(
     "parquet",

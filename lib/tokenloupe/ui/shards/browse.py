@@ -1,10 +1,15 @@
 """Looking at a dataset's tokens, by document or by offset."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import streamlit as st
 
+from tokenloupe.core.display import bracketed_ids
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import counted
+from tokenloupe.shards.masks.rows import Flags
+from tokenloupe.shards.shard import StoredIds
 from tokenloupe.ui.parts import messages, page
 from tokenloupe.ui.shards.opened import Opened
 from tokenloupe.ui.viewer import id_view
@@ -48,16 +53,39 @@ def show(opened: Opened) -> None:
         return
     try:
         ids = dataset.read(offset, min(count, id_view.MOST_TOKENS))
+        trained = dataset.read_mask(offset, len(ids))
+        rejected = dataset.rejected.entry(number) if dataset.rejected is not None and way != "Offset" else None
         with place:
             _whereabouts(opened, offset, about)
     except InputError as error:
         messages.error(str(error))
         return
-    if opened.tokenizer:
+    if rejected is None:
         stretches = _documents(opened, offset, count) if way == "Offset" else []
-        id_view.show(opened.tokenizer, ids, stretches, key="shards-view", height=360, offset=offset)
+        _draw(opened, ids, trained, offset, stretches)
+        return
+    left, right = st.columns(2)
+    with left:
+        _draw(opened, ids, trained, offset, side="Chosen")
+    with right:
+        _draw(opened, rejected.ids, rejected.trained, rejected.offset, side="Rejected")
+
+
+def _draw(
+    opened: Opened,
+    ids: StoredIds,
+    trained: Flags | None,
+    offset: int,
+    stretches: Sequence[id_view.Stretch] = (),
+    side: str = "",
+) -> None:
+    if side:
+        st.html(f"<b>{side}</b>")
+    if opened.tokenizer:
+        key = "shards-rejected-view" if side == "Rejected" else "shards-view"
+        id_view.show(opened.tokenizer, ids, stretches, key=key, height=360, offset=offset, trained=trained)
     else:
-        st.code(" ".join(map(str, ids.tolist())), language=None, wrap_lines=True, height=360)
+        st.code(bracketed_ids(ids, trained), language=None, wrap_lines=True, height=360)
 
 
 def _whereabouts(opened: Opened, offset: int, about: str) -> None:

@@ -14,7 +14,7 @@ from tokenloupe.core.vocabulary import show_bytes
 from tokenloupe.core.wording import counted
 from tokenloupe.shards.verify import visible_problems
 from tokenloupe.ui.parts import bins, charts, messages, page
-from tokenloupe.ui.shards import records
+from tokenloupe.ui.shards import findings, records
 from tokenloupe.ui.shards.opened import Opened
 from tokenloupe.ui.viewer import id_view
 
@@ -29,6 +29,8 @@ def verdict(opened: Opened) -> None:
     if problems:
         more = [f"and {len(problems) - _PROBLEMS_SHOWN:,} more"] if len(problems) > _PROBLEMS_SHOWN else []
         messages.error("\n".join([f"{counted(len(problems), 'problem')}:", *problems[:_PROBLEMS_SHOWN], *more]))
+    if opened.verdict and opened.ends is not None:
+        findings.offer(opened.verdict.mask_findings, opened.noun)
     if not opened.verdict:
         messages.note("Not verified yet. Verify reads every token, and also counts their frequencies.")
         return

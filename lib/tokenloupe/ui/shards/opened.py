@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.sizes import show_size
 from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.wording import counted
 from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.shards.shard_set import DTYPES
@@ -57,13 +58,21 @@ class Opened:
         known = len(self.ends) if self.ends is not None else sum(each.sequences for each in dataset.records.values())
         facts.show(
             {
-                "tokens": f"{dataset.tokens:,}",
+                "tokens" if dataset.rejected is None else "tokens, on the chosen side": f"{dataset.tokens:,}",
+                **self._trained_fact(),
                 f"{self.noun}s": f"{known:,}" if known else "?",
                 "shard" if len(shards) == 1 else "shards": f"{len(shards):,}",
                 "without indexes": show_size(sum(shard.size for shard in shards)),
                 "format, from its manifest" if dataset.manifest else "format, with no manifest": kinds or "?",
             }
         )
+
+    def _trained_fact(self) -> dict[str, str]:
+        if not self.dataset.has_masks:
+            return {}
+        if not self.verdict or (trained := self.verdict.trained_tokens) is None:
+            return {"trained on": "?"}
+        return {f"trained on: {counted(trained, 'token')}": f"{trained / max(self.dataset.tokens, 1):.1%}"}
 
     @property
     def noun(self) -> str:
@@ -124,7 +133,8 @@ def _kept(slot: str, path: Path, chosen: tuple[str, Tokenizer] | None, given: di
 def _stamp(dataset: Shards) -> object:
     """Reading the map of a file that has since shrunk would crash the server."""
     stamps = []
-    for path in (dataset.folder, *(shard.path for shard in dataset.shards)):
+    masks = [shard.mask_file.path for shard in dataset.shards if shard.mask_file]
+    for path in (dataset.folder, *(shard.path for shard in dataset.shards), *masks):
         with suppress(OSError):
             stamps.append(((status := path.stat()).st_size, status.st_mtime_ns))
     return stamps

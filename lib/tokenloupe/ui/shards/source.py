@@ -85,7 +85,7 @@ def _upload() -> Path | None:
     with page.toolbar(vertical_alignment="center"):
         problem = page.upload_button("shards-files", save, several=True)
         in_use: Path | None = next(iter(st.session_state.get("shards_uploads", [])), None)
-        messages.note(f"In use: {in_use}" if in_use else "Shards together with their index files, or one zip.")
+        messages.note(f"In use: {in_use}" if in_use else "Shards together with their index and mask files, or one zip.")
     if problem:
         messages.error(problem)
     return in_use

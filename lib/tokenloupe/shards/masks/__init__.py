@@ -1,0 +1,1 @@
+"""Loss masks in shards, ours or another tool's: finding, reading and checking them."""

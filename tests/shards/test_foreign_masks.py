@@ -24,7 +24,7 @@ END = 2  # <|im_end|>
 
 @pytest.fixture(scope="module")
 def peer():
-    return transformers.AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM3-3B")
+    return transformers.AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
 
 
 @pytest.fixture
@@ -93,11 +93,11 @@ def test_each_fault_is_found_in_its_row(tmp_path, rows, smol, cli):
         "wrong_length": [6],
         "trained_padding": [7],
     }
-    status, out, _ = cli("shards", tmp_path, "-t", "smollm2", "--verify")
-    assert status == 1
-    assert "b.parquet: labels are shifted by one, in row 3 (--document 9)" in out
-    assert "⟦│See│ │3│.│<|im_end|>⟧" in cli("shards", tmp_path, "-t", "smollm2", "--document", "3")[1]
-    shown = json.loads(cli("shards", tmp_path, "--document", "3", "--json")[1])
+    result = cli("shards", tmp_path, "-t", "smollm2", "--verify")
+    assert result.status == 1
+    assert "b.parquet: labels are shifted by one, in row 3 (--document 9)" in result.out
+    assert "⟦│See│ │3│.│<|im_end|>⟧" in cli("shards", tmp_path, "-t", "smollm2", "--document", "3").out
+    shown = json.loads(cli("shards", tmp_path, "--document", "3", "--json").out)
     assert shown["trained"] == rows[3]["assistant_masks"]
 
 
@@ -139,7 +139,7 @@ def test_pairs_as_trl_stores_them(tmp_path, smol, cli):
     assert [(each.fault, each.side, each.rows) for each in shards.verify().mask_findings] == [
         ("cut_reply", "rejected", [1])
     ]
-    assert "Rejected:\n50 51 ⟦70 71 2⟧" in cli("shards", tmp_path, "--document", "0")[1]
+    assert "Rejected:\n50 51 ⟦70 71 2⟧" in cli("shards", tmp_path, "--document", "0").out
 
 
 @pytest.mark.parametrize(

@@ -65,13 +65,15 @@ def _print_overview(dataset: "ShardSet", entries: int | None, verdict: "Verdict"
     from tokenloupe.shards.report import shard_facts, trained_tokens
 
     print_table(["Shard", "Format", "Type", "Bytes", "Tokens"], [list(row.values()) for row in shard_facts(dataset)])
-    print(counted(dataset.tokens, "token") + ("" if entries is None else f" in {counted(entries, 'document')}"))
+    print(counted(dataset.all_tokens, "token") + ("" if entries is None else f" in {counted(entries, 'document')}"))
     if dataset.has_masks:
         trained = trained_tokens(dataset, verdict)
-        share = "--verify counts them" if trained is None else f"{trained:,} ({trained / max(dataset.tokens, 1):.1%})"
+        share = (
+            "--verify counts them" if trained is None else f"{trained:,} ({trained / max(dataset.all_tokens, 1):.1%})"
+        )
         print(f"Trained tokens: {share}")
     if dataset.rejected is not None:
-        print(f"These are the chosen side of pairs. The rejected side has {counted(dataset.rejected.tokens, 'token')}.")
+        print("Each document is a preference pair. --document shows both of its sides.")
 
 
 def _print_excerpt(dataset: "ShardSet", excerpt: "Excerpt", rejected: "Excerpt | None") -> None:

@@ -47,7 +47,7 @@ class Shards(ShardSet):
         return self._index.read_many(range(len(self)))
 
     def __repr__(self) -> str:
-        facts = [counted(self.tokens, "token"), counted(len(self.shards), "shard")]
+        facts = [counted(self.all_tokens, "token"), counted(len(self.shards), "shard")]
         if self.manifest:  # otherwise counting them could mean reading everything
             facts.insert(0, counted(sum(record.documents for record in self.records.values()), "document"))
         facts += dict.fromkeys(f"{shard.format} {shard.dtype.name}" for shard in self.shards)

@@ -116,7 +116,7 @@ def _require_whole(dataset: ShardSet) -> None:
     for shard in dataset.shards:
         if not (record := dataset.records.get(shard.path)):
             problems += [f"{dataset.name_of(shard.path)}: {problem}" for problem in shard.damage]
-        elif shard.size != record.bytes or (shard.tokens != record.tokens and shard.format != "parquet"):
+        elif shard.size != record.bytes or (shard.tokens != record.tokens and not shard.is_pair):
             problems.append(f"{record.path} has another size or dtype than the manifest says")
     if problems:
         raise _untold(dataset, f"{problems[0].rstrip('.')}. Verify the shards to see all that is wrong")

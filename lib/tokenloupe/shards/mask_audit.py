@@ -58,7 +58,7 @@ class MaskAudit:
 
     dataset: ShardSet
     tokenizer: Tokenizer | None
-    trained_tokens: int = 0  # of pairs, on the chosen side
+    trained_tokens: int = 0  # of pairs, on both sides
     findings: list[MaskFinding] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
 
@@ -86,7 +86,7 @@ class MaskAudit:
         for rows in shard.masked_rows():
             check.add(rows, by_offset=not shard.has_index)
         check.finish()
-        self.trained_tokens += check.trained if shard is owner else 0
+        self.trained_tokens += check.trained
         name = self.dataset.name_of(shard.path)
         if not shard.has_index:
             self._skip("All-masked rows and trained padding, in files that have no index to tell the rows.")

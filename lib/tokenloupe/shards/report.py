@@ -25,7 +25,7 @@ def shard_facts(dataset: ShardSet) -> list[ShardFacts]:
             format=shard.format,
             dtype=shard.dtype.name,
             bytes=shard.size,
-            tokens=shard.tokens,
+            tokens=dataset.stored_tokens(shard),
         )
         for shard in dataset.shards
     ]
@@ -38,7 +38,7 @@ def report(
     totals: dict[str, object] = {
         "ok": verdict.ok,
         "documents": dataset.entries,
-        "tokens": dataset.tokens,
+        "tokens": dataset.all_tokens,
         "shards": shard_facts(dataset),
         "problems": verdict.problems,
         "not_checked": verdict.not_checked,
@@ -71,6 +71,7 @@ def trained_tokens(dataset: ShardSet, verdict: Verdict) -> int | None:
     if verdict.trained_tokens is not None or dataset.tokens > _QUICK_COUNT_TOKENS:
         return verdict.trained_tokens
     try:
-        return sum(int(rows.trained.sum()) for shard in dataset.shards for rows in shard.masked_rows())
+        sides = [side for shard in dataset.shards for side in (shard, shard.rejected) if side]
+        return sum(int(rows.trained.sum()) for side in sides for rows in side.masked_rows())
     except InputError:
         return None

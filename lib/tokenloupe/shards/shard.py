@@ -27,6 +27,7 @@ class Shard:
     separator: int | None = None  # where there is no index, documents are found by this id
     separator_leads = False
     mask_file: MaskFile | None = None
+    is_pair = False  # then its rows are each a prompt with one of two replies
     rejected: "Shard | None" = None  # of preference pairs, the same rows with the other reply
 
     def __init__(self, path: Path, dtype: str | None = None) -> None:
@@ -66,6 +67,11 @@ class Shard:
     def blocks(self) -> Iterator[tuple[int, StoredIds]]:
         for start in range(0, self.tokens, BLOCK_TOKENS):
             yield start, self.read(start, start + BLOCK_TOKENS)
+
+    @property
+    def stored_tokens(self) -> int:
+        """More than `tokens` for pairs, where it takes in the rejected replies."""
+        return self.tokens
 
     @property
     def has_mask(self) -> bool:

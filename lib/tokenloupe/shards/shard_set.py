@@ -48,8 +48,6 @@ class Excerpt:
 class ShardSet:
     """Opens shards, damaged or not, and reads them by entry or by offset."""
 
-    is_rejected_side = False
-
     def __init__(
         self,
         path: str | os.PathLike[str],
@@ -141,6 +139,15 @@ class ShardSet:
     @property
     def tokens(self) -> int:
         return sum(shard.tokens for shard in self.shards)
+
+    def stored_tokens(self, shard: Shard) -> int:
+        """As a manifest counts them. For pairs that is more than `tokens`, which runs over one side."""
+        record = self.records.get(shard.path)
+        return record.tokens if record and shard.rejected else shard.stored_tokens
+
+    @property
+    def all_tokens(self) -> int:
+        return sum(map(self.stored_tokens, self.shards))
 
     @property
     def entries(self) -> int | None:
@@ -263,7 +270,7 @@ class ShardSet:
         if not sides or len(sides) < len(self.shards):
             return None
         other = copy(self)
-        other.shards, other.is_rejected_side = sides, True
+        other.shards = sides
         vars(other).pop("_index", None)
         return other
 

@@ -26,7 +26,7 @@ class Verdict:
     problems: list[str] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
     frequencies: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64), repr=False)  # by id
-    trained_tokens: int | None = None  # where there are masks. Of pairs, on the chosen side
+    trained_tokens: int | None = None  # where there are masks. Of pairs, on both sides
     mask_findings: list[MaskFinding] = field(default_factory=list)  # each is among the problems too
 
     @property

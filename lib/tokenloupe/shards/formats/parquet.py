@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.shards import origins
 from tokenloupe.shards.columns import LOSS_MASK, PAIR_PART, POSITIONS, SEGMENT_IDS, Column, Columns, TokenSequence
 from tokenloupe.shards.formats.base import ShardFormat
 from tokenloupe.shards.formats.parquet_columns import stored_columns, stored_count
@@ -100,6 +101,7 @@ class ParquetShard(Shard):
         self._packed = SEGMENT_IDS.name in integers
         self.dtype = np.dtype(str(lists[layouts[0].ids]))
         if len(layouts) > 1:
+            self.is_pair, self._rejected_ids = True, layouts[1].ids
             rejected = copy(self)
             rejected._use(layouts[1])
             self.rejected = rejected
@@ -149,6 +151,20 @@ class ParquetShard(Shard):
 
     def read(self, start: int, end: int) -> StoredIds:
         return self._read(start, end, is_mask=False)
+
+    @property
+    def stored_tokens(self) -> int:
+        return self.tokens + (self._rejected_tokens if self.rejected else 0)
+
+    @cached_property
+    def _rejected_tokens(self) -> int:
+        return sum(len(flattened(batch[0])[0]) for batch in self._batches([self._rejected_ids]))
+
+    def origin(self, offset: int) -> origins.Origin | None:
+        if not (self.is_pair and self.origins_path.is_file()) or self.ends is None:
+            return super().origin(offset)
+        # The offsets in that file count both replies, so a pair is found by its row.
+        return origins.read_row(self.origins_path, int(self.ends.searchsorted(offset, "right")))
 
     @property
     def has_mask(self) -> bool:

@@ -80,7 +80,7 @@ def holds_flags(path: Path) -> bool:
 
 
 def _key(name: str) -> tuple[str, ...]:
-    stem = name.lower().rpartition(".")[0]
+    stem = name.lower().removesuffix(".mask").removesuffix(".npy").removesuffix(".bin").removesuffix(".ds")
     return tuple(re.findall(r"[^\W_]+", _ID_WORDS.sub("", _MASK_WORDS.sub("", stem))))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from tokenloupe.shards.masks.rows import Flags, MaskedRows, Numbers
 
@@ -47,17 +47,11 @@ class Layout:
         if not self.prompt:
             return ids, lengths
         prompts, prompt_lengths = flattened(table[self.prompt])
-        in_reply = _after(prompt_lengths, lengths)
-        joined = np.empty(len(in_reply), ids.dtype)
-        joined[in_reply], joined[~in_reply] = ids, prompts
-        return joined, prompt_lengths + lengths
+        return _joined(prompts, ids, _after(prompt_lengths, lengths)), prompt_lengths + lengths
 
     def read_rows(self, table: Any, first: int = 0) -> MaskedRows:
-        ids, lengths = self.read_ids(table)
+        ids, lengths = flattened(table[self.ids])
         trained, misfits, labels, padding = np.ones(len(ids), bool), np.zeros(len(lengths), bool), None, None
-        if self.prompt:
-            prompt_lengths = flattened(table[self.prompt])[1]
-            trained = _after(prompt_lengths, lengths - prompt_lengths)
         for name in self.mask_columns:
             gap = _NO_LOSS if self.labels else 0
             values, own_lengths = flattened(table[name], gap)
@@ -67,6 +61,11 @@ class Layout:
             labels = values if self.labels else None
         if self.padding:
             padding = _fitted(*flattened(table[self.padding]), lengths, 1) == 0
+        if self.prompt:
+            prompts, prompt_lengths = flattened(table[self.prompt])
+            in_reply, lengths = _after(prompt_lengths, lengths), prompt_lengths + lengths
+            ids, trained = _joined(prompts, ids, in_reply), _joined(False, trained, in_reply)
+            labels = None if labels is None else _joined(_NO_LOSS, labels, in_reply)
         return MaskedRows(first, np.append(0, np.cumsum(lengths)), ids, trained, labels, padding, misfits)
 
 
@@ -87,7 +86,8 @@ def find_layouts(integers: Collection[str], booleans: Collection[str]) -> list[L
             return pair
     for ids in ("ids", "input_ids"):
         if all(f"{part}_{ids}" in integers for part in ("prompt", *sides)):
-            return [Layout(f"{side}_{ids}", f"prompt_{ids}") for side in sides]
+            labels = [name if name in integers else None for name in ("chosen_labels", "rejected_labels")]
+            return [Layout(f"{side}_{ids}", f"prompt_{ids}", own) for side, own in zip(sides, labels, strict=True)]
     likely = ("input_ids", "ids", "tokens", *(name for name in integers if name not in _NEVER_IDS), *integers)
     return [around(name) for name in likely if name in integers][:1]
 
@@ -108,6 +108,12 @@ def _after(prompt_lengths: Numbers, reply_lengths: Numbers) -> Flags:
     """For each token of rows that are a prompt and then a reply, whether it is in the reply."""
     sizes = np.column_stack([prompt_lengths, reply_lengths]).ravel()
     return np.repeat(np.tile([False, True], len(prompt_lengths)), sizes)
+
+
+def _joined(prompts: ArrayLike, replies: NDArray[Any], in_reply: Flags) -> NDArray[Any]:
+    joined = np.empty(len(in_reply), replies.dtype)
+    joined[in_reply], joined[~in_reply] = replies, prompts
+    return joined
 
 
 def _fitted(values: NDArray[Any], lengths: Numbers, wanted: Numbers, gap: int) -> NDArray[Any]:

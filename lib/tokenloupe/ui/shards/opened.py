@@ -58,7 +58,7 @@ class Opened:
         known = len(self.ends) if self.ends is not None else sum(each.sequences for each in dataset.records.values())
         facts.show(
             {
-                "tokens" if dataset.rejected is None else "tokens, on the chosen side": f"{dataset.tokens:,}",
+                "tokens": f"{dataset.all_tokens:,}",
                 **self._trained_fact(),
                 f"{self.noun}s": f"{known:,}" if known else "?",
                 "shard" if len(shards) == 1 else "shards": f"{len(shards):,}",
@@ -72,7 +72,7 @@ class Opened:
             return {}
         if not self.verdict or (trained := self.verdict.trained_tokens) is None:
             return {"trained on": "?"}
-        return {f"trained on: {counted(trained, 'token')}": f"{trained / max(self.dataset.tokens, 1):.1%}"}
+        return {f"trained on: {counted(trained, 'token')}": f"{trained / max(self.dataset.all_tokens, 1):.1%}"}
 
     @property
     def noun(self) -> str:

@@ -213,6 +213,10 @@ def test_a_reply_in_json_stays_text(reply):
     assert as_example({"prompt": Q, "completion": reply}, "it").conversation.messages[1]["content"] == reply
 
 
+def test_tools_beside_messages_stay_as_transformers_would_get_them():
+    assert as_example({"messages": [ASK, GOOD], "tools": [TIDE]}, "it").conversation.tools == [TIDE]
+
+
 def test_what_is_left_out_or_unknown_is_said(tmp_path):
     records = [{"instruction": Q, "response": A}] * 60 + [{"instruction": Q, "context": "Leith", "response": A}]
     pd.DataFrame(records).to_parquet(tmp_path / "a.parquet")

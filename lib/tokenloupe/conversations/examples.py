@@ -5,7 +5,7 @@ from typing import Any
 
 from tokenloupe.conversations.conversation import Conversation, Message, parse_json, texts_of
 from tokenloupe.conversations.pairs import shared_messages, split_texts
-from tokenloupe.conversations.turns import decoded, spells_turns, standard_tools, standard_turns
+from tokenloupe.conversations.turns import decoded, is_filled, spells_turns, standard_tools, standard_turns
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents.document import Document
@@ -61,7 +61,8 @@ class _ExampleReader:
     """Reads one record's parts, and gathers what the user should be told."""
 
     def __init__(self, parts: Parts) -> None:
-        self._parts, self._tools = parts, parts.get("tools")
+        self._parts = parts
+        self._tools = standard_tools(parts["functions"]) if "functions" in parts else parts.get("tools")
         self.guesses: list[str] = []
 
     def example(self) -> TrainingExample:
@@ -83,7 +84,7 @@ class _ExampleReader:
         return TrainingExample(whole, len(system + prompt) if prompt else 0, *rejected)
 
     def _conversation(self, messages: list[Message]) -> Conversation:
-        tools = standard_tools(self._tools) if self._tools else None
+        tools = decoded(self._tools, "The field of tools") if is_filled(self._tools) else None
         read = Conversation.of(messages, tools, self._parts.get("chat_template_kwargs"))
         return replace(read, guesses=(*read.guesses, *dict.fromkeys(self.guesses))) if self.guesses else read
 

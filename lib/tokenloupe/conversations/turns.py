@@ -39,6 +39,10 @@ def decoded(value: Any, name: str) -> Any:
             raise InputError(f"{name} should be JSON, but is {quoted(value, 60)}.") from None
 
 
+def is_filled(cell: Any) -> bool:
+    return bool(cell.strip() if isinstance(cell, str) else cell)
+
+
 def spells_turns(text: str) -> bool:
     """Whether a string is messages written out, and not a message's text."""
     return bool(_STARTS_AS_TURNS.match(text) and _KNOWN_SPEAKER.search(text) and _HAS_CONTENT.search(text))
@@ -86,7 +90,8 @@ def _standard(turn: Any, guesses: list[str]) -> Message:
             raise InputError('it has both "function_call" and "tool_calls". Keep only one.')
         message["tool_calls"] = [_call(decoded(call, 'its "function_call"'))]
     elif content is None:
-        if not any(turn.get(name) for name in ("tool_calls", "reasoning_content", "thinking")):
+        is_empty_result = message["role"] == "tool" and "content" in turn
+        if not is_empty_result and not any(turn.get(name) for name in ("tool_calls", "reasoning_content", "thinking")):
             raise InputError(f'it has no "content", nor a "value". Its fields are {", ".join(map(quoted, turn))}.')
         if "content" not in turn:
             del message["content"]
@@ -156,8 +161,7 @@ def _weight(turn: dict[str, Any]) -> int | None:
 
 def standard_tools(tools: Any) -> Any:
     """Legacy `functions` and ShareGPT's tools are bare definitions, which templates expect inside `function`."""
-    if isinstance(tools, str):
-        tools = decoded(tools, "The field of tools") if tools.strip() else None
+    tools = decoded(tools, "The field of tools") if is_filled(tools) else None
     if not isinstance(tools, list):
         return tools
     return [

@@ -43,6 +43,7 @@ _TURN_FIELDS = {
     *("role", "content", "name", "from", "value", "weight", "train", "training", "loss"),
     *("tool_calls", "function_call", "reasoning_content", "thinking"),
 }
+_WITH_BARE_TOOLS = {"functions", "conversations", "conversation"}  # such records define a tool without its `type`
 _NAMES_SHOWN = 12
 _SHAPES = (
     "--chat reads `messages`, `conversations`, `instruction` with `output`, `prompt` with `completion`, and `chosen` "
@@ -202,6 +203,8 @@ def _made(name: str, found: dict[str, list[str]], parts: Iterable[str], filled: 
             raise InputError(f"{listed(names)} could each be the {part}. {advice}")
         fields += [(part, each) for each in names]
     read = {field for _, field in fields}
+    if not _WITH_BARE_TOOLS.isdisjoint(map(folded, read)):
+        fields = [("functions" if part == "tools" else part, field) for part, field in fields]
     return Shape(name, tuple(fields), tuple(each for each in filled if each not in read))
 
 

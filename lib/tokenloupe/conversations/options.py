@@ -32,7 +32,11 @@ class ChatOptions(Options, frozen=True, kw_only=True):
             "Prompt for a reply",
             "Add the start of the assistant's reply.",
             flag="--generation-prompt/--no-generation-prompt",
-            unset="unless the assistant spoke last",
+            unset="unless the assistant spoke last, or trained tokens are shown",
         ),
     ] = None
     add_special: AddSpecial = False
+    train_on: Annotated[
+        Literal["assistant", "last", "all"] | None,
+        Option("Train on", "Mark the tokens to learn from: every reply, only the last, or all the text."),
+    ] = None

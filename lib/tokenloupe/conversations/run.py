@@ -6,15 +6,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tokenloupe.conversations.conversation import Conversation, parse_json
-from tokenloupe.conversations.cost import Chat, ChatCost, can_chat
+from tokenloupe.conversations.cost import can_chat
+from tokenloupe.conversations.examples import TrainingExample
 from tokenloupe.conversations.options import ChatOptions
-from tokenloupe.conversations.template_args import parse_template_args
+from tokenloupe.conversations.trained_cost import TrainedCost, costs_of
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.small_files import read_text
 
 
 class ChatCosts(NamedTuple):
-    costs: list[ChatCost]
+    costs: list[TrainedCost]
     notes: list[str]
 
 
@@ -25,24 +26,21 @@ def read_template(given: str | None) -> str | None:
     return given
 
 
-def with_tools(conversation: Conversation, tools: object) -> Conversation:
+def with_tools(example: TrainingExample, tools: object) -> TrainingExample:
     """With these definitions, as the user gave them, in place of its own."""
     read = Conversation.of([{"role": "user"}], tools)
-    return replace(conversation, tools=read.tools, guesses=conversation.guesses or read.guesses)
+    whole, *rejected = (
+        replace(each, tools=read.tools, guesses=each.guesses or read.guesses) for each in example.conversations
+    )
+    return TrainingExample(whole, example.prompt_messages, *rejected)
 
 
-def cost_under_each(tokenizers: Sequence[Tokenizer], conversation: Conversation, options: ChatOptions) -> ChatCosts:
+def cost_under_each(tokenizers: Sequence[Tokenizer], example: TrainingExample, options: ChatOptions) -> ChatCosts:
     """A tokenizer with no template is left out, with a note, unless none has one."""
     if options.tools:
-        conversation = with_tools(conversation, parse_json(read_text(options.tools), options.tools))
-    template_args = parse_template_args(options.template_args)
+        example = with_tools(example, parse_json(read_text(options.tools), options.tools))
     template = read_template(options.template or None)
     able = [each for each in tokenizers if template is not None or can_chat(each)] or tokenizers
-    costs = [
-        Chat(each, template, template_args).cost(
-            conversation, options.generation_prompt, add_special=options.add_special
-        )
-        for each in able
-    ]
+    costs = [cost for each in able for cost in costs_of(each, example, template, options)]
     left_out = ", ".join(each.name for each in tokenizers if each not in able)
     return ChatCosts(costs, [f"No chat template, so left out: {left_out}. --template gives one."] if left_out else [])

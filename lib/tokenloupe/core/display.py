@@ -20,6 +20,7 @@ _TINTS = ["#4e9af144", "#f2a93b44", "#3fbf8744", "#b07cf044", "#e873a844"]
 NOT_MATHS = "tex2jax_ignore mathjax_ignore"  # or a notebook would typeset what stands between two dollar signs
 _TOKENS_STYLE = "white-space:pre-wrap;overflow-wrap:anywhere;font-family:monospace;line-height:1.7"
 _TEMPLATE_STYLE = "opacity:.65"
+_TRAINED_STYLE = "border-bottom:3px solid #1fae7f;opacity:1"
 _LOST_STYLE = "background:#e5484d55;text-decoration:underline wavy #e5484d"
 
 
@@ -78,21 +79,32 @@ def split_html(split: "Split") -> str:
     return tokens_html(split, f"{split.tokenizer.name}: {counted(len(split), 'token')}", split.warnings)
 
 
-def tokens_html(split: "Split", title: str, remarks: Sequence[str], turns: Sequence[tuple[str, int, int]] = ()) -> str:
-    """Tinted token by token, or, with `turns`, by the role whose text it is."""
+def tokens_html(
+    split: "Split",
+    title: str,
+    remarks: Sequence[str],
+    turns: Sequence[tuple[str, int, int]] = (),
+    trained: NDArray[np.bool_] | None = None,
+) -> str:
+    """Tinted token by token, or, with `turns`, by the role whose text it is. `trained` tokens get a bar."""
     shown = list(islice(runs(split), NOTEBOOK_RUNS + 1))
     roles = {role: _tint(place) for place, role in enumerate(dict.fromkeys(role for role, _, _ in turns))}
-    spans = []
+    spans, seen = [], 0
     for place, run in enumerate(shown[:NOTEBOOK_RUNS]):
         style = _tint(place) if run.ids else ""
         if turns:
             role = role_at(run, turns)
             style = f"{roles[role] if role else _TEMPLATE_STYLE};box-shadow:inset -1px 0 #8888"
+        if trained is not None:
+            style += f";{_TRAINED_STYLE if trained[seen : seen + len(run.ids)].any() else _TEMPLATE_STYLE}"
+            seen += len(run.ids)
         count = f"<sup dir=ltr>×{len(run.ids)}</sup>" if len(run.ids) > 1 else ""
         ids = " ".join(map(str, run.ids)) or "no token"
         spans.append(
             f'<span title="{ids}" style="{_LOST_STYLE if run.lost else style}">{html.escape(run.text)}{count}</span>'
         )
+    if trained is not None:
+        remarks = ["Trained tokens have a bar below them.", *remarks]
     if len(shown) > NOTEBOOK_RUNS:
         remarks = [*remarks, "Only the start is shown."]
     legend = "".join(f' <span style="{tint};padding:0 .4em">{html.escape(role)}</span>' for role, tint in roles.items())

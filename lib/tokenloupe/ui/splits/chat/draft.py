@@ -1,8 +1,5 @@
 """The conversation under edit. It outlives its widgets, which Streamlit forgets when they are off the page."""
 
-import json
-import secrets
-from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -10,74 +7,17 @@ from itertools import count
 import msgspec
 import streamlit as st
 
-from tokenloupe.conversations.conversation import Conversation, Message, parse_conversation, parse_json
+from tokenloupe.conversations.conversation import Conversation, parse_json
+from tokenloupe.conversations.examples import TrainingExample
 from tokenloupe.conversations.template_args import parse_template_args, spell_template_args
 from tokenloupe.core.errors import InputError
-from tokenloupe.documents.encoding import decode_text
 from tokenloupe.ui.parts import saved
 from tokenloupe.ui.parts.page_wording import without_advice
+from tokenloupe.ui.splits.chat.data_set import DataSet, example_or_data_set
+from tokenloupe.ui.splits.chat.entries import DraftCall, DraftMessage, entries_of, pretty, record_of
 from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
-MOST_BYTES = 2_000_000
 _MOST_UNDONE = 20
-
-
-@dataclass
-class DraftCall:
-    """An assistant's call of a tool. `arguments` is JSON as typed."""
-
-    id: str
-    name: str = ""
-    arguments: str = "{}"
-
-    def call(self, number: int) -> dict[str, object]:
-        """As transformers and its templates take it. `number` is that of its message."""
-        if not self.name.strip():
-            raise InputError(f"The tool call in message {number} needs the name of a tool.")
-        arguments = parse_json(self.arguments, f"The tool call in message {number}")
-        if not isinstance(arguments, dict):
-            raise InputError(f'The arguments in message {number} must be a JSON object, such as {{"cups": 2}}.')
-        return {"id": self.id, "type": "function", "function": {"name": self.name, "arguments": arguments}}
-
-
-@dataclass
-class DraftMessage:
-    """One message. If the form has no fields for what it holds, `text` is the JSON of all but its role."""
-
-    role: str
-    text: str = ""
-    is_json: bool = False
-    key: str = field(default_factory=secrets.token_hex)
-    calls: list[DraftCall] = field(default_factory=list)
-    answers: str = ""  # the id of the call whose result this is
-
-    @classmethod
-    def of(cls, message: Message) -> "DraftMessage":
-        """A message, in its form for editing."""
-        rest = {name: value for name, value in message.items() if name != "role"}
-        # Templates print what they are given, so the fields are used only if they give the message back exactly.
-        with suppress(LookupError, TypeError, AttributeError, InputError):
-            calls = [
-                DraftCall(call["id"], call["function"]["name"], _compact(call["function"]["arguments"]))
-                for call in rest.get("tool_calls", [])
-            ]
-            entry = cls(message["role"], rest["content"], calls=calls, answers=rest.get("tool_call_id", ""))
-            texts = [entry.text, entry.answers, *(call.id for call in calls)]
-            same = _compact(entry.message(0)) == _compact({"role": entry.role} | rest)
-            if same and all(isinstance(text, str) for text in texts):
-                return entry
-        return cls(message["role"], _pretty(rest), is_json=True)
-
-    def message(self, number: int) -> Message:
-        """The message again. `number` names it in an error."""
-        rest = parse_json(self.text, f"Message {number}") if self.is_json else {"content": self.text}
-        if not isinstance(rest, dict):
-            raise InputError(f'Message {number} must be a JSON object, such as {{"content": "Hi"}}.')
-        if self.calls:
-            rest["tool_calls"] = [call.call(number) for call in self.calls]
-        if self.answers:
-            rest["tool_call_id"] = self.answers
-        return {"role": self.role} | rest
 
 
 @dataclass
@@ -104,24 +44,42 @@ class ChatDraft:
     guesses: tuple[str, ...] = ()  # made in reading it
     revision: int = 0  # in widgets' keys, so that they take over a replaced value
     removals: list[Removal] = field(default_factory=list)  # the latest last
+    data_set: DataSet | None = None  # the records of the last upload, if it had several
+    _loaded_args: str = ""  # the template arguments that came with the last record
 
     def load(self, name: str, data: bytes) -> None:
         """A file that cannot be read leaves the conversation as it is."""
         self.revision += 1
         try:
-            if len(data) > MOST_BYTES:
-                raise InputError(f"{name} is over {MOST_BYTES / 1e6:g} MB. Upload a shorter conversation.")
-            loaded = parse_conversation(decode_text(data, name).text, name)
-            template_args = spell_template_args(loaded.template_args)
+            found = example_or_data_set(name, data)
+            if isinstance(found, TrainingExample):
+                self._take(found)
         except InputError as error:
             self.problem = without_advice(str(error))
             return
+        self.data_set = found if isinstance(found, DataSet) else None
+        self.go_to(1)
+
+    def go_to(self, number: int) -> None:
+        """Shows that record of the data set, counting from 1."""
+        if not (data_set := self.data_set):
+            return
+        self.revision += 1
+        data_set.number, data_set.problem = number, ""
+        try:
+            self._take(data_set.example())
+        except InputError as error:
+            data_set.problem = without_advice(str(error))
+
+    def _take(self, example: TrainingExample) -> None:
+        loaded = example.conversation
+        template_args = "\n".join(spell_template_args(loaded.template_args))
         replaced = {"tools": self.tools}
-        self.tools = _pretty(loaded.tools) if loaded.tools else ""
-        if template_args:
-            replaced["template_args"], self.template_args = self.template_args, "\n".join(template_args)
-        self._replace(list(map(DraftMessage.of, loaded.messages)), "Replaced the conversation", **replaced)
-        self.guesses = loaded.guesses
+        self.tools = pretty(loaded.tools) if loaded.tools else ""
+        if template_args or (self.template_args and self.template_args == self._loaded_args):  # not the user's own
+            replaced["template_args"], self.template_args = self.template_args, template_args
+        self._replace(entries_of(example), "Replaced the conversation", **replaced)
+        self.guesses, self._loaded_args = loaded.guesses, template_args
 
     def load_example(self) -> None:
         self.load("chat.json", (SAMPLE_FOLDER / "chat.json").read_bytes())
@@ -129,6 +87,7 @@ class ChatDraft:
     def clear(self) -> None:
         """Leaves one empty message. The tools and the template stay."""
         self._replace([DraftMessage("user")], "Cleared the conversation")
+        self.data_set = None
 
     def remove(self, key: str) -> None:
         """Takes out one message, unless it is the only one."""
@@ -153,7 +112,13 @@ class ChatDraft:
         # Mistral's templates accept only ids of nine letters and digits.
         free = next(name for number in count(1) if (name := f"call{number:05}") not in used)
         call = DraftCall(free, "convert", '{"ingredient": "flour", "cups": 2}')
-        self.entries += [DraftMessage("assistant", calls=[call]), DraftMessage("tool", '{"grams": 250}', answers=free)]
+        self.add(DraftMessage("assistant", calls=[call]))
+        self.add(DraftMessage("tool", '{"grams": 250}', answers=free))
+
+    def add(self, entry: DraftMessage) -> None:
+        """At the end, which in a pair is the end of the rejected side."""
+        entry.part = "rejected" if self.entries[-1].part == "rejected" else ""
+        self.entries.append(entry)
 
     def _replace(self, entries: list[DraftMessage], what: str, **boxes: str) -> None:
         if self.entries:
@@ -175,13 +140,9 @@ class ChatDraft:
         typed = Conversation.of([entry.message(number) for number, entry in enumerate(self.entries, 1)], tools)
         return replace(typed, template_args=template_args)
 
-
-def _compact(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _pretty(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=1)
+    def record(self) -> dict[str, object]:
+        """As a data set would hold it: with `messages`, a prompt and a completion, or as a pair."""
+        return record_of(self.conversation(), [entry.part for entry in self.entries])
 
 
 class _SavedMessage(msgspec.Struct, omit_defaults=True):
@@ -190,6 +151,8 @@ class _SavedMessage(msgspec.Struct, omit_defaults=True):
     is_json: bool = False
     calls: list[tuple[str, str, str]] = []  # each one's id, name and arguments
     answers: str = ""
+    part: str = ""
+    weight: int | None = None
 
 
 class _SavedChat(msgspec.Struct, omit_defaults=True):
@@ -205,7 +168,7 @@ def _stored(draft: ChatDraft) -> _SavedChat:
     messages = []
     for each in draft.entries:
         calls = [(call.id, call.name, call.arguments) for call in each.calls]
-        messages.append(_SavedMessage(each.role, each.text, each.is_json, calls, each.answers))
+        messages.append(_SavedMessage(each.role, each.text, each.is_json, calls, each.answers, each.part, each.weight))
     return _SavedChat(messages, draft.tools, draft.template, draft.template_args)
 
 
@@ -213,7 +176,17 @@ def _restored(chat: _SavedChat) -> ChatDraft:
     entries = []
     for each in chat.messages:
         calls = [DraftCall(*call) for call in each.calls]
-        entries.append(DraftMessage(each.role, each.text, each.is_json, calls=calls, answers=each.answers))
+        entries.append(
+            DraftMessage(
+                each.role,
+                each.text,
+                each.is_json,
+                calls=calls,
+                answers=each.answers,
+                part=each.part,
+                weight=each.weight,
+            )
+        )
     return ChatDraft(entries or [DraftMessage("user")], chat.tools, chat.template, chat.template_args)
 
 

@@ -7,7 +7,8 @@ import streamlit as st
 
 from tokenloupe.conversations.templates import CHATML
 from tokenloupe.ui.parts import messages, page
-from tokenloupe.ui.splits.chat.draft import ChatDraft, DraftMessage
+from tokenloupe.ui.splits.chat.draft import ChatDraft
+from tokenloupe.ui.splits.chat.entries import DraftMessage
 
 ROLES = ("system", "user", "assistant", "tool")
 _SHOWN = 20  # messages at a time
@@ -20,9 +21,35 @@ _EXAMPLE_TOOLS = json.dumps([{"type": "function", "function": _TOOL}], indent=1)
 
 
 def source_menu(draft: ChatDraft) -> None:
-    """The buttons that replace the conversation with the example or a file."""
+    """The buttons that replace the conversation with the example, a pasted record or a file."""
     st.button("Example", on_click=draft.load_example)
+    with st.popover("Paste"):
+        hint = '{"prompt": "2 + 2?", "completion": "4"}'
+        st.text_area("Records of any shape, as JSON", height=180, width=420, placeholder=hint, key="chat-pasted")
+        st.button("Show it", type="primary", on_click=_take_pasted, args=(draft,))
     page.upload_button("chat-file", lambda files: draft.load(*files[0]))
+
+
+def _take_pasted(draft: ChatDraft) -> None:
+    draft.load("The pasted text", st.session_state["chat-pasted"].encode(errors="replace"))
+
+
+def _step_through(draft: ChatDraft) -> None:
+    if not (data_set := draft.data_set):
+        return
+    key, count = f"chat-record-{data_set.key}", len(data_set.records)
+    with st.container(gap="xxsmall"):
+        st.number_input(
+            f"Record, of {'the first ' if data_set.has_more else ''}{count:,}",
+            1,
+            count,
+            data_set.number,
+            key=key,
+            on_change=lambda: draft.go_to(st.session_state[key]),
+        )
+        messages.note(data_set.place)
+        if data_set.skipped:
+            messages.warning(data_set.skipped)
 
 
 def edit(draft: ChatDraft) -> None:
@@ -33,6 +60,9 @@ def edit(draft: ChatDraft) -> None:
     if draft.guesses:
         messages.warning("\n".join(draft.guesses))
         draft.guesses = ()
+    _step_through(draft)
+    if draft.data_set and draft.data_set.problem:
+        return
     count = len(draft.entries)
     draft.first_shown = first = min(draft.first_shown, (count - 1) // _SHOWN * _SHOWN)
     if count > _SHOWN:
@@ -64,16 +94,26 @@ def edit(draft: ChatDraft) -> None:
 
 def _edit_message(draft: ChatDraft, entry: DraftMessage, number: int) -> None:
     roles = list(dict.fromkeys([*ROLES, entry.role]))
-    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+    if entry.part and (number == 1 or draft.entries[number - 2].part != entry.part):
+        st.html(f"<b>{messages.escaped(entry.part.capitalize())}</b>")
+    with page.toolbar(vertical_alignment="center", horizontal_alignment="distribute", gap="xxsmall"):
         st.selectbox(
             f"Role of message {number}",
             roles,
             roles.index(entry.role),
             accept_new_options=True,
             label_visibility="collapsed",
-            width=140,
+            width=116,
             **_bound(entry, "role", f"role-{entry.key}"),
         )
+        if entry.role == "assistant" and entry.part != "prompt" and not entry.is_json:
+            key = f"weight-{entry.key}"
+            st.checkbox(
+                "Train",
+                entry.weight != 0,
+                key=key,
+                on_change=lambda: setattr(entry, "weight", None if st.session_state[key] else 0),
+            )
         st.button(
             "Remove",
             key=f"remove-{entry.key}",
@@ -115,7 +155,7 @@ def _bound(owner: object, name: str, key: str) -> dict[str, Any]:
 
 def _add(draft: ChatDraft) -> None:
     draft.first_shown = len(draft.entries) // _SHOWN * _SHOWN
-    draft.entries.append(DraftMessage("assistant" if draft.entries[-1].role in ("user", "tool") else "user"))
+    draft.add(DraftMessage("assistant" if draft.entries[-1].role in ("user", "tool") else "user"))
 
 
 def _add_tool_call(draft: ChatDraft) -> None:

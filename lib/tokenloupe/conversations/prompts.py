@@ -125,10 +125,10 @@ class TekkenFormat(ChatFormat):
     """Mistral's, in the version that the tekken.json names."""
 
     def __init__(self, tokenizer: Tokenizer, version: int) -> None:
-        self._tokenizer, self._version = tokenizer, version
+        self._tokenizer, self.version = tokenizer, version
 
     def prompt(self, conversation: Conversation, *, generation_prompt: bool) -> Prompt:
-        pieces = tekken_pieces(conversation, self._version)
+        pieces = tekken_pieces(conversation, self.version)
         text = "".join(piece if isinstance(piece, str) else piece.text for piece in pieces)
         return Prompt(text, ids_of(pieces, self._tokenizer))
 

@@ -16,7 +16,8 @@ from tokenloupe.core.text import replace_surrogates
 
 RENDER_SECONDS = 3
 # A worker times each render by a signal. Where there is none, only we can, so it gets one at a time.
-_BATCH = 256 if hasattr(signal, "setitimer") else 1
+_TIMES_ITSELF = hasattr(signal, "setitimer")
+_BATCH = 256 if _TIMES_ITSELF else 1
 # Workers are kept for the next call, and end when this process does, since their input closes.
 _idle: "queue.SimpleQueue[subprocess.Popen[str]]" = queue.SimpleQueue()
 
@@ -52,8 +53,9 @@ def _ask_one(template: str, variables: dict[str, Any] | None) -> str:
 
 def _ask_worker(template: str, batch: Sequence[dict[str, Any] | None]) -> list[str | InputError]:
     worker = _take_worker()
-    watchdog = threading.Timer(RENDER_SECONDS * len(batch), worker.kill)
-    watchdog.start()
+    watchdog = threading.Timer(RENDER_SECONDS, worker.kill)
+    if not _TIMES_ITSELF:
+        watchdog.start()
     try:
         print(json.dumps([template, batch, RENDER_SECONDS], default=str), file=worker.stdin, flush=True)
         line = worker.stdout.readline() if worker.stdout else ""

@@ -3,6 +3,7 @@
 import json
 import re
 from bisect import bisect_left
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
@@ -18,7 +19,7 @@ from tokenloupe.conversations.masks.outline import (
     unused_mark,
 )
 from tokenloupe.conversations.masks.replies import Passage, ReplyFinder
-from tokenloupe.conversations.prompts import ChatFormat
+from tokenloupe.conversations.prompts import ChatFormat, Prompt
 from tokenloupe.conversations.sandbox import TemplateStoppedError
 from tokenloupe.core.errors import InputError
 
@@ -74,8 +75,17 @@ class Frames:
         self._format = chat_format
         self._by_shape: dict[str, Frame | None] = {}
         self._characters = 0
+        self._rendered: dict[str, str] = {}  # outlines that are expected, by shape
         self._markers: dict[str, Markers] = {}
         self._tails: dict[object, str] = {}
+
+    def expect(self, outlines: Sequence[ChatOutline]) -> None:
+        """Renders those of a new shape in one go, ahead of `locate`."""
+        new = {each.shape: each for each in outlines if each.shape not in self._by_shape}
+        prompts = self._format.whole_prompts([each.conversation() for each in new.values()])
+        self._rendered = {
+            shape: each.text for shape, each in zip(new, prompts, strict=True) if isinstance(each, Prompt)
+        }
 
     def locate(self, outline: ChatOutline, text: str, data: bytes) -> tuple[list[Passage], tuple[str, ...]]:
         """The passages of the real prompt `text`, in bytes, and what the template left out."""
@@ -103,7 +113,9 @@ class Frames:
     def _frame(self, outline: ChatOutline) -> tuple[Frame, list[str]]:
         """Also what stands in each slot, if the outline has marks."""
         try:
-            sketch, shown = outline.read(self._render(outline.conversation(), False))
+            sketch, shown = outline.read(
+                self._rendered.get(outline.shape) or self._render(outline.conversation(), False)
+            )
             warnings = _left_out(outline, sketch)
             numbers = sketch.numbers
             if blanks := _without_an_anchor(outline, sketch):

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import takewhile
 
-from tokenloupe.conversations.conversation import Conversation
+from tokenloupe.conversations.conversation import Conversation, Message
 from tokenloupe.conversations.masks.outline import ChatOutline, UncertainMaskError
+from tokenloupe.conversations.sandbox import TemplateStoppedError
+from tokenloupe.core.errors import InputError
 
 Render = Callable[[Conversation, bool], str]  # with or without the prompt for a reply
 
@@ -14,16 +16,15 @@ TAG = re.compile(r"<[^<>\s]+>|\[/?[A-Z_]+\]")
 _ATOM = re.compile(rf"{TAG.pattern}|\w+|.", re.DOTALL)
 _REASONING_TAG = re.compile(r"<[^<>\s]*(?:think|thought|reason|channel)[^<>\s]*>|\[/?THINK\]", re.IGNORECASE)
 _CLOSING_TAG = re.compile("end|eo[stm]|^.?/", re.IGNORECASE)
-_QUESTION = {"role": "user", "content": "Hi"}
-_REPLY = {"role": "assistant", "content": "Hello"}
-_THOUGHTFUL_REPLY = _REPLY | {"reasoning_content": "Hm", "thinking": "Hm"}
+_QUESTION: Message = {"role": "user", "content": "Hi"}
+_REPLY: Message = {"role": "assistant", "content": "Hello"}
 
 
 @dataclass(frozen=True)
 class Markers:
     """Those of one template, with one set of arguments."""
 
-    header: str  # empty if none is written for the reply alone, as where `[/INST]` closes the question
+    header: str  # blank if none is written for the reply alone, as where `[/INST]` closes the question
     opening: str  # what the prompt for a reply adds to the header, such as `<think>`
     ends: tuple[str, ...]  # of a turn; some templates have another for the last
     after_last: str  # all that follows the text of a last reply
@@ -32,33 +33,36 @@ class Markers:
 
 def learn_markers(render: Render, like: Conversation) -> Markers:
     """`like` gives the tools and the template's arguments."""
+    try:
+        return _learn(render, like, _QUESTION, _REPLY)
+    except TemplateStoppedError:
+        raise
+    except InputError:  # one for a vision model reads only parts
+        in_parts = (each | {"content": [{"type": "text", "text": each["content"]}]} for each in (_QUESTION, _REPLY))
+        return _learn(render, like, *in_parts)
 
-    def literals(*messages: dict[str, Any], prompt: bool = False) -> list[str]:
+
+def _learn(render: Render, like: Conversation, question: Message, reply: Message) -> Markers:
+    def literals(*messages: Message, prompt: bool = False) -> list[str]:
         outline = ChatOutline(replace(like, messages=list(messages)))
         sketch = outline.read(render(outline.conversation(), prompt))[0]
         if [outline.slots[number].message for number in sketch.numbers][-1:] != [len(messages) - 1]:
             raise UncertainMaskError("the template leaves out the text of a plain message")
         return sketch.literals
 
-    asked, prompted = literals(_QUESTION)[-1], literals(_QUESTION, prompt=True)[-1]
-    *_, before_last, after_last = literals(_QUESTION, _REPLY)
-    before, after = _around_an_earlier_reply(lambda: literals(_QUESTION, _REPLY, _QUESTION), before_last, after_last)
+    asked, prompted = literals(question)[-1], literals(question, prompt=True)[-1]
+    *_, before_last, after_last = literals(question, reply)
+    earlier = literals(question, reply, question)
+    before, after = earlier[-3:-1] if len(earlier) > 3 else (before_last, after_last)  # some keep only the last turn
     closed = len(shared_start(asked, prompted))
     header = without_reasoning(prompted[closed:])
     opening = prompted[closed + len(header) :]
     if not before.startswith(prompted[:closed] + header) or not header.strip():
         # Its prompt for a reply is missing or unlike its headers, so all that it puts before a reply is the header.
         header, opening = without_reasoning(before[len(shared_start(asked, before)) :]).rstrip(" "), ""
-    if opening and not any(header + opening in each for each in (before_last, *literals(_QUESTION, _THOUGHTFUL_REPLY))):
-        opening = ""  # a reply that starts with it wrote it itself
     ends = _ends(before, after, after_last)
     ends_with_next_header = not ends and after.startswith("<") and bool(TAG.fullmatch(after.rstrip()))
-    return Markers(header if header.strip() else "", opening, ends, after_last, ends_with_next_header)
-
-
-def _around_an_earlier_reply(literals: Callable[[], list[str]], before_last: str, after_last: str) -> tuple[str, str]:
-    found = literals()
-    return (found[-3], found[-2]) if len(found) > 3 else (before_last, after_last)  # some keep only the last turn
+    return Markers(header, opening, ends, after_last, ends_with_next_header)
 
 
 def _ends(before: str, after: str, after_last: str) -> tuple[str, ...]:
@@ -67,13 +71,18 @@ def _ends(before: str, after: str, after_last: str) -> tuple[str, ...]:
     rest = after_last[len(shared) :]
     if rest.strip() and before.endswith(rest):  # it always prompts for one more reply
         first = TAG.match(shared.lstrip())
-        return (first[0],) if first and (_CLOSING_TAG.search(first[0]) or not shared.endswith(first[0])) else ()
+        return (first[0],) if first and (_closes(first[0]) or not shared.endswith(first[0])) else ()
     if shared.strip():
-        return (shared.strip(),)
+        tags = takewhile(lambda atom: atom.isspace() or _closes(atom), _ATOM.findall(shared))
+        return ("".join(tags).strip() or shared.strip(),)
     ends = [after_last.strip()] if after_last.strip() else []
-    if (first := TAG.match(after.lstrip())) and (_CLOSING_TAG.search(first[0]) or before.lstrip().startswith(first[0])):
+    if (first := TAG.match(after.lstrip())) and (_closes(first[0]) or before.lstrip().startswith(first[0])):
         ends.append(first[0])
     return tuple(ends)
+
+
+def _closes(atom: str) -> bool:
+    return bool(TAG.fullmatch(atom) and _CLOSING_TAG.search(atom))
 
 
 def shared_start(first: str, second: str) -> str:

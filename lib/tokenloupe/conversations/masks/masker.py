@@ -14,20 +14,20 @@ from tokenloupe.conversations.cost import Chat
 from tokenloupe.conversations.masks.frames import Frames
 from tokenloupe.conversations.masks.outline import ChatOutline, UncertainMaskError, is_reply
 from tokenloupe.conversations.masks.replies import Passage
+from tokenloupe.conversations.masks.tekken_replies import tekken_passages
+from tokenloupe.conversations.masks.tokens import PlacedTokens, TokenPlacer
 from tokenloupe.conversations.options import TrainOn
 from tokenloupe.conversations.prompts import Prompt, TekkenFormat
 from tokenloupe.conversations.sandbox import TemplateStoppedError
-from tokenloupe.conversations.tekken import tekken_turns, tekken_version
 from tokenloupe.conversations.template_args import TemplateArgs
 from tokenloupe.core.errors import InputError
-from tokenloupe.core.spans import Offsets
 from tokenloupe.core.split import Split
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.core.vocabulary import Kind
 from tokenloupe.core.wording import quoted
 from tokenloupe.engines.bulk import BulkEncoder, IdArray, cores
 
 _CHUNK = 128  # conversations that one sandbox renders while we work on those before
+_NEEDS_PARTS = 'the template leaves out content that is not in parts, such as [{"type": "text", "text": "Hi"}]'
 _LOSES_TEXT = "The tokenizer loses some of the text: it becomes unknown tokens, or vanishes."
 
 
@@ -53,10 +53,7 @@ class _Located(NamedTuple):
 
 
 class Masker:
-    """One tokenizer with its chat format, or with the template given. For one thread at a time.
-
-    A token is trained if any of its bytes is, unless it is a header's control token that only swallowed white space.
-    """
+    """One tokenizer with its chat format, or with the template given. For one thread at a time."""
 
     def __init__(
         self,
@@ -75,6 +72,7 @@ class Masker:
             raise InputError(f"The chat format of {tokenizer.name} is not published. --template gives one.")
         self._format, self._frames = self._chat.format, Frames(self._chat.format)
         self.encoder = BulkEncoder(tokenizer, parse_special=True, threads=threads)
+        self._placer = TokenPlacer(tokenizer)
         self._special_starts = {text[0] for text in tokenizer.special_tokens if text}
         self._special_ids = set(tokenizer.special_tokens.values())
 
@@ -88,7 +86,7 @@ class Masker:
             raise located
         text, ids, _ = located.prompt
         split = self.tokenizer.split(text, parse_special=True) if ids is None else self.tokenizer.split_ids(ids)
-        return split, self._masked(located, split.ids.astype(np.uint32), split.starts, split.ends)
+        return split, self._masked(located, PlacedTokens(split.ids.astype(np.uint32), split.starts, split.ends))
 
     def mask_batch(self, items: Sequence[tuple[Conversation, int]]) -> list[MaskedChat | InputError]:
         """What `mask` gives or raises for each, much faster. Only a template that hits its limits raises here."""
@@ -101,20 +99,21 @@ class Masker:
                 return [self.mask_batch([item])[0] for item in items]
             raise
         return [
-            each if isinstance(each, InputError) else self._masked(each, *self._tokens(each, ids))
+            each if isinstance(each, InputError) else self._masked(each, self._tokens(each, ids))
             for each, ids in zip(found, rows, strict=True)
         ]
 
     def _locate_each(self, items: Sequence[tuple[Conversation, int]]) -> Iterator[_Located | InputError]:
         fitted = [self._fitted(conversation) for conversation, _ in items]
-        prompts = self._prompts([each for each in fitted if isinstance(each, Conversation)])
+        rendered = self._rendered([each for each in fitted if isinstance(each, Conversation)])
         for (conversation, prompt_messages), each in zip(items, fitted, strict=True):
             try:
                 if isinstance(each, InputError):
                     raise each
-                if isinstance(prompt := next(prompts), InputError):
+                outline, prompt = next(rendered)
+                if isinstance(prompt, InputError):
                     raise prompt
-                located = self._locate(each, prompt, prompt_messages)
+                located = self._locate(outline, prompt, prompt_messages)
                 located.warnings.extend(self._chat.doubts(conversation, prompt))
                 yield located
             except TemplateStoppedError:
@@ -135,25 +134,28 @@ class Masker:
         except InputError as error:
             return error
 
-    def _prompts(self, fitted: list[Conversation]) -> Iterator[Prompt | InputError]:
-        if len(fitted) <= _CHUNK:
-            yield from self._format.whole_prompts(fitted)
-            return
+    def _rendered(self, fitted: list[Conversation]) -> Iterator[tuple[ChatOutline, Prompt | InputError]]:
         chunks = [fitted[start : start + _CHUNK] for start in range(0, len(fitted), _CHUNK)]
         with ThreadPoolExecutor(min(self._threads, 2)) as pool:  # more sandboxes would only wait for us
-            for prompts in pool.map(self._format.whole_prompts, chunks):
-                yield from prompts
+            batches = (pool.map if len(chunks) > 1 else map)(self._format.whole_prompts, chunks)
+            for chunk, prompts in zip(chunks, batches, strict=True):
+                outlines = list(map(ChatOutline, chunk))
+                if not isinstance(self._format, TekkenFormat):
+                    self._frames.expect(outlines)
+                yield from zip(outlines, prompts, strict=True)
 
-    def _locate(self, conversation: Conversation, prompt: Prompt, prompt_messages: int) -> _Located:
-        messages, data = conversation.messages, prompt.text.encode()
+    def _locate(self, outline: ChatOutline, prompt: Prompt, prompt_messages: int) -> _Located:
+        conversation, messages, data = outline.source, outline.source.messages, prompt.text.encode()
         unweighted = {number for number, each in enumerate(messages) if "weight" in each and _is_off(each, number)}
         replies = [number for number, each in enumerate(messages) if is_reply(each)]
         first = 0 if self._train_on == "all" else prompt_messages
         wanted = {n for n in (replies[-1:] if self._train_on == "last" else replies) if n >= first} - unweighted
-        outline, warnings = ChatOutline(conversation), list[str]()
+        warnings: list[str] = []
         try:
+            if prompt.warnings:
+                raise UncertainMaskError(_NEEDS_PARTS)
             if isinstance(self._format, TekkenFormat):
-                passages = self._tekken_passages(conversation, wanted, unweighted)
+                passages = tekken_passages(conversation, self._format.version, wanted, unweighted)
             else:
                 if any("tool_responses" in messages[number] for number in replies):
                     raise UncertainMaskError("a reply holds tool_responses, which belong in messages of their own")
@@ -171,23 +173,6 @@ class Masker:
         trained = [each for each in passages if each.message in wanted]
         return _Located(prompt, data, trained, [each for each in passages if each.message in unweighted], warnings)
 
-    def _tekken_passages(self, conversation: Conversation, wanted: set[int], unweighted: set[int]) -> list[Passage]:
-        """We write this format ourselves, so there is nothing to find out."""
-        numbered = [each | {"number": number} for number, each in enumerate(conversation.messages)]
-        passages, end = [], 0
-        for run, pieces in tekken_turns(
-            Conversation(numbered, conversation.tools), tekken_version(self.tokenizer) or 0
-        ):
-            start, numbers = end, [each["number"] for each in run]
-            end += sum(len((each if isinstance(each, str) else each.text).encode()) for each in pieces)
-            if self._train_on == "last" and wanted & {*numbers} and not unweighted & {*numbers}:
-                numbers = numbers[-1:]  # the last turn is one reply, however many messages made it
-            if len({(number in wanted, number in unweighted) for number in numbers}) > 1:
-                raise UncertainMaskError(f"the format joins message {numbers[0] + 1} with the next, to make one turn")
-            is_ended = not any(each.get("prefix") for each in run)
-            passages += [Passage(number, start, end, is_ended or number != numbers[-1]) for number in numbers]
-        return passages
-
     def _special_text(self, outline: ChatOutline) -> str | None:
         """The first that the user's data spells, apart from the tags of a reply's own reasoning."""
         texts = [slot.value for slot in outline.slots]
@@ -200,32 +185,19 @@ class Masker:
         found = self.tokenizer.stretches(text, True)
         return next((spelled.strip() for spelled, token_id in found if token_id in self._special_ids), None)
 
-    def _tokens(self, located: _Located, ids: IdArray) -> tuple[IdArray, Offsets, Offsets]:
-        """With the bytes at which each starts and ends. Tokens that spell the prompt need only their lengths."""
-        vocabulary = self.tokenizer.vocabulary
-        if located.prompt.ids is not None:
-            ids = np.array(located.prompt.ids, np.uint32)
-        elif vocabulary.bytes_of(ids.tolist()) != located.data:
-            split = self.tokenizer.split(located.prompt.text, parse_special=True)
-            return ids, split.starts, split.ends
-        ends = (lengths := vocabulary.lengths[ids]).cumsum()
-        return ids, ends - lengths, ends
+    def _tokens(self, located: _Located, ids: IdArray) -> PlacedTokens:
+        if located.prompt.ids is None:
+            return self._placer.in_text(ids, located.prompt.text, located.data)
+        return self._placer.end_to_end(np.array(located.prompt.ids, np.uint32))
 
-    def _masked(self, located: _Located, ids: IdArray, starts: Offsets, ends: Offsets) -> MaskedChat:
-        def tokens(passage: Passage) -> slice:
-            if passage.start == passage.end:
-                return slice(0, 0)
-            first, last = int(ends.searchsorted(passage.start, "right")), int(starts.searchsorted(passage.end))
-            if first < last and starts[first] < passage.start:
-                first += int(self.tokenizer.vocabulary.kinds[ids[first]] == Kind.SPECIAL)
-            return slice(first, last)
-
+    def _masked(self, located: _Located, tokens: PlacedTokens) -> MaskedChat:
+        ids = tokens.ids
         trained = np.full(len(ids), self._train_on == "all")
         for passage in located.unweighted:
-            trained[tokens(passage)] = False
+            trained[tokens.of(passage, self.tokenizer)] = False
         reply_ends, is_ended = {}, {}
         for passage in located.replies:
-            own = tokens(passage)
+            own = tokens.of(passage, self.tokenizer)
             trained[own] = True
             if own.start < own.stop:
                 reply_ends[passage.message], is_ended[passage.message] = own.stop, passage.is_ended

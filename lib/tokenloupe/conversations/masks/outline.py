@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
@@ -58,7 +59,7 @@ class ChatOutline:
                 outlined["content"] = _extended(outlined.get("content"), self._slot("", "blank"))
             self.messages.append(outlined)
 
-    @property
+    @cached_property
     def shape(self) -> str:
         """Equal for conversations that differ only in their texts."""
         return repr((self.messages, self.source.tools, self.source.template_args))

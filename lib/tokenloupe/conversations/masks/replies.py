@@ -1,5 +1,6 @@
 """Where each reply starts and ends in a rendered outline."""
 
+import re
 from itertools import groupby
 from typing import NamedTuple
 
@@ -8,7 +9,9 @@ from tokenloupe.conversations.masks.outline import ChatOutline, Sketch, Uncertai
 from tokenloupe.conversations.sandbox import TemplateStoppedError
 from tokenloupe.core.errors import InputError
 
-_MOST_TAILS = 2_000
+_MOST_TAILS = 500
+_EMPTY_REASONING = re.compile(r"\s+(?=</think>)")
+_NUMBER = re.compile("[0-9]+")
 
 
 class Passage(NamedTuple):
@@ -34,7 +37,7 @@ class ReplyFinder:
         self, outline: ChatOutline, sketch: Sketch, markers: Markers, render: Render, tails: dict[object, str]
     ) -> None:
         self._outline, self._sketch, self._markers, self._render, self._tails = outline, sketch, markers, render, tails
-        self._messages = outline.source.messages
+        self._messages, self._tools = outline.source.messages, str(outline.source.tools or "")
         self._runs = _runs(outline, sketch)
 
     def passages(self) -> list[Passage]:
@@ -68,15 +71,20 @@ class ReplyFinder:
     def _start(self, index: int, earliest: int) -> int:
         header, opening = self._markers.header, self._markers.opening
         offset, gap = self._gap(index)
+        earliest = max(earliest, offset)
         message = self._runs[index].message
-        before = self._messages[self._runs[index - 1].message]["role"] if index else "system"
-        # Definitions of tools may follow the system's text, and may spell a header.
-        place = gap.rfind(header) if before in ("system", "developer") else gap.find(header, earliest - offset)
-        if header and place >= 0:
+        # Only the definitions of tools are left to spell a header, and they come before the real one.
+        is_spelled = header.strip() in self._tools
+        place = gap.rfind(header, earliest - offset) if is_spelled else gap.find(header, earliest - offset)
+        if header.strip() and place >= 0:
             place += len(header)
-            return offset + place + (len(opening) if gap.startswith(opening, place) else 0)
+            if opening and gap.startswith(opening, place):
+                place += len(opening)
+                place = empty.end() if (empty := _EMPTY_REASONING.match(gap, place)) else place
+            return offset + place
         if self._follows_reply(index) and not gap[earliest - offset :].strip():
-            return earliest
+            spacing = self._markers.after_last[len(self._markers.after_last.rstrip()) :] or header
+            return earliest + (len(spacing) if gap.startswith(spacing, earliest - offset) else 0)
         if not index:
             if self._outline.slots[self._sketch.numbers[self._runs[0].slots[0]]].kind not in ("text", "blank"):
                 raise UncertainMaskError(f"nothing shows where message {message + 1} starts")
@@ -85,6 +93,8 @@ class ReplyFinder:
         shared = shared_start(prompt, gap)
         if without_reasoning(prompt[len(shared) :]).strip() and not self._follows_reply(index):
             raise UncertainMaskError(f"the header of message {message + 1} is not the template's prompt for a reply")
+        if not prompt.endswith(header) and gap.startswith(header, len(shared)):
+            shared += header
         return max(earliest, offset + len(shared))
 
     def _end(self, index: int) -> tuple[int, bool]:
@@ -97,7 +107,7 @@ class ReplyFinder:
             place, end = min((gap.find(end), end) for end in ends)
             return place + len(end), True
         goes_on = index + 1 < len(self._runs) and is_reply(self._messages[self._runs[index + 1].message])
-        if goes_on and markers.ends and not (markers.header and markers.header in gap):
+        if goes_on and markers.ends and not (markers.header.strip() and markers.header in gap):
             return (len(gap) if has_calls else 0), True  # two messages make one turn
         tail = self._tail(index + 1, prompted=False)
         own = shared_start(tail, gap)
@@ -105,7 +115,7 @@ class ReplyFinder:
         if rest and rest not in markers.after_last:
             raise UncertainMaskError(f"nothing shows where message {message + 1} ends")
         if markers.ends and has_calls:
-            return len(own.rstrip()), not rest
+            return len(own.rstrip()), not rest and bool(markers.after_last.strip())
         if markers.ends_with_next_header and (tag := TAG.match(gap, len(own))) and not goes_on:
             return tag.end(), True
         return min(len(own), len(tail.removesuffix(markers.after_last))), False
@@ -113,8 +123,9 @@ class ReplyFinder:
     def _tail(self, index: int, *, prompted: bool) -> str:
         """The gap before a run as it would be if the conversation stopped there."""
         message, slots = self._runs[index - 1]
-        own = self._messages[message]
-        key = (self._gap(index)[1], own["role"], "tool_calls" in own, prompted, self._markers)
+        own = self._outline.messages[message]
+        content = _NUMBER.sub("", str(own.get("content")))  # less the numbers of its slots
+        key = (self._gap(index)[1], own["role"], content, "tool_calls" in own, prompted, self._markers)
         if key not in self._tails:
             length = max(run.message for run in self._runs[:index]) + 1
             try:
@@ -138,7 +149,7 @@ class ReplyFinder:
         message, slots = self._runs[index]
         inner = self._sketch.text[self._sketch.places[slots[0]] : self._sketch.places[slots[-1]]]
         for end in filter(TAG.search, self._markers.ends):
-            if self._markers.header and not all(self._markers.header in each for each in inner.split(end)[1:]):
+            if self._markers.header.strip() and not all(self._markers.header in each for each in inner.split(end)[1:]):
                 raise UncertainMaskError(f"the template puts another turn inside message {message + 1}")
 
 

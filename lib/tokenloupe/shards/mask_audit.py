@@ -12,7 +12,7 @@ from tokenloupe.shards.shard_set import ShardSet
 _ROWS_NAMED = 5
 _WORDS = {
     Fault.ALL_MASKED: ("all masked", "Nothing in such a row is trained on"),
-    Fault.WRONG_LENGTH: ("wrong mask length", "A mask needs one value for each id"),
+    Fault.WRONG_LENGTH: ("wrong mask length", "For a causal model, a mask has one value for each id"),
     Fault.WRONG_LABELS: ("labels differ from their ids", "For a causal model, each label is its id or -100"),
     Fault.SHIFTED_LABELS: (
         "labels are shifted by one",
@@ -64,13 +64,10 @@ class MaskAudit:
 
     def __post_init__(self) -> None:
         options = self.dataset.manifest.options if self.dataset.manifest else {}
-        cuts = options.get("pack") == "concatenate" or (
-            options.get("sequence_length") and options.get("cut") == "window"
-        )
         self._expected = Expectations(
             Endings(self.tokenizer, self.dataset.eos_id) if self.tokenizer else None,
             has_replies=options.get("train_on") != "all",
-            rows_continue=bool(cuts or options.get("oversize") == "split"),
+            rows_continue=options.get("pack") == "concatenate" or options.get("oversize") == "split",
         )
         if not self.tokenizer:
             self._skip("Whether replies end in a trained end-of-turn token, because no tokenizer was given.")

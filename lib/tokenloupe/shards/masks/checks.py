@@ -87,7 +87,9 @@ class MaskCheck:
         padding = np.zeros(len(ids), bool)
         if not rows.whole or not len(ids):
             return padding
-        changes = np.union1d(np.flatnonzero(ids[1:] != ids[:-1]) + 1, rows.edges)
+        is_change = np.concatenate([[True], ids[1:] != ids[:-1], [True]])
+        is_change[rows.edges] = True
+        changes = np.flatnonzero(is_change)
         starts, ends = rows.edges[:-1][rows.lengths > 0], rows.edges[1:][rows.lengths > 0]
         tails = changes[changes.searchsorted(ends) - 1], ends
         heads = starts, changes[changes.searchsorted(starts) + 1]

@@ -90,7 +90,7 @@ function tintOf(cell, index, shared) {
   const { trained } = cell.panel;
   if (trained && !trained[index]) return cell.marks.length ? tint(cell.marks[0].colour, 9) : "transparent";
   if (cell.marks.length) return tint(cell.marks[0].colour);
-  if (trained) return tint(cell.panel.marks.length ? "var(--trained)" : cell.panel.colour);
+  if (trained) return tint("var(--trained-tint)");
   if (cell.panel.marks.length || shared?.has(cutOf(cell.panel, index))) return "var(--quiet)";
   return shared ? tint(cell.panel.colour) : `var(--hue-${index % HUES})`;
 }

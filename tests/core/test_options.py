@@ -22,7 +22,7 @@ COMMANDS = typer.main.get_command(application()).commands
 LIBRARY = Path(tokenloupe.__file__).parent
 # Python gives these as members of the result, or in the forms that docs/reference.md names.
 NO_KEYWORD = {("split", "--ids"), ("shards", "--verify"), ("shards", "--document"), ("shards", "--offset")}
-OWN_DEFAULT = {("export", "processes"): 1, ("chunk", "fit"): False}
+OWN_DEFAULT = {("export", "processes"): 1, ("export", "cut"): None, ("chunk", "fit"): False}
 
 
 @pytest.mark.parametrize("name", COMMANDS)

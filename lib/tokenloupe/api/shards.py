@@ -2,13 +2,15 @@
 
 import os
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
 
 from tokenloupe.api.calls import READING, inputs_of, log, progress_of, read_options
 from tokenloupe.chunking.options import Cut, Strategy
+from tokenloupe.conversations.options import TrainOn
+from tokenloupe.conversations.template_args import spell_template_args
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.option_names import keywords_in_errors
 from tokenloupe.core.progress import Progress
@@ -51,10 +53,14 @@ def export(
     max_documents: int | None = None,
     max_tokens: int | None = None,
     sequence_length: int | None = None,
-    cut: Cut = _DEFAULTS.cut,
+    cut: Cut | None = None,
     overlap: int = _DEFAULTS.overlap,
     pack: Strategy | None = None,
     pad_id: int | None = None,
+    chat: bool = False,
+    train_on: TrainOn = _DEFAULTS.train_on,
+    template: PathLike | None = None,
+    template_args: Mapping[str, object] | None = None,
     processes: int | None = 1,
     scheduler: str | None = None,
     text_field: str | Sequence[str] | None = None,
@@ -73,6 +79,8 @@ def export(
         export("gpt2", "corpus/*.jsonl", "shards", format="megatron", max_size="500MB")
 
     `processes=None` chooses a number by the size of the inputs, as the command does.
+    With `chat=True` each record is a fine-tuning example, and gets a loss mask. `template` is a chat template or its
+    file, and `template_args` its variables. `cut` is "window" unless given, but an example is cut only if you give it.
     """
     options = ExportOptions.of(
         format=format,
@@ -93,11 +101,17 @@ def export(
         max_documents=max_documents,
         max_tokens=max_tokens,
         sequence_length=sequence_length,
-        cut=cut,
+        cut=_DEFAULTS.cut if cut is None else cut,
         overlap=overlap,
         pack=pack,
         pad_id=pad_id,
+        chat=chat,
+        train_on=train_on,
+        template=template,
+        template_args=spell_template_args(template_args),
     )
+    if cut is not None:
+        options = options.with_windows_chosen()
     workers = WorkerOptions.of(processes=processes, scheduler=scheduler)
     how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format, no_header, quoting)
     if not isinstance(out, str | os.PathLike):

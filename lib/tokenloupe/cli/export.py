@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from tokenloupe.cli.inputs import GivenInputs
 from tokenloupe.cli.parameters import Json, Spec
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def run(
+    context: Context,
     spec: Spec,
     inputs: GivenInputs,
     out: Annotated[str, Option(metavar="DIR", help="A new or empty folder. The same command resumes in it.")],
@@ -27,6 +28,8 @@ def run(
     from tokenloupe.shards.export.layout import separator_warning
     from tokenloupe.shards.export.request import export_as_asked
 
+    if (source := context.get_parameter_source("cut")) and source.name == "COMMANDLINE":
+        options = options.with_windows_chosen()
     [tokenizer] = load_all([spec])
     if warning := separator_warning(options, tokenizer):
         tell(warnings=[warning])  # before a run that may take hours

@@ -1,5 +1,6 @@
 """The export job."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.jobs.record import JobProgress
 from tokenloupe.loading.spec import load_watched
+from tokenloupe.shards.export.chat_options import is_template_text
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.run import run_export
 from tokenloupe.shards.export.summary import summary, warnings
@@ -35,6 +37,8 @@ def run(request: Request, folder: Path, report: Callable[[JobProgress], object],
     out = str(Path(request.out).expanduser().absolute()) if request.out else "shards"
     if guard:
         guards.require_inside(folder / out)
+        if (template := request.options.template) and (os.path.lexists(template) or not is_template_text(template)):
+            guard(Path(template))
     report(JobProgress("Loading the tokenizer"))
     tokenizer, files = load_watched(request.tokenizer, guard=guard), find_inputs(request.inputs, guard=guard)
     print(f"Exporting {counted(len(files), 'file')} with {tokenizer.name} to {folder / out}")

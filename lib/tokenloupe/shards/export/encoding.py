@@ -7,7 +7,7 @@ from functools import partial
 from tokenloupe.documents.document import Document
 from tokenloupe.engines.bulk import BulkEncoder, IdArray, place_of
 from tokenloupe.engines.losses import Losses, LossFinder
-from tokenloupe.shards.columns import NO_COLUMNS, Column, TokenSequence
+from tokenloupe.shards.columns import LOSS_MASK, NO_COLUMNS, PAIR_PART, Column, TokenSequence
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.paragraphs import encode_by_paragraph
 from tokenloupe.shards.export.runs import runs
@@ -32,8 +32,10 @@ class DocumentEncoder:
 
     @staticmethod
     def columns(options: ExportOptions) -> tuple[Column, ...]:
-        """Those that `encode` gives beside the ids. Plain text has none."""
-        return ()
+        """Those that come with the ids. Plain text has none, and `ExampleEncoder` makes those of examples."""
+        if not options.chat:
+            return ()
+        return (PAIR_PART, LOSS_MASK) if options.pairs else (LOSS_MASK,)
 
     def stream(self, documents: Iterable[Document]) -> Iterator[TokenSequence]:
         """Each batch is encoded in a thread, while the next is read and the last is written."""

@@ -4,11 +4,12 @@ import math
 import shutil
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,12 +23,16 @@ from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.engines.losses import Losses
-from tokenloupe.shards.columns import TokenSequence
+from tokenloupe.shards.columns import LOSS_MASK, TokenSequence
+from tokenloupe.shards.export.chat_options import with_pairs_found, with_template_text
+from tokenloupe.shards.export.examples import ExampleEncoder
+from tokenloupe.shards.export.fitting import fitted
 from tokenloupe.shards.export.layout import resolve
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.ordering import task_documents
 from tokenloupe.shards.export.plan import Task, make_tasks
-from tokenloupe.shards.export.sequences import sequences
+from tokenloupe.shards.export.risks import Tally
+from tokenloupe.shards.export.sequences import example_sequences, sequences
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import Skipped, TokenizerRecord
 from tokenloupe.shards.output import LocalFolder
@@ -37,7 +42,11 @@ _FILES_SAMPLED = 16
 _READ_CHARACTERS = 8_000_000  # over all the sampled files, for the documents' lengths
 _EXCERPT_CHARACTERS = 2_000
 _PREVIEW_CHARACTERS, _PREVIEW_SEQUENCES = 60_000, 30
+_FEWEST_EXAMPLES = 20  # from a file, however long they are
+_PACKED_PIECES = 20_000
 _INDEX_BYTES = 32  # for each sequence: its origin, compressed, and the format's own entry
+
+Encoder = BulkEncoder | ExampleEncoder
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,8 @@ class CorpusProfile:
     weights: NDArray[np.float64]  # how many documents of the corpus each of those stands for
     excerpts: list[str]
     excerpt_weights: list[float]  # and how many characters each of these
+    examples: list[Document] = field(default_factory=list)  # evenly spread, if the records are fine-tuning examples
+    example_weights: list[float] = field(default_factory=list)  # how many each of them stands for
 
 
 class Estimate(NamedTuple):
@@ -65,6 +76,7 @@ class Estimate(NamedTuple):
     dtype: str
     first: list[TokenSequence]  # a long one may be cut short
     losses: Losses  # of all the documents if it is exact, else of the first few
+    trained_tokens: int | None = None  # of fine-tuning examples
 
 
 class _Output(NamedTuple):
@@ -72,6 +84,7 @@ class _Output(NamedTuple):
     sequences: float
     tokens: float
     shards: int
+    trained_tokens: float = 0
 
 
 def take_sample(files: list[InputFile], reading: ReadOptions) -> CorpusProfile:
@@ -85,8 +98,14 @@ def take_sample(files: list[InputFile], reading: ReadOptions) -> CorpusProfile:
         stands_for = {number: count * step for number, count in hits.items()}
     lengths, weights, excerpts, excerpt_weights = list[int](), list[float](), list[str](), list[float]()
     shares = min(len(stands_for), _FILES_SAMPLED)
+    examples, example_weights = list[Document](), list[float]()
     for number, size in stands_for.items():
-        texts, stored = _start_of(files[number], reading, report, _READ_CHARACTERS // shares)
+        documents, stored = _start_of(files[number], reading, report, _READ_CHARACTERS // shares)
+        texts = [document.text for document in documents]
+        if reading.chat and documents:
+            some = _some_of(documents, SAMPLE_CHARACTERS // (1 if whole else shares))
+            examples += some
+            example_weights += [len(documents) / len(some) * size / max(stored, 1)] * len(some)
         whole = whole and stored >= files[number].size
         lengths += map(len, texts)
         weights += [size / max(stored, 1)] * len(texts)
@@ -95,20 +114,43 @@ def take_sample(files: list[InputFile], reading: ReadOptions) -> CorpusProfile:
         excerpt_weights += [sum(map(len, texts)) * size / max(stored, 1) / len(own) for _ in own]
     whole = whole and sum(lengths) <= SAMPLE_CHARACTERS
     return CorpusProfile(
-        files, reading, report, whole, np.array(lengths, np.int64), np.array(weights), excerpts, excerpt_weights
+        files,
+        reading,
+        report,
+        whole,
+        np.array(lengths, np.int64),
+        np.array(weights),
+        excerpts,
+        excerpt_weights,
+        examples,
+        example_weights,
     )
 
 
-def _start_of(file: InputFile, reading: ReadOptions, report: ReadReport, enough: int) -> tuple[list[str], int]:
-    """Texts, and the stored bytes they came from. Files are read by the block, so it stops where one ends."""
-    texts, characters, start, stored = list[str](), 0, report.bytes_read, 0
+def as_examples(sample: CorpusProfile) -> CorpusProfile:
+    """The sample of the same files, read as fine-tuning examples."""
+    reading = msgspec.structs.replace(sample.reading, chat=True)
+    return sample if sample.reading.chat else take_sample(sample.files, reading)
+
+
+def _some_of(documents: list[Document], characters: int) -> list[Document]:
+    """About that much of them, evenly from the shortest to the longest, in their own order."""
+    step = math.ceil(sum(len(each.text) for each in documents) / characters)
+    step = min(step, math.ceil(len(documents) / _FEWEST_EXAMPLES))
+    by_size = sorted(range(len(documents)), key=lambda index: len(documents[index].text))
+    return [documents[index] for index in sorted(by_size[step // 2 :: step])]
+
+
+def _start_of(file: InputFile, reading: ReadOptions, report: ReadReport, enough: int) -> tuple[list[Document], int]:
+    """Documents, and the stored bytes they came from. Files are read by the block, so it stops where one ends."""
+    found, characters, start, stored = list[Document](), 0, report.bytes_read, 0
     for document in read_inputs([file], reading, report):
         if characters >= enough and stored and report.bytes_read - start > stored:
-            return texts, stored
+            return found, stored
         stored, characters = report.bytes_read - start, characters + len(document.text) + 1
         if document.text:
-            texts.append(document.text)
-    return texts, file.size
+            found.append(document)
+    return found, file.size
 
 
 def _excerpts(text: str, characters: int) -> list[str]:
@@ -118,24 +160,34 @@ def _excerpts(text: str, characters: int) -> list[str]:
 
 def estimate(tokenizer: Tokenizer, sample: CorpusProfile, options: ExportOptions) -> Estimate:
     """What exporting the sampled corpus would come to. Nothing is written."""
+    if options.chat:
+        sample = as_examples(sample)
+        options = with_pairs_found(with_template_text(options), sample.files, sample.reading)
     layout = resolve(options, tokenizer)
     tasks = make_tasks(
         LocalFolder(Path()), sample.files, sample.reading, options, layout, TokenizerRecord.of(tokenizer)
     )
-    encoder = BulkEncoder(tokenizer, parse_special=options.parse_special, fast=False)
+    encoder = (
+        ExampleEncoder(tokenizer, options)
+        if options.chat
+        else BulkEncoder(tokenizer, parse_special=options.parse_special, fast=False)
+    )
     losses = Losses()
     outputs = (
         [_counted(task, encoder, losses) for task in tasks] if sample.whole else _projected(tasks, sample, encoder)
     )
-    documents, count, tokens, shards = (round(sum(column)) for column in zip(*outputs, strict=True))
-    size = tokens * np.dtype(layout.dtype).itemsize + count * _INDEX_BYTES
+    documents, count, tokens, shards, trained = (round(sum(column)) for column in zip(*outputs, strict=True))
+    mask_bytes = (1 if named_format(options.format).writer.mask_suffix else 4) if options.chat else 0
+    size = tokens * (np.dtype(layout.dtype).itemsize + mask_bytes) + count * _INDEX_BYTES
     size += shards * named_format(options.format).writer.header_bytes + sum(map(len, tokenizer.source.files.values()))
     training = [task for task in tasks if task.split == "train"]
     start = _sequences(training[0], encoder, Losses() if sample.whole else losses, whole=sample.whole)
     first = list(islice(start, _PREVIEW_SEQUENCES))
     if not sample.whole:
         deque(start, 0)  # the rest of the start is encoded already, and may lose text
-    return Estimate(sample.whole, documents, tokens, shards, size, layout.dtype, first, losses)
+    return Estimate(
+        sample.whole, documents, tokens, shards, size, layout.dtype, first, losses, trained if options.chat else None
+    )
 
 
 def free_bytes(folder: Path) -> int:
@@ -144,11 +196,16 @@ def free_bytes(folder: Path) -> int:
     return shutil.disk_usage(next(each for each in (folder, *folder.parents) if each.exists())).free
 
 
-def _sequences(task: Task, encoder: BulkEncoder, losses: Losses, *, whole: bool) -> Iterator[TokenSequence]:
+def _sequences(task: Task, encoder: Encoder, losses: Losses, *, whole: bool) -> Iterator[TokenSequence]:
     documents = task_documents(task, ReadReport())
     room = task.token_cap
     documents = documents if whole else _first(documents)
-    for sequence in sequences(documents, encoder, task.options, task.layout, Skipped(), losses=losses):
+    facts = (task.options, task.layout, Skipped())
+    if isinstance(encoder, ExampleEncoder):
+        stream = example_sequences(documents, encoder, *facts, skip_bad=task.reading.skip_bad)
+    else:
+        stream = sequences(documents, encoder, *facts, losses=losses)
+    for sequence in stream:
         if (room := room - len(sequence.ids)) < 0:
             return
         yield sequence
@@ -162,9 +219,12 @@ def _first(documents: Iterable[Document]) -> Iterator[Document]:
             return
 
 
-def _counted(task: Task, encoder: BulkEncoder, losses: Losses) -> _Output:
+def _counted(task: Task, encoder: Encoder, losses: Losses) -> _Output:
     documents = count = tokens = shards = room = 0
+    tally = Tally()
     for sequence in _sequences(task, encoder, losses, whole=True):
+        if task.options.chat:
+            tally.add(sequence)
         documents += sum(starts_here for _, _, starts_here in sequence.parts)
         count, tokens = count + 1, tokens + len(sequence.ids)
         if len(sequence.ids) > room:
@@ -172,27 +232,54 @@ def _counted(task: Task, encoder: BulkEncoder, losses: Losses) -> _Output:
         room -= len(sequence.ids)
     if not (named_format(task.options.format).whole_documents or task.options.pack):
         shards = math.ceil(tokens / task.layout.capacity)
-    return _Output(documents, count, tokens, shards)
+    return _Output(documents, count, tokens, shards, tally.trained_tokens)
 
 
-def _projected(tasks: list[Task], sample: CorpusProfile, encoder: BulkEncoder) -> list[_Output]:
+def _projected(tasks: list[Task], sample: CorpusProfile, encoder: Encoder) -> list[_Output]:
     if not sample.excerpts:
         return [_Output(0, 0, 0, 0)]
     options, layout = tasks[0].options, tasks[0].layout
-    rates = encoder.encode(sample.excerpts).lengths / np.array([len(text) for text in sample.excerpts])
-    rate = np.average(rates, weights=sample.excerpt_weights)
-    # Rounding the running total keeps short documents from all rounding one way.
-    lengths = np.diff(np.round(np.cumsum(sample.lengths) * rate), prepend=0) + len(layout.before) + len(layout.after)
-    count, tokens = _cut_and_packed(lengths.astype(np.int64), sample.weights, options)
-    documents, size = sample.weights.sum(), sum(file.size for file in sample.files)
+    if isinstance(encoder, ExampleEncoder):
+        documents, count, tokens, _, trained = _all_examples(sample, encoder, tasks[0])
+    else:
+        documents, count, tokens, _, trained = _all_texts(sample, encoder, tasks[0])
+    size = sum(file.size for file in sample.files)
     outputs = []
     for task in tasks:
-        share = min(task.size / size, (options.max_documents or math.inf) / documents)
+        share = min(task.size / size, (options.max_documents or math.inf) / max(documents, 1))
         share *= options.validation if task.split == "val" else 1 - options.validation
         share = min(share, task.token_cap / max(tokens, 1))
         shards = math.ceil(tokens * share / layout.capacity)
-        outputs.append(_Output(documents * share, count * share, tokens * share, shards))
+        outputs.append(_Output(documents * share, count * share, tokens * share, shards, trained * share))
     return outputs
+
+
+def _all_texts(sample: CorpusProfile, encoder: BulkEncoder, task: Task) -> _Output:
+    rates = encoder.encode(sample.excerpts).lengths / np.array([len(text) for text in sample.excerpts])
+    rate = np.average(rates, weights=sample.excerpt_weights)
+    margin = len(task.layout.before) + len(task.layout.after)
+    # Rounding the running total keeps short documents from all rounding one way.
+    lengths = np.diff(np.round(np.cumsum(sample.lengths) * rate), prepend=0) + margin
+    return _Output(sample.weights.sum(), *_cut_and_packed(lengths.astype(np.int64), sample.weights, task.options), 0)
+
+
+def _all_examples(sample: CorpusProfile, encoder: ExampleEncoder, task: Task) -> _Output:
+    """A template adds tokens to each message, so whole examples are encoded, cut and packed, and then weighted."""
+    options, weights = task.options, sample.example_weights
+    pieces = fitted(encoder.stream(sample.examples), options, task.layout, Skipped(), 0, skip_bad=task.reading.skip_bad)
+    sizes, totals = [], np.zeros(4)
+    for piece in pieces:
+        sizes.append(len(piece.ids))
+        counts = (piece.parts[0][2], 1, len(piece.ids), np.count_nonzero(piece.columns[LOSS_MASK]))
+        totals += np.array(counts) * weights[piece.number]
+    documents, count, tokens, trained = totals.tolist()
+    if options.pack and (length := options.sequence_length):
+        if options.pack != "concatenate":
+            # Repeated, since a few examples leave their rows emptier than many do.
+            sizes = list(islice(cycle(sizes), _PACKED_PIECES))
+            tokens *= sum(length for _ in plan(sizes, int, length, options.pack)) / max(sum(sizes), 1)
+        count = tokens / length
+    return _Output(documents, count, tokens, 0, trained)
 
 
 def _cut_and_packed(

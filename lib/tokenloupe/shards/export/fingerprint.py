@@ -1,9 +1,11 @@
 """Options as they count in the name of an export's work, so that a new option never stops an old export resuming."""
 
+from typing import Any
+
 import msgspec
 
 from tokenloupe.documents.options import ReadOptions
-from tokenloupe.shards.export.options import ExportOptions
+from tokenloupe.shards.export.options import CHAT_FIELDS, ExportOptions
 
 # The first release hashed all its fields, in this order. Never change these lists.
 _FIRST_READING = """
@@ -14,6 +16,12 @@ _FIRST_EXPORT = """
     seed shuffle_window validation max_documents max_tokens sequence_length cut overlap pack pad_id strip no_doubles
     by_paragraph ring_size ring_by_size
 """.split()  # noqa: SIM905
+
+
+def recorded_fields(options: ReadOptions | ExportOptions) -> dict[str, Any]:
+    """For the manifest. That of plain text says nothing of fine-tuning."""
+    values: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(options))
+    return {name: value for name, value in values.items() if options.chat or name not in CHAT_FIELDS}
 
 
 def deciding_fields(options: ReadOptions | ExportOptions) -> dict[str, object]:

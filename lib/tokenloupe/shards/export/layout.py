@@ -40,21 +40,7 @@ def resolve(options: ExportOptions, tokenizer: Tokenizer) -> Layout:
     for name in ("bos_id", "eos_id", "pad_id"):
         if (token_id := getattr(options, name)) is not None and token_id not in tokenizer.vocabulary:
             raise InputError(f"--{name.replace('_', '-')} is {token_id}, which is not an id of {tokenizer.name}.")
-    if options.eos_id is not None and not options.add_eos:
-        raise InputError("--eos-id and --no-eos contradict each other. Give only one.")
-    if options.add_eos and options.eos_id is None and tokenizer.eos_id is None:
-        raise InputError(f"{tokenizer.name} has no EOS token to mark documents with. Give --eos-id, or --no-eos.")
-    before, after = margins(
-        tokenizer,
-        add_special=options.add_special,
-        add_bos=options.add_bos and options.bos_id is None,
-        add_eos=options.add_eos and options.eos_id is None,
-    )
-    before = before if options.bos_id is None else (options.bos_id,)
-    after = after if options.eos_id is None else (options.eos_id,)
-    if shard_format.eos_leads and not options.add_special:
-        before, after = tuple(dict.fromkeys(after + before)), ()
-
+    before, after = ((), ()) if options.chat else _markers(options, tokenizer)
     dtype, columns = _dtype(options, tokenizer), _columns(options)
     max_size = options.max_size or (DEFAULT_MAX_SIZE if shard_format.rolls_over else NO_LIMIT)
     capacity = shard_format.writer.capacity(max_size, dtype, columns)
@@ -62,14 +48,15 @@ def resolve(options: ExportOptions, tokenizer: Tokenizer) -> Layout:
         raise InputError(
             f"A {options.format} shard of {max_size:,} bytes has no room for {needed:,} {dtype} ids. Raise --max-size."
         )
-    pad_id = shard_format.default_pad_id(before, after) if options.pad_id is None else options.pad_id
+    ends = (tokenizer.eos_id or 0,) if options.chat else after
+    pad_id = shard_format.default_pad_id(before, ends) if options.pad_id is None else options.pad_id
     return Layout(dtype, before, after, pad_id, max_size, capacity, columns)
 
 
 def separator_warning(options: ExportOptions, tokenizer: Tokenizer) -> str | None:
     """An Instruct model's EOS ends a turn of a conversation, where its training text had another token."""
     layout, special = resolve(options, tokenizer), tokenizer.special_tokens
-    if options.eos_id is not None or tokenizer.eos_id not in (*layout.before, *layout.after):
+    if options.chat or options.eos_id is not None or tokenizer.eos_id not in (*layout.before, *layout.after):
         return None
     eos = next((text for text, token_id in special.items() if token_id == tokenizer.eos_id), None)
     if eos is None or eos in _END_OF_TEXT:
@@ -82,6 +69,25 @@ def separator_warning(options: ExportOptions, tokenizer: Tokenizer) -> str | Non
         return f"{problem} To choose another token, give --eos-id."
     advice = f"Plain text usually takes its end-of-text token, {end_of_text}: give --eos-id {special[end_of_text]}."
     return f"{problem} {advice}"
+
+
+def _markers(options: ExportOptions, tokenizer: Tokenizer) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The ids before and after each document."""
+    if options.eos_id is not None and not options.add_eos:
+        raise InputError("--eos-id and --no-eos contradict each other. Give only one.")
+    if options.add_eos and options.eos_id is None and tokenizer.eos_id is None:
+        raise InputError(f"{tokenizer.name} has no EOS token to mark documents with. Give --eos-id, or --no-eos.")
+    before, after = margins(
+        tokenizer,
+        add_special=options.add_special,
+        add_bos=options.add_bos and options.bos_id is None,
+        add_eos=options.add_eos and options.eos_id is None,
+    )
+    before = before if options.bos_id is None else (options.bos_id,)
+    after = after if options.eos_id is None else (options.eos_id,)
+    if named_format(options.format).eos_leads and not options.add_special:
+        before, after = tuple(dict.fromkeys(after + before)), ()
+    return before, after
 
 
 def _columns(options: ExportOptions) -> tuple[Column, ...]:

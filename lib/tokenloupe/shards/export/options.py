@@ -2,9 +2,12 @@
 
 from typing import Annotated, Literal
 
+from msgspec.structs import replace
+
 from tokenloupe.chunking.options import Cut, Strategy
+from tokenloupe.conversations.options import Template, TemplateArgPairs, TrainOn
 from tokenloupe.core.errors import InputError
-from tokenloupe.core.options import SIZE, AddSpecial, Option, Options, ParseSpecial
+from tokenloupe.core.options import SIZE, AddSpecial, Option, Options, ParseSpecial, fields_of
 
 Oversize = Literal["error", "split", "skip"]
 
@@ -17,6 +20,9 @@ _PACK_HELP = (
     "ends. first-fit and best-fit keep them whole, in the first or the fullest row that has room."
 )
 _OWN = "the tokenizer's"
+_OVERSIZE_HELP = "For a document larger than a shard, and for a fine-tuning example over the sequence length."
+_CHAT_HELP = "Each record is a fine-tuning example. It goes through the chat template, and gets a loss mask."
+CHAT_FIELDS = ("chat", "train_on", "template", "template_args", "pairs")
 
 
 class ExportOptions(Options, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -29,7 +35,7 @@ class ExportOptions(Options, frozen=True, kw_only=True, forbid_unknown_fields=Tr
             "Largest shard", "Bytes in a shard, such as 500MB.", metavar="SIZE", unset="1GiB", least=1, notation=SIZE
         ),
     ] = None
-    oversize: Annotated[Oversize, Option("A document over that size", "For a document larger than a shard.")] = "error"
+    oversize: Annotated[Oversize, Option("A document over that size", _OVERSIZE_HELP)] = "error"
     files_per_process: Annotated[
         int, Option("Input files for each set of shards", "Input files that are written as one run of shards.", least=1)
     ] = 1
@@ -63,6 +69,11 @@ class ExportOptions(Options, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     overlap: Annotated[int, Option("Overlap", "Tokens that a window repeats.", least=0)] = 0
     pack: Annotated[Strategy | None, Option("Packing", _PACK_HELP, unset="none")] = None
     pad_id: Annotated[int | None, Option("Padding id", "Fills packed rows.", unset="EOS, or 0 in parquet")] = None
+    chat: Annotated[bool, Option("Fine-tuning data", _CHAT_HELP)] = False
+    train_on: TrainOn = "assistant"
+    template: Template = None
+    template_args: TemplateArgPairs = ()
+    pairs: bool = False  # found from the data: the examples are preference pairs
     # dolma's own ways with text and files
     strip: bool = False
     no_doubles: bool = False  # of BOS and EOS, where the text has its own; parse_special implies it
@@ -84,6 +95,31 @@ class ExportOptions(Options, frozen=True, kw_only=True, forbid_unknown_fields=Tr
             )
         if self.overlap and (self.cut == "trim" or self.pack == "concatenate"):
             raise InputError("--overlap goes with windows, not with trimming or concatenating.")
+        if not self.chat:
+            self._refuse(("train_on", "template", "template_args"), "is for fine-tuning data. Add --chat.")
+            return
+        self._refuse(
+            ("add_bos", "add_eos", "bos_id", "eos_id", "add_special", "parse_special"),
+            "does not go with --chat, where the template alone decides the special tokens. Leave it out.",
+        )
+        if self.pairs:
+            self._refuse(("pack", "overlap"), "does not go with preference pairs, which need a row each. Leave it out.")
+            if self.train_on == "all":
+                raise InputError("--train-on all does not go with preference pairs, whose prompt is never trained on.")
+            if self.oversize == "split":
+                raise InputError("A preference pair cannot be cut into windows. Give --cut trim or --oversize skip.")
+
+    def with_windows_chosen(self) -> "ExportOptions":
+        """For a user who named `--cut window`. As a mere default, it cuts no fine-tuning example."""
+        is_open = self.chat and self.cut == "window" and self.oversize == "error" and self.sequence_length
+        return replace(self, oversize="split") if is_open else self
+
+    def _refuse(self, names: tuple[str, ...], reason: str) -> None:
+        """Refuses any of these that is not at its default."""
+        for name in names:
+            field, value = fields_of(ExportOptions)[name], getattr(self, name)
+            if value != field.default:
+                raise InputError(f"{field.arguments(value)[0]} {reason}")
 
 
 class WorkerOptions(Options, frozen=True, kw_only=True):

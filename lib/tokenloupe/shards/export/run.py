@@ -3,9 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
-from typing import Any, NamedTuple
-
-import msgspec
+from typing import NamedTuple
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
@@ -15,10 +13,13 @@ from tokenloupe.documents.options import ReadOptions
 from tokenloupe.engines.losses import Losses
 from tokenloupe.shards import manifest
 from tokenloupe.shards.export import folder
+from tokenloupe.shards.export.chat_options import reading_for, with_pairs_found, with_template_text
+from tokenloupe.shards.export.examples import ExampleEncoder
+from tokenloupe.shards.export.fingerprint import recorded_fields
 from tokenloupe.shards.export.layout import resolve, separator_warning
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.plan import Task, as_first_released, make_tasks
-from tokenloupe.shards.export.sequences import PLACES_KEPT
+from tokenloupe.shards.export.risks import PLACES_KEPT, Tally
 from tokenloupe.shards.export.task import Checkpoint, drop_outdated_work, read_checkpoint, read_progress
 from tokenloupe.shards.export.workers import run_tasks
 from tokenloupe.shards.manifest import InputRecord, Manifest, ShardRecord, Skipped, TokenizerRecord
@@ -52,12 +53,18 @@ def run_export(
     out = destination if isinstance(destination, OutputFolder) else output_folder(destination)
     if processes < 1:
         raise InputError(f"--processes is {processes}; it must be at least 1.")
-    layout = resolve(options, tokenizer)
+    resolve(options, tokenizer)  # refuses before anything is read
     # An export that lies inside its own input folder must not read itself when it resumes.
     files = [file for file in files if not (file.listed and out.holds(file))]
+    reading, options = reading_for(reading, options), with_template_text(options)
+    if options.chat:  # these too refuse before the folder is made
+        ExampleEncoder(tokenizer, options)
+        resolve(with_pairs_found(options, files, reading), tokenizer)
     try:
         with folder.claimed(out) as work:
             files = [folder.spooled(file, work, number) for number, file in enumerate(files)]
+            options = with_pairs_found(options, files, reading)
+            layout = resolve(options, tokenizer)
             tasks = make_tasks(work, files, reading, options, layout, TokenizerRecord.of(tokenizer))
             former = as_first_released(tasks)
             if is_inherited := former != tasks and folder.holds_plan(out, former):
@@ -81,6 +88,8 @@ def run_export(
                 folder.release_plan(out)
                 raise
             folder.copy_tokenizer(tokenizer.source.files, out)
+            if options.template:
+                out.write(manifest.TEMPLATE_NAME, options.template.encode())
             written = _describe(results, folder.move_into_place(out, results), files)
             if warning := separator_warning(options, tokenizer):
                 written.notes.append(warning)
@@ -153,7 +162,7 @@ def _describe(
         )
     for split in {task.split for task, _ in results} - {shard.split for shard in shards}:
         notes.append(f"No document fell to the {split} split, so it has no shard.")
-    return Manifest(
+    written = Manifest(
         written_by=f"tokenloupe {version('tokenloupe')}",
         format=task.options.format,
         dtype=task.layout.dtype,
@@ -165,15 +174,14 @@ def _describe(
         engine=" and ".join(sorted({result.engine for _, result in results})),
         tokenizer=task.tokenizer,
         inputs=[InputRecord(file.name, file.size) for file in files],
-        reading=_as_recorded(task.reading),
-        options=msgspec.to_builtins(task.options),
+        reading=recorded_fields(task.reading),
+        options=recorded_fields(task.options),
         skipped=skipped,
         notes=notes,
         shards=shards,
     )
-
-
-def _as_recorded(reading: ReadOptions) -> dict[str, Any]:
-    """Without `chat` where it is off, so that an export of plain text keeps the manifest that it always had."""
-    recorded: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(reading))
-    return {name: value for name, value in recorded.items() if name != "chat" or value}
+    if task.options.chat:
+        tally = Tally.total(result.tally for _, result in results)
+        written.trained_tokens, written.examples = tally.trained_tokens, tally.examples
+        written.notes += tally.notes
+    return written

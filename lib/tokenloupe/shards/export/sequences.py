@@ -5,20 +5,21 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenloupe.chunking.packing import numbering, padded, plan
+from tokenloupe.chunking.packing import Segment, numbering, padded, plan
 from tokenloupe.chunking.windows import windows
 from tokenloupe.core.errors import InputError
 from tokenloupe.documents.document import Document
 from tokenloupe.engines.bulk import BulkEncoder, place_of
 from tokenloupe.engines.losses import Losses
-from tokenloupe.shards.columns import NO_COLUMNS, POSITIONS, SEGMENT_IDS, Column, TokenSequence
+from tokenloupe.shards.columns import LOSS_MASK, NO_COLUMNS, POSITIONS, SEGMENT_IDS, Column, TokenSequence
 from tokenloupe.shards.export.encoding import DocumentEncoder
+from tokenloupe.shards.export.examples import ExampleEncoder
+from tokenloupe.shards.export.fitting import fitted
 from tokenloupe.shards.export.layout import Layout
 from tokenloupe.shards.export.options import ExportOptions
+from tokenloupe.shards.export.risks import PLACES_KEPT, facts_of
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import Skipped
-
-PLACES_KEPT = 10
 
 
 def sequences(
@@ -36,6 +37,21 @@ def sequences(
     """
     encoded = DocumentEncoder(encoder, options, layout.before, layout.after, losses or Losses()).stream(documents)
     pieces = _pieces(encoded, options, layout, skipped, first)
+    return _packed(pieces, options, layout) if options.pack else pieces
+
+
+def example_sequences(
+    documents: Iterable[Document],
+    encoder: ExampleEncoder,
+    options: ExportOptions,
+    layout: Layout,
+    skipped: Skipped,
+    first: int = 0,
+    *,
+    skip_bad: bool,
+) -> Iterator[TokenSequence]:
+    """The same for fine-tuning examples."""
+    pieces = fitted(encoder.stream(documents), options, layout, skipped, first, skip_bad=skip_bad)
     return _packed(pieces, options, layout) if options.pack else pieces
 
 
@@ -80,7 +96,19 @@ def _packed(pieces: Iterable[TokenSequence], options: ExportOptions, layout: Lay
         for column in carried:
             values = [piece.columns[column][start:end] for piece, start, end in segments]
             columns[column] = padded(values, length, column.padding, column.dtype)
+        if options.chat:
+            _keep_apart(segments, columns[LOSS_MASK])
         if numbered:
             columns[SEGMENT_IDS], columns[POSITIONS] = numbering([end - start for _, start, end in segments], length)
         parts = [(piece.parts[0][0], end - start, piece.parts[0][2] and not start) for piece, start, end in segments]
         yield TokenSequence(ids, columns or NO_COLUMNS, parts)
+
+
+def _keep_apart(segments: list[Segment[TokenSequence]], mask: NDArray[np.integer]) -> None:
+    """No example's first token is learned from its neighbour. One that runs past the row's end counts as cut."""
+    filled = 0
+    for piece, start, end in segments:
+        mask[filled] = 0
+        filled += end - start
+        if end < len(piece.ids):
+            facts_of(piece).note_split(range(end, len(piece.ids), len(mask)))

@@ -14,9 +14,11 @@ from tokenloupe.documents.report import ReadReport
 from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.engines.losses import Losses
 from tokenloupe.shards.columns import TokenSequence
+from tokenloupe.shards.export.examples import ExampleEncoder
 from tokenloupe.shards.export.ordering import task_documents
 from tokenloupe.shards.export.plan import Task
-from tokenloupe.shards.export.sequences import PLACES_KEPT, sequences
+from tokenloupe.shards.export.risks import PLACES_KEPT, Tally
+from tokenloupe.shards.export.sequences import example_sequences, sequences
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import Skipped
 from tokenloupe.shards.writer import Written
@@ -39,6 +41,7 @@ class Checkpoint(msgspec.Struct):
     losses: Losses = msgspec.field(default_factory=Losses)
     has_all_losses: bool = False  # the first release counted none
     has_first_readers: bool = True  # whether the first release, which does not write this field, began the task
+    tally: Tally = msgspec.field(default_factory=Tally)  # of fine-tuning examples
 
 
 def read_checkpoint(task: Task) -> Checkpoint:
@@ -85,25 +88,34 @@ def forget_encoder() -> None:
     vars(_kept).clear()
 
 
-def _encoder(task: Task, threads: int | None, tokenizer: Tokenizer | None) -> BulkEncoder:
-    key = (task.tokenizer, task.options.parse_special, task.fast, threads)
+def _encoder(task: Task, threads: int | None, tokenizer: Tokenizer | None) -> BulkEncoder | ExampleEncoder:
+    key = (task.tokenizer, task.options, task.fast, threads)
     if getattr(_kept, "key", None) != key:
         tokenizer = tokenizer or task.tokenizer.rebuild(task.work.read, str(task.work))
-        _kept.encoder = BulkEncoder(
-            tokenizer, parse_special=task.options.parse_special, fast=task.fast, threads=threads
-        )
+        if task.options.chat:
+            _kept.encoder = ExampleEncoder(tokenizer, task.options)
+        else:
+            _kept.encoder = BulkEncoder(
+                tokenizer, parse_special=task.options.parse_special, fast=task.fast, threads=threads
+            )
         _kept.key = key
-    encoder: BulkEncoder = _kept.encoder
+    encoder: BulkEncoder | ExampleEncoder = _kept.encoder
     return encoder
 
 
-def _run(task: Task, state: Checkpoint, encoder: BulkEncoder, on_progress: Callable[[], object]) -> None:
+def _run(
+    task: Task, state: Checkpoint, encoder: BulkEncoder | ExampleEncoder, on_progress: Callable[[], object]
+) -> None:
     options, report = task.options, ReadReport()
     # Open rows and a token cap are state that a checkpoint does not hold, so such a task starts over.
     resumable = not (options.pack or options.max_tokens)
     state.engine = "gigatoken" if encoder.start_fast_engine() else encoder.tokenizer.engine
     documents = islice(task_documents(task, report), state.next_document, None)
-    stream = sequences(documents, encoder, options, task.layout, state.skipped, state.next_document, state.losses)
+    facts = (options, task.layout, state.skipped, state.next_document)
+    if isinstance(encoder, ExampleEncoder):
+        stream = example_sequences(documents, encoder, *facts, skip_bad=task.reading.skip_bad)
+    else:
+        stream = sequences(documents, encoder, *facts, state.losses)
     if options.max_tokens:
         stream = _within(stream, task.token_cap)
 
@@ -121,11 +133,12 @@ def _run(task: Task, state: Checkpoint, encoder: BulkEncoder, on_progress: Calla
             yield sequence
         publish_progress(tokens)
 
-    for _ in _write_shards(task, state, watched(stream), encoder):
+    for _ in _write_shards(task, state, watched(stream), encoder.tokenizer):
         if resumable:
             task.folder.write("checkpoint", msgspec.json.encode(state))
     if task.split == "train":  # both splits read the same records
-        state.skipped.bad_records, state.notes = report.skipped, report.notes
+        state.skipped.bad_records += report.skipped
+        state.notes = report.notes
         state.skipped.places = [*state.skipped.places, *report.skipped_places][:PLACES_KEPT]
     state.done = True
     task.folder.write("checkpoint", msgspec.json.encode(state))
@@ -139,11 +152,11 @@ def _within(stream: Iterable[TokenSequence], tokens: float) -> Iterator[TokenSeq
 
 
 def _write_shards(
-    task: Task, state: Checkpoint, stream: Iterator[TokenSequence], encoder: BulkEncoder
+    task: Task, state: Checkpoint, stream: Iterator[TokenSequence], tokenizer: Tokenizer
 ) -> Iterator[None]:
     """Yields after each shard that has a successor, with `state` saying where that one starts."""
     shard_format, packed = named_format(task.options.format), bool(task.options.pack)
-    keeps_whole, layout, tokenizer = shard_format.whole_documents or packed, task.layout, encoder.tokenizer
+    keeps_whole, layout = shard_format.whole_documents or packed, task.layout
 
     sequence, written_before = next(stream, None), state.tokens_done
     while sequence and written_before >= len(sequence.ids):
@@ -167,6 +180,8 @@ def _write_shards(
                 else:
                     taken, sequence = sequence.cut(0, room), sequence.cut(room, len(sequence.ids))
                 writer.add(taken)
+                if task.options.chat:
+                    state.tally.add(taken)
                 state.tokens_done += len(taken.ids)
                 sequence = sequence or next(stream, None)
             if sequence and not shard_format.rolls_over:

@@ -33,13 +33,14 @@ class Refused(NamedTuple):
 class ExampleEncoder:
     """Gives each example as one sequence. That of a pair is its prompt, its chosen reply and its rejected one."""
 
-    def __init__(self, tokenizer: Tokenizer, options: ExportOptions) -> None:
+    def __init__(self, tokenizer: Tokenizer, options: ExportOptions, threads: int | None = None) -> None:
         """`options.template` must be the template's text."""
         self.tokenizer, self._pairs = tokenizer, options.pairs
-        self._masker = Masker(tokenizer, options.template, parse_template_args(options.template_args), options.train_on)
+        arguments = parse_template_args(options.template_args)
+        self._masker = Masker(tokenizer, options.template, arguments, options.train_on, threads=threads)
 
     def start_fast_engine(self) -> bool:
-        return False
+        return self._masker.encoder.start_fast_engine()
 
     def stream(self, documents: Iterable[Document]) -> Iterator[TokenSequence | Refused]:
         """Each batch is masked in a thread, while the next is read and the last is written."""
@@ -56,8 +57,7 @@ class ExampleEncoder:
             (conversation, example.prompt_messages)
             for example in examples
             if isinstance(example, TrainingExample)
-            for conversation in (example.conversation, example.rejected)
-            if conversation is not None
+            for conversation in example.conversations
         ]
         masked = iter(self._masker.mask_batch(conversations))
         encoded: list[TokenSequence | Refused] = []

@@ -93,7 +93,7 @@ def _encoder(task: Task, threads: int | None, tokenizer: Tokenizer | None) -> Bu
     if getattr(_kept, "key", None) != key:
         tokenizer = tokenizer or task.tokenizer.rebuild(task.work.read, str(task.work))
         if task.options.chat:
-            _kept.encoder = ExampleEncoder(tokenizer, task.options)
+            _kept.encoder = ExampleEncoder(tokenizer, task.options, threads)
         else:
             _kept.encoder = BulkEncoder(
                 tokenizer, parse_special=task.options.parse_special, fast=task.fast, threads=threads
@@ -109,7 +109,7 @@ def _run(
     options, report = task.options, ReadReport()
     # Open rows and a token cap are state that a checkpoint does not hold, so such a task starts over.
     resumable = not (options.pack or options.max_tokens)
-    state.engine = "gigatoken" if encoder.start_fast_engine() else encoder.tokenizer.engine
+    state.engine = "gigatoken" if task.fast and encoder.start_fast_engine() else encoder.tokenizer.engine
     documents = islice(task_documents(task, report), state.next_document, None)
     facts = (options, task.layout, state.skipped, state.next_document)
     if isinstance(encoder, ExampleEncoder):

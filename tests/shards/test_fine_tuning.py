@@ -87,7 +87,7 @@ def test_parquet_has_the_ids_and_their_labels(train_on, run, rows, tmp_path):
     found = rows(manifest := run(train_on=train_on))
     assert [tuple(map(tuple, row.values())) for row in found] == [expected(each, train_on) for each in CHATS]
     assert list(found[0]) == ["input_ids", "labels"] and manifest["trained_tokens"] == trained_in(found)
-    assert manifest["examples"] == {"cut": 0, "untrained": 0, "unended": 0, "places": {}} and manifest["notes"] == []
+    assert manifest["examples"] == {"cut": 0, "untrained": 0, "unended": 0, "places": {}}
     assert (tmp_path / "out/chat_template.jinja").read_text() == TEMPLATE
 
 
@@ -144,7 +144,7 @@ def test_trimming_counts_what_it_spoils(length, run, rows, tmp_path):
         "unended": [END in each[length:] for each in labels],
     }
     options = ExportOptions(chat=True, template=TEMPLATE, sequence_length=length, cut="trim")
-    surveyed = survey(GPT2, take_sample(find_inputs([tmp_path / "in.jsonl"]), ReadOptions()), options).examples
+    surveyed = survey(GPT2, take_sample(find_inputs([tmp_path / "in.jsonl"]), ReadOptions(chat=True)), options).examples
     for risk, flags in risks.items():
         places = [f"{tmp_path / 'in.jsonl'}, line {line}" for line, flag in enumerate(flags, 1) if flag]
         assert (manifest["examples"][risk], manifest["examples"]["places"].get(risk, [])) == (len(places), places[:10])

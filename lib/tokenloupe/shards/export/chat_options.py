@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from tokenloupe.conversations.examples import example_in
 from tokenloupe.conversations.run import read_template
+from tokenloupe.conversations.sandbox import variables_read
 from tokenloupe.core.errors import InputError
 from tokenloupe.documents.inputs import InputFile
 from tokenloupe.documents.options import ReadOptions
@@ -26,6 +27,7 @@ def with_template_text(options: ExportOptions) -> ExportOptions:
     text = read_template(options.template) or ""
     if not is_template_text(text):
         raise InputError(f"--template {options.template!r} is no chat template: it has neither {{{{ nor {{%.")
+    variables_read(text)  # a template that does not compile is no record's fault
     return replace(options, template=text)
 
 

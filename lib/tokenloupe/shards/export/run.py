@@ -133,7 +133,8 @@ def _still_whole(finished: Manifest, out: OutputFolder) -> Manifest:
 def _require_shards(results: Sequence[tuple[Task, Checkpoint]], options: ExportOptions) -> None:
     if not any(result.shards for _, result in results):
         cap = f", or the first is over --max-tokens {options.max_tokens:,}" if options.max_tokens else ""
-        raise InputError(f"There is nothing to export: every document is empty or was skipped{cap}.")
+        first = next((f" The first: {place}" for _, result in results for place in result.skipped.places), "")
+        raise InputError(f"There is nothing to export: every document is empty or was skipped{cap}.{first}")
 
 
 def _loss_warnings(results: Sequence[Checkpoint], name: str) -> list[str]:

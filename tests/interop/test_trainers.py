@@ -56,7 +56,7 @@ def examples(theirs):
 def shard(theirs, tmp_path):
     def run(records=tuple({"messages": each} for each in CHATS), **options):
         theirs.save_pretrained(tmp_path / "model")
-        [written] = export(tmp_path / "model", list(records), tmp_path / "out", chat=True, **options)["shards"]
+        written = export(tmp_path / "model", list(records), tmp_path / "out", chat=True, **options)["shards"][0]
         return tmp_path / "out" / written["path"]
 
     return run
@@ -153,7 +153,7 @@ def test_olmo_core_reads_our_masks(shard, examples):
 
 
 def test_datatrove_shuffles_our_masks_with_their_documents(shard, examples, tmp_path):
-    folder, merged = shard(format="datatrove").parent, tmp_path / "merged"
+    folder, merged = shard(format="datatrove", max_size=80).parent, tmp_path / "merged"
     DocumentTokenizerMerger(str(folder), str(merged), "all", save_loss_metadata=True, seed=1).run()
     [path] = merged.glob("*.ds")
     ids, ends = np.fromfile(path, "<u2").astype(int), np.fromfile(f"{path}.index", "<u8").astype(int)[:-1]

@@ -27,6 +27,10 @@ PARTS = [
     "<|endoftext|>",
     "\ud800",
     "1234",
+    "<mask>",
+    "<|im_end|>",
+    *"²½٣Ⅷ\x04",
+    "  7",
 ]
 
 
@@ -39,9 +43,9 @@ def awkward_texts():
 @pytest.mark.parametrize("spec", [*FAST, "t5", "bert", "smollm2"])
 def test_bulk_ids_equal_the_reference(spec, tokenizer):
     subject, texts = tokenizer(spec), awkward_texts()
-    for switch in (False, True) if spec in ("gpt2", "roberta", "t5") else (False,):
+    for switch in (False, True) if spec in ("gpt2", "roberta", "t5", "smollm2", "cl100k_base") else (False,):
         encoder = BulkEncoder(subject, parse_special=switch, add_special=switch)
-        assert encoder.start_fast_engine() == (spec in FAST)
+        assert encoder.start_fast_engine() == (spec not in ("t5", "bert"))
         for text, row in zip(texts, encoder.encode(texts).rows(), strict=True):
             assert row.tolist() == subject.encode(text, parse_special=switch, add_special=switch), text
 

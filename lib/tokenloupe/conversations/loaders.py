@@ -5,7 +5,7 @@ import re
 from tokenloupe.core.tokenizer import Tokenizer
 
 _DIGITS_STEP = re.compile(rb'"type"\s*:\s*"Digits"')
-_SPACES_BEFORE_A_DIGIT = re.compile(r"\s\s\d")
+_SPACES_BEFORE_A_DIGIT = re.compile(r"\d(?<=\s\s.)")  # quicker than starting at each space
 _DROPS_DIGITS = (
     "transformers 5.27 gives other ids for white space before a digit, as in `x =  1`: it drops the Digits step of "
     "this tokenizer.json. These ids are the file's."

@@ -263,6 +263,15 @@ class Tokenizer(ABC):
         """gigatoken's object for this tokenizer. A ValueError says why there can be none."""
         raise ValueError(f"it is {self.algorithm}")
 
+    @property
+    def _cuts_off_digits(self) -> bool:
+        """Whether it splits a text as SmolLM does: at each digit, and then as GPT-2 does."""
+        return False
+
+    def _special_finder(self) -> TokenFinder | None:
+        """Finds its special and added tokens, if each text between them gets the ids that it would get alone."""
+        return None
+
     @abstractmethod
     def _read_vocabulary(self) -> Vocabulary: ...
 

@@ -20,6 +20,7 @@ from tokenloupe.core.pipeline import (
 )
 from tokenloupe.core.source import Source
 from tokenloupe.core.spans import Alignment, Ids, character_offsets, tile
+from tokenloupe.core.token_finder import TokenFinder
 from tokenloupe.core.tokenizer import engine_errors
 from tokenloupe.core.vocabulary import MAX_ID, Vocabulary, show_bytes
 from tokenloupe.engines.base import EngineTokenizer
@@ -143,6 +144,9 @@ class TiktokenTokenizer(EngineTokenizer):
 
     def _fast_backend(self) -> Any:
         return from_ranks(self.ranks, self.split_pattern, self.source)
+
+    def _special_finder(self) -> TokenFinder | None:
+        return self._new_finder(parse_special=True)
 
     def _read_vocabulary(self) -> Vocabulary:
         ids = [*self.ranks.values(), *self._unreachable, *self.ordinary_added.values()]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.token_finder import TokenFinder
 from tokenloupe.core.tokenizer import Tokenizer, engine_errors
+from tokenloupe.engines.fast.digits import around_digits
 from tokenloupe.engines.hard_cases import HARD_CASES
 
 # Its cache of words has no bound, so it is built anew after this much text.
@@ -33,6 +34,12 @@ class FastEngine:
         # It never parses special tokens, except that on SentencePiece models it always does.
         avoided = tokenizer.special_tokens if parse_special or tokenizer.engine == "sentencepiece" else {}
         avoided = {**avoided, **tokenizer.ordinary_added}  # nor does it know of these
+        self._finder = tokenizer._special_finder() if parse_special else None
+        if self._finder:  # we take them out first
+            avoided = {}
+        self._cuts_digits = tokenizer._cuts_off_digits
+        known = tokenizer.vocabulary.id_by_bytes if self._cuts_digits else None
+        self._tokenless = bytes(byte for byte in range(256) if known and bytes([byte]) not in known)
         self._avoided, self._special_starts = TokenFinder.of_ids(avoided), {text[:2] for text in avoided}
         for text in HARD_CASES.values():
             if self.takes(text) and self.encode(text).tolist() != tokenizer.encode(text, parse_special=parse_special):
@@ -53,14 +60,41 @@ class FastEngine:
         return taken
 
     def _has_plain_shape(self, text: str) -> bool:
+        if self._tokenless and (data := text.encode(errors="replace")).translate(None, self._tokenless) != data:
+            return False
         return not (_ends_oddly(text) or (self._special_starts and self._spells_special(text)))
 
     def encode(self, text: str) -> NDArray[np.uint32]:
-        ids: NDArray[np.uint32] = self._fresh(len(text)).encode(text)
+        if self._finder or self._cuts_digits:
+            ids: NDArray[np.uint32] = self.encode_batch([text], parallel=False)[0]
+        else:
+            ids = self._fresh(len(text)).encode(text)
         return ids
 
     def encode_batch(self, texts: list[str], *, parallel: bool) -> tuple[Any, Any]:
         """The flat ids, and each text's number of them."""
+        if not (self._finder or self._cuts_digits):
+            return self._encode_plain(texts, parallel)
+        pieces, piece_ends = list[str](), [0]
+        known_ids, known_before = list[int](), list[int]()  # with the piece that each goes before
+        known_ends = [0]
+        for text in texts:
+            for stretch, token_id in self._finder.stretches(text) if self._finder else [(text, None)]:
+                if token_id is not None:
+                    known_ids.append(token_id)
+                    known_before.append(len(pieces))
+                elif _ends_oddly(stretch):
+                    known_ids += (own := self._tokenizer.encode(stretch))
+                    known_before += [len(pieces)] * len(own)
+                elif stretch:
+                    pieces += around_digits(stretch) if self._cuts_digits else [stretch]
+            piece_ends.append(len(pieces))
+            known_ends.append(len(known_ids))
+        ids, lengths = self._encode_plain([*pieces, ""], parallel)  # never no texts at all
+        starts = np.concatenate([[0], np.cumsum(lengths)])
+        return np.insert(ids, starts[known_before], known_ids), np.diff(starts[piece_ends] + known_ends)
+
+    def _encode_plain(self, texts: list[str], parallel: bool) -> tuple[Any, Any]:
         weight = _PARALLEL_WEIGHT if parallel else 1
         layout = self._fresh(weight * sum(map(len, texts))).encode_batch(texts, parallel=parallel).layout
         if len(layout.content.data) > _DROPPED_AFTER_TOKENS * len(texts):

@@ -14,13 +14,15 @@ from tokenloupe.core.pipeline import MergeRules, Merging, PipelineSummary, WordS
 from tokenloupe.core.source import Source
 from tokenloupe.core.spans import Alignment, Ids, as_spans, character_offsets, tile
 from tokenloupe.core.spelling import WORD_MARK, from_byte_level, from_byte_level_each, from_byte_piece
+from tokenloupe.core.token_finder import TokenFinder
 from tokenloupe.core.tokenizer import engine_errors
 from tokenloupe.core.vocabulary import MAX_ID, Vocabulary, show_bytes
 from tokenloupe.engines import cuts, long_texts
 from tokenloupe.engines.alignment import align
 from tokenloupe.engines.base import EngineTokenizer
 from tokenloupe.engines.fast.bert_words import Located, WordLocator
-from tokenloupe.engines.huggingface import stages, word_edges
+from tokenloupe.engines.fast.digits import only_cuts_digits
+from tokenloupe.engines.huggingface import fast_path, stages, word_edges
 from tokenloupe.engines.huggingface.layout import DISGUISE, disguise, drop_merges, read_layout, restore_scores, steps
 
 _BY_WORD_BYTES = 500  # a shorter text is as quickly done whole
@@ -169,7 +171,23 @@ class HuggingFaceTokenizer(EngineTokenizer):
             raise ValueError("an added token depends on what stands beside it")
         import gigatoken
 
-        return gigatoken.Tokenizer.from_json(self.plain_definition())
+        definition = self.plain_definition()
+        if self._cuts_off_digits:
+            definition = fast_path.without_digits_step(definition, len(self))
+        return gigatoken.Tokenizer.from_json(definition)
+
+    @property
+    def _cuts_off_digits(self) -> bool:
+        vocabulary = self.vocabulary
+        tokens = map(vocabulary.token_bytes.__getitem__, vocabulary.ordinary_ids.tolist())
+        if self.stages["normalizer"] or not all(
+            each.special for each in self._plain.get_added_tokens_decoder().values()
+        ):
+            return False
+        return only_cuts_digits(self.stages["pre_tokenizer"], tokens)
+
+    def _special_finder(self) -> TokenFinder | None:
+        return fast_path.added_token_finder(self._parsing) if self.algorithm == "byte-level BPE" else None
 
     def _build(self, definition: bytes) -> Any:
         with engine_errors(f"{self.name} is not a valid tokenizer.json"):

@@ -258,21 +258,39 @@ def test_a_text_beside_an_example_is_still_plain_text(cli, tmp_path):
     assert "--chat" not in cli("count", "-t", "gpt2", write_lines(path, [{"text": Q, "label": 1, "prompt": Q}])).err
 
 
-def test_a_pair_counts_both_sides_and_is_judged_by_the_longer(cli, tmp_path):
+def test_a_pair_counts_its_prompt_once_and_is_judged_by_the_longer(cli, tmp_path):
     def tokens(*messages):
         return int(tokenloupe.chat("smollm2", list(messages), generation_prompt=False)["tokens"][0])
 
     long = said("assistant", "At six, or a little after.")
     path = write_lines(tmp_path / "a.jsonl", [SHAPES["pair"][0], {"messages": [ASK, long]}, {"messages": [ASK]}])
     sides = tokens(ASK, GOOD), tokens(ASK, POOR)
+    prompt = int(tokenloupe.chat("smollm2", [ASK])["tokens"][0])
     count = ["count", "-t", "smollm2", path, "--chat", "--json"]
     rows = cli(*count, "--each").json
-    assert [row["tokens"] for row in rows] == [sum(sides), tokens(ASK, long), tokens(ASK)]
+    assert [row["tokens"] for row in rows] == [sum(sides) - prompt, tokens(ASK, long), tokens(ASK)]
     assert (rows[0]["chosen_tokens"], rows[0]["rejected_tokens"]) == sides and rows[1]["chosen_tokens"] is None
     assert cli(*count).json[0]["tokens"] == sum(row["tokens"] for row in rows)
     assert cli(*count, "--over", max(sides)).json == cli(*count, "--longest", 1).json == rows[1:2]
-    assert f"{sides[0]} + {sides[1]}" in cli(*count[:-1], "--each").out
+    assert f"{sides[0]} / {sides[1]}" in cli(*count[:-1], "--each").out
     assert tokenloupe.count("smollm2", path, chat=True, each=True)["rejected_tokens"][0] == sides[1]
+
+
+@pytest.mark.parametrize("are_pairs", [False, True])
+def test_totals_are_those_of_an_export(are_pairs, tmp_path):
+    records = [record for record, (*_, rejected) in SHAPES.values() if bool(rejected) == are_pairs]
+    tokenloupe.export("smollm2", records, out=tmp_path, chat=True, format="parquet")
+    manifest, counts = (
+        json.loads((tmp_path / "manifest.json").read_text()),
+        tokenloupe.count("smollm2", records, chat=True),
+    )
+    assert (counts["documents"][0], counts["tokens"][0]) == (manifest["documents"], manifest["tokens"])
+
+
+def test_a_pair_without_a_template_says_that_its_prompt_counts_twice():
+    counts, encode = tokenloupe.count("gpt2", [SHAPES["pair"][0]], chat=True), tokenloupe.load("gpt2").encode
+    assert counts["tokens"][0] == sum(len(encode(text)) for text in (Q, A, Q, B))
+    assert "counted on both sides" in "".join(counts.attrs["notes"])
 
 
 def test_random_pairs_and_sharegpt_agree_with_trl():

@@ -9,7 +9,9 @@ from tokenloupe.analysis.options import CountOptions
 from tokenloupe.conversations.conversation import Conversation, texts_of
 from tokenloupe.conversations.cost import Chat, can_chat
 from tokenloupe.conversations.estimate import ESTIMATE
-from tokenloupe.conversations.examples import example_in
+from tokenloupe.conversations.examples import TrainingExample, example_in
+from tokenloupe.conversations.masks import MaskedChat, Masker
+from tokenloupe.conversations.masks.pair_prompt import prompt_length
 from tokenloupe.conversations.prompts import has_format
 from tokenloupe.conversations.run import read_template
 from tokenloupe.conversations.template_args import parse_template_args
@@ -25,6 +27,7 @@ from tokenloupe.engines.losses import Losses, LossFinder
 
 _BATCH_BYTES = 4_000_000
 _MOST_WARNINGS = 10
+_PROMPT_TWICE = "The end of a pair's prompt could not be found in its tokens, so the prompt was counted on both sides."
 _NO_TEMPLATE = "It has no chat template, so only the text of the messages was counted. --template gives one."
 
 
@@ -94,14 +97,32 @@ class LengthMeter:
                 lossy.append(text)
         return CountedChat(tokens, warnings, lossy)
 
-    def count_example(self, conversations: Sequence[Conversation]) -> CountedChat:
-        """A pair costs both its conversations, each with the prompt, as an export stores them."""
-        if len(conversations) == 1:
-            return self.count_chat(conversations[0])
-        chosen, rejected = map(self.count_chat, conversations)
-        warnings = list(dict.fromkeys(chosen.warnings + rejected.warnings))
-        sides = chosen.tokens, rejected.tokens
-        return CountedChat(sum(sides), warnings, chosen.lossy_texts + rejected.lossy_texts, sides)
+    def count_example(self, example: TrainingExample) -> CountedChat:
+        """A pair is its prompt, once, and its two replies, as an export stores it."""
+        if example.rejected is None:
+            return self.count_chat(example.conversation)
+        lossy: list[str] = []
+        if masked := self._masked(example):
+            sides, prompt = tuple(len(each.ids) for each in masked), prompt_length(*masked)
+            warnings = [warning for each in masked for warning in each.warnings]
+        else:
+            chosen, rejected = map(self.count_chat, example.conversations)
+            sides, prompt = (chosen.tokens, rejected.tokens), 0
+            warnings = [*chosen.warnings, *rejected.warnings, _PROMPT_TWICE]
+            lossy = chosen.lossy_texts + rejected.lossy_texts
+        return CountedChat(sum(sides) - prompt, list(dict.fromkeys(warnings)), lossy, sides)
+
+    def _masked(self, pair: TrainingExample) -> list[MaskedChat] | None:
+        """None without a template, or where its masks are not certain."""
+        if self.is_estimate:
+            return None
+        sides = self._masker.mask_batch([(each, pair.prompt_messages) for each in pair.conversations])
+        masked = [each for each in sides if isinstance(each, MaskedChat)]
+        return masked if len(masked) == len(sides) else None
+
+    @cached_property
+    def _masker(self) -> Masker:
+        return Masker(self.tokenizer, self._template, self._template_args)
 
     def lengths(self, batch: Sequence[Document], chats: dict[int, CountedChat]) -> list[int]:
         """`chats` has the conversations among the documents, by index."""
@@ -133,8 +154,8 @@ class LengthMeter:
             found.append(f"{name}: {counted(self._conversations, 'conversation')}. {how}")
         if self._pairs:
             found.append(
-                f"{name}: {counted(self._pairs, 'pair')} among them. A pair's tokens are those of both its sides, each "
-                "with the prompt."
+                f"{name}: {counted(self._pairs, 'pair')} among them. A pair's tokens are its prompt, once, and "
+                "both replies."
             )
         for warning, conversations in self._chat_warnings.most_common(_MOST_WARNINGS):
             found.append(f"{name}, in {counted(conversations, 'conversation')}: {warning}")
@@ -161,11 +182,11 @@ def is_chat(document: Document) -> bool:
     return EXAMPLE in document.fields or ("tools" in document.fields and "messages" in document.fields)
 
 
-def conversations_in(document: Document) -> tuple[Conversation, ...]:
-    """One, or the two of a pair."""
+def _example_of(document: Document) -> TrainingExample:
+    """Without --chat, its messages are taken just as they are."""
     if EXAMPLE in (fields := document.fields):
-        return example_in(document).conversations
-    return (Conversation.of(fields["messages"], fields["tools"], fields.get("chat_template_kwargs")),)
+        return example_in(document)
+    return TrainingExample(Conversation.of(fields["messages"], fields["tools"], fields.get("chat_template_kwargs")))
 
 
 def message_texts(conversation: Conversation) -> list[str]:
@@ -201,9 +222,9 @@ def _count_chat(
     """Its bytes, and its count on each tokenizer. None if it is skipped."""
     _ = [meter.chat for meter in meters]  # a bad template is no fault of this record's, so it is not skipped
     try:
-        conversations = conversations_in(document)
-        size = sum(utf8_size(as_text(each.messages)) for each in conversations)
-        return size, [meter.count_example(conversations) for meter in meters]
+        example = _example_of(document)
+        size = sum(utf8_size(as_text(each.messages)) for each in example.conversations)
+        return size, [meter.count_example(example) for meter in meters]
     except InputError as error:
         message = f"{document.source}, line {document.line}: {str(error).rstrip('.')}."
         if not reading.options.skip_bad:

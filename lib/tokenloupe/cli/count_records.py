@@ -50,7 +50,7 @@ def _cells(row: RecordRow) -> dict[str, str]:
     }
     if "chosen_tokens" in row:
         sides = row["chosen_tokens"], row["rejected_tokens"]
-        cells["Chosen + rejected"] = "–" if None in sides else " + ".join(f"{side:,}" for side in sides)
+        cells["Chosen / rejected"] = "–" if None in sides else " / ".join(f"{side:,}" for side in sides)
     if "group" in row:
         cells["Group"] = _on_one_line(row["group"] or "(none)")
     return cells

@@ -8,6 +8,7 @@ import numpy as np
 
 from tokenloupe.conversations.examples import TrainingExample, example_in
 from tokenloupe.conversations.masks import MaskedChat, Masker
+from tokenloupe.conversations.masks.pair_prompt import prompt_length
 from tokenloupe.conversations.template_args import parse_template_args
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
@@ -107,10 +108,7 @@ def _single(document: Document, chat: MaskedChat) -> TokenSequence:
 
 
 def _pair(document: Document, chosen: MaskedChat, rejected: MaskedChat) -> TokenSequence:
-    """The prompt is what the two have in common before either is trained on."""
-    shared = min(len(chosen.ids), len(rejected.ids))
-    differs = chosen.ids[:shared] != rejected.ids[:shared]
-    prompt = int(np.append(differs | chosen.trained[:shared] | rejected.trained[:shared], True).argmax())
+    prompt = prompt_length(chosen, rejected)
     ids = np.concatenate([chosen.ids, rejected.ids[prompt:]])
     sizes = (prompt, len(chosen.ids) - prompt, len(rejected.ids) - prompt)
     columns = {

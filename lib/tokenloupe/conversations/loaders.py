@@ -3,9 +3,10 @@
 import re
 
 from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.engines.fast.digits import may_differ
 
 _DIGITS_STEP = re.compile(rb'"type"\s*:\s*"Digits"')
-_SPACES_BEFORE_A_DIGIT = re.compile(r"\d(?<=\s\s.)")  # quicker than starting at each space
+_SPACES_BEFORE_A_DIGIT = re.compile(r"\s\s\d")
 _DROPS_DIGITS = (
     "transformers 5.27 gives other ids for white space before a digit, as in `x =  1`: it drops the Digits step of "
     "this tokenizer.json. These ids are the file's."
@@ -22,4 +23,6 @@ class LoaderDifferences:
 
     def in_prompt(self, text: str) -> list[str]:
         """A warning for each that this text runs into."""
-        return [_DROPS_DIGITS] if self._drops_digits and _SPACES_BEFORE_A_DIGIT.search(text) else []
+        return (
+            [_DROPS_DIGITS] if self._drops_digits and may_differ(text) and _SPACES_BEFORE_A_DIGIT.search(text) else []
+        )

@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
+from types import BuiltinMethodType
 from typing import Any, NoReturn
 
 import jinja2
@@ -23,6 +24,8 @@ _MEMORY_BYTES = 1 << 30
 _SPARE_CHARACTERS = 5_000_000  # that a template may add to a conversation
 _OF_A_DICT = frozenset(dir(dict))
 _EVERYDAY_TYPES = {str, list, dict, jinja2.runtime.LoopContext, jinja2.utils.Namespace}
+_HARMLESS_METHODS = {"split", "strip", "lstrip", "rstrip", "startswith", "endswith"}
+_JINJAS_OWN = {"_loop_vars", "_block_vars"}  # keywords that it adds to every call, and takes off again
 _verdicts: dict[tuple[type, str], bool] = {}
 
 
@@ -37,12 +40,18 @@ class _GenerationBlocks(jinja2.ext.Extension):
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
-    """The same rules, with the answers to the commonest questions at hand. That halves the time of a rendering."""
+    """The same rules, with the answers to the commonest questions at hand."""
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         if type(obj) is dict and attribute not in _OF_A_DICT:  # as in `message.role`
             return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
         return super().getattr(obj, attribute)
+
+    def call(self, context: jinja2.runtime.Context, obj: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+        is_of_text = type(obj) is BuiltinMethodType and type(obj.__self__) is str
+        if is_of_text and obj.__name__ in _HARMLESS_METHODS and kwargs.keys() <= _JINJAS_OWN:
+            return obj(*args)
+        return super().call(context, obj, *args, **kwargs)
 
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         if type(obj) not in _EVERYDAY_TYPES:

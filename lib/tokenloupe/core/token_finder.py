@@ -28,6 +28,13 @@ class TokenFinder:
     def finds_any(self, text: str) -> bool:
         return any(token_id is not None for _, token_id in self.stretches(text))
 
+    def split(self, text: str) -> tuple[list[str], list[int]]:
+        """The plain stretches, and the id between each two."""
+        if self._as_written.has_no_flags and not self._normalized.tokens:
+            return self._as_written.split(text)
+        found = list(self.stretches(text))
+        return [each for each, _ in found[::2]], [token_id for _, token_id in found if token_id is not None]
+
     def stretches(self, text: str) -> Stretches:
         """`text` in order: plain stretches with None, and tokens, with any whitespace that they take, with ids."""
         for stretch, token_id in self._as_written.stretches(text):
@@ -39,18 +46,24 @@ class TokenFinder:
 
 class _Pass:
     def __init__(self, tokens: Mapping[str, AddedToken], normalize: Normalizer | None) -> None:
-        self._tokens = {(normalize(text)[0] or text) if normalize else text: token for text, token in tokens.items()}
+        self.tokens = {(normalize(text)[0] or text) if normalize else text: token for text, token in tokens.items()}
         self._normalize = normalize
-        self._pattern = re.compile("|".join(map(re.escape, sorted(self._tokens, key=len, reverse=True))))
+        self._pattern = re.compile("|".join(map(re.escape, sorted(self.tokens, key=len, reverse=True))))
+        flags = (each.takes_space_before or each.takes_space_after or each.is_whole_word for each in tokens.values())
+        self.has_no_flags = bool(tokens) and not any(flags)
+
+    def split(self, text: str) -> tuple[list[str], list[int]]:
+        """Only if it `has_no_flags`."""
+        return self._pattern.split(text), [self.tokens[each].id for each in self._pattern.findall(text)]
 
     def stretches(self, text: str) -> Stretches:
-        if not self._tokens:
+        if not self.tokens:
             yield text, None
             return
         seen, origins = self._normalize(text) if self._normalize else (text, range(len(text) + 1))
         position = 0
         for match in self._pattern.finditer(seen):
-            token, (start, end) = self._tokens[match[0]], match.span()
+            token, (start, end) = self.tokens[match[0]], match.span()
             if end <= position or (token.is_whole_word and _touches_a_word(seen, start, end)):
                 continue
             start = max(start, position)

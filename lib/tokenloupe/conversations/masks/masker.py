@@ -86,7 +86,8 @@ class Masker:
             raise located
         text, ids, _ = located.prompt
         split = self.tokenizer.split(text, parse_special=True) if ids is None else self.tokenizer.split_ids(ids)
-        return split, self._masked(located, PlacedTokens(split.ids.astype(np.uint32), split.starts, split.ends))
+        tokens = PlacedTokens(split.ids.astype(np.uint32), split.starts, split.ends, ids is not None)
+        return split, self._masked(located, tokens)
 
     def mask_batch(self, items: Sequence[tuple[Conversation, int]]) -> list[MaskedChat | InputError]:
         """What `mask` gives or raises for each, much faster. Only a template that hits its limits raises here."""
@@ -202,7 +203,7 @@ class Masker:
             if own.start < own.stop:
                 reply_ends[passage.message], is_ended[passage.message] = own.stop, passage.is_ended
         finder, warnings = self._chat.finder, located.warnings
-        if located.prompt.ids is None and finder.loses(located.prompt.text, finder.has_unknown(ids)):
+        if not tokens.are_its_spelling and finder.loses(located.prompt.text, finder.has_unknown(ids)):
             warnings = [*warnings, _LOSES_TEXT]
         unended = len(is_ended) - sum(is_ended.values())
         return MaskedChat(ids, trained, tuple(sorted({*reply_ends.values()})), unended, tuple(warnings))

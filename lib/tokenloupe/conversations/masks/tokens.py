@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from tokenloupe.conversations.masks.replies import Passage
 from tokenloupe.core.spans import Offsets
 from tokenloupe.core.tokenizer import Tokenizer
@@ -17,6 +15,7 @@ class PlacedTokens(NamedTuple):
     ids: IdArray
     starts: Offsets
     ends: Offsets
+    are_its_spelling: bool = False  # so that nothing of the text is lost
 
     def of(self, passage: Passage, tokenizer: Tokenizer) -> slice:
         """Those that hold any of its bytes, less a header's control token that only swallowed its white space."""
@@ -33,16 +32,21 @@ class TokenPlacer:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer, self._vocabulary = tokenizer, tokenizer.vocabulary
-        self._bytes = np.array(self._vocabulary.token_bytes, object)
+        # Such a tokenizer can only drop bytes, so if none is missing, all are in place.
+        self._adds_nothing = tokenizer.bytes_before_text == 0 and not tokenizer.has_prefix_space_step
 
     def end_to_end(self, ids: IdArray) -> PlacedTokens:
         """In the text that they spell."""
-        ends = (lengths := self._vocabulary.lengths[ids]).cumsum()
-        return PlacedTokens(ids, ends - lengths, ends)
+        ends = (lengths := self._vocabulary.lengths.take(ids)).cumsum()
+        return PlacedTokens(ids, ends - lengths, ends, are_its_spelling=True)
 
     def in_text(self, ids: IdArray, text: str, data: bytes) -> PlacedTokens:
         """`ids` are those of `text`, and `data` is its UTF-8."""
-        if b"".join(self._bytes[ids].tolist()) == data:
-            return self.end_to_end(ids)
+        placed = self.end_to_end(ids)
+        if len(ids) and placed.ends[-1] == len(data):
+            is_unchanged = self._adds_nothing and (len(text) == len(data) or self._tokenizer.normalize(text) == text)
+            has_unknown = self._tokenizer.unknown_id is not None and self._tokenizer.unknown_id in ids
+            if (is_unchanged and not has_unknown) or self._vocabulary.bytes_of(ids.tolist()) == data:
+                return placed
         split = self._tokenizer.split(text, parse_special=True)
         return PlacedTokens(ids, split.starts, split.ends)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.token_finder import TokenFinder
 from tokenloupe.core.tokenizer import Tokenizer, engine_errors
-from tokenloupe.engines.fast.digits import around_digits
+from tokenloupe.engines.fast.digits import around_digits, may_differ
 from tokenloupe.engines.hard_cases import HARD_CASES
 
 # Its cache of words has no bound, so it is built anew after this much text.
@@ -79,15 +79,21 @@ class FastEngine:
         known_ids, known_before = list[int](), list[int]()  # with the piece that each goes before
         known_ends = [0]
         for text in texts:
-            for stretch, token_id in self._finder.stretches(text) if self._finder else [(text, None)]:
-                if token_id is not None:
-                    known_ids.append(token_id)
-                    known_before.append(len(pieces))
-                elif _ends_oddly(stretch):
-                    known_ids += (own := self._tokenizer.encode(stretch))
+            stretches, between = self._finder.split(text) if self._finder else ([text], [])
+            has_cuts = self._cuts_digits and may_differ(text)
+            if has_cuts or any(_ends_oddly(each) for each in stretches if each[-1:] != "\n"):
+                for place, stretch in enumerate(stretches):
+                    own = between[place : place + 1]
+                    if _ends_oddly(stretch):
+                        own = self._tokenizer.encode(stretch) + own
+                    else:
+                        pieces += around_digits(stretch) if has_cuts else [stretch]
+                    known_ids += own
                     known_before += [len(pieces)] * len(own)
-                elif stretch:
-                    pieces += around_digits(stretch) if self._cuts_digits else [stretch]
+            else:
+                known_ids += between
+                known_before += range(len(pieces) + 1, len(pieces) + len(stretches))
+                pieces += stretches
             piece_ends.append(len(pieces))
             known_ends.append(len(known_ids))
         ids, lengths = self._encode_plain([*pieces, ""], parallel)  # never no texts at all

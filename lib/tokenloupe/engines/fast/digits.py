@@ -9,8 +9,11 @@ from typing import Any
 
 import regex
 
-_AFTER_SPACES = re.compile(r"([0-9](?<=\s\s.))")  # the split would give the last space to the digit
-_AFTER_SPACES_OR_UNUSUAL = regex.compile(r"(\p{N}(?<=\s\s.|[^0-9]))")
+_CUT = regex.compile(r"(\p{N}(?<=\s\s.|[^0-9]))")  # after spaces, the split would give the last one to the digit
+_SPACE_OR_NUMBER = regex.compile(r"[\s\p{N}]")
+_ASCII = bytes(range(128))
+_CLASSES = bytes(ord("0" if chr(byte) in "0123456789" else " " if chr(byte).isspace() else "x") for byte in _ASCII)
+_CLASSES += b"x" * 128
 _DIGIT = re.compile(rb"[0-9]")
 
 
@@ -23,6 +26,14 @@ def only_cuts_digits(steps: list[dict[str, Any]], tokens: Iterable[bytes]) -> bo
     return bool(is_plain) and not any(len(token) > 1 and _DIGIT.search(token) for token in tokens)
 
 
+def may_differ(text: str) -> bool:
+    """False if no digit follows two spaces, and all are ASCII. This takes a fraction of a pattern's time."""
+    data = text.encode(errors="replace")
+    if b"  0" in data.translate(_CLASSES):
+        return True
+    return len(data) > len(text) and bool(_SPACE_OR_NUMBER.search(data.translate(None, _ASCII).decode()))
+
+
 def around_digits(text: str) -> list[str]:
     """Pieces that GPT-2's split alone encodes as the whole pipeline does."""
-    return (_AFTER_SPACES if text.isascii() else _AFTER_SPACES_OR_UNUSUAL).split(text)
+    return _CUT.split(text) if may_differ(text) else [text]

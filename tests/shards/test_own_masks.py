@@ -53,10 +53,12 @@ def test_a_sound_export_passes_and_gives_back_its_masks(tmp_path, tokenizer, rec
     for number in range(len(records)):
         expected = masker.mask(as_example(records[shards.origin(number).line - 1], "record").conversation)
         assert shards[number].tolist() == expected.ids.tolist()
-        assert shards.trained(number)[1:].tolist() == expected.trained[1:].tolist()
+        lost = expected.trained & ~shards.trained(number)  # packing masks the first token of each piece
+        assert not (shards.trained(number) & ~expected.trained).any()
+        assert lost[1:].sum() <= (1 + len(lost) // 23 if layout.get("pack") == "concatenate" else 0)
 
 
-@pytest.mark.parametrize("template", ["llama3", "gemma", "phi3", "qwen3", "gptoss"])
+@pytest.mark.parametrize("template", ["llama3", "gemma", "phi4_mini", "laguna", "qwen3", "gptoss"])
 @pytest.mark.parametrize("name", ["gpt2", "smollm2"])
 def test_an_end_of_turn_need_not_be_the_eos_or_even_one_token(tmp_path, tokenizer, records, name, template):
     settings = {"chat": True, "format": "parquet", "template": str(TEMPLATES / f"{template}.jinja")}
@@ -65,11 +67,16 @@ def test_an_end_of_turn_need_not_be_the_eos_or_even_one_token(tmp_path, tokenize
 
 
 @pytest.mark.parametrize("format", ["parquet", "dolma", "datatrove"])
-def test_trimming_is_found_where_the_manifest_counts_it(tmp_path, tokenizer, records, format):
+def test_trimming_is_found_in_the_rows_that_it_harms(tmp_path, tokenizer, records, format):
     settings = {"chat": True, "format": format, "sequence_length": 45, "cut": "trim", "pack": "pad"}
-    counts = export(tokenizer("smollm2"), written(records, tmp_path), tmp_path / "out", **settings)["examples"]
-    found = {each.fault: each.count for each in open_shards(tmp_path / "out").verify().mask_findings}
-    assert found == {"all_masked": counts["untrained"], "cut_reply": counts["unended"]}
+    smol = tokenizer("smollm2")
+    export(smol, written(records, tmp_path), tmp_path / "out", **settings)
+    whole = list(enumerate(Masker(smol).mask(as_example(record, "record").conversation) for record in records))
+    found = {each.fault: each.documents for each in open_shards(tmp_path / "out").verify().mask_findings}
+    assert found == {
+        "all_masked": [row for row, chat in whole if not chat.trained[:45].any()],
+        "cut_reply": [row for row, chat in whole if chat.trained[44:46].sum() == 2],
+    }
 
 
 @pytest.mark.parametrize(("format", "suffix"), [("dolma", ".mask"), ("datatrove", ".loss")])

@@ -10,7 +10,7 @@ from pathlib import Path
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.sizes import show_size
 from tokenloupe.shards.export.summary import loading_code
-from tokenloupe.shards.manifest import NAME, TOKENIZER_FOLDER, Manifest, inside
+from tokenloupe.shards.manifest import NAME, TEMPLATE_NAME, TOKENIZER_FOLDER, Manifest, inside
 
 MOST_BYTES = 500_000_000  # a download is held in memory
 _MOST_UNPACKED_BYTES = 4_000_000_000
@@ -20,6 +20,8 @@ _FOLDER = "shards"
 def files_of(manifest: Manifest, folder: Path) -> dict[str, Path]:
     """Every file of an export, by its name in the export."""
     names = [NAME, *(f"{TOKENIZER_FOLDER}/{name}" for name in manifest.tokenizer.files)]
+    if manifest.options.get("template"):
+        names.append(TEMPLATE_NAME)
     names += [name for shard in manifest.shards for name in (shard.path, *shard.companions)]
     return {name: inside(folder, name) for name in names}
 

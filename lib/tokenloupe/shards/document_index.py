@@ -203,7 +203,9 @@ def _fills_by_pad_id(dataset: ShardSet, manifest: Manifest, shard: Shard, length
     options, ending = manifest.options, manifest.after[-1:]
     pad_id = options.get("pad_id")
     if pad_id is None:
-        pad_id = named_format(manifest.format).default_pad_id(manifest.before, manifest.after)
+        eos_id = dataset.tokenizer.eos_id if options.get("chat") and dataset.tokenizer else None
+        ends = manifest.after if eos_id is None else [eos_id]
+        pad_id = named_format(manifest.format).default_pad_id(manifest.before, ends)
     if not _padding_is_plain_to_see(dataset, manifest, pad_id):
         raise _untold(
             dataset, f"its padding, id {pad_id}, could also be text. Export as Parquet, or with another pad id"
@@ -211,6 +213,8 @@ def _fills_by_pad_id(dataset: ShardSet, manifest: Manifest, shard: Shard, length
     fills, step = [], length * max(1, _READ_AHEAD_TOKENS // length)
     for start in range(0, shard.tokens, step):
         used = shard.read(start, start + step).reshape(-1, length) != pad_id
+        if shard.has_mask:  # a reply may end in the id that pads, and is then trained on it
+            used |= shard.read_mask(start, start + step).reshape(-1, length)
         fills.append(np.where(used.any(axis=1), length - used[:, ::-1].argmax(axis=1), 0))
     # Where the padding is the EOS, the first of it is the document's own.
     counts: Numbers = np.concatenate(fills) + (ending == [pad_id])

@@ -137,8 +137,9 @@ class _Scan:
                 example = f"the first is {ids[wrong.argmax()]} at offset {start + wrong.argmax():,}"
             strays += int(wrong.sum())
             self.counts = _added(self.counts, np.bincount(ids[~wrong]))
-            is_eos = np.append(previous, ids) == eos_id
-            self.doubled += (np.flatnonzero(is_eos[1:] & is_eos[:-1])[:1] + start).tolist()
+            if eos_id is not None:
+                is_eos = np.append(previous, ids) == eos_id
+                self.doubled += (np.flatnonzero(is_eos[1:] & is_eos[:-1])[:1] + start).tolist()
             used = np.flatnonzero(ids)
             self.zero_tail = len(ids) - 1 - int(used[-1]) if len(used) else self.zero_tail + len(ids)
             previous = ids[-1]

@@ -117,7 +117,7 @@ class MaskCheck:
         judged = (sound & has_prompt)[rows.row_of(starts)] & ~is_remnant
         starts, ends = starts[judged], ends[judged]
         is_last = is_edge[ends] | np.append(padding, True)[ends]
-        unended = ~endings.ended(rows.ids, starts, ends, ~is_last)
+        unended = ~endings.ended(rows.ids, starts, ends)
 
         def numbers(flags: Flags) -> Numbers:
             return np.unique(ends[flags] - 1 if by_offset else rows.row_of(starts[flags])) + rows.first

@@ -42,6 +42,7 @@ bench: .venv/.dev $(CORPORA) build/dolma
 	$(BIN)/python -m pip install -q -c constraints.txt -e '.[bench]'
 	$(BIN)/python benchmarks/viewer.py $(firstword $(CORPORA))
 	$(BIN)/python benchmarks/long_document.py $(firstword $(CORPORA))
+	$(BIN)/python benchmarks/fine_tuning.py $(firstword $(CORPORA))
 	$(BIN)/python benchmarks/gguf.py ../shared/data/tokenizers/llama3/tokenizer.model
 	set -e; for corpus in $(CORPORA); do \
 	  for name in commands chunking comparing vectorized training; do $(BIN)/python benchmarks/$$name.py $$corpus; done; \

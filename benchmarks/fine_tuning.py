@@ -40,9 +40,9 @@ def write_conversations(corpus, count, path):
 def peer(source, template, out):
     """It finds no masks, which a stock template does not let it."""
     from datasets import load_dataset
-    from transformers import AutoTokenizer
+    from transformers import PreTrainedTokenizerFast
 
-    tokenizer = AutoTokenizer.from_pretrained(MODEL)
+    tokenizer = PreTrainedTokenizerFast.from_pretrained(MODEL)  # AutoTokenizer would drop the file's Digits step
     tokenizer.chat_template = Path(template).read_text(encoding="utf-8")
 
     def encode(batch):

@@ -31,7 +31,7 @@ from tokenloupe.shards.export.layout import resolve
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.ordering import task_documents
 from tokenloupe.shards.export.plan import Task, make_tasks
-from tokenloupe.shards.export.risks import Tally
+from tokenloupe.shards.export.risks import ExampleTally
 from tokenloupe.shards.export.sequences import example_sequences, sequences
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import Skipped, TokenizerRecord
@@ -221,7 +221,7 @@ def _first(documents: Iterable[Document]) -> Iterator[Document]:
 
 def _counted(task: Task, encoder: Encoder, losses: Losses) -> _Output:
     documents = count = tokens = shards = room = 0
-    tally = Tally()
+    tally = ExampleTally()
     for sequence in _sequences(task, encoder, losses, whole=True):
         if task.options.chat:
             tally.add(sequence)

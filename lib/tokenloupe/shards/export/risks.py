@@ -39,7 +39,7 @@ def facts_of(sequence: TokenSequence) -> ExampleFacts:
     return cast(ExampleFacts, sequence.parts[0][0])
 
 
-class Tally(msgspec.Struct):
+class ExampleTally(msgspec.Struct):
     """Of the sequences that were written, so it holds across a resume and under --max-tokens."""
 
     trained_tokens: int = 0
@@ -58,7 +58,7 @@ class Tally(msgspec.Struct):
                     self._warn(warning, 1, place)
 
     @classmethod
-    def total(cls, tallies: Iterable["Tally"]) -> "Tally":
+    def total(cls, tallies: Iterable["ExampleTally"]) -> "ExampleTally":
         total = cls()
         for each in tallies:
             total.trained_tokens += each.trained_tokens

@@ -19,7 +19,7 @@ from tokenloupe.shards.export.fingerprint import recorded_fields
 from tokenloupe.shards.export.layout import resolve, separator_warning
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.plan import Task, as_first_released, make_tasks
-from tokenloupe.shards.export.risks import PLACES_KEPT, Tally
+from tokenloupe.shards.export.risks import PLACES_KEPT, ExampleTally
 from tokenloupe.shards.export.task import Checkpoint, drop_outdated_work, read_checkpoint, read_progress
 from tokenloupe.shards.export.workers import run_tasks
 from tokenloupe.shards.manifest import InputRecord, Manifest, ShardRecord, Skipped, TokenizerRecord
@@ -182,7 +182,7 @@ def _describe(
         shards=shards,
     )
     if task.options.chat:
-        tally = Tally.total(result.tally for _, result in results)
+        tally = ExampleTally.total(result.tally for _, result in results)
         written.trained_tokens, written.examples = tally.trained_tokens, tally.examples
         written.notes += tally.notes
     return written

@@ -17,7 +17,7 @@ from tokenloupe.shards.columns import TokenSequence
 from tokenloupe.shards.export.examples import ExampleEncoder
 from tokenloupe.shards.export.ordering import task_documents
 from tokenloupe.shards.export.plan import Task
-from tokenloupe.shards.export.risks import PLACES_KEPT, Tally
+from tokenloupe.shards.export.risks import PLACES_KEPT, ExampleTally
 from tokenloupe.shards.export.sequences import example_sequences, sequences
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import Skipped
@@ -41,7 +41,7 @@ class Checkpoint(msgspec.Struct):
     losses: Losses = msgspec.field(default_factory=Losses)
     has_all_losses: bool = False  # the first release counted none
     has_first_readers: bool = True  # whether the first release, which does not write this field, began the task
-    tally: Tally = msgspec.field(default_factory=Tally)  # of fine-tuning examples
+    tally: ExampleTally = msgspec.field(default_factory=ExampleTally)  # of fine-tuning examples
 
 
 def read_checkpoint(task: Task) -> Checkpoint:

@@ -181,7 +181,8 @@ def test_harmony(tokenizer):
     assert trained_texts(Masker(harmony), messages, TOOLS) == [
         ' to=functions.tide<|channel|>commentary json<|message|>{"port": "Tromsø", "days": 2}<|call|>'
         "<|start|>assistant to=functions.moon<|channel|>commentary json<|message|>{}<|call|>",
-        "<|channel|>analysis<|message|>The moon is up.<|end|><|start|>assistant<|channel|>final<|message|>Four<|return|>",
+        "<|channel|>analysis<|message|>The moon is up.<|end|>"
+        "<|start|>assistant<|channel|>final<|message|>Four<|return|>",
     ]
     conversation = Conversation.of(messages, TOOLS)
     assert Masker(harmony).split(conversation)[0].text == Chat(harmony).prompt(conversation).text

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +18,9 @@ RENDER_SECONDS = 3
 # A worker times each render by a signal. Where there is none, only we can, so it gets one at a time.
 _TIMES_ITSELF = hasattr(signal, "setitimer")
 _BATCH = 256 if _TIMES_ITSELF else 1
+_PIPE_BYTES = 1 << 20  # a batch passes in one go, since each read has to wait for the GIL
 # Workers are kept for the next call, and end when this process does, since their input closes.
-_idle: "queue.SimpleQueue[subprocess.Popen[str]]" = queue.SimpleQueue()
+_idle: "queue.SimpleQueue[subprocess.Popen[bytes]]" = queue.SimpleQueue()
 
 
 class TemplateStoppedError(InputError):
@@ -52,18 +53,21 @@ def _ask_one(template: str, variables: dict[str, Any] | None) -> str:
 
 
 def _ask_worker(template: str, batch: Sequence[dict[str, Any] | None]) -> list[str | InputError]:
-    worker = _take_worker()
+    request = json.dumps([template, batch, RENDER_SECONDS], default=str) + "\n"
+    worker, line = _take_worker(), b""
     watchdog = threading.Timer(RENDER_SECONDS, worker.kill)
     if not _TIMES_ITSELF:
         watchdog.start()
     try:
-        print(json.dumps([template, batch, RENDER_SECONDS], default=str), file=worker.stdin, flush=True)
-        line = worker.stdout.readline() if worker.stdout else ""
+        if worker.stdin and worker.stdout:
+            worker.stdin.write(request.encode())
+            worker.stdin.flush()
+            line = worker.stdout.readline()
     except OSError:
-        line = ""
+        pass
     finally:
         watchdog.cancel()
-    if not line.endswith("\n"):
+    if not line.endswith(b"\n"):
         worker.kill()
         worker.communicate()
         raise TemplateStoppedError(
@@ -78,13 +82,20 @@ def _ask_worker(template: str, batch: Sequence[dict[str, Any] | None]) -> list[s
     ]
 
 
-def _take_worker() -> "subprocess.Popen[str]":
+def _take_worker() -> "subprocess.Popen[bytes]":
     try:
         while (worker := _idle.get_nowait()).poll() is not None:
             pass
     except queue.Empty:
-        command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))]
-        return subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-        )
+        return _new_worker()
     return worker
+
+
+def _new_worker() -> "subprocess.Popen[bytes]":
+    command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    start = partial(subprocess.Popen[bytes], command, bufsize=_PIPE_BYTES, **pipes)  # type: ignore[call-overload]
+    try:
+        return start(pipesize=_PIPE_BYTES)
+    except PermissionError:  # the system's limit is lower
+        return start()

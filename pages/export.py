@@ -4,13 +4,11 @@ import streamlit as st
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.jobs.export import Request
-from tokenloupe.ui.export import preview, result, settings
+from tokenloupe.ui.export import fine_tuning, kind, preview, result, risks, settings
 from tokenloupe.ui.inputs import corpus, tokenizers
 from tokenloupe.ui.parts import jobs, messages, page
 
-page.heading(
-    "Export", "Token shards for a trainer. An export runs in the background, and goes on if you close the app."
-)
+heading = page.heading("Export", "Token shards for a trainer. An export runs in the background, and outlasts the app.")
 if not (chosen := tokenizers.chosen()):
     st.info(page.NO_TOKENIZER)
     jobs.show("export", result.draw)
@@ -18,17 +16,25 @@ if not (chosen := tokenizers.chosen()):
 
 toolbar = page.toolbar()
 documents = corpus.choose(default="samples", row=toolbar)
+data = kind.choose(documents, heading)
+documents, main_options = data.documents, page.toolbar() if data.chat else None
 figures, job_list, view = st.container(gap="xsmall"), st.container(gap="xsmall"), st.container()
 with toolbar:
-    each, shard_format = settings.pick_tokenizer(chosen), settings.pick_format()
+    each = fine_tuning.pick_tokenizer(chosen) if data.chat else settings.pick_tokenizer(chosen)
+    shard_format = fine_tuning.pick_format(data) if data.chat else settings.pick_format()
 expected = None
 try:
-    given = settings.form(shard_format)
+    given = fine_tuning.form(shard_format, each, data, main_options) if main_options else settings.form(shard_format)
     with figures:
-        expected = documents and preview.expect(documents, each, given)
+        if documents and data.chat:
+            expected = risks.expect(documents, each, given, view)
+        elif documents and (sample := preview.sample_of(documents)):
+            expected = preview.expect(documents, sample, each, given)
 except InputError as error:
     with figures:
         messages.error(str(error))
+        if data.chat:
+            fine_tuning.offer_ways_out(error)
 
 pressed = toolbar.button("Start export", type="primary", icon=":material/play_arrow:", disabled=not expected)
 if documents and expected:

@@ -14,3 +14,23 @@ def test_a_huge_shard_with_stray_ids_opens_unread(app, page, tmp_path):
     expect(app.cells().first).to_have_text("Hello")
     expect(page.get_by_text("Not verified yet")).to_be_visible()
     (tmp_path / "train.bin").unlink()
+
+
+def test_fine_tuning_data_from_its_risks_to_its_result(app, page):
+    app.open("export", t="gpt2")
+    app.pick("Fine-tuning data")
+    expect(page.get_by_text("At risk, among all 12 records")).to_be_visible()
+    before = page.locator(".loupe-facts .loupe-card", has_text="trained on").locator("strong")
+    every_reply = before.inner_text()
+    app.choose("Train on", "last")
+    expect(before).not_to_have_text(every_reply)
+    last_reply = before.inner_text()
+    page.reload()
+    expect(before).to_have_text(last_reply)
+    assert b"7,nothing to train on" in app.download("Download the list")
+    page.locator(".st-key-open-example-0 button").click()
+    expect(page.get_by_role("dialog")).to_contain_text("fine-tuning.jsonl, line 5")
+    expect(page.get_by_role("dialog").get_by_text("not trained")).to_be_visible()
+    page.keyboard.press("Escape")
+    app.press("Start export")
+    expect(page.locator(".loupe-card", has_text="tokens trained on").locator("strong")).to_have_text(last_reply)

@@ -16,6 +16,7 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
 
 _IGNORED = -100  # the label of a token that is not trained on, in transformers
+_SAID_BY_BOTH = ("control token", "tool calls", "tool definitions")  # the cost and the mask word these differently
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,8 @@ def _with_mask(cost: ChatCost, side: str, masked: MaskedChat, start: int) -> Tra
         )
     trained = np.zeros(len(cost.split), bool)
     trained[start:end] = masked.trained
-    said = any("control token" in warning for warning in warnings)  # the cost names the message, too
-    warnings += [each for each in masked.warnings if each not in warnings and not (said and "control token" in each)]
+    said = [topic for topic in _SAID_BY_BOTH if any(topic in warning for warning in warnings)]
+    warnings += [each for each in masked.warnings if each not in warnings and not any(topic in each for topic in said)]
     if not trained.any():
         warnings.append("There is nothing to train on.")
     elif extra := len(trained) - len(masked.ids):

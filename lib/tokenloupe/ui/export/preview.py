@@ -9,7 +9,9 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.sizes import show_size
 from tokenloupe.core.wording import counted
 from tokenloupe.engines.bulk import place_of
-from tokenloupe.shards.export.estimate import Estimate, estimate, free_bytes, take_sample
+from tokenloupe.shards.columns import LOSS_MASK, PAIR_PART, PairPart, TokenSequence
+from tokenloupe.shards.export.chat_options import with_template_text
+from tokenloupe.shards.export.estimate import CorpusProfile, Estimate, estimate, free_bytes, take_sample
 from tokenloupe.shards.export.layout import separator_warning
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.ui.export.settings import ExportForm
@@ -21,12 +23,14 @@ from tokenloupe.ui.viewer import id_view
 from tokenloupe.workspace import paths
 
 
-def expect(documents: Corpus, each: Chosen, settings: ExportForm) -> Estimate | None:
-    """Draw the figures. None if the documents cannot be read, with the reason shown."""
-    sample = documents.compute("export-sample", (), lambda _: take_sample(documents.files, documents.options))
-    if sample is None:
-        return None
-    key = (documents.key, each, settings.options)
+def sample_of(documents: Corpus) -> CorpusProfile | None:
+    """None if the documents cannot be read, with the reason shown."""
+    return documents.compute("export-sample", (), lambda _: take_sample(documents.files, documents.options))
+
+
+def expect(documents: Corpus, sample: CorpusProfile, each: Chosen, settings: ExportForm) -> Estimate:
+    """Draw the figures."""
+    key = (documents.key, each, with_template_text(settings.options))
     with st.spinner("Estimating…"):
         expected = page.remembered("export_estimate", key, lambda: estimate(each.tokenizer, sample, settings.options))
     if expected.exact and not expected.tokens:
@@ -42,7 +46,8 @@ def expect(documents: Corpus, each: Chosen, settings: ExportForm) -> Estimate | 
     facts.show(
         {
             "tokens": figure(expected.tokens),
-            "documents": figure(expected.documents),
+            **({} if expected.trained_tokens is None else {"trained on": figure(expected.trained_tokens)}),
+            "examples" if options.chat else "documents": figure(expected.documents),
             f"{expected.dtype} {noun}": f"{about}{expected.shards:,}",
             "before compression" if compressed else "with indexes and tokenizer": f"≈ {show_size(expected.bytes)}",
             "free on the disk": show_size(free),
@@ -55,6 +60,8 @@ def expect(documents: Corpus, each: Chosen, settings: ExportForm) -> Estimate | 
             f"The disk lacks room: this needs about {show_size(expected.bytes)}, and {show_size(free)} is free. "
             "Make room, or choose an output folder on another disk under Options."
         )
+    if options.chat:  # the list of examples at risk says the rest
+        return expected
     if warning := separator_warning(options, each.tokenizer):
         messages.warning(warning)
     for lost in expected.losses.warnings(each.tokenizer.name):
@@ -69,11 +76,13 @@ def first_sequences(expected: Estimate, each: Chosen, settings: ExportForm) -> N
         return
     options, stretches, start = settings.options, [], 0
     noun = "row" if options.pack else "sequence" if options.sequence_length else "document"
+    if options.chat and not options.pack:
+        noun = "sequence" if options.oversize == "split" else "example"
     for number, sequence in enumerate(expected.first):
         more = f" and {len(sequence.parts) - 1} more" if len(sequence.parts) > 1 else ""
         label = f"{noun.capitalize()} {number} · {place_of(sequence.parts[0][0])}{more}"
         end = start + len(sequence.ids)
-        stretches.append(id_view.Stretch(start, end, str(number), label))
+        stretches += pair_stretches(sequence, start, f"{number} ") or [id_view.Stretch(start, end, str(number), label)]
         start = end
     words = f"The first {noun}s as they will be written, numbered from 0"
     words += f", up to {counted(id_view.MOST_TOKENS, 'token')}." if start > id_view.MOST_TOKENS else "."
@@ -84,4 +93,16 @@ def first_sequences(expected: Estimate, each: Chosen, settings: ExportForm) -> N
     with st.container(gap="xsmall"):
         messages.note(words)
         ids = np.concatenate([sequence.ids for sequence in expected.first])
-        id_view.show(each.tokenizer, ids, stretches, key="export-preview", height=350)
+        trained = np.concatenate([some.columns[LOSS_MASK] for some in expected.first]) > 0 if options.chat else None
+        id_view.show(each.tokenizer, ids, stretches, key="export-preview", height=350, trained=trained)
+
+
+def pair_stretches(sequence: TokenSequence, start: int = 0, tag: str = "") -> list[id_view.Stretch]:
+    """The prompt and the two sides, if it is a pair."""
+    stretches, place = [], place_of(sequence.parts[0][0])
+    for part in PairPart if PAIR_PART in sequence.columns else ():
+        name, size = part.name.lower(), int(np.count_nonzero(sequence.columns[PAIR_PART] == part))
+        if size:
+            stretches.append(id_view.Stretch(start, start + size, f"{tag}{name}", f"{name.capitalize()} · {place}"))
+        start += size
+    return stretches

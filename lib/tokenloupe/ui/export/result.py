@@ -9,8 +9,8 @@ from tokenloupe.jobs.export import Result
 from tokenloupe.jobs.queue import Job
 from tokenloupe.shards import archive
 from tokenloupe.shards.export.summary import loading_code, warnings
-from tokenloupe.shards.manifest import read_manifest
-from tokenloupe.ui.parts import exposure, jobs, messages, page
+from tokenloupe.shards.manifest import ExampleCounts, read_manifest
+from tokenloupe.ui.parts import exposure, facts, jobs, messages, page
 from tokenloupe.ui.parts.streamlit_internals import Container
 
 
@@ -22,6 +22,15 @@ def draw(job: Job, buttons: Container) -> None:
         raise InputError(f"{folder} no longer holds this export.")
     size = sum(path.stat().st_size for path in archive.files_of(manifest, folder).values())
     messages.note(f"{result.summary} in {folder}")
+    if isinstance(examples := manifest.examples, ExampleCounts):
+        counts = {
+            "tokens trained on": manifest.trained_tokens,
+            "examples cut": examples.cut,
+            "with nothing to train on": examples.untrained,
+            "with an end of turn lost": examples.unended,
+            "records left out": manifest.skipped.oversize_documents + manifest.skipped.bad_records,
+        }
+        facts.show({label: f"{count:,}" for label, count in counts.items()})
     if found := warnings(manifest):
         messages.warning("\n".join(found))
     if size > archive.MOST_BYTES:

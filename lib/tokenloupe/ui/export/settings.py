@@ -42,32 +42,48 @@ def form(format: str) -> ExportForm:
     with page.kept_fold("Options", "export-options"):
         shards, markers, selection, rows = st.columns(4, gap="medium")
         with shards:
-            st.markdown("**Shards**")
-            asked.ask("max_size", placeholder="1GiB" if FORMATS[format].rolls_over else "no limit")
-            asked.ask("oversize")
-            asked.ask("dtype", among=list(FORMATS[format].dtypes), key=f"export-{format}-dtype")
-            asked.ask("files_per_process")
-            processes = Form(WorkerOptions, "export").ask("processes", start=1, placeholder="1") or 1
+            processes = ask_shards(asked, format, oversize=True)
         with markers:
             st.markdown("**Special tokens**")
             add_eos, add_bos, _, _ = map(asked.ask, ("add_eos", "add_bos", "add_special", "parse_special"))
             asked.ask("eos_id", off=not add_eos)
             asked.ask("bos_id", off=not add_bos)
         with selection:
-            st.markdown("**Documents**")
-            asked.ask("max_documents")
-            asked.ask("max_tokens")
-            asked.ask("validation", step=0.01)
-            asked.ask("seed")
-            asked.ask("shuffle_window", off=not asked.ask("shuffle"))
+            ask_selection(asked)
         with rows:
             st.markdown("**Sequences**")
             whole = not asked.ask("sequence_length")
             cut, pack = asked.ask("cut", off=whole), asked.ask("pack", off=whole)
             asked.ask("overlap", off=whole or cut == "trim" or pack == "concatenate")
             asked.ask("pad_id", off=not pack)
-        out = st.text_input("Output folder", placeholder="A new folder in the workspace", **page.kept("export-out"))
-    return ExportForm(asked.options(format=format), _checked_folder(out.strip().strip('"')), processes)
+        out = ask_folder()
+    return ExportForm(asked.options(format=format), out, processes)
+
+
+def ask_shards(asked: Form[ExportOptions], format: str, *, oversize: bool) -> int:
+    """Gives the number of processes."""
+    st.markdown("**Shards**")
+    asked.ask("max_size", placeholder="1GiB" if FORMATS[format].rolls_over else "no limit")
+    if oversize:
+        asked.ask("oversize")
+    asked.ask("dtype", among=list(FORMATS[format].dtypes), key=f"export-{format}-dtype")
+    asked.ask("files_per_process")
+    return Form(WorkerOptions, "export").ask("processes", start=1, placeholder="1") or 1
+
+
+def ask_selection(asked: Form[ExportOptions]) -> None:
+    st.markdown("**Documents**")
+    asked.ask("max_documents")
+    asked.ask("max_tokens")
+    asked.ask("validation", step=0.01)
+    asked.ask("seed")
+    asked.ask("shuffle_window", off=not asked.ask("shuffle"))
+
+
+def ask_folder() -> str | None:
+    """It may raise, so draw it last."""
+    out = st.text_input("Output folder", placeholder="A new folder in the workspace", **page.kept("export-out"))
+    return _checked_folder(out.strip().strip('"'))
 
 
 def _checked_folder(typed: str) -> str | None:

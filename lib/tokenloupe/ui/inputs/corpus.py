@@ -127,7 +127,7 @@ class Corpus:
         def run() -> tuple[_Outcome, ReadReport]:
             report, bar = ReadReport(), st.empty()
             try:
-                return work(self._watched(report, bar.progress)), report
+                return work(self.watched(report, bar.progress)), report
             finally:
                 bar.empty()
 
@@ -140,7 +140,8 @@ class Corpus:
             show_report(report)
         return result, report
 
-    def _watched(self, report: ReadReport, show: Callable[[float, str], object]) -> Iterator[Document]:
+    def watched(self, report: ReadReport, show: Callable[[float, str], object]) -> Iterator[Document]:
+        """The documents. `show` gets the share that is read, and a few words."""
         size, shown = self.size, time.monotonic()
         for count, document in enumerate(read_inputs(self.files, self.options, report), 1):
             if time.monotonic() - shown > _SECONDS_BETWEEN_UPDATES:
@@ -221,10 +222,15 @@ def _named(origin: CorpusKind) -> list[str]:
         if typed == "-" or "://" in typed:
             raise InputError("A page reads only files on this machine. The command line also takes URLs and pipes.")
         return [f"./{typed}" if typed.startswith("-") else typed] if typed else []
-    folder = paths.SAMPLE_FOLDER
-    folder = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+    folder = sample_folder()
     others = ["prose.md", "code.py", "numbers.txt", "unicode.txt", "welcome.txt"] if origin == "samples" else []
     return [str(folder / name) for name in [*others, "languages"]]
+
+
+def sample_folder() -> Path:
+    """As a command should spell it."""
+    folder = paths.SAMPLE_FOLDER
+    return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
 
 
 def _uploader() -> None:

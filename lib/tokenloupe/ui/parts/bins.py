@@ -11,7 +11,7 @@ from tokenloupe.core.wording import counted
 from tokenloupe.ui.parts import charts, messages
 
 _PAGE_ROWS = 8
-_ONE_LINE = "white-space: nowrap; overflow: hidden; text-overflow: ellipsis"
+ONE_LINE = "white-space: nowrap; overflow: hidden; text-overflow: ellipsis"
 
 
 class Bin(NamedTuple):
@@ -79,7 +79,7 @@ def pick(
         about, button = rows.columns([5, 1], vertical_alignment="center", gap="xsmall")
         about.html(
             f'<div class="loupe-record" style="overflow-wrap: anywhere"><b>{counted(int(lengths[number]), "token")}</b>'
-            f' · {name}</div><div class="loupe-note" style="{_ONE_LINE}">{aside}</div>'
+            f' · {name}</div><div class="loupe-note" style="{ONE_LINE}">{aside}</div>'
         )
         if button.button(action, key=f"open-record-{number}", width="stretch"):
             close()

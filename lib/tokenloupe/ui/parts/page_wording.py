@@ -16,6 +16,9 @@ _REWORDED = {
     "`tokenloupe list` shows the names.": "“Browse the catalog” shows the names.",
     "Give one, or use `tokenloupe count`.": "Give one.",
     "Give a file, a folder, a glob, or - for standard input.": "Give a file, a folder or a glob.",
+    "add --oversize skip to leave such examples out": "set “A longer example” to leave such examples out",
+    "--oversize split to cut them into windows": "to cut them into windows",
+    "--cut trim to keep their start": "to keep their start",
     "Set TOKENLOUPE_HOME to a writable folder with room.": "The workspace must be writable, and have room.",
 }
 _PATTERN_ADVICE = re.compile(r"Add #pattern=NAME to it, with one of: .*")

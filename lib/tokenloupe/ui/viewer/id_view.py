@@ -64,7 +64,7 @@ def show(
         Mark(
             edges[each.start],
             edges[min(each.end, len(ids))],
-            charts.NEUTRAL if number % 2 else colour,
+            charts.NEUTRAL if number % 2 or trained is not None else colour,
             each.label,
             each.tag,
         )

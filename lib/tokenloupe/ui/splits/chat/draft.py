@@ -29,6 +29,7 @@ class Removal:
     entries: list[DraftMessage]
     stand_ins: list[DraftMessage] = field(default_factory=list)  # copies of what took their place
     boxes: dict[str, str] = field(default_factory=dict)  # the text of those that were replaced too, by name
+    data_set: DataSet | None = None  # as it was when they were one of its records
 
 
 @dataclass
@@ -45,6 +46,7 @@ class ChatDraft:
     revision: int = 0  # in widgets' keys, so that they take over a replaced value
     removals: list[Removal] = field(default_factory=list)  # the latest last
     data_set: DataSet | None = None  # the records of the last upload, if it had several
+    undone: int = 0  # in the key of the record's number, which an undo changes
     _loaded_args: str = ""  # the template arguments that came with the last record
 
     def load(self, name: str, data: bytes) -> None:
@@ -57,19 +59,20 @@ class ChatDraft:
         except InputError as error:
             self.problem = without_advice(str(error))
             return
-        self.data_set = found if isinstance(found, DataSet) else None
-        self.go_to(1)
+        if isinstance(found, DataSet):
+            self.go_to(found, 1)
+        else:
+            self.data_set = None
 
-    def go_to(self, number: int) -> None:
-        """Shows that record of the data set, counting from 1."""
-        if not (data_set := self.data_set):
-            return
+    def go_to(self, data_set: DataSet, number: int) -> None:
+        """Shows that record, counting from 1."""
         self.revision += 1
-        data_set.number, data_set.problem = number, ""
+        data_set = replace(data_set, number=number, problem="")
         try:
             self._take(data_set.example())
         except InputError as error:
             data_set.problem = without_advice(str(error))
+        self.data_set = data_set
 
     def _take(self, example: TrainingExample) -> None:
         loaded = example.conversation
@@ -103,6 +106,8 @@ class ChatDraft:
         last = self.removals.pop()
         self.entries = [entry for entry in self.entries if entry not in last.stand_ins]
         self.entries[last.place : last.place] = last.entries
+        if last.stand_ins:
+            self.data_set, self.undone = last.data_set, self.undone + 1
         for name, text in last.boxes.items():
             self.fill(name, text)
 
@@ -122,7 +127,7 @@ class ChatDraft:
 
     def _replace(self, entries: list[DraftMessage], what: str, **boxes: str) -> None:
         if self.entries:
-            self._remember(Removal(what, 0, self.entries, deepcopy(entries), boxes))
+            self._remember(Removal(what, 0, self.entries, deepcopy(entries), boxes, self.data_set))
         self.entries, self.first_shown = entries, 0
 
     def _remember(self, removal: Removal) -> None:

@@ -37,15 +37,15 @@ def _take_pasted(draft: ChatDraft) -> None:
 def _step_through(draft: ChatDraft) -> None:
     if not (data_set := draft.data_set):
         return
-    key, count = f"chat-record-{data_set.key}", len(data_set.records)
+    key, count = f"chat-record-{data_set.key}-{draft.undone}", len(data_set.records)
     with st.container(gap="xxsmall"):
         st.number_input(
-            f"Record, of {'the first ' if data_set.has_more else ''}{count:,}",
+            f"Record (1 to {count:,}{', the first of more' if data_set.has_more else ''})",
             1,
             count,
             data_set.number,
             key=key,
-            on_change=lambda: draft.go_to(st.session_state[key]),
+            on_change=lambda: draft.go_to(data_set, st.session_state[key]),
         )
         messages.note(data_set.place)
         if data_set.skipped:

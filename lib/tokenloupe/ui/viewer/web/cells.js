@@ -89,8 +89,8 @@ function tintOf(cell, index, shared) {
   const tint = (colour, strength = index % 2 ? 26 : 44) => `color-mix(in srgb, ${colour} ${strength}%, transparent)`;
   const { trained } = cell.panel;
   if (trained && !trained[index]) return cell.marks.length ? tint(cell.marks[0].colour, 9) : "transparent";
-  if (cell.marks.length) return tint(cell.marks[0].colour);
   if (trained) return tint("var(--trained-tint)");
+  if (cell.marks.length) return tint(cell.marks[0].colour);
   if (cell.panel.marks.length || shared?.has(cutOf(cell.panel, index))) return "var(--quiet)";
   return shared ? tint(cell.panel.colour) : `var(--hue-${index % HUES})`;
 }

@@ -122,3 +122,10 @@ def test_pairs_give_both_sides(tmp_path, tokenizer, cli):
         manifest["trained_tokens"],
     )
     assert shown["rejected"]["ids"] == shards.rejected[3].tolist()
+
+
+@pytest.mark.parametrize(("ending", "faults"), [(" [END]\n", []), ("\n###\n", []), ("\n\n", ["no_trained_end"])])
+def test_a_template_may_end_a_turn_in_plain_words(tmp_path, tokenizer, records, ending, faults):
+    template = "{% for m in messages %}{{ m.role }}: {{ m.content }}" + ending + "{% endfor %}"
+    export(tokenizer("gpt2"), written(records, tmp_path), tmp_path / "out", chat=True, template=template)
+    assert [finding.fault for finding in open_shards(tmp_path / "out").verify().mask_findings] == faults

@@ -72,7 +72,7 @@ def test_a_changed_byte_and_a_cut_are_found_in_every_format(name, corpus, tmp_pa
 
 def test_a_high_share_of_unknown_tokens(tmp_path, tokenizer):
     (tmp_path / "a.txt").write_text("你好 世界 " * 50)
-    assert "does not know" in export(tokenizer("t5"), tmp_path / "a.txt", tmp_path / "out")["notes"][0]
+    assert "does not know" in " ".join(export(tokenizer("t5"), tmp_path / "a.txt", tmp_path / "out")["notes"])
     assert "tokens are unknown" in verify(Shards(tmp_path / "out")).problems[0]
 
 

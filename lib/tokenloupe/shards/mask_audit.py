@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from tokenloupe.conversations.examples import as_example
+from tokenloupe.conversations.masks import Masker
+from tokenloupe.conversations.template_args import parse_template_args
+from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
 from tokenloupe.shards.masks.checks import Expectations, Fault, MaskCheck
@@ -10,6 +14,7 @@ from tokenloupe.shards.shard import Shard
 from tokenloupe.shards.shard_set import ShardSet
 
 _ROWS_NAMED = 5
+_PROBE = [{"role": "user", "content": "Ready?"}, {"role": "assistant", "content": "yes"}]
 _WORDS = {
     Fault.ALL_MASKED: ("all masked", "Nothing in such a row is trained on"),
     Fault.WRONG_LENGTH: ("wrong mask length", "For a causal model, a mask has one value for each id"),
@@ -65,7 +70,7 @@ class MaskAudit:
     def __post_init__(self) -> None:
         options = self.dataset.manifest.options if self.dataset.manifest else {}
         self._expected = Expectations(
-            Endings(self.tokenizer, self.dataset.eos_id) if self.tokenizer else None,
+            Endings(self.tokenizer, self.dataset.eos_id, self._own_marker) if self.tokenizer else None,
             has_replies=options.get("train_on") != "all",
             rows_continue=options.get("pack") == "concatenate" or options.get("oversize") == "split",
         )
@@ -97,6 +102,20 @@ class MaskAudit:
             documents = [] if first is None else [first + row for row in rows_found]
             self.findings.append(MaskFinding(fault, name, side, count, rows_found, documents, offsets))
         return check.trained < check.tokens
+
+    def _own_marker(self) -> str:
+        """What the template of one of our exports writes after a reply, which may be plain words such as [END]."""
+        manifest = self.dataset.manifest
+        if not (manifest and manifest.options.get("chat") and self.tokenizer):
+            return ""
+        options = manifest.options
+        try:
+            arguments = parse_template_args(options.get("template_args", ()))
+            masker = Masker(self.tokenizer, options.get("template"), arguments)
+            chat = masker.mask(as_example(_PROBE, "a trial conversation").conversation)
+        except InputError:
+            return ""
+        return self.tokenizer.decode(chat.ids[chat.trained]).partition(_PROBE[-1]["content"])[2].strip()
 
     def _skip(self, what: str) -> None:
         if what not in self.not_checked:

@@ -1,6 +1,8 @@
-"""Whether a reply's trained tokens reach the end of its turn, judged with no knowledge of the chat template."""
+"""Whether a reply's trained tokens reach the end of its turn, even where the chat template is not known."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -24,7 +26,9 @@ _SPELLED_MARKER = re.compile(
 class Endings:
     """An end of turn is any special token, since it is often not the EOS. White space may follow it."""
 
-    def __init__(self, tokenizer: Tokenizer, eos_id: int | None) -> None:
+    def __init__(self, tokenizer: Tokenizer, eos_id: int | None, own_marker: Callable[[], str]) -> None:
+        """`own_marker` gives the text that the template ends a reply with, or "". It is seldom needed."""
+        self._own_marker = cache(own_marker)
         vocabulary = tokenizer.vocabulary
         self._pieces = vocabulary.token_bytes
         # The last place stands for all ids that the tokenizer lacks, such as a fine-tune's new markers.
@@ -48,8 +52,13 @@ class Endings:
         for reply in np.flatnonzero(~ended).tolist():
             tail = places[max(starts[reply], ends[reply] - TAIL_TOKENS) : ends[reply]]
             text = b"".join(self._pieces[place] for place in tail[tail < len(self._pieces)].tolist())
-            ended[reply] = bool(_SPELLED_MARKER.search(text.decode(errors="replace")))
+            ended[reply] = self._ends_in_marker(text.decode(errors="replace"))
         return ended
+
+    def _ends_in_marker(self, text: str) -> bool:
+        if _SPELLED_MARKER.search(text):
+            return True
+        return bool(self._own_marker()) and text.rstrip().endswith(self._own_marker())
 
     def _places(self, ids: NDArray[Any]) -> Numbers:
         size = len(self._pieces)

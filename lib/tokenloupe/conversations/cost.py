@@ -143,7 +143,8 @@ class Chat:
             prompt, tokens = Prompt(""), estimate_tokens(tokenizer, conversation, generation_prompt=wanted)
         else:
             prompt = self.prompt(conversation, generation_prompt)
-            ids = tokenizer.encode(prompt.text, parse_special=True) if prompt.ids is None else prompt.ids
+            # The batch call moves to the fast engine once it has seen enough text.
+            ids = tokenizer.encode_batch([prompt.text], parse_special=True)[0] if prompt.ids is None else prompt.ids
             if on_loss and prompt.ids is None and self.finder.loses(prompt.text, self.finder.has_unknown(ids)):
                 on_loss(prompt.text)
             tokens = len(ids)

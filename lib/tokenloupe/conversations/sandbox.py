@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -87,15 +87,14 @@ def _take_worker() -> "subprocess.Popen[bytes]":
         while (worker := _idle.get_nowait()).poll() is not None:
             pass
     except queue.Empty:
-        return _new_worker()
+        try:
+            return _new_worker(_PIPE_BYTES)
+        except PermissionError:  # the system's limit on pipes is lower
+            return _new_worker(-1)
     return worker
 
 
-def _new_worker() -> "subprocess.Popen[bytes]":
+def _new_worker(pipe_bytes: int) -> "subprocess.Popen[bytes]":
     command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    start = partial(subprocess.Popen[bytes], command, bufsize=_PIPE_BYTES, **pipes)  # type: ignore[call-overload]
-    try:
-        return start(pipesize=_PIPE_BYTES)
-    except PermissionError:  # the system's limit is lower
-        return start()
+    pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+    return subprocess.Popen(command, _PIPE_BYTES, stdin=pipe, stdout=pipe, stderr=nowhere, pipesize=pipe_bytes)

@@ -47,7 +47,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
         return super().getattr(obj, attribute)
 
-    def call(self, context: jinja2.runtime.Context, obj: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, context: jinja2.runtime.Context, obj: Any, /, *args: Any, **kwargs: Any) -> Any:
         is_of_text = type(obj) is BuiltinMethodType and type(obj.__self__) is str
         if is_of_text and obj.__name__ in _HARMLESS_METHODS and kwargs.keys() <= _JINJAS_OWN:
             return obj(*args)

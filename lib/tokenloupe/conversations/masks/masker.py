@@ -95,14 +95,20 @@ class Masker:
         texts = [each.prompt.text if isinstance(each, _Located) and each.prompt.ids is None else "" for each in found]
         try:
             rows = self.encoder.encode(texts).rows()
-        except InputError:
-            if len(items) > 1:  # to find whose fault it is
-                return [self.mask_batch([item])[0] for item in items]
-            raise
+        except InputError:  # to find whose fault it is
+            return [self._mask_or_error(*item) for item in items]
         return [
             each if isinstance(each, InputError) else self._masked(each, self._tokens(each, ids))
             for each, ids in zip(found, rows, strict=True)
         ]
+
+    def _mask_or_error(self, conversation: Conversation, prompt_messages: int) -> MaskedChat | InputError:
+        try:
+            return self.mask(conversation, prompt_messages)
+        except TemplateStoppedError:
+            raise
+        except InputError as error:
+            return error
 
     def _locate_each(self, items: Sequence[tuple[Conversation, int]]) -> Iterator[_Located | InputError]:
         fitted = [self._fitted(conversation) for conversation, _ in items]

@@ -24,6 +24,9 @@ class PlacedTokens(NamedTuple):
         first, last = int(self.ends.searchsorted(passage.start, "right")), int(self.starts.searchsorted(passage.end))
         if first < last and self.starts[first] < passage.start:
             first += int(tokenizer.vocabulary.kinds[self.ids[first]] == Kind.SPECIAL)
+        # SentencePiece puts a word mark after a control token. It has no bytes, yet the model must write it.
+        if 0 < first < last and self.starts[first - 1] == passage.start:
+            first -= 1
         return slice(first, last)
 
 

@@ -214,11 +214,14 @@ def test_tekken(name, tmp_path):
 
 
 def test_a_slow_rendering_is_stopped_inside_a_batch(masker, monkeypatch):
-    monkeypatch.setattr(sandbox, "RENDER_SECONDS", 0.3)
+    monkeypatch.setattr(sandbox, "RENDER_SECONDS", 0.5)
     loop = "{% for a in range(99999) if m.content == 'Slow' %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
     items = [(Conversation([say("user", text), TURNS[1]]), 0) for text in ("Quick", "Slow", "Quick")]
+    slow = masker(each_message(loop + "{{ m.content }}\n"))
+    results = slow.mask_batch(items)
+    assert [isinstance(each, InputError) and "was stopped" in str(each) for each in results] == [False, True, False]
     with pytest.raises(InputError, match="was stopped"):
-        masker(each_message(loop + "{{ m.content }}\n")).mask_batch(items)
+        slow.mask_batch(items * 100)
 
 
 def random_conversation(chance):

@@ -11,11 +11,11 @@ from itertools import accumulate
 from tokenloupe.conversations.conversation import Conversation, function_of
 from tokenloupe.conversations.masks.markers import Markers, learn_markers
 from tokenloupe.conversations.masks.outline import (
-    PLACEHOLDER_START,
     ChatOutline,
     Sketch,
     UncertainMaskError,
     is_reply,
+    may_hold_placeholder,
     unused_mark,
 )
 from tokenloupe.conversations.masks.replies import Passage, ReplyFinder
@@ -89,7 +89,7 @@ class Frames:
 
     def locate(self, outline: ChatOutline, text: str, data: bytes) -> tuple[list[Passage], tuple[str, ...]]:
         """The passages of the real prompt `text`, in bytes, and what the template left out."""
-        if PLACEHOLDER_START not in text and (frame := self._frame_of_shape(outline)):
+        if not may_hold_placeholder(text) and (frame := self._frame_of_shape(outline)):
             values = [outline.slots[number].value if number >= 0 else "" for number in frame.numbers]
             if (lengths := frame.lengths_in(data, values)) is not None:
                 return frame.filled(lengths), frame.warnings

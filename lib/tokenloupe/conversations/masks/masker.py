@@ -27,6 +27,7 @@ from tokenloupe.core.wording import quoted
 from tokenloupe.engines.bulk import BulkEncoder, IdArray, cores
 
 _CHUNK = 128  # conversations that one sandbox renders while we work on those before
+_MOST_STOPS = 2  # in a batch. Each takes seconds, and more are the template's fault rather than a record's
 _NEEDS_PARTS = 'the template leaves out content that is not in parts, such as [{"type": "text", "text": "Hi"}]'
 _LOSES_TEXT = "The tokenizer loses some of the text: it becomes unknown tokens, or vanishes."
 
@@ -90,25 +91,29 @@ class Masker:
         return split, self._masked(located, tokens)
 
     def mask_batch(self, items: Sequence[tuple[Conversation, int]]) -> list[MaskedChat | InputError]:
-        """What `mask` gives or raises for each, much faster. Only a template that hits its limits raises here."""
-        found = list(self._locate_each(items))
-        texts = [each.prompt.text if isinstance(each, _Located) and each.prompt.ids is None else "" for each in found]
+        """What `mask` gives or raises for each, much faster. Only a template that keeps hitting its limits raises."""
         try:
-            rows = self.encoder.encode(texts).rows()
-        except InputError:  # to find whose fault it is
-            return [self._mask_or_error(*item) for item in items]
+            found = list(self._locate_each(items))
+            rows = self.encoder.encode(list(map(_text_to_encode, found))).rows()
+        except InputError:
+            return self._one_by_one(items)
         return [
             each if isinstance(each, InputError) else self._masked(each, self._tokens(each, ids))
             for each, ids in zip(found, rows, strict=True)
         ]
 
-    def _mask_or_error(self, conversation: Conversation, prompt_messages: int) -> MaskedChat | InputError:
-        try:
-            return self.mask(conversation, prompt_messages)
-        except TemplateStoppedError:
-            raise
-        except InputError as error:
-            return error
+    def _one_by_one(self, items: Sequence[tuple[Conversation, int]]) -> list[MaskedChat | InputError]:
+        """To find which conversation made a whole batch fail."""
+        results, stops = list[MaskedChat | InputError](), 0
+        for item in items:
+            try:
+                results.append(self.mask(*item))
+            except InputError as error:
+                stops += isinstance(error, TemplateStoppedError)
+                if stops > _MOST_STOPS:
+                    raise
+                results.append(error)
+        return results
 
     def _locate_each(self, items: Sequence[tuple[Conversation, int]]) -> Iterator[_Located | InputError]:
         fitted = [self._fitted(conversation) for conversation, _ in items]
@@ -213,6 +218,10 @@ class Masker:
             warnings = [*warnings, _LOSES_TEXT]
         unended = len(is_ended) - sum(is_ended.values())
         return MaskedChat(ids, trained, tuple(sorted({*reply_ends.values()})), unended, tuple(warnings))
+
+
+def _text_to_encode(found: _Located | InputError) -> str:
+    return found.prompt.text if isinstance(found, _Located) and found.prompt.ids is None else ""
 
 
 def _is_off(message: Message, number: int) -> bool:

@@ -14,8 +14,9 @@ from tokenloupe.core.errors import InputError
 _STEERING = re.compile(r"(</?think>|</?tool_response>|<\|channel>|<channel\|>|\[/?THINK\]|/(?:no_?)?think\b)")
 _KEYWORD = re.compile(r"[\w./-]*")
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
-_PLACEHOLDER = re.compile("~@([0-9]{5,})@~")  # nine characters, which Mistral's templates ask of a call's id
-PLACEHOLDER_START = "~@"
+# A text's has nine characters, which Mistral's templates ask of a call's id. A number's is a number.
+_AROUND_A_NUMBER = "80417"
+_PLACEHOLDER = re.compile(f"~@([0-9]{{5,}})@~|{_AROUND_A_NUMBER}([0-9]{{5}}){_AROUND_A_NUMBER}")
 _SLOT = "\ufffc"
 
 SlotKind = Literal["text", "reasoning", "call", "name", "id", "blank"]
@@ -75,7 +76,8 @@ class ChatOutline:
             literals, numbers, shown = parts[::3], parts[1::3], parts[2::3]
         else:
             parts = _PLACEHOLDER.split(rendered)
-            literals, numbers, shown = parts[::2], parts[1::2], []
+            literals, shown = parts[::3], []
+            numbers = [of_text or of_number for of_text, of_number in zip(parts[1::3], parts[2::3], strict=True)]
         if any(int(number) >= len(self.slots) for number in numbers):
             raise UncertainMaskError("the template changes the text of its messages too much")
         return Sketch(literals, list(map(int, numbers))), shown
@@ -94,7 +96,7 @@ class ChatOutline:
                 return self._text(value, "reasoning")
             if name in ("id", "tool_call_id"):
                 return self._id(value)
-        return self._data(value, lambda text: self._unless_keyword(text, "text"))
+        return self._data(value, lambda each: self._unless_keyword(each, "text") if isinstance(each, str) else each)
 
     def _part(self, part: Any) -> Any:
         if isinstance(part, dict):
@@ -107,16 +109,22 @@ class ChatOutline:
         if isinstance(name := function.get("name"), str) and name:
             outlined["name"] = self._slot(name, "name")
         if "arguments" in function:
-            outlined["arguments"] = self._data(function["arguments"], lambda text: self._text(text, "call"))
+            outlined["arguments"] = self._data(function["arguments"], self._argument)
         whole = outlined if function is call else call | {"function": outlined}
         return whole | {"id": self._id(call["id"])} if isinstance(call.get("id"), str) else whole
 
-    def _data(self, value: Any, change: Callable[[str], str]) -> Any:
+    def _data(self, value: Any, change: Callable[[Any], Any]) -> Any:
         if isinstance(value, dict):
             return {self._unless_keyword(str(key), "call"): self._data(each, change) for key, each in value.items()}
         if isinstance(value, list):
             return [self._data(each, change) for each in value]
-        return change(value) if isinstance(value, str) else value
+        return change(value)
+
+    def _argument(self, value: Any) -> Any:
+        if type(value) in (int, float) and not self.mark:  # or each number would make a new shape
+            self.slots.append(Slot(self._number, "call", repr(value)))
+            return int(f"{_AROUND_A_NUMBER}{len(self.slots) - 1:05}{_AROUND_A_NUMBER}")
+        return self._text(value, "call") if isinstance(value, str) else value
 
     def _unless_keyword(self, text: str, kind: SlotKind) -> str:
         return text if _KEYWORD.fullmatch(text) else self._text(text, kind)
@@ -150,6 +158,11 @@ def _extended(content: Any, text: str) -> Any:
     if content and isinstance(last := content[-1], dict) and isinstance(last.get("text"), str):
         return [*content[:-1], last | {"text": last["text"] + text}]
     return [*content, {"type": "text", "text": text}]
+
+
+def may_hold_placeholder(text: str) -> bool:
+    """Of its own, by chance or by design."""
+    return "~@" in text or _AROUND_A_NUMBER in text
 
 
 def unused_mark(conversation: Conversation) -> str:

@@ -4,7 +4,7 @@ import pytest
 
 from tokenloupe import InputError
 from tokenloupe.conversations import sandbox
-from tokenloupe.conversations.conversation import Conversation, parse_conversation
+from tokenloupe.conversations.conversation import Conversation, as_conversation
 from tokenloupe.conversations.cost import Chat
 from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
@@ -29,7 +29,7 @@ def test_ids_equal_transformers(template, tokenizer):
         AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct"),
         Chat(tokenizer("smollm2"), template),
     )
-    sample = parse_conversation((SAMPLE_FOLDER / "chat.json").read_text(), "chat.json")
+    sample = as_conversation(json.loads((SAMPLE_FOLDER / "chat.json").read_text()), "chat.json")
     odd = Conversation([{"role": "user", "content": " a<|im_end|>🦊\n"}, {"role": "assistant", "content": ""}], TOOLS)
     for conversation in (HI, sample, odd):
         for reply in (False, True):

@@ -117,10 +117,6 @@ def parse_json(text: str, name: str) -> Any:
         raise InputError(f"{name} is nested too deeply, or holds a number with too many digits.") from None
 
 
-def parse_conversation(text: str, name: str) -> Conversation:
-    return as_conversation(parse_json(text, name), name)
-
-
 def as_conversation(value: Any, name: str) -> Conversation:
     """From a list of messages, or an object with `messages` and perhaps `tools`."""
     first = value[0] if isinstance(value, list) and value else None

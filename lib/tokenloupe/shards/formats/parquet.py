@@ -14,7 +14,7 @@ from tokenloupe.shards import origins
 from tokenloupe.shards.columns import LOSS_MASK, PAIR_PART, POSITIONS, SEGMENT_IDS, Column, Columns, TokenSequence
 from tokenloupe.shards.formats.base import ShardFormat
 from tokenloupe.shards.formats.parquet_columns import stored_columns, stored_count
-from tokenloupe.shards.masks.layout import Layout, find_layouts, flattened
+from tokenloupe.shards.masks.layout import MaskLayout, find_layouts, flattened
 from tokenloupe.shards.masks.rows import BATCH_TOKENS, Flags, MaskedRows
 from tokenloupe.shards.shard import Shard, StoredIds
 from tokenloupe.shards.writer import ShardWriter
@@ -107,7 +107,7 @@ class ParquetShard(Shard):
             self.rejected = rejected
         self._use(layouts[0])
 
-    def _use(self, layout: Layout) -> None:
+    def _use(self, layout: MaskLayout) -> None:
         self._layout = layout
         leaves = [
             next(place for place, path in enumerate(self._leaves) if path.startswith(f"{name}."))

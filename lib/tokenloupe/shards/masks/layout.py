@@ -16,7 +16,7 @@ _NEVER_IDS = ("labels", "positions", "position_ids", "seq_lengths", "token_type_
 
 
 @dataclass(frozen=True)
-class Layout:
+class MaskLayout:
     """The columns of one sequence. A preference pair has two."""
 
     ids: str
@@ -69,15 +69,15 @@ class Layout:
         return MaskedRows(first, np.append(0, np.cumsum(lengths)), ids, trained, labels, padding, misfits)
 
 
-def find_layouts(integers: Collection[str], booleans: Collection[str]) -> list[Layout]:
+def find_layouts(integers: Collection[str], booleans: Collection[str]) -> list[MaskLayout]:
     """From the columns that hold lists of each. One layout, or the chosen and the rejected one, or none."""
     lists = {*integers, *booleans}
 
-    def around(ids: str, pattern: str = "{}") -> Layout:
+    def around(ids: str, pattern: str = "{}") -> MaskLayout:
         labels = pattern.format("labels")
         flags = tuple(name for name in map(pattern.format, _FLAG_COLUMNS) if name in lists)
         padding = next((name for name in map(pattern.format, _PADDING_COLUMNS) if name in lists), None)
-        return Layout(ids, None, labels if labels in integers and labels != ids else None, flags, padding)
+        return MaskLayout(ids, None, labels if labels in integers and labels != ids else None, flags, padding)
 
     sides = ("chosen", "rejected")
     for patterns in ([f"{side}_{{}}" for side in sides], [f"{{}}_{side}" for side in sides], ["{}", "rejected_{}"]):
@@ -87,7 +87,7 @@ def find_layouts(integers: Collection[str], booleans: Collection[str]) -> list[L
     for ids in ("ids", "input_ids"):
         if all(f"{part}_{ids}" in integers for part in ("prompt", *sides)):
             labels = [name if name in integers else None for name in ("chosen_labels", "rejected_labels")]
-            return [Layout(f"{side}_{ids}", f"prompt_{ids}", own) for side, own in zip(sides, labels, strict=True)]
+            return [MaskLayout(f"{side}_{ids}", f"prompt_{ids}", own) for side, own in zip(sides, labels, strict=True)]
     likely = ("input_ids", "ids", "tokens", *(name for name in integers if name not in _NEVER_IDS), *integers)
     return [around(name) for name in likely if name in integers][:1]
 

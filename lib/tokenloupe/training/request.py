@@ -5,7 +5,6 @@ from pathlib import Path
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.options import fields_of
-from tokenloupe.core.wording import quoted
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.reading import Reading
 from tokenloupe.loading import catalog
@@ -14,8 +13,7 @@ from tokenloupe.training.boundaries import Pretokenizer
 from tokenloupe.training.options import TrainOptions, TrainRunOptions
 from tokenloupe.training.record import TrainingRecord, read_record
 from tokenloupe.training.run import TrainingRun, run_training
-from tokenloupe.workspace import paths
-from tokenloupe.workspace.uploads import safe_name
+from tokenloupe.workspace.result_folder import result_folder
 
 
 @dataclass
@@ -36,7 +34,7 @@ class TrainingOutcome:
 def train_as_asked(
     reading: Reading, options: TrainOptions, asked: TrainRunOptions, pretokenizer: Pretokenizer | None
 ) -> TrainingOutcome:
-    folder, earlier = _folder(asked.out, asked.name), None
+    folder, earlier = result_folder(asked.out, asked.name, catalog.entries()), None
     if asked.repeat:
         earlier = _recorded(Path(asked.repeat), options)
         options, reading.options = earlier.options, earlier.reading
@@ -68,19 +66,6 @@ def train_as_asked(
         versions = ", ".join(f"{name} {version}" for name, version in earlier.versions.items())
         outcome.warnings.append(f"The files differ from those of the recorded run, which used {versions}.")
     return outcome
-
-
-def _folder(out: str | None, name: str | None) -> Path:
-
-    if out and name is None:
-        return Path(out)
-    if out or not name:
-        raise InputError("Give either --out or --name.")
-    if name != safe_name(name):
-        raise InputError(f"{quoted(name)} cannot be a name. Use letters, digits, - and _, or give a path with --out.")
-    if name.lower() in catalog.entries():
-        raise InputError(f"The name {name} would hide the catalog's tokenizer. Choose another.")
-    return paths.saved_tokenizers() / name
 
 
 def _recorded(folder: Path, given: TrainOptions) -> TrainingRecord:

@@ -2,8 +2,6 @@
 
 import hashlib
 import os
-import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -23,8 +21,8 @@ from tokenloupe.training.corpus import Trained, TrainingText
 from tokenloupe.training.options import TrainOptions
 from tokenloupe.training.record import TrainingRecord
 from tokenloupe.training.sample import TrainingSample, take_sample
-from tokenloupe.workspace.atomic import write_atomically
 from tokenloupe.workspace.paths import usable
+from tokenloupe.workspace.result_folder import check_free, is_unfinished, save_folder
 from tokenloupe.workspace.stored import encode_stored
 
 _TRAINERS: dict[str, Callable[[TrainingText, TrainOptions], Trained]] = {
@@ -85,7 +83,7 @@ def run_training(
         notes=[*_notes(size, sample, options), *trained.notes],
     )
     if not earlier:
-        _save(out, trained.files | {record.NAME: encode_stored(described)})
+        save_folder(out, trained.files | {record.NAME: encode_stored(described)})
     elif earlier.files != described.files:
         raise InputError(f"{out} already holds a different tokenizer. Give a new or empty folder.")
     return TrainingRun(described, tokenizer, sample, cut)
@@ -101,16 +99,13 @@ def train_sample(
 
 def _same_run_in(out: Path, options: TrainOptions) -> TrainingRecord | None:
     """None if the folder is free. A place that cannot take the result is refused now, not after the training."""
-    if (out / record.NAME).is_file() and (earlier := record.read_record(out)).options == options:
+    finished = (out / record.NAME).is_file() and not is_unfinished(out)
+    if finished and (earlier := record.read_record(out)).options == options:
         for name, digest in earlier.files.items():
             if not (out / name).is_file() or _sha256((out / name).read_bytes()) != digest:
                 raise InputError(f"{out} holds this run, but {name} is gone or changed. Give a new or empty folder.")
         return earlier
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} already holds something else. Give a new or empty folder.")
-    nearest = next(place for place in (out, *out.absolute().parents) if place.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InputError(f"Cannot save the tokenizer in {out}: {nearest} is not a folder that you can write to.")
+    check_free(out)
     return None
 
 
@@ -127,24 +122,3 @@ def _notes(size: int, sample: TrainingSample, options: TrainOptions) -> Iterator
         yield cuts
     if options.held_out and not sample.held_out:
         yield "The corpus is too small to hold any of it out."
-
-
-def _save(out: Path, files: dict[str, bytes]) -> None:
-    """A new folder appears whole, or not at all. An empty one is kept: it may be a mount, or the working folder."""
-    out = out.resolve()
-    try:
-        if out.is_dir() and not any(out.iterdir()):
-            for name, data in files.items():
-                write_atomically(out / name, data)
-            return
-        out.parent.mkdir(parents=True, exist_ok=True)
-        holder = Path(tempfile.mkdtemp(prefix=".training-", dir=out.parent))
-        try:
-            (holder / out.name).mkdir()
-            for name, data in files.items():
-                write_atomically(holder / out.name / name, data)
-            (holder / out.name).rename(out)
-        finally:
-            shutil.rmtree(holder, ignore_errors=True)
-    except OSError as error:
-        raise InputError(f"Cannot save the tokenizer in {out}: {error.strerror}.") from None

@@ -5,8 +5,9 @@ Each passage gets a seeded hash, and the sample is the passages with the lowest 
 
 import hashlib
 import heapq
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.documents.document import Document, utf8_size
@@ -25,6 +26,9 @@ class TrainingSample:
     corpus_sha256: str  # of the texts, in any order
     corpus_documents: int
     corpus_bytes: int
+    # The same passages under the names of their files, in the order of those names.
+    by_source: dict[str, list[str]] = field(default_factory=dict)
+    held_out_by_source: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def bytes(self) -> int:
@@ -34,28 +38,47 @@ class TrainingSample:
 class _Lowest:
     def __init__(self, budget: int) -> None:
         self._budget, self._used, self._ceiling = budget, 0, 2**256
-        self._kept: dict[int, str] = {}
-        self._copies: dict[int, int] = {}
+        self._kept: dict[int, tuple[str, str]] = {}  # the text, and its source
+        self._copies: dict[int, Counter[str]] = {}  # of a text that came more than once, in each source
         self._highest_first: list[int] = []
 
-    def offer(self, key: int, text: str) -> None:
+    def offer(self, key: int, text: str, source: str) -> None:
         if key in self._kept:
-            self._copies[key] = self._copies.get(key, 1) + 1
+            if key not in self._copies:
+                self._copies[key] = Counter([self._kept[key][1]])
+            self._copies[key][source] += 1
         elif key < self._ceiling:
-            self._kept[key] = text
+            self._kept[key] = text, source
             self._used += max(utf8_size(text), _LEAST_COST)
             heapq.heappush(self._highest_first, -key)
             while self._used > self._budget and len(self._kept) > 1:
                 self._ceiling = -heapq.heappop(self._highest_first)
-                self._used -= max(utf8_size(self._kept.pop(self._ceiling)), _LEAST_COST)
+                self._used -= max(utf8_size(self._kept.pop(self._ceiling)[0]), _LEAST_COST)
                 self._copies.pop(self._ceiling, None)
 
-    def texts(self) -> list[str]:
-        """Repeats count as far as the budget has room for them, all scaled alike."""
-        repeated = sum((copies - 1) * utf8_size(self._kept[key]) for key, copies in self._copies.items())
+    def passages(self) -> list[tuple[str, str]]:
+        """Texts with their sources. Repeats count as far as the budget has room for them, all scaled alike."""
+        repeated = sum((copies.total() - 1) * utf8_size(self._kept[key][0]) for key, copies in self._copies.items())
         room = min(max(self._budget - self._used, 0), repeated)
-        extra = {key: (copies - 1) * room // repeated for key, copies in self._copies.items()}
-        return [self._kept[key] for key in sorted(self._kept) for _ in range(1 + extra.get(key, 0))]
+        found = []
+        for key in sorted(self._kept):
+            if copies := self._copies.get(key):
+                count = 1 + (copies.total() - 1) * room // repeated
+                found += [(self._kept[key][0], source) for source in _spread(copies, count)]
+            else:
+                found.append(self._kept[key])
+        return found
+
+
+def _spread(copies: Counter[str], count: int) -> Iterator[str]:
+    """`count` sources, each as often as its share of the copies."""
+    seen = given = 0
+    total = copies.total()
+    for source in sorted(copies):
+        seen += copies[source]
+        due = seen * count // total
+        yield from [source] * (due - given)
+        given = due
 
 
 def take_sample(documents: Iterable[Document], options: TrainOptions) -> TrainingSample:
@@ -71,13 +94,22 @@ def take_sample(documents: Iterable[Document], options: TrainOptions) -> Trainin
         length = min(longest, most, max(len(document.text) // 16, least)) if options.held_out else longest
         for number, passage in enumerate(passages(document.text, length, options.delimiter)):
             key = int.from_bytes(hashlib.sha256(b"%s %d %s" % (digest, number, seed)).digest())
-            (held_out if key % 2**32 < options.held_out * 2**32 else training).offer(key, passage)
-    texts, spare = training.texts(), held_out.texts()
-    if not texts:  # so little text that all of it was held out
-        texts, spare = spare, []
-    if not any(text.strip() for text in texts):
+            (held_out if key % 2**32 < options.held_out * 2**32 else training).offer(key, passage, document.source)
+    used, spare = training.passages(), held_out.passages()
+    if not used:  # so little text that all of it was held out
+        used, spare = spare, []
+    if not any(text.strip() for text, _ in used):
         raise InputError("There is no text to train on: every document is empty.")
-    return TrainingSample(texts, spare, f"{corpus_hash % 2**256:064x}", count, size)
+    texts, spare_texts = [text for text, _ in used], [text for text, _ in spare]
+    corpus_sha256 = f"{corpus_hash % 2**256:064x}"
+    return TrainingSample(texts, spare_texts, corpus_sha256, count, size, _by_source(used), _by_source(spare))
+
+
+def _by_source(found: list[tuple[str, str]]) -> dict[str, list[str]]:
+    grouped: dict[str, list[str]] = {}
+    for text, source in found:
+        grouped.setdefault(source, []).append(text)
+    return dict(sorted(grouped.items()))
 
 
 def passages(text: str, longest: int, delimiter: str | None = None) -> Iterator[str]:

@@ -71,7 +71,7 @@ class SentencePieceTokenizer(EngineTokenizer):
         spec = self.model.normalizer_spec
         if self.model.trainer_spec.byte_fallback and not (spec.precompiled_charsmap or spec.remove_extra_whitespaces):
             self.bytes_before_text = int(spec.add_dummy_prefix)
-        self._marks_each_stretch = True
+        self.marks_each_stretch = True
         self._piece_spans: dict[Any, PieceSpans] = {}  # by processor
         if source.stated.special_tokens is not None:
             self._take_stated_tokens(source.stated.special_tokens, source.stated.added_tokens or {})
@@ -115,7 +115,7 @@ class SentencePieceTokenizer(EngineTokenizer):
         self.added_tokens = found
         self.special_tokens = {text: token_id for token_id, text in special.items()}
         self.ordinary_added = {text: token.id for text, token in found.items() if not token.special}
-        self._marks_each_stretch = marks_each_stretch or not spec.add_dummy_prefix
+        self.marks_each_stretch = marks_each_stretch or not spec.add_dummy_prefix
         if self.ordinary_added or any(token.takes_space_before or token.takes_space_after for token in found.values()):
             self.bytes_before_text = None
 
@@ -140,7 +140,7 @@ class SentencePieceTokenizer(EngineTokenizer):
 
     def _processor_at(self, stretch: str, *, is_first: bool) -> Any:
         """Where the model trims a leading space, its own word mark has to stand for that."""
-        if is_first or self._marks_each_stretch:
+        if is_first or self.marks_each_stretch:
             return self.processor
         is_trimmed = self.model.normalizer_spec.remove_extra_whitespaces and stretch[:1].isspace()
         return self.processor if is_trimmed else self._unmarking_processor
@@ -283,4 +283,4 @@ class SentencePieceTokenizer(EngineTokenizer):
         # Without byte fallback the unknown token comes from within a stretch, so no mark was put after it.
         if self.special_tokens.get(token) == self.unknown_id and not self.model.trainer_spec.byte_fallback:
             return bool(trims or spec.add_dummy_prefix)
-        return not self._marks_each_stretch or bool(trims and token in self.ordinary_added)
+        return not self.marks_each_stretch or bool(trims and token in self.ordinary_added)

@@ -259,6 +259,14 @@ class Tokenizer(ABC):
         """The spellings that its model chooses among, with their scores; 0 where the model has none."""
         return dict.fromkeys(map(self.vocabulary.spelling, self.vocabulary.ordinary_ids.tolist()), 0.0)
 
+    def _merge_ranks(self) -> Mapping[bytes, float]:
+        """For a BPE: how early each token is merged, the lowest first."""
+        return {}
+
+    def _added_texts(self, parse_special: bool) -> list[str]:
+        """The tokens that are found in a text as they are spelled."""
+        return list(self._tokens_to_find(parse_special))
+
     def _fast_backend(self) -> Any:
         """gigatoken's object for this tokenizer. A ValueError says why there can be none."""
         raise ValueError(f"it is {self.algorithm}")

@@ -40,9 +40,6 @@ class EngineTokenizer(Tokenizer):
     @abstractmethod
     def _cut_rules(self) -> CutRules: ...
 
-    def _added_texts(self, parse_special: bool) -> list[str]:
-        return list(self._tokens_to_find(parse_special))
-
     def _encode_to_array(self, text: str, parse_special: bool) -> Ids:
         return np.array(self._encode(text, parse_special), np.int32)
 

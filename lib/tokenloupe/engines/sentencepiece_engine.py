@@ -180,6 +180,9 @@ class SentencePieceTokenizer(EngineTokenizer):
         order = {score: rank for rank, score in enumerate(sorted(set(self.piece_scores.values()), reverse=True))}
         return {piece: order[score] for piece, score in self.piece_scores.items()}
 
+    def _merge_ranks(self) -> Mapping[bytes, float]:
+        return {piece.replace(WORD_MARK, " ").encode(): rank for piece, rank in self._ranks.items() if len(piece) > 1}
+
     def _fast_backend(self) -> Any:
         if self.algorithm != "BPE":
             raise ValueError(f"it is {self.algorithm}")

@@ -134,6 +134,9 @@ class TiktokenTokenizer(EngineTokenizer):
         pairs = pairs_that_spell_a_token(self.ranks)
         return MergeRules({(left, right): (rank, rank) for left, right, rank in pairs}, True)
 
+    def _merge_ranks(self) -> Mapping[bytes, float]:
+        return {piece: rank for piece, rank in self.ranks.items() if len(piece) > 1}
+
     def word_steps(self, *, parse_special: bool = False) -> list[WordStep]:
         tokens = self._tokens_to_find(parse_special)
         if any(token.is_whole_word for token in tokens.values()):

@@ -143,6 +143,11 @@ class HuggingFaceTokenizer(EngineTokenizer):
         }
         return MergeRules(merges, model["ignore_merges"])
 
+    def _merge_ranks(self) -> dict[bytes, float]:
+        model, pieces = self._model(), self.vocabulary.token_bytes
+        made = [model["vocab"][left + right.removeprefix(self.continuing_prefix)] for left, right in model["merges"]]
+        return {pieces[made[rank]]: rank for rank in reversed(range(len(made)))}  # a token's earliest merge wins
+
     def word_steps(self, *, parse_special: bool = False) -> list[WordStep]:
         library = self.library(parse_special)
         return stages.word_steps(self.name, library, self.stages["pre_tokenizer"], parse_special=parse_special)

@@ -1,6 +1,6 @@
 """`export --chat` beside `datasets.map` with `apply_chat_template` on two processes, each as a whole command.
 
-python benchmarks/fine_tuning.py CORPUS [--conversations 50000] [--template qwen3]
+python benchmarks/fine_tuning.py CORPUS [--conversations 50000] [--template qwen3|own] [--short]
 """
 
 import argparse
@@ -20,8 +20,8 @@ TOKENLOUPE = Path(sys.executable).with_name("tokenloupe")
 TEMPLATES = Path(distribution("trl").locate_file("trl/chat_templates"))
 
 
-def write_conversations(corpus, count, path):
-    """One to four exchanges of the corpus's text, a third of them with a system message."""
+def write_conversations(corpus, count, path, short=False):
+    """One to four exchanges of the corpus's text, or one brief exchange. A third have a system message."""
     with Path(corpus, "part-0.jsonl").open(encoding="utf-8") as lines:
         words = cycle([word for line in lines for word in json.loads(line)["text"].split()])
     chance = random.Random(0)
@@ -32,18 +32,19 @@ def write_conversations(corpus, count, path):
     with path.open("w", encoding="utf-8") as file:
         for _ in range(count):
             messages = [say("system", 5, 30)] if chance.random() < 1 / 3 else []
-            for _ in range(chance.randint(1, 4)):
-                messages += [say("user", 5, 60), say("assistant", 10, 150)]
+            for _ in range(1 if short else chance.randint(1, 4)):
+                messages += [say("user", 5, 15 if short else 60), say("assistant", 10, 35 if short else 150)]
             print(json.dumps({"messages": messages}), file=file)
 
 
-def peer(source, template, out):
+def peer(source, out, template=None):
     """It finds no masks, which a stock template does not let it."""
     from datasets import load_dataset
     from transformers import PreTrainedTokenizerFast
 
     tokenizer = PreTrainedTokenizerFast.from_pretrained(MODEL)  # AutoTokenizer would drop the file's Digits step
-    tokenizer.chat_template = Path(template).read_text(encoding="utf-8")
+    if template:
+        tokenizer.chat_template = Path(template).read_text(encoding="utf-8")
 
     def encode(batch):
         return {"input_ids": tokenizer.apply_chat_template(batch["messages"], return_dict=True)["input_ids"]}
@@ -58,17 +59,17 @@ def rows_of(files):
             yield from batch.column(0).to_pylist()
 
 
-def main(corpus, conversations, template):
+def main(corpus, conversations, template, short):
     with tempfile.TemporaryDirectory() as folder:
         source, ours, theirs = (Path(folder, name) for name in ("chats.jsonl", "ours", "theirs.parquet"))
-        write_conversations(corpus, conversations, source)
-        file = TEMPLATES / f"{template}.jinja"
-        options = ["--chat", "--template", file, "--format", "parquet", "--out", ours]
+        write_conversations(corpus, conversations, source, short)
+        chosen = [] if template == "own" else ["--template", TEMPLATES / f"{template}.jinja"]
+        options = ["--chat", *chosen, "--format", "parquet", "--out", ours]
         commands = {
             "tokenloupe": [TOKENLOUPE, "export", "-t", "smollm2", source, *options],
-            "datasets.map": [sys.executable, __file__, "peer", source, file, theirs],
+            "datasets.map": [sys.executable, __file__, "peer", source, theirs, *chosen[1:]],
         }
-        print(f"{conversations:,} conversations, {source.stat().st_size / 1e6:.0f} MB, under {template}")
+        print(f"{conversations:,} conversations, {source.stat().st_size / 1e6:.0f} MB, under the template {template!r}")
         times = []
         for name, command in commands.items():
             seconds, _, peaks = measure(command, {})
@@ -87,5 +88,6 @@ if __name__ == "__main__":
         parser = argparse.ArgumentParser(description=__doc__)
         parser.add_argument("corpus")
         parser.add_argument("--conversations", type=int, default=50_000)
-        parser.add_argument("--template", default="qwen3", help="the name of one in the trl package")
+        parser.add_argument("--template", default="qwen3", help="the name of one in the trl package, or own")
+        parser.add_argument("--short", action="store_true", help="conversations of about 400 bytes")
         main(**vars(parser.parse_args()))

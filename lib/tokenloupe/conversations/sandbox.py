@@ -7,9 +7,12 @@ import subprocess
 import sys
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.text import replace_surrogates
@@ -53,14 +56,14 @@ def _ask_one(template: str, variables: dict[str, Any] | None) -> str:
 
 
 def _ask_worker(template: str, batch: Sequence[dict[str, Any] | None]) -> list[str | InputError]:
-    request = json.dumps([template, batch, RENDER_SECONDS], default=str) + "\n"
+    request = _as_json([template, list(batch), RENDER_SECONDS]) + b"\n"
     worker, line = _take_worker(), b""
     watchdog = threading.Timer(RENDER_SECONDS, worker.kill)
     if not _TIMES_ITSELF:
         watchdog.start()
     try:
         if worker.stdin and worker.stdout:
-            worker.stdin.write(request.encode())
+            worker.stdin.write(request)
             worker.stdin.flush()
             line = worker.stdout.readline()
     except OSError:
@@ -75,11 +78,24 @@ def _ask_worker(template: str, batch: Sequence[dict[str, Any] | None]) -> list[s
         )
     _idle.put(worker)
     return [
-        InputError(f"The chat template failed: {reply['error']}")
-        if "error" in reply
-        else replace_surrogates(reply["text"])[0]
-        for reply in json.loads(line)
+        each if isinstance(each, str) else InputError(f"The chat template failed: {each['error']}")
+        for each in _replies_in(line)
     ]
+
+
+def _as_json(value: object) -> bytes:
+    """msgspec is several times as fast, but only Python's own encoder keeps NaN and lone surrogates."""
+    with suppress(TypeError, ValueError, OverflowError, msgspec.MsgspecError):
+        if msgspec.json.decode(data := msgspec.json.encode(value)) == value:
+            return data
+    return json.dumps(value, default=str).encode()
+
+
+def _replies_in(line: bytes) -> list[str | dict[str, str]]:
+    try:
+        return list(msgspec.json.decode(line))
+    except msgspec.DecodeError:  # a lone surrogate
+        return [replace_surrogates(each)[0] if isinstance(each, str) else each for each in json.loads(line)]
 
 
 def _take_worker() -> "subprocess.Popen[bytes]":

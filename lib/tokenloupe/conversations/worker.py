@@ -18,6 +18,7 @@ import jinja2.meta
 import jinja2.parser
 import jinja2.runtime
 import jinja2.utils
+import msgspec
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 _MEMORY_BYTES = 1 << 30
@@ -26,7 +27,11 @@ _OF_A_DICT = frozenset(dir(dict))
 _EVERYDAY_TYPES = {str, list, dict, jinja2.runtime.LoopContext, jinja2.utils.Namespace}
 _HARMLESS_METHODS = {"split", "strip", "lstrip", "rstrip", "startswith", "endswith"}
 _JINJAS_OWN = {"_loop_vars", "_block_vars"}  # keywords that it adds to every call, and takes off again
+_OF_A_LOOP = {"index", "index0", "first", "last"}
 _verdicts: dict[tuple[type, str], bool] = {}
+
+
+Reply = str | dict[str, str]  # a text, or {"error": ...}
 
 
 class _GenerationBlocks(jinja2.ext.Extension):
@@ -45,6 +50,8 @@ class _Sandbox(ImmutableSandboxedEnvironment):
     def getattr(self, obj: Any, attribute: str) -> Any:
         if type(obj) is dict and attribute not in _OF_A_DICT:  # as in `message.role`
             return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
+        if type(obj) is jinja2.runtime.LoopContext and attribute in _OF_A_LOOP:
+            return getattr(obj, attribute)
         return super().getattr(obj, attribute)
 
     def call(self, context: jinja2.runtime.Context, obj: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -82,20 +89,36 @@ def _environment() -> jinja2.Environment:
 
 @lru_cache(maxsize=16)
 def _compiled(template: str) -> jinja2.Template:
-    return _environment().from_string(template)
+    compiled = _environment().from_string(template)
+    compiled.globals = dict(compiled.globals)  # each render copies them, which is slow from a ChainMap
+    return compiled
 
 
-def _replies(line: str) -> list[dict[str, str]]:
+def _parsed(line: bytes) -> Any:
+    try:
+        return msgspec.json.decode(line)
+    except msgspec.DecodeError:  # NaN, or a lone surrogate
+        return json.loads(line)
+
+
+def _as_json(replies: list[Reply]) -> bytes:
+    try:
+        return msgspec.json.encode(replies)
+    except UnicodeEncodeError:
+        return json.dumps(replies).encode()
+
+
+def _replies(line: bytes) -> list[Reply]:
     """One for each set of variables, or for the first few if they give much text."""
-    template, batch, seconds = json.loads(line)
+    template, batch, seconds = _parsed(line)
     replies, characters = [], 0
     for variables in batch:
         _stop_after(seconds)
         replies.append(reply := _reply(template, variables))
-        _stop_after(0)
-        characters += len(reply.get("text", ""))
+        characters += len(reply)
         if characters > 4 * len(line) + _SPARE_CHARACTERS:
             break
+    _stop_after(0)
     return replies
 
 
@@ -105,17 +128,17 @@ def _stop_after(seconds: float) -> None:
         signal.setitimer(signal.ITIMER_REAL, seconds)
 
 
-def _reply(template: str, variables: dict[str, Any] | None) -> dict[str, str]:
+def _reply(template: str, variables: dict[str, Any] | None) -> Reply:
     try:
         if variables is None:  # a question: which does it read?
-            return {"text": " ".join(jinja2.meta.find_undeclared_variables(_environment().parse(template)))}
+            return " ".join(jinja2.meta.find_undeclared_variables(_environment().parse(template)))
         text = _compiled(template).render(variables)
     except jinja2.TemplateSyntaxError as error:
         return {"error": f"line {error.lineno}: {error.message}"}
     except Exception as error:  # a template can raise whatever Python can
         return {"error": str(error)[:500] or type(error).__name__}
     too_long = len(text) > _SPARE_CHARACTERS and len(text) > 4 * len(json.dumps(variables)) + _SPARE_CHARACTERS
-    return {"error": f"it gave {len(text):,} characters"} if too_long else {"text": text}
+    return {"error": f"it gave {len(text):,} characters"} if too_long else text
 
 
 if __name__ == "__main__":
@@ -127,5 +150,6 @@ if __name__ == "__main__":
         import resource
 
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_BYTES, _MEMORY_BYTES))
-    for request in sys.stdin:
-        print(json.dumps(_replies(request)), flush=True)
+    for request in sys.stdin.buffer:
+        sys.stdout.buffer.write(_as_json(_replies(request)) + b"\n")
+        sys.stdout.buffer.flush()

@@ -24,7 +24,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.split import Split
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import quoted
-from tokenloupe.engines.bulk import BulkEncoder, IdArray, cores
+from tokenloupe.engines.bulk import BulkEncoder, cores
 
 _CHUNK = 128  # conversations that one sandbox renders while we work on those before
 _MOST_STOPS = 2  # in a batch. Each takes seconds, and more are the template's fault rather than a record's
@@ -94,12 +94,12 @@ class Masker:
         """What `mask` gives or raises for each, much faster. Only a template that keeps hitting its limits raises."""
         try:
             found = list(self._locate_each(items))
-            rows = self.encoder.encode(list(map(_text_to_encode, found))).rows()
+            encoded = self.encoder.encode(list(map(_text_to_encode, found)))
         except InputError:
             return self._one_by_one(items)
         return [
-            each if isinstance(each, InputError) else self._masked(each, self._tokens(each, ids))
-            for each, ids in zip(found, rows, strict=True)
+            each if isinstance(each, InputError) else self._masked(each, self._tokens(each, placed))
+            for each, placed in zip(found, self._placer.each_end_to_end(encoded), strict=True)
         ]
 
     def _one_by_one(self, items: Sequence[tuple[Conversation, int]]) -> list[MaskedChat | InputError]:
@@ -197,14 +197,14 @@ class Masker:
         found = self.tokenizer.stretches(text, True)
         return next((spelled.strip() for spelled, token_id in found if token_id in self._special_ids), None)
 
-    def _tokens(self, located: _Located, ids: IdArray) -> PlacedTokens:
+    def _tokens(self, located: _Located, placed: PlacedTokens) -> PlacedTokens:
         if located.prompt.ids is None:
-            return self._placer.in_text(ids, located.prompt.text, located.data)
+            return self._placer.in_text(placed, located.prompt.text, located.data)
         return self._placer.end_to_end(np.array(located.prompt.ids, np.uint32))
 
     def _masked(self, located: _Located, tokens: PlacedTokens) -> MaskedChat:
         ids = tokens.ids
-        trained = np.full(len(ids), self._train_on == "all")
+        trained = np.ones(len(ids), bool) if self._train_on == "all" else np.zeros(len(ids), bool)
         for passage in located.unweighted:
             trained[tokens.of(passage, self.tokenizer)] = False
         reply_ends, is_ended = {}, {}

@@ -55,7 +55,10 @@ class ChatOutline:
         self._ids: dict[str, str] = {}
         self.messages = []
         for self._number, message in enumerate(conversation.messages):
-            outlined = {name: self._field(name, value) for name, value in message.items()}
+            if len(message) == 2 and type(content := message.get("content")) is str:  # as most are
+                outlined = message | {"content": self._text(content, "text")}
+            else:
+                outlined = {name: self._field(name, value) for name, value in message.items()}
             if self._number in blanks:
                 outlined["content"] = _extended(outlined.get("content"), self._slot("", "blank"))
             self.messages.append(outlined)
@@ -138,18 +141,30 @@ class ChatOutline:
         return self._ids[text]
 
     def _text(self, text: str, kind: SlotKind) -> str:
-        pieces = _STEERING.split(text) if "<" in text or "/" in text or "[" in text else [text]
+        if not _may_steer(text):
+            core = text.strip()
+            return _with_slot(text, core, self._slot(core, kind)) if core else text
+        pieces = _STEERING.split(text)
         for place in range(0, len(pieces), 2):
             if core := (piece := pieces[place]).strip():
                 is_thought = kind == "text" and place + 1 < len(pieces) and pieces[place + 1] == "</think>"
-                slot = self._slot(core, "reasoning" if is_thought else kind)
-                pieces[place] = slot if len(core) == len(piece) else piece.replace(core, slot, 1)
+                pieces[place] = _with_slot(piece, core, self._slot(core, "reasoning" if is_thought else kind))
         return "".join(pieces)
 
     def _slot(self, value: str, kind: SlotKind) -> str:
         number = len(self.slots)
         self.slots.append(Slot(self._number, kind, value))
         return f"~{self.mark}@{number}@{value}@{self.mark}~" if self.mark else f"~@{number:05}@~"
+
+
+def _may_steer(text: str) -> bool:
+    """False if `_STEERING` cannot match, in a fraction of its time."""
+    has_sign = "<" in text or "/" in text or "[" in text
+    return has_sign and ("think" in text or "THINK]" in text or "tool_response>" in text or "channel" in text)
+
+
+def _with_slot(text: str, core: str, slot: str) -> str:
+    return slot if len(core) == len(text) else text.replace(core, slot, 1)
 
 
 def _extended(content: Any, text: str) -> Any:
@@ -162,7 +177,7 @@ def _extended(content: Any, text: str) -> Any:
 
 def may_hold_placeholder(text: str) -> bool:
     """Of its own, by chance or by design."""
-    return "~@" in text or _AROUND_A_NUMBER in text
+    return ("~" in text and "~@" in text) or _AROUND_A_NUMBER in text
 
 
 def unused_mark(conversation: Conversation) -> str:

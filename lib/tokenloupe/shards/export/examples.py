@@ -95,10 +95,15 @@ def _facts(document: Document, *chats: MaskedChat) -> ExampleFacts:
         document.source,
         document.line,
         length=max(len(chat.ids) for chat in chats),
-        untrained=not all(chat.trained[1:].any() for chat in chats),  # nothing predicts a first token
+        untrained=not all(map(_teaches, chats)),
         unended=any(chat.unended for chat in chats),
         warnings=tuple(dict.fromkeys(warning for chat in chats for warning in chat.warnings)),
     )
+
+
+def _teaches(chat: MaskedChat) -> bool:
+    """Nothing predicts a first token."""
+    return 1 in chat.trained.tobytes()[1:]
 
 
 def _single(document: Document, chat: MaskedChat) -> TokenSequence:

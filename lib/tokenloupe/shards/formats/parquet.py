@@ -13,7 +13,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.shards import origins
 from tokenloupe.shards.columns import LOSS_MASK, PAIR_PART, POSITIONS, SEGMENT_IDS, Column, Columns, TokenSequence
 from tokenloupe.shards.formats.base import ShardFormat
-from tokenloupe.shards.formats.parquet_columns import stored_columns, stored_count
+from tokenloupe.shards.formats.parquet_columns import Lists, stored_columns, stored_count
 from tokenloupe.shards.masks.layout import MaskLayout, find_layouts, flattened
 from tokenloupe.shards.masks.rows import BATCH_TOKENS, Flags, MaskedRows
 from tokenloupe.shards.shard import Shard, StoredIds
@@ -28,6 +28,15 @@ _TOKEN_BYTES, _ROW_BYTES, _GROUP_BYTES, _FOOTER_BYTES = 4.25, 8, 256, 384
 def _tokens_that_fit(size: int, rows: int, groups: int, columns: Sequence[Column]) -> int:
     each_column = size / stored_count(columns) - _FOOTER_BYTES - groups * _GROUP_BYTES - rows * _ROW_BYTES
     return int(each_column / _TOKEN_BYTES)
+
+
+def _list_array(lists: Lists) -> Any:
+    """From buffers, since pyarrow imports all of pandas when it is handed a NumPy array."""
+    import pyarrow as pa
+
+    offsets, values = np.ascontiguousarray(lists.offsets, np.int32), np.ascontiguousarray(lists.values)
+    flat = pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
+    return pa.Array.from_buffers(pa.list_(flat.type), len(offsets) - 1, [None, pa.py_buffer(offsets)], children=[flat])
 
 
 class ParquetWriter(ShardWriter):
@@ -56,7 +65,7 @@ class ParquetWriter(ShardWriter):
 
         offsets = np.cumsum([0, *(len(sequence.ids) for sequence in sequences)], dtype=np.int32)
         stored = stored_columns(ids, columns, offsets)
-        table = pa.table({name: pa.ListArray.from_arrays(*lists) for name, lists in stored.items()})
+        table = pa.Table.from_arrays(list(map(_list_array, stored.values())), list(stored))
         settings = {"compression": "zstd", "use_dictionary": False, "write_statistics": False, "store_schema": False}
         self._writer = self._writer or pq.ParquetWriter(self.file, table.schema, **settings)
         self._writer.write_table(table)

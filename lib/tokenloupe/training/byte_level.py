@@ -1,5 +1,6 @@
 """Byte-level BPE: byte b is id b, then come the merges, then the special tokens."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,7 +24,9 @@ from tokenloupe.formats.merge_list import MergeList
 from tokenloupe.training import huggingface
 from tokenloupe.training.boundaries import RULES, hold_when_encoding
 from tokenloupe.training.corpus import Trained, TrainingText
+from tokenloupe.training.merging import learn_merges
 from tokenloupe.training.options import TrainOptions, too_small
+from tokenloupe.training.word_counts import count_words
 
 MERGE_LIST, RANK_FILE = "merges.model", "ranks.tiktoken"
 _ALPHABET = [to_byte_level(bytes([byte])) for byte in range(256)]
@@ -45,21 +48,14 @@ def train(text: TrainingText, options: TrainOptions) -> Trained:
         raise too_small(options, 256 + len(special), "the 256 bytes and the special tokens")
     library: Any = tokenizers.Tokenizer(models.BPE())
     library.normalizer, library.pre_tokenizer = huggingface.normalizer(options), _pre_tokenizer(options)
-    trainer = trainers.BpeTrainer(
-        vocab_size=options.vocab_size - len(special),
-        initial_alphabet=_ALPHABET,
-        min_frequency=options.min_frequency or 0,
-        max_token_length=options.max_token_length and options.max_token_length + 1,  # the library's is exclusive
-        show_progress=False,
-    )
     texts = list(chain.from_iterable(text.pieces(special)))
-    with _backtracking_refused(options):
-        learned = huggingface.train_on(library, texts, trainer)
-        for case in HARD_CASES.values():  # so that it does not fail on the first ordinary text instead
-            library.encode(case)
+    wanted = options.vocab_size - len(special) - 256
+    learned = _learn_quickly(library, texts, wanted, options)
+    if learned is None:
+        learned = _learn_with_library(library, texts, wanted, options)
 
     vocab, merges = {spelling: byte for byte, spelling in enumerate(_ALPHABET)}, []
-    for left, right in learned["merges"]:
+    for left, right in learned:
         if left in vocab and right in vocab and left + right not in vocab and left + right not in special:
             vocab[left + right] = len(vocab)
             merges.append((left, right))
@@ -82,6 +78,34 @@ def train(text: TrainingText, options: TrainOptions) -> Trained:
     else:
         result.files[RANK_FILE] = rank_file.to_bytes({from_byte_level(token): rank for token, rank in vocab.items()})
     return result
+
+
+def _learn_quickly(library: Any, texts: list[str], wanted: int, options: TrainOptions) -> list[tuple[str, str]] | None:
+    """The merges that the library would learn. None if only the library can cut these texts into words."""
+    if options.split_digits or hold_when_encoding(options) or os.environ.get("TOKENLOUPE_FAST") == "0":
+        return None
+    if library.normalizer:
+        texts = list(map(library.normalizer.normalize_str, texts))
+    words = count_words(texts, split_pattern(options), library.pre_tokenizer)
+    if words is None:
+        return None
+    merges = learn_merges(words, wanted, options.min_frequency or 0, options.max_token_length)
+    return [(to_byte_level(left), to_byte_level(right)) for left, right in merges]
+
+
+def _learn_with_library(library: Any, texts: list[str], wanted: int, options: TrainOptions) -> list[tuple[str, str]]:
+    trainer = trainers.BpeTrainer(
+        vocab_size=256 + wanted,
+        initial_alphabet=_ALPHABET,
+        min_frequency=options.min_frequency or 0,
+        max_token_length=options.max_token_length and options.max_token_length + 1,  # the library's is exclusive
+        show_progress=False,
+    )
+    with _backtracking_refused(options):
+        learned = huggingface.train_on(library, texts, trainer)
+        for case in HARD_CASES.values():  # so that it does not fail on the first ordinary text instead
+            library.encode(case)
+    return [(left, right) for left, right in learned["merges"]]
 
 
 @contextmanager

@@ -1,11 +1,11 @@
 """The folder that takes a new tokenizer: where it is, whether it is free, and saving that can be run again."""
 
-import fcntl
 import hashlib
 import json
 import os
 import re
 import shutil
+import sys
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -76,6 +76,11 @@ def _taken(out: Path) -> InputError:
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     """So that a run which is still saving is not taken for a killed one. The lock ends with its process."""
+    if sys.platform == "win32":  # which cannot lock a folder
+        yield
+        return
+    import fcntl
+
     handle = os.open(folder, os.O_RDONLY)
     try:
         with suppress(OSError):  # some network disks have no locks

@@ -280,3 +280,12 @@ def test_a_batch_gives_what_each_gives_alone(spec, tokenizer):
         alone = masker.mask(conversation)
         assert (masked.ids.tolist(), masked.trained.tolist()) == (alone.ids.tolist(), alone.trained.tolist())
         assert (masked.reply_ends, masked.warnings) == (alone.reply_ends, alone.warnings)
+
+
+def test_a_call_that_shares_only_the_last_tag_of_a_texts_end(masker):
+    body = "{% if m.tool_calls %}{{ m.tool_calls[0].function.name }}</act>{% else %}{{ m.content }}</say>{% endif %}"
+    always_prompts = masker(each_message("<|im_start|><{{ m.role }}>" + body + END, "<|im_start|><assistant>"))
+    asking = {"role": "assistant", "tool_calls": [{"type": "function", "function": {"name": "tide", "arguments": {}}}]}
+    messages = [say("user", "One"), asking, say("tool", "Two"), say("assistant", "Three")]
+    assert trained_texts(always_prompts, messages) == [f"tide</act>{END}", f"Three</say>{END}"]
+    assert not always_prompts.mask(Conversation.of(messages)).unended

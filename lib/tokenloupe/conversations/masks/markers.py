@@ -69,12 +69,13 @@ def _ends(before: str, after: str, after_last: str) -> tuple[str, ...]:
     """From what stands before an earlier reply, after it, and after a last one."""
     shared = shared_start(after, after_last)
     rest = after_last[len(shared) :]
+    if closing := "".join(takewhile(lambda atom: atom.isspace() or _closes(atom), _ATOM.findall(shared))).strip():
+        return (closing,)
     if rest.strip() and before.endswith(rest):  # it always prompts for one more reply
         first = TAG.match(shared.lstrip())
-        return (first[0],) if first and (_closes(first[0]) or not shared.endswith(first[0])) else ()
+        return (first[0],) if first and not shared.endswith(first[0]) else ()
     if shared.strip():
-        tags = takewhile(lambda atom: atom.isspace() or _closes(atom), _ATOM.findall(shared))
-        return ("".join(tags).strip() or shared.strip(),)
+        return (shared.strip(),)
     ends = [after_last.strip()] if after_last.strip() else []
     if (first := TAG.match(after.lstrip())) and (_closes(first[0]) or before.lstrip().startswith(first[0])):
         ends.append(first[0])

@@ -103,6 +103,8 @@ class ReplyFinder:
         has_calls = bool(self._messages[message].get("tool_calls"))
         # An end that is no tag, such as a quotation mark, could be part of a call.
         ends = [end for end in markers.ends if end in gap and (TAG.search(end) or not has_calls)]
+        if has_calls and not ends:  # Command A closes a text and then its turn, and a call shares only the last tag
+            ends = [tag for end in markers.ends for tag in TAG.findall(end)[1:][-1:] if tag in gap]
         if ends:
             place, end = min((gap.find(end), end) for end in ends)
             return place + len(end), True

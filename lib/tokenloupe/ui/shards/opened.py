@@ -18,7 +18,7 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
 from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.formats import FORMATS
-from tokenloupe.shards.shard_set import DTYPES
+from tokenloupe.shards.opening import DTYPES
 from tokenloupe.shards.verify import Verdict, verify
 from tokenloupe.ui.inputs import tokenizers
 from tokenloupe.ui.parts import exposure, facts, messages, page

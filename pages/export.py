@@ -42,8 +42,9 @@ if documents and expected:
         title = f"{documents.title} to {shard_format} with {each.spec}"
         request = Request(each.spec, documents.specs, documents.options, given.options, given.out, given.processes)
         jobs.start("export", title, request)
-    with view:
-        preview.first_sequences(expected, each, given)
+    if not data.chat:  # examples are drawn beside their risks
+        with view:
+            preview.first_sequences(expected, each, given)
     messages.command_line(["export", "-t", each.spec, *given.arguments, *documents.arguments])
 with job_list:
     jobs.show("export", result.draw)

@@ -5,6 +5,7 @@ import random
 from collections import Counter
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -303,3 +304,22 @@ def test_the_estimate_agrees_with_the_export(count, way, run, tmp_path):
     assert found.exact == (count == 60)
     for name in ("documents", "tokens", "trained_tokens"):
         assert getattr(found, name) == pytest.approx(manifest[name], rel=0 if found.exact else 0.03)
+
+
+def test_a_table_has_rows_where_a_file_has_lines(tmp_path):
+    records = [{"messages": turns("Hi", "word " * 50)}, {"messages": turns("Hi")}, {"messages": [{"role": "user"}]}]
+    pq.write_table(pa.Table.from_pylist(records), path := tmp_path / "in.parquet")
+    options = {"chat": True, "template": TEMPLATE, "format": "parquet", "sequence_length": 20, "skip_bad": True}
+    for number, given in enumerate((path, records)):
+        with pytest.raises(InputError, match=", row 1 has"):
+            export(GPT2, given, tmp_path / f"stopped{number}", **options)
+        written = export(GPT2, given, tmp_path / f"out{number}", cut="trim", **options)
+        assert written["examples"]["places"]["untrained"][0].endswith(", row 2")
+        assert ", row 3: " in written["skipped"]["places"][0]
+
+
+def test_padding_is_not_unknown_text(tmp_path):
+    options = {"chat": True, "template": "{% for m in messages %}{{ m.content }}</s>{% endfor %}", "format": "parquet"}
+    records, t5 = [{"messages": turns("Hi", "A \N{SNOWMAN}")}], load("t5")
+    written = export(t5, records, tmp_path / "out", sequence_length=64, pack="pad", pad_id=t5.unknown_id, **options)
+    assert written["shards"][0]["unknown_tokens"] == 1

@@ -226,7 +226,7 @@ def _count_chat(
         size = sum(utf8_size(as_text(each.messages)) for each in example.conversations)
         return size, [meter.count_example(example) for meter in meters]
     except InputError as error:
-        message = f"{document.source}, line {document.line}: {str(error).rstrip('.')}."
+        message = f"{document.place}: {str(error).rstrip('.')}."
         if not reading.options.skip_bad:
             raise InputError(f"{message} --skip-bad leaves such records out.") from None
         reading.report.skip(message)

@@ -54,4 +54,4 @@ def example_at(document: Document) -> TrainingExample:
     try:
         return example_in(document)
     except InputError as error:
-        raise InputError(f"{document.source}, line {document.line}: {error}") from None
+        raise InputError(f"{document.place}: {error}") from None

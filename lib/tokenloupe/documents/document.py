@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+UNIT = "unit of its place"  # a key in a fine-tuning example's fields: what its `line` counts, such as "row"
+
 
 class Block(NamedTuple):
     """A stretch of a document that reads best whole, in character offsets. Blocks nest, and never cross."""
@@ -26,6 +28,16 @@ class Document:
     headings: tuple[tuple[int, int, str], ...] = ()  # as its format declares: character offset, level from 1, title
     # As its format declares, in the order of their starts, the outer one first.
     blocks: tuple[Block, ...] = field(default=(), kw_only=True)
+
+    @property
+    def unit(self) -> str:
+        """What `line` counts."""
+        return str(self.fields.get(UNIT, "line"))
+
+    @property
+    def place(self) -> str:
+        """For a message, as in `chats.parquet, row 7`."""
+        return f"{self.source}, {self.unit} {self.line}"
 
     def __setstate__(self, state: tuple[None, dict[str, object]]) -> None:
         """A pickle from the first release has no blocks."""

@@ -9,7 +9,7 @@ import msgspec
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents import limits
-from tokenloupe.documents.document import Bad, Document
+from tokenloupe.documents.document import UNIT, Bad, Document
 from tokenloupe.documents.example_records import ExampleFinder
 from tokenloupe.documents.example_shapes import EXAMPLE, are_turns, has_more_than_messages, hints_at_examples
 from tokenloupe.documents.fields import choose_text_field, field_names, folded, holds_only_references, lookup
@@ -103,7 +103,7 @@ def to_documents(
             if isinstance(parts := finder.parts(record, line), Bad):
                 text = record = parts
             else:
-                chat, text = {EXAMPLE: parts}, as_text(parts)
+                chat, text = {EXAMPLE: parts, UNIT: unit}, as_text(parts)
         elif type(text) is list and source.options.conversations and (type(record) is dict or are_messages(text)):
             chat = {"messages": text} | {name: lookup(record, name) or None for name in BESIDE_MESSAGES}
             text = as_text(text)

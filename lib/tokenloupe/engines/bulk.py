@@ -210,5 +210,5 @@ class BulkEncoder:
 
 def place_of(document: Document) -> str:
     """Where a document came from, for a message."""
-    place = f"{document.source}, line {document.line}"
+    place = document.place
     return place if document.id == f"{document.source}:{document.line}" else f"{place} (id {quoted(document.id)})"

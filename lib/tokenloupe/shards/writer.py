@@ -124,6 +124,9 @@ class ShardWriter:
             self._mask.write(columns[LOSS_MASK].data)
         if self._unknown_id is not None:
             self._unknown += int(np.count_nonzero(ids == self._unknown_id))
+            for row in self._pending if self.packed else ():  # the padding may have that id, and stands for no text
+                padding = row.ids[sum(count for _, count, _ in row.parts) :]
+                self._unknown -= int(np.count_nonzero(padding == self._unknown_id))
         rows, start = [], self._flushed
         for sequence in self._pending:
             row_end = start + len(sequence.ids)

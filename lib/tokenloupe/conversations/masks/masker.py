@@ -41,6 +41,7 @@ class MaskedChat:
     reply_ends: tuple[int, ...]  # for each trained reply, the index just after its last trained token
     unended: int  # trained replies after which the template writes no end-of-turn token
     warnings: tuple[str, ...]  # equal causes are equal strings
+    special_text: str = ""  # the one of the warnings that is about special-token text in a message
 
 
 class _Located(NamedTuple):
@@ -51,6 +52,7 @@ class _Located(NamedTuple):
     replies: list[Passage]  # those to train on
     unweighted: list[Passage]  # those of messages with `weight: 0`
     warnings: list[str]
+    special_text: str
 
 
 class Masker:
@@ -179,11 +181,13 @@ class Masker:
             if self._train_on != "all" or unweighted:
                 raise
             passages = []
+        special_text = ""
         if spelled := self._special_text(outline):
             effect = "becomes a real control token" if prompt.ids is None else "this format keeps as plain text"
-            warnings.append(f"A message or a tool holds {quoted(spelled)}, which {effect}.")
+            warnings.append(special_text := f"A message or a tool holds {quoted(spelled)}, which {effect}.")
         trained = [each for each in passages if each.message in wanted]
-        return _Located(prompt, data, trained, [each for each in passages if each.message in unweighted], warnings)
+        off = [each for each in passages if each.message in unweighted]
+        return _Located(prompt, data, trained, off, warnings, special_text)
 
     def _special_text(self, outline: ChatOutline) -> str | None:
         """The first that the user's data spells, apart from the tags of a reply's own reasoning."""
@@ -217,7 +221,8 @@ class Masker:
         if not tokens.are_its_spelling and finder.loses(located.prompt.text, finder.has_unknown(ids)):
             warnings = [*warnings, _LOSES_TEXT]
         unended = len(is_ended) - sum(is_ended.values())
-        return MaskedChat(ids, trained, tuple(sorted({*reply_ends.values()})), unended, tuple(warnings))
+        ends = tuple(sorted({*reply_ends.values()}))
+        return MaskedChat(ids, trained, ends, unended, tuple(warnings), located.special_text)
 
 
 def _text_to_encode(found: _Located | InputError) -> str:

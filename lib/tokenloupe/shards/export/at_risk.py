@@ -14,8 +14,7 @@ from tokenloupe.shards.export.survey import Survey, SurveyedExample
 OVER, UNTRAINED, UNENDED = "over the limit", "nothing to train on", "end of turn lost"
 SPECIAL_TEXT, MALFORMED = "special-token text", "malformed"
 RISKS = (OVER, UNTRAINED, UNENDED, SPECIAL_TEXT, MALFORMED)
-_SPECIAL_TEXT = "A message or a tool holds"
-_PLACED = re.compile(r"(.*?), (?:line|row|record) ([\d,]+): (.*)", re.DOTALL)
+_PLACED = re.compile(r"(.*?), (line|row|sheet .*?, row) ([\d,]+): (.*)", re.DOTALL)
 
 
 class Finding(NamedTuple):
@@ -28,15 +27,16 @@ class Finding(NamedTuple):
     tokens: int | None = None  # before any cut; None if it is malformed, or the template refuses it
     trained_tokens: int | None = None
     document: Document | None = None  # None if the record could not be read
+    unit: str = "line"  # what `line` counts
 
 
 def finding_of(example: SurveyedExample) -> Finding:
     """A sound example has no risks."""
-    special = [warning for warning in example.warnings if warning.startswith(_SPECIAL_TEXT)]
+    special = " ".join(example.special_text)
     found = {OVER: example.cut, UNTRAINED: example.untrained, UNENDED: example.unended, SPECIAL_TEXT: bool(special)}
     risks, document = tuple(risk for risk in found if found[risk]), example.document
     return Finding(
-        document.source, document.line, risks, " ".join(special), example.tokens, example.trained_tokens, document
+        document.source, document.line, risks, special, example.tokens, example.trained_tokens, document, document.unit
     )
 
 
@@ -47,8 +47,8 @@ def at_risk(survey: Survey, sample: CorpusProfile) -> list[Finding]:
     found = [each for each in map(finding_of, survey.examples) if each.risks]
     for message in survey.refused:
         if placed := _PLACED.fullmatch(message):
-            place = placed[1], int(placed[2].replace(",", ""))
-            found.append(Finding(*place, (MALFORMED,), placed[3], document=documents.get(place)))
+            place = placed[1], int(placed[3].replace(",", ""))
+            found.append(Finding(*place, (MALFORMED,), placed[4], document=documents.get(place), unit=placed[2]))
         else:
             found.append(Finding("", None, (MALFORMED,), message))
     order = {file.name: number for number, file in enumerate(sample.files)}
@@ -83,7 +83,7 @@ def other_warnings(survey: Survey) -> dict[str, list[Document]]:
     found: dict[str, list[Document]] = {}
     for example in survey.examples:
         for warning in example.warnings:
-            if not warning.startswith(_SPECIAL_TEXT):
+            if warning not in example.special_text:
                 found.setdefault(warning, []).append(example.document)
     return found
 

@@ -12,7 +12,7 @@ from tokenloupe.conversations.masks.pair_prompt import prompt_length
 from tokenloupe.conversations.template_args import parse_template_args
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.documents.document import Document
+from tokenloupe.documents.document import UNIT, Document
 from tokenloupe.shards.columns import LOSS_MASK, PAIR_PART, PairPart, TokenSequence
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.risks import ExampleFacts
@@ -85,7 +85,7 @@ class ExampleEncoder:
 
 
 def _refused(document: Document, error: InputError) -> Refused:
-    return Refused(f"{document.source}, line {document.line}: {str(error).rstrip('.')}.")
+    return Refused(f"{document.place}: {str(error).rstrip('.')}.")
 
 
 def _facts(document: Document, *chats: MaskedChat) -> ExampleFacts:
@@ -94,10 +94,12 @@ def _facts(document: Document, *chats: MaskedChat) -> ExampleFacts:
         "",
         document.source,
         document.line,
+        {UNIT: document.unit},
         length=max(len(chat.ids) for chat in chats),
         untrained=not all(map(_teaches, chats)),
         unended=any(chat.unended for chat in chats),
         warnings=tuple(dict.fromkeys(warning for chat in chats for warning in chat.warnings)),
+        special_text=tuple(dict.fromkeys(chat.special_text for chat in chats if chat.special_text)),
     )
 
 

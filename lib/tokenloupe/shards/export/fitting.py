@@ -80,7 +80,7 @@ def split(example: TokenSequence, options: ExportOptions, capacity: int) -> list
 def _oversize(example: TokenSequence, options: ExportOptions, layout: Layout) -> tuple[str, str]:
     """What is too small for it, where the options do not already say how to cut it, and what the user can do."""
     facts, length, size = facts_of(example), options.sequence_length, len(example.ids)
-    place, skip = f"{facts.source}, line {facts.line}", "--oversize skip to leave such examples out"
+    place, skip = facts.place, "--oversize skip to leave such examples out"
     may_cut = options.cut == "trim" or options.overlap or options.pack == "concatenate"
     if length and facts.length > length and not may_cut:
         in_windows = "" if options.pairs else "--oversize split to cut them into windows, "

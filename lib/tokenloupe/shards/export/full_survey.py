@@ -6,7 +6,7 @@ from itertools import islice
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.documents.document import Document, batched
+from tokenloupe.documents.document import UNIT, Document, batched
 from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.shards.export.estimate import CorpusProfile
@@ -36,7 +36,7 @@ def full_survey(
 
 
 def _place_only(document: Document) -> Document:
-    return Document("", "", document.source, document.line, {_NUMBER: document.fields[_NUMBER]})
+    return Document("", "", document.source, document.line, {_NUMBER: document.fields[_NUMBER], UNIT: document.unit})
 
 
 def with_content(document: Document, sample: CorpusProfile) -> Document:

@@ -24,6 +24,7 @@ class ExampleFacts(Document):
     length: int  # before any cut; of a pair, with its longer reply
     reply_ends: tuple[int, ...] = ()
     warnings: tuple[str, ...] = ()
+    special_text: tuple[str, ...] = ()  # those of the warnings that are about special-token text
     cut: bool = False
     untrained: bool = False
     unended: bool = False
@@ -50,12 +51,11 @@ class ExampleTally(msgspec.Struct):
         self.trained_tokens += int(np.count_nonzero(sequence.columns[LOSS_MASK]))
         for facts, _, starts_here in sequence.parts:
             if starts_here and isinstance(facts, ExampleFacts):
-                place = f"{facts.source}, line {facts.line}"
                 for risk in ExampleCounts.RISKS:
                     if getattr(facts, risk):
-                        self._count(risk, 1, [place])
+                        self._count(risk, 1, [facts.place])
                 for warning in facts.warnings:
-                    self._warn(warning, 1, place)
+                    self._warn(warning, 1, facts.place)
 
     @classmethod
     def total(cls, tallies: Iterable["ExampleTally"]) -> "ExampleTally":

@@ -25,6 +25,7 @@ class SurveyedExample(NamedTuple):
     untrained: bool  # it has nothing to train on
     unended: bool  # a trained reply has no end-of-turn token, or loses it
     warnings: tuple[str, ...]
+    special_text: tuple[str, ...]  # those of the warnings that are about special-token text
 
 
 class Survey(NamedTuple):
@@ -54,4 +55,6 @@ def _surveyed(
         split(kept, options, NO_LIMIT)
         is_over = facts.length > (options.sequence_length or NO_LIMIT)
         trained = int(np.count_nonzero(kept.columns[LOSS_MASK]))
-        yield SurveyedExample(document, facts.length, trained, is_over, facts.untrained, facts.unended, facts.warnings)
+        yield SurveyedExample(
+            document, facts.length, trained, is_over, facts.untrained, facts.unended, facts.warnings, facts.special_text
+        )

@@ -30,7 +30,7 @@ _IN_FULL = "export_surveyed_in_full"  # the data and options for which that was 
 
 
 def expect(documents: Corpus, each: Chosen, settings: ExportForm, below: Container) -> Estimate | None:
-    """Draws the figures, and `below` the lengths and the list. None, or an InputError, if the export would stop."""
+    """Draws the figures, and `below` them the rest. None, or an InputError, if the export would stop."""
     # Bad records belong in the list, so the sample goes on past them.
     lenient = replace(documents, options=msgspec.structs.replace(documents.options, skip_bad=True))
     if not (sample := preview.sample_of(lenient)):
@@ -41,13 +41,19 @@ def expect(documents: Corpus, each: Chosen, settings: ExportForm, below: Contain
     options = msgspec.structs.replace(options, pairs=found.pairs)
     findings = at_risk.at_risk(found, surveyed)
     counts = at_risk.risk_counts(findings, surveyed)
+    reason = at_risk.why_it_would_stop(counts, options, skip_bad=documents.options.skip_bad)
     with below, st.container(gap="xsmall"):
-        if opened := _lengths_and_list(documents, found, findings, counts, each, options.sequence_length, key):
+        left, right = st.columns([8, 9], gap="medium")
+        places = right.container(), left if reason else right  # with no preview, the lengths take its place
+        if opened := _list_and_lengths(documents, found, findings, counts, each, options.sequence_length, key, places):
             bins.dialog(_place(documents, opened), lambda: example.show(opened, sample, each, options))
         _remarks(documents, surveyed, found)
-    if reason := at_risk.why_it_would_stop(counts, options, skip_bad=documents.options.skip_bad):
+    if reason:
         raise InputError(reason)
-    return preview.expect(lenient, sample, each, settings)
+    expected = preview.expect(lenient, sample, each, settings)
+    with left:
+        preview.first_sequences(expected, each, settings)
+    return expected
 
 
 def _survey(
@@ -82,7 +88,7 @@ def _remarks(documents: Corpus, sample: CorpusProfile, found: Survey) -> None:
         messages.warning("\n".join(lines))
 
 
-def _lengths_and_list(
+def _list_and_lengths(
     documents: Corpus,
     found: Survey,
     findings: list[Finding],
@@ -90,14 +96,15 @@ def _lengths_and_list(
     each: Chosen,
     limit: int | None,
     key: Hashable,
+    places: tuple[Container, Container],
 ) -> Finding | None:
     """Gives the example to open."""
     looked_at = counted(len(found.examples) + counts[at_risk.MALFORMED], "record")
     scope = f"all {looked_at}" if found.whole else f"a sample of {looked_at}"
-    left, right = st.columns([2, 3], gap="medium")
-    with left:
+    for_list, for_lengths = places
+    with for_lengths:
         clicked = lengths.show([x.tokens for x in found.examples], limit, each, scope)
-    with right, st.container(gap="xxsmall"):
+    with for_list, st.container(gap="xxsmall"):
         if clicked:
             shown = [at_risk.finding_of(x) for x in found.examples if clicked.least <= x.tokens <= clicked.most]
             st.html(f"<b>{counted(len(shown), 'example')} of {clicked.span}</b>")
@@ -126,7 +133,7 @@ def _rows(documents: Corpus, findings: list[Finding], file_name: str) -> Finding
         pages = -(-len(findings) // _PAGE_ROWS)
         start = (st.pagination(pages) - 1) * _PAGE_ROWS if pages > 1 else 0
     for number, finding in enumerate(findings[start : start + _PAGE_ROWS], start):
-        about, button = rows.columns([6, 1], vertical_alignment="center", gap="xsmall")
+        about, button = rows.columns([5, 1], vertical_alignment="center", gap="xsmall")
         head = f"<b>{messages.escaped(_place(documents, finding))}</b> {', '.join(finding.risks)}"
         aside = messages.escaped(for_page(example.about(finding)))
         with about:
@@ -140,4 +147,4 @@ def _rows(documents: Corpus, findings: list[Finding], file_name: str) -> Finding
 
 
 def _place(documents: Corpus, record: Finding | Document) -> str:
-    return f"{documents.label(record.source)}, line {record.line:,}" if record.line else "A record"
+    return f"{documents.label(record.source)}, {record.unit} {record.line:,}" if record.line else "A record"

@@ -31,7 +31,7 @@ class DataSet:
     @property
     def place(self) -> str:
         record = self.records[self.number - 1]
-        return f"{record.source}, line {record.line:,}"
+        return f"{record.source}, {record.unit} {record.line:,}"
 
     def example(self) -> TrainingExample:
         record = self.records[self.number - 1]

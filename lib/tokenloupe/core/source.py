@@ -39,7 +39,7 @@ class Stated(msgspec.Struct, frozen=True, omit_defaults=True):
 
     pattern: str | None = None  # for a rank file, as a regex
     special_tokens: dict[_Text, _Id] | None = None  # for a rank file or a SentencePiece model
-    added_tokens: dict[_Text, _Id] | None = None  # ordinary ones, for a SentencePiece model
+    added_tokens: dict[_Text, _Id] | None = None  # ordinary ones, for the same two
     exact_scores: bool = False  # for a unigram tokenizer.json: read its scores to the last bit
     bos_id: _Id | None = None
     eos_id: _Id | None = None

@@ -11,6 +11,7 @@ from operator import itemgetter
 import msgspec
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.pipeline import AddedToken
 from tokenloupe.core.source import Source
 from tokenloupe.core.wording import quoted
 from tokenloupe.engines.encodings import ENCODINGS, PublishedRanks
@@ -36,7 +37,11 @@ def build(source: Source) -> TiktokenTokenizer:
     ranks = _read_published(source.data) if published else _read_ranks(source)
     if (stated := source.stated).pattern is not None:
         chosen = named_pattern(source.settings["pattern"]) if "pattern" in source.settings else stated.pattern
-        return TiktokenTokenizer(source, ranks, chosen, stated.special_tokens or {})
+        built = TiktokenTokenizer(source, ranks, chosen, stated.special_tokens or {})
+        if stated.added_tokens:
+            special = {text: AddedToken(token_id, special=True) for text, token_id in built.special_tokens.items()}
+            built.add_tokens(special | {text: AddedToken(token_id) for text, token_id in stated.added_tokens.items()})
+        return built
     if _is_kimi(source):
         kimi_pattern = named_pattern(source.settings.get("pattern", "kimi"))
         return TiktokenTokenizer(source, ranks, kimi_pattern, _kimi_special_tokens(source, len(ranks)))

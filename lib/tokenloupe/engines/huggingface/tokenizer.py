@@ -83,7 +83,7 @@ class HuggingFaceTokenizer(EngineTokenizer):
         self.byte_level = any(step.get("type") == "ByteLevel" for step in every_step)
         marks = [step["replacement"] for step in every_step if step.get("type") == "Metaspace"]
         marks += [WORD_MARK for step in every_step if step.get("type") == "Replace" and step["content"] == WORD_MARK]
-        self._word_mark: str | None = marks[0] if marks else None
+        self.word_mark: str | None = next((mark for mark in marks if mark != " "), None)
         self._byte_fallback = bool(model.get("byte_fallback"))
         self.continuing_prefix = model.get("continuing_subword_prefix") or ""
         self._word_suffix: str = model.get("end_of_word_suffix") or ""
@@ -231,7 +231,7 @@ class HuggingFaceTokenizer(EngineTokenizer):
         entries = self._plain.get_vocab(with_added_tokens=False)
         ids, spellings = list(entries.values()), list(entries)
         prefix = self.continuing_prefix
-        if prefix and not (self._byte_fallback or self._word_suffix or self.byte_level or self._word_mark):
+        if prefix and not (self._byte_fallback or self._word_suffix or self.byte_level or self.word_mark):
             pieces = [  # what `_bytes_of` comes to for a plain WordPiece, in a third of the time
                 (text[len(prefix) :] if text.startswith(prefix) and text != prefix else " " + text).encode()
                 for text in spellings
@@ -241,11 +241,11 @@ class HuggingFaceTokenizer(EngineTokenizer):
         elif self.byte_level:
             pieces = from_byte_level_each(spellings)
         else:
-            pieces = [spelling.replace(self._word_mark or " ", " ").encode() for spelling in spellings]
+            pieces = [spelling.replace(self.word_mark or " ", " ").encode() for spelling in spellings]
         for token_id, token in self._plain.get_added_tokens_decoder().items():
             ids.append(token_id)
             spellings.append(token.content)
-            pieces.append(token.content.replace(self._word_mark or " ", " ").encode())
+            pieces.append(token.content.replace(self.word_mark or " ", " ").encode())
         return Vocabulary(ids, pieces, self.special_tokens, unknown_id=self.unknown_id, spellings=spellings)
 
     def _bytes_of(self, spelling: str) -> bytes:
@@ -265,7 +265,7 @@ class HuggingFaceTokenizer(EngineTokenizer):
         return before + self._spelled(spelling) + after
 
     def _spelled(self, text: str) -> bytes:
-        return from_byte_level(text) if self.byte_level else text.replace(self._word_mark or " ", " ").encode()
+        return from_byte_level(text) if self.byte_level else text.replace(self.word_mark or " ", " ").encode()
 
     @cached_property
     def _surfaces(self) -> list[bytes]:

@@ -10,14 +10,14 @@ from tokenloupe.formats.gguf.pre_tokenizers import BY_NAME, PreTokenizer, pre_to
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)
 
 # "seperator" is the format's spelling.
-_ROLE_KEYS = {"unk": "unknown", "sep": "seperator", "pad": "padding"} | {r: r for r in ("bos", "eos", "cls", "mask")}
+ROLE_KEYS = {"unk": "unknown", "sep": "seperator", "pad": "padding"} | {r: r for r in ("bos", "eos", "cls", "mask")}
 _DEFAULT_ROLES = {
     "llama": {"unk": 0, "bos": 1, "eos": 2},
     "t5": {"pad": 0, "eos": 1, "unk": 2},
     "bert": {"unk": 100, "cls": 101, "sep": 102},
 }
 _BRACKETED = re.compile(r"<.+>|\[.+\]")
-_TEMPLATE = "tokenizer.chat_template"
+TEMPLATE_KEY = "tokenizer.chat_template"
 
 
 class Entries:
@@ -91,9 +91,9 @@ class Entries:
         if length := metadata.get(f"{metadata.get('general.architecture', str)}.context_length", int):
             config["model_max_length"] = length
         templates = [
-            {"name": key[len(_TEMPLATE) + 1 :] or "default", "template": metadata.get(key, str)}
+            {"name": key[len(TEMPLATE_KEY) + 1 :] or "default", "template": metadata.get(key, str)}
             for key in metadata.values
-            if f"{key}.".startswith(f"{_TEMPLATE}.")
+            if f"{key}.".startswith(f"{TEMPLATE_KEY}.")
         ]
         if templates:
             only_default = [template["name"] for template in templates] == ["default"]
@@ -101,7 +101,7 @@ class Entries:
         return config
 
     def _read_roles(self) -> dict[str, int]:
-        stated = {role: self.metadata.get(f"tokenizer.ggml.{key}_token_id", int) for role, key in _ROLE_KEYS.items()}
+        stated = {role: self.metadata.get(f"tokenizer.ggml.{key}_token_id", int) for role, key in ROLE_KEYS.items()}
         # Converters write -1, in either signedness, for a token that the model lacks.
         present = range(len(self.texts))
         roles = {role: token_id for role, token_id in stated.items() if token_id is not None and token_id in present}

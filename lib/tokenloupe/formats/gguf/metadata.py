@@ -13,6 +13,7 @@ MAGIC = b"GGUF"
 SUFFIX = ".gguf"
 # Many times what the largest vocabularies need, and small enough that a false count is refused quickly.
 MAX_BYTES = 100_000_000
+_ALIGNMENT = 32
 _MAX_KEYS = 10_000
 _MAX_ITEMS = 3_000_000
 _BLOCK_BYTES = 1 << 18
@@ -56,6 +57,33 @@ def extract(name: str, start: bytes, read: Read) -> bytes:
 
 def parse(name: str, data: bytes) -> Metadata:
     return _Reader(name, data, lambda _: b"", keep=True).metadata()
+
+
+def to_bytes(values: dict[str, Any]) -> bytes:
+    """A file with no tensors. A value is a string, a bool, an id, a list of strings or an array of numbers."""
+    entries = (_packed_string(key) + _packed(value) for key, value in values.items())
+    return padded(b"".join([MAGIC, struct.pack("<IQQ", 3, 0, len(values)), *entries]))
+
+
+def padded(data: bytes) -> bytes:
+    """Up to where the tensors would start."""
+    return data + bytes(-len(data) % _ALIGNMENT)
+
+
+def _packed(value: Any) -> bytes:
+    kinds = {code: kind for kind, code in _NUMBERS.items()}
+    if isinstance(value, str):
+        return struct.pack("<I", _STRING) + _packed_string(value)
+    if isinstance(value, list):
+        return struct.pack("<IIQ", _ARRAY, _STRING, len(value)) + b"".join(map(_packed_string, value))
+    if isinstance(value, np.ndarray):
+        return struct.pack("<IIQ", _ARRAY, kinds[value.dtype.char], len(value)) + value.tobytes()
+    code = "?" if isinstance(value, bool) else "I"
+    return struct.pack(f"<I{code}", kinds[code], value)
+
+
+def _packed_string(text: str) -> bytes:
+    return struct.pack("<Q", len(data := text.encode())) + data
 
 
 class _Reader:

@@ -1,0 +1,87 @@
+"""Writes a tokenizer.json, with the configs that AutoTokenizer reads."""
+
+from typing import Any
+
+import msgspec
+
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
+from tokenloupe.engines.patterns import PATTERNS
+from tokenloupe.engines.sentencepiece_engine import SentencePieceTokenizer
+from tokenloupe.formats import sentencepiece_stages
+from tokenloupe.formats.byte_level import ByteLevelBpe, cutting_patterns
+from tokenloupe.formats.configs.writing import config_files, token_entry, whole_tokens
+from tokenloupe.formats.gguf.patterns import GPT2
+from tokenloupe.formats.written import Written
+
+MAIN = "tokenizer.json"
+
+
+def why_not(tokenizer: Tokenizer) -> str | None:
+    return sentencepiece_stages.why_not(tokenizer) if isinstance(tokenizer, SentencePieceTokenizer) else None
+
+
+def write(tokenizer: Tokenizer) -> Written:
+    layout: dict[str, Any] = {"version": "1.0", "truncation": None, "padding": None}
+    not_carried: list[str] = []
+    tokens = whole_tokens(tokenizer)
+    if isinstance(tokenizer, HuggingFaceTokenizer):
+        # Its parts stay unparsed, so that scores keep their digits.
+        own = msgspec.json.decode(tokenizer.definition, type=dict[str, msgspec.Raw])
+        layout = layout | own | {"truncation": None, "padding": None}
+        if cutting := [name for name in ("truncation", "padding") if bytes(own.get(name, b"null")) != b"null"]:
+            not_carried.append(f"Its settings for {' and '.join(cutting)} are left out, so that texts stay whole.")
+        if tokenizer.post_processor_ids != (tokenizer.added_before, tokenizer.added_after):
+            layout["post_processor"] = _post_processor(tokenizer)
+    else:
+        if isinstance(tokenizer, SentencePieceTokenizer):
+            # A normalized token would be looked for with a word mark before it.
+            tokens = {text: token._replace(normalized=False) for text, token in tokens.items()}
+            stages, not_carried = sentencepiece_stages.stages_of(tokenizer, tokens)
+        else:
+            stages, not_carried = _byte_level_stages(tokenizer)
+        layout["added_tokens"] = [{"id": token.id, **token_entry(text, token)} for text, token in tokens.items()]
+        layout |= {"post_processor": _post_processor(tokenizer), **stages}
+    definition = msgspec.json.format(msgspec.json.encode(layout), indent=2)
+    return Written({MAIN: definition} | config_files(tokenizer), not_carried)
+
+
+def _byte_level_stages(tokenizer: Tokenizer) -> tuple[dict[str, Any], list[str]]:
+    bpe, patterns = ByteLevelBpe(tokenizer), cutting_patterns(tokenizer)
+    is_gpt2 = patterns == (GPT2,)  # the byte-level step has that pattern built in
+    byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": is_gpt2}
+    # As in tiktoken, what a pattern does not match is skipped. Those with a name match everything.
+    how = {"behavior": "Isolated", "invert": False}
+    if tokenizer.split_pattern not in PATTERNS.values():
+        how = {"behavior": "Removed", "invert": True}
+    splits = [{"type": "Split", "pattern": {"Regex": pattern}, **how} for pattern in patterns]
+    # The library numbers an added token by itself unless the model has it, which would close the gaps in the ids.
+    taken = set(bpe.ids.values())
+    vocab = bpe.ids | {text: token.id for text, token in whole_tokens(tokenizer).items() if token.id not in taken}
+    stages = {
+        "normalizer": None,
+        "pre_tokenizer": byte_level if is_gpt2 else {"type": "Sequence", "pretokenizers": [*splits, byte_level]},
+        "decoder": byte_level,
+        "model": {"type": "BPE", "ignore_merges": True, "vocab": vocab, "merges": bpe.merges},
+    }
+    return stages, bpe.not_carried
+
+
+def _post_processor(tokenizer: Tokenizer) -> dict[str, Any] | None:
+    """The second text of a pair is framed as the first is."""
+    before, after, spelling = tokenizer.added_before, tokenizer.added_after, tokenizer.vocabulary.spelling
+    if not (before or after):
+        return None
+
+    def framed(name: str, type_id: int) -> list[dict[str, Any]]:
+        marks = [{"SpecialToken": {"id": spelling(i), "type_id": type_id}} for i in (*before, *after)]
+        return [*marks[: len(before)], {"Sequence": {"id": name, "type_id": type_id}}, *marks[len(before) :]]
+
+    return {
+        "type": "TemplateProcessing",
+        "single": framed("A", 0),
+        "pair": framed("A", 0) + framed("B", 1),
+        "special_tokens": {
+            spelling(i): {"id": spelling(i), "ids": [i], "tokens": [spelling(i)]} for i in (*before, *after)
+        },
+    }

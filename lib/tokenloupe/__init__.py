@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tokenloupe.api.agreement import agree
     from tokenloupe.api.chats import chat
     from tokenloupe.api.chunks import chunk
+    from tokenloupe.api.conversion import convert
     from tokenloupe.api.corpora import compare, count
     from tokenloupe.api.documents import read_documents
     from tokenloupe.api.names import list as list
@@ -46,6 +47,7 @@ __all__ = [
     "chat",
     "chunk",
     "compare",
+    "convert",
     "count",
     "decode",
     "explain",
@@ -75,6 +77,7 @@ _HOMES = {
     "chat": "api.chats",
     "chunk": "api.chunks",
     "compare": "api.corpora",
+    "convert": "api.conversion",
     "count": "api.corpora",
     "decode": "api.splits",
     "explain": "api.splits",

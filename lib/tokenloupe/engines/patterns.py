@@ -26,6 +26,8 @@ PATTERNS = {
     rf"|{_LEAD}{_UPPER_NOT_HAN}+{_LOWER_NOT_HAN}*{_CONTRACTION}?|\p{{N}}{{1,3}}|{_SYMBOLS}[\r\n]*|{_SPACES}",
     "none": r"[\s\S]+",
 }
+# It splits as "gpt2" does, in either dialect, and is built into the byte-level step of tokenizers.
+GPT2_AS_PUBLISHED = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 _ALIASES = {"r50k": "gpt2", "p50k": "gpt2", "gpt4": "cl100k", "gpt4o": "o200k", "kimik2": "kimi"}
 
 

@@ -10,14 +10,14 @@ from tokenloupe.core.spelling import from_byte_level_each, to_byte_level
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
 from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
-from tokenloupe.engines.patterns import PATTERNS, for_tokenizers
+from tokenloupe.engines.patterns import GPT2_AS_PUBLISHED, PATTERNS, for_tokenizers
 from tokenloupe.engines.tiktoken_engine import TiktokenTokenizer
-from tokenloupe.formats.gguf.patterns import DIGIT, GPT2
 
+DIGIT = r"\p{N}"
 # Other spellings of a pattern that has a name.
 _SAME_AS = {
-    for_tokenizers(PATTERNS["gpt2"]): GPT2,
-    r"'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+": GPT2,
+    for_tokenizers(PATTERNS["gpt2"]): GPT2_AS_PUBLISHED,
+    r"'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+": GPT2_AS_PUBLISHED,
 }
 
 
@@ -36,7 +36,7 @@ def why_not_byte_level(tokenizer: Tokenizer) -> str | None:
 
 def _patterns_of(step: dict[str, Any]) -> list[str] | None:
     if step["type"] == "ByteLevel":
-        return [GPT2] if step.get("use_regex", True) else []
+        return [GPT2_AS_PUBLISHED] if step.get("use_regex", True) else []
     if step["type"] == "Digits":
         return [DIGIT if step.get("individual_digits") else rf"{DIGIT}+"]
     if step["type"] == "Split" and "Regex" in step["pattern"]:

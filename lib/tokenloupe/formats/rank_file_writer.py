@@ -8,21 +8,20 @@ import msgspec
 from tokenloupe.core.source import STATED_KEY, Stated
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
-from tokenloupe.engines.patterns import PATTERNS, for_tokenizers
+from tokenloupe.engines.patterns import GPT2_AS_PUBLISHED, PATTERNS, for_tokenizers
 from tokenloupe.formats import rank_file
-from tokenloupe.formats.byte_level import ByteLevelBpe, cutting_patterns, why_not_byte_level
+from tokenloupe.formats.byte_level import DIGIT, ByteLevelBpe, cutting_patterns, why_not_byte_level
 from tokenloupe.formats.configs.chat_templates import named_templates
 from tokenloupe.formats.configs.writing import config_files, whole_tokens
-from tokenloupe.formats.gguf.patterns import DIGIT, GPT2
 from tokenloupe.formats.written import Written, left_to_the_caller, lost_flags
 
 MAIN = "tiktoken.model"
 _ONE_PATTERN: dict[tuple[str, ...], str] = {
     **{(for_tokenizers(pattern),): pattern for pattern in PATTERNS.values()},
     (): PATTERNS["none"],
-    (GPT2,): PATTERNS["gpt2"],
+    (GPT2_AS_PUBLISHED,): PATTERNS["gpt2"],
     # A digit takes no space before it, and ends a run of whitespace as the end of the text does.
-    (DIGIT, GPT2): GPT2.replace(r" ?\p{N}+", DIGIT).replace(r"(?!\S)", r"(?![^\s\p{N}])"),
+    (DIGIT, GPT2_AS_PUBLISHED): GPT2_AS_PUBLISHED.replace(r" ?\p{N}+", DIGIT).replace(r"(?!\S)", r"(?![^\s\p{N}])"),
 }
 
 

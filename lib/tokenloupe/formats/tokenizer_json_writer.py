@@ -6,12 +6,11 @@ import msgspec
 
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
-from tokenloupe.engines.patterns import PATTERNS
+from tokenloupe.engines.patterns import GPT2_AS_PUBLISHED, PATTERNS
 from tokenloupe.engines.sentencepiece_engine import SentencePieceTokenizer
 from tokenloupe.formats import sentencepiece_stages
 from tokenloupe.formats.byte_level import ByteLevelBpe, cutting_patterns
 from tokenloupe.formats.configs.writing import config_files, token_entry, whole_tokens
-from tokenloupe.formats.gguf.patterns import GPT2
 from tokenloupe.formats.written import Written
 
 MAIN = "tokenizer.json"
@@ -48,7 +47,7 @@ def write(tokenizer: Tokenizer) -> Written:
 
 def _byte_level_stages(tokenizer: Tokenizer) -> tuple[dict[str, Any], list[str]]:
     bpe, patterns = ByteLevelBpe(tokenizer), cutting_patterns(tokenizer)
-    is_gpt2 = patterns == (GPT2,)  # the byte-level step has that pattern built in
+    is_gpt2 = patterns == (GPT2_AS_PUBLISHED,)  # the byte-level step has that pattern built in
     byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": is_gpt2}
     # As in tiktoken, what a pattern does not match is skipped. Those with a name match everything.
     how = {"behavior": "Isolated", "invert": False}

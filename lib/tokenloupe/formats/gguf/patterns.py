@@ -6,14 +6,14 @@ simpler one that its regex library can run, this is the model's.
 
 import re
 
-from tokenloupe.engines.patterns import PATTERNS
+from tokenloupe.engines.patterns import GPT2_AS_PUBLISHED, PATTERNS
 
 
 def _one_of(code_points: str) -> str:
     return "[" + re.sub(r"(\w+)\s*", r"\\x{\1}", code_points) + "]"
 
 
-GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
+GPT2 = GPT2_AS_PUBLISHED
 LLAMA3, QWEN2, O200K, TEKKEN, KIMI_K2 = (PATTERNS[name] for name in ("llama3", "qwen2", "o200k", "tekken", "kimi"))
 DIGIT, THREE_DIGITS = r"\p{N}", r"\p{N}{1,3}"
 

@@ -109,7 +109,10 @@ def _wordpiece(tokenizer: HuggingFaceTokenizer) -> tuple[Values, list[str]]:
     spellings = {token_id: vocabulary.spelling(token_id) for token_id in vocabulary.ordinary_ids.tolist()}
     values, not_carried = _token_columns(
         tokenizer,
-        {i: s.removeprefix(prefix) if s.startswith(prefix) and s != prefix else WORD_MARK + s for i, s in spellings.items()},
+        {
+            i: s.removeprefix(prefix) if s.startswith(prefix) and s != prefix else WORD_MARK + s
+            for i, s in spellings.items()
+        },
     )
     values["normalizer.lowercase"] = tokenizer.normalize("A") == "a"
     values["normalizer.strip_accents"] = tokenizer.normalize("é") == "e"

@@ -1,0 +1,1 @@
+"""Writing a tokenizer in another format, and proving that its ids stay."""

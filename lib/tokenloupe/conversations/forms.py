@@ -46,6 +46,8 @@ class Forms:
             elif self._arguments_form is str:
                 message = with_arguments(message, arguments_text)
         role, content = message["role"], message.get("content")
+        if isinstance(content, str):
+            return message
         if content is None:
             if role not in ("assistant", "tool") or self._takes_no_content(message):
                 return message

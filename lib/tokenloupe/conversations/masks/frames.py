@@ -45,11 +45,16 @@ class Frame:
 
     def lengths_in(self, data: bytes, values: list[str]) -> list[int] | None:
         """The size of each slot, if the frame with these values, as they are or escaped, is exactly `data`."""
+        plain = [value.encode("utf-8", "replace") for value in values]
+        pieces = self.literals + plain
+        pieces[::2], pieces[1::2] = self.literals, plain
+        if b"".join(pieces) == data:
+            return list(map(len, plain))
         if not data.startswith(self.literals[0]):
             return None
         lengths, place = [], len(self.literals[0])
-        for value, literal in zip(values, self.literals[1:], strict=True):
-            if not data.startswith((shown := value.encode(errors="replace")) + literal, place):
+        for value, as_it_is, literal in zip(values, plain, self.literals[1:], strict=True):
+            if not data.startswith((shown := as_it_is) + literal, place):
                 shown = json.dumps(value, ensure_ascii=False)[1:-1].encode(errors="replace")
                 if not data.startswith(shown + literal, place):
                     return None

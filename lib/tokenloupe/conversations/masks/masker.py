@@ -24,7 +24,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.split import Split
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import quoted
-from tokenloupe.engines.bulk import BulkEncoder, cores
+from tokenloupe.engines.bulk import BulkEncoder, Encoded, cores
 
 _CHUNK = 128  # conversations that one sandbox renders while we work on those before
 _MOST_STOPS = 2  # in a batch. Each takes seconds, and more are the template's fault rather than a record's
@@ -89,7 +89,7 @@ class Masker:
             raise located
         text, ids, _ = located.prompt
         split = self.tokenizer.split(text, parse_special=True) if ids is None else self.tokenizer.split_ids(ids)
-        tokens = PlacedTokens(split.ids.astype(np.uint32), split.starts, split.ends, ids is not None)
+        tokens = PlacedTokens(split.ids.astype(np.uint32), split.starts.data, split.ends.data, ids is not None)
         return split, self._masked(located, tokens)
 
     def mask_batch(self, items: Sequence[tuple[Conversation, int]]) -> list[MaskedChat | InputError]:
@@ -101,7 +101,7 @@ class Masker:
             return self._one_by_one(items)
         return [
             each if isinstance(each, InputError) else self._masked(each, self._tokens(each, placed))
-            for each, placed in zip(found, self._placer.each_end_to_end(encoded), strict=True)
+            for each, placed in zip(found, self._placer.end_to_end(encoded), strict=True)
         ]
 
     def _one_by_one(self, items: Sequence[tuple[Conversation, int]]) -> list[MaskedChat | InputError]:
@@ -204,17 +204,18 @@ class Masker:
     def _tokens(self, located: _Located, placed: PlacedTokens) -> PlacedTokens:
         if located.prompt.ids is None:
             return self._placer.in_text(placed, located.prompt.text, located.data)
-        return self._placer.end_to_end(np.array(located.prompt.ids, np.uint32))
+        return next(self._placer.end_to_end(Encoded.from_rows([np.array(located.prompt.ids, np.uint32)])))
 
     def _masked(self, located: _Located, tokens: PlacedTokens) -> MaskedChat:
         ids = tokens.ids
-        trained = np.ones(len(ids), bool) if self._train_on == "all" else np.zeros(len(ids), bool)
+        trained = bytearray([self._train_on == "all"]) * len(ids)  # NumPy would give up the GIL at each step
         for passage in located.unweighted:
-            trained[tokens.of(passage, self.tokenizer)] = False
+            own = tokens.of(passage, self.tokenizer)
+            trained[own] = b"\0" * (own.stop - own.start)
         reply_ends, is_ended = {}, {}
         for passage in located.replies:
             own = tokens.of(passage, self.tokenizer)
-            trained[own] = True
+            trained[own] = b"\1" * (own.stop - own.start)
             if own.start < own.stop:
                 reply_ends[passage.message], is_ended[passage.message] = own.stop, passage.is_ended
         finder, warnings = self._chat.finder, located.warnings
@@ -222,7 +223,7 @@ class Masker:
             warnings = [*warnings, _LOSES_TEXT]
         unended = len(is_ended) - sum(is_ended.values())
         ends = tuple(sorted({*reply_ends.values()}))
-        return MaskedChat(ids, trained, ends, unended, tuple(warnings), located.special_text)
+        return MaskedChat(ids, np.frombuffer(trained, bool), ends, unended, tuple(warnings), located.special_text)
 
 
 def _text_to_encode(found: _Located | InputError) -> str:

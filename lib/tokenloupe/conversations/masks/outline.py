@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 from tokenloupe.conversations.conversation import Conversation, Message, function_of
@@ -18,6 +19,7 @@ _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 _AROUND_A_NUMBER = "80417"
 _PLACEHOLDER = re.compile(f"~@([0-9]{{5,}})@~|{_AROUND_A_NUMBER}([0-9]{{5}}){_AROUND_A_NUMBER}")
 _SLOT = "\ufffc"
+_ROLE = itemgetter("role")
 
 SlotKind = Literal["text", "reasoning", "call", "name", "id", "blank"]
 
@@ -53,12 +55,14 @@ class ChatOutline:
         self.source, self.mark = conversation, mark
         self.slots: list[Slot] = []
         self._ids: dict[str, str] = {}
-        self.messages = []
+        self.messages: list[Message] = []
+        has_extras = mark or blanks or conversation.tools or conversation.template_args
+        if not has_extras and all(map(_is_bare, conversation.messages)):  # as most are, so they share their outlines
+            self.slots = [Slot(number, "text", each["content"]) for number, each in enumerate(conversation.messages)]
+            self.messages, self.shape = _bare_outline(tuple(map(_ROLE, conversation.messages)))
+            return
         for self._number, message in enumerate(conversation.messages):
-            if len(message) == 2 and type(content := message.get("content")) is str:  # as most are
-                outlined = message | {"content": self._text(content, "text")}
-            else:
-                outlined = {name: self._field(name, value) for name, value in message.items()}
+            outlined = {name: self._field(name, value) for name, value in message.items()}
             if self._number in blanks:
                 outlined["content"] = _extended(outlined.get("content"), self._slot("", "blank"))
             self.messages.append(outlined)
@@ -154,7 +158,25 @@ class ChatOutline:
     def _slot(self, value: str, kind: SlotKind) -> str:
         number = len(self.slots)
         self.slots.append(Slot(self._number, kind, value))
-        return f"~{self.mark}@{number}@{value}@{self.mark}~" if self.mark else f"~@{number:05}@~"
+        return f"~{self.mark}@{number}@{value}@{self.mark}~" if self.mark else _placeholder(number)
+
+
+def _placeholder(number: int) -> str:
+    return f"~@{number:05}@~"
+
+
+def _is_bare(message: Message) -> bool:
+    """Whether it is a role and a text that makes exactly one slot."""
+    if tuple(message) != ("role", "content") or type(text := message["content"]) is not str:
+        return False
+    return bool(text) and text.strip() == text and not _may_steer(text)
+
+
+@lru_cache(maxsize=64)
+def _bare_outline(roles: tuple[str, ...]) -> tuple[list[Message], str]:
+    """Its messages, and its shape."""
+    messages: list[Message] = [{"role": role, "content": _placeholder(number)} for number, role in enumerate(roles)]
+    return messages, repr((messages, None, {}))
 
 
 def _may_steer(text: str) -> bool:

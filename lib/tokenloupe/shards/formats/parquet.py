@@ -42,7 +42,7 @@ def _list_array(lists: Lists) -> Any:
 class ParquetWriter(ShardWriter):
     suffix = ".parquet"
     _writer: Any = None
-    _groups = _written_rows = _written_tokens = 0
+    _groups = _written_rows = _written_tokens = _written_bytes = 0
 
     def __exit__(self, *error: object) -> None:
         if self._writer:
@@ -56,7 +56,7 @@ class ParquetWriter(ShardWriter):
 
     def room(self) -> int:
         rows = len(self.lengths) - self._written_rows + 1
-        fit = _tokens_that_fit(self.max_size - self.file.tell(), rows, self._groups + 1, self.columns)
+        fit = _tokens_that_fit(self.max_size - self._written_bytes, rows, self._groups + 1, self.columns)
         return fit - (self.tokens - self._written_tokens)
 
     def _write(self, ids: NDArray[Any], columns: Columns, sequences: list[TokenSequence]) -> None:
@@ -69,6 +69,7 @@ class ParquetWriter(ShardWriter):
         settings = {"compression": "zstd", "use_dictionary": False, "write_statistics": False, "store_schema": False}
         self._writer = self._writer or pq.ParquetWriter(self.file, table.schema, **settings)
         self._writer.write_table(table)
+        self._written_bytes = self.file.tell()  # a system call, so not for each row
         self._groups, self._written_rows, self._written_tokens = self._groups + 1, len(self.lengths), self.tokens
 
     def _finish(self) -> None:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tokenloupe.api.corpora import compare, count
     from tokenloupe.api.documents import read_documents
     from tokenloupe.api.names import list as list
+    from tokenloupe.api.pruning import prune
     from tokenloupe.api.server import app
     from tokenloupe.api.shards import export, open_shards, tokens
     from tokenloupe.api.splits import decode, explain, split
@@ -55,6 +56,7 @@ __all__ = [
     "load",
     "open_shards",
     "pack",
+    "prune",
     "read_documents",
     "split",
     "tokens",
@@ -86,6 +88,7 @@ _HOMES = {
     "load": "loading.spec",
     "open_shards": "api.shards",
     "pack": "chunking.packing",
+    "prune": "api.pruning",
     "read_documents": "api.documents",
     "split": "api.splits",
     "tokens": "api.shards",

@@ -8,5 +8,6 @@ A confined job gets a `guard` for what it reads, and must write only in the work
 
 KINDS = {
     "export": "tokenloupe.jobs.export",
+    "prune": "tokenloupe.jobs.prune",
     "train": "tokenloupe.jobs.train",
 }

@@ -1,0 +1,68 @@
+"""The pruning job."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from tokenloupe.documents.inputs import find_inputs
+from tokenloupe.documents.options import ReadOptions
+from tokenloupe.documents.reading import Reading
+from tokenloupe.jobs.record import JobProgress
+from tokenloupe.loading.spec import load_watched
+from tokenloupe.training.gain import Gain
+from tokenloupe.training.prune.options import PruneDestination, PruneOptions
+from tokenloupe.training.prune.outcome import RemovedToken, SizeCost
+from tokenloupe.training.prune.run import prune_as_asked
+from tokenloupe.workspace import guards, paths
+from tokenloupe.workspace.guards import Guard
+
+_MOST_REMOVED = 1000
+
+
+class Request(msgspec.Struct, frozen=True):
+    name: str  # of its folder among the saved tokenizers
+    tokenizer: str  # a SPEC
+    inputs: list[str]
+    reading: ReadOptions
+    options: PruneOptions
+
+
+class Result(msgspec.Struct):
+    name: str
+    files: dict[str, str]  # with their hashes, which tell it from a later tokenizer of that name
+    summary: str
+    vocab_size: int
+    base_vocab_size: int
+    minimum: int
+    gains: list[Gain]
+    curve: list[SizeCost]
+    removed: list[RemovedToken]  # only the most used
+    notes: list[str]
+    warnings: list[str]
+
+
+def run(request: Request, folder: Path, report: Callable[[JobProgress], object], guard: Guard | None = None) -> Result:
+    def progress(stage: str, done: int, total: int) -> None:
+        report(JobProgress(stage, done, total))
+
+    if guard:
+        guards.require_inside(paths.saved_tokenizers() / request.name)
+    tokenizer = load_watched(request.tokenizer, progress=progress, guard=guard)
+    reading = Reading(find_inputs(request.inputs, guard=guard), request.reading, progress)
+    outcome = prune_as_asked(tokenizer, reading, request.options, PruneDestination(name=request.name))
+    record = outcome.record
+    print(f"{record.summary}, saved in {outcome.folder}")
+    return Result(
+        request.name,
+        record.files,
+        record.summary,
+        record.vocab_size,
+        record.base_vocab_size,
+        outcome.minimum,
+        outcome.gains,
+        outcome.curve,
+        outcome.removed[:_MOST_REMOVED],
+        [*reading.notes, *outcome.notes],
+        [*tokenizer.named_warnings(), *reading.warnings, *outcome.warnings],
+    )

@@ -1,0 +1,1 @@
+"""Making a vocabulary smaller, at the least cost on a corpus."""

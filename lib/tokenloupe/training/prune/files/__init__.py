@@ -1,0 +1,1 @@
+"""For each kind of tokenizer file: its `Pieces`, and the file again with fewer tokens."""

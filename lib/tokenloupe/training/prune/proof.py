@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.pipeline import AddedToken
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.engines.bulk import BulkEncoder
@@ -30,7 +31,7 @@ def _table_faults(before: Tokenizer, after: Tokenizer, old_ids: Sequence[int]) -
     for new_id, old_id in enumerate(old_ids):
         if new.token_bytes[new_id] != old.token_bytes[old_id] or new.kinds[new_id] != old.kinds[old_id]:
             yield f"the token {quoted(old.spelling(old_id))} would change"
-    if whole_tokens(before) != {text: each._replace(id=old_ids[each.id]) for text, each in whole_tokens(after).items()}:
+    if _whole_tokens(before, range(len(before))) != _whole_tokens(after, old_ids):
         yield "its special or added tokens would change"
     for role in ("bos_id", "eos_id", "unknown_id"):
         if (token_id := getattr(before, role)) is not None and token_id != _old(getattr(after, role), old_ids):
@@ -40,6 +41,13 @@ def _table_faults(before: Tokenizer, after: Tokenizer, old_ids: Sequence[int]) -
             yield "other tokens would go around a text"
     if named_templates(before.source) != named_templates(after.source):
         yield "its chat template would change"
+
+
+def _whole_tokens(tokenizer: Tokenizer, old_ids: Sequence[int]) -> dict[str, AddedToken]:
+    """Not every file says whether a token is looked for in normalized text. The probes try that."""
+    return {
+        text: each._replace(id=old_ids[each.id], normalized=False) for text, each in whole_tokens(tokenizer).items()
+    }
 
 
 def _old(token_id: int | None, old_ids: Sequence[int]) -> int | None:

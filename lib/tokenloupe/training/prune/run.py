@@ -12,10 +12,12 @@ import msgspec
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.progress import Progress
+from tokenloupe.core.source import Source
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.reading import Reading
 from tokenloupe.engines.bulk import BulkEncoder
+from tokenloupe.formats import build, rank_file_writer, tokenizer_json_writer
 from tokenloupe.loading import catalog
 from tokenloupe.training.gain import Gain
 from tokenloupe.training.options import TrainOptions
@@ -60,6 +62,7 @@ def prune_as_asked(
         progress("Checking the result", 0, 0)
         prove(tokenizer, result.tokenizer, result.old_ids, sample.texts)
         after = corpus.uses(result.tokenizer, "Counting again", progress)
+    result, warnings = _for_transformers(tokenizer, result, sample.texts)
     curve = _curve(pruner, order, result, sample.texts, progress)
 
     files = result.files | {record.ID_MAP: msgspec.json.encode(result.old_ids) + b"\n"}
@@ -86,8 +89,22 @@ def prune_as_asked(
     removed = [RemovedToken(each, tokenizer.vocabulary.spelling(each), before.by_id[each]) for each in gone]
     notes = list(_notes(result.old_ids, after.by_id, pruner.minimum))
     return PruneOutcome(
-        folder, result.tokenizer, described, result.old_ids, pruner.minimum, gains, curve, removed, notes, []
+        folder, result.tokenizer, described, result.old_ids, pruner.minimum, gains, curve, removed, notes, warnings
     )
+
+
+def _for_transformers(base: Tokenizer, result: Pruned, sample: list[str]) -> tuple[Pruned, list[str]]:
+    """AutoTokenizer reads no rank file, so one gets a tokenizer.json beside it, if that passes the same checks."""
+    if rank_file_writer.MAIN not in result.files:
+        return result, []
+    main = tokenizer_json_writer.MAIN
+    try:
+        files = {main: tokenizer_json_writer.write(result.tokenizer).files[main], **result.files}
+        twin = build(Source(result.tokenizer.name, main, files))
+        prove(base, twin, result.old_ids, sample)
+    except InputError:
+        return result, [f"There is no {main}, since it would not give the same ids. AutoTokenizer cannot load this."]
+    return Pruned(result.old_ids, files, twin), []
 
 
 def _save_once(folder: Path, files: dict[str, bytes]) -> None:

@@ -53,10 +53,10 @@ class PrunableModel:
 
     def _smaller_model(self, new_ids: NewIds) -> bytes:
         kept = [place for place in range(len(self._model.pieces)) if place + self._shift in new_ids]
-        model = ModelProto()
-        model.CopyFrom(self._model)
-        model.ClearField("self_test_data")  # the library would refuse a model that now splits those texts otherwise
-        del model.pieces[:]
+        # Its self-test is left behind: the library would refuse a model that now splits those texts otherwise.
+        model = ModelProto(
+            **{each.name: value for each, value in self._model.ListFields() if each.name.endswith("_spec")}
+        )
         model.pieces.extend(self._model.pieces[place] for place in kept)
         settings, places = model.trainer_spec, {old: new for new, old in enumerate(kept)}
         settings.vocab_size = len(kept)

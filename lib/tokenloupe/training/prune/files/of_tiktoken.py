@@ -4,13 +4,11 @@ import msgspec
 
 from tokenloupe.core.source import Stated
 from tokenloupe.engines.tiktoken_engine import TiktokenTokenizer
-from tokenloupe.formats import rank_file, tekken
+from tokenloupe.formats import rank_file, rank_file_writer, tekken
 from tokenloupe.training.prune import models
 from tokenloupe.training.prune.files.base import NewIds
 from tokenloupe.training.prune.files.configs import GENERIC_CLASS, renumbered_configs, stated_settings
 from tokenloupe.training.prune.pieces import Pieces
-
-RANKS = "tokenizer.tiktoken"
 
 
 class PrunableRanks:
@@ -27,9 +25,10 @@ class PrunableRanks:
         if tekken.recognises(tokenizer.source.data):
             return self._tekken_files(new_ids)
         ranks = {piece: new_ids[rank] for piece, rank in tokenizer.ranks.items() if rank in new_ids}
-        stated = Stated(pattern=tokenizer.split_pattern, special_tokens=dict(tokenizer.special_tokens))
+        special, added = dict(tokenizer.special_tokens), dict(tokenizer.ordinary_added)
+        stated = Stated(pattern=tokenizer.split_pattern, special_tokens=special, added_tokens=added or None)
         settings = {"tokenizer_class": GENERIC_CLASS} | stated_settings(tokenizer, new_ids, stated)
-        return {RANKS: rank_file.to_bytes(ranks), **renumbered_configs(tokenizer, new_ids, settings)}
+        return {rank_file_writer.MAIN: rank_file.to_bytes(ranks), **renumbered_configs(tokenizer, new_ids, settings)}
 
     def _tekken_files(self, new_ids: NewIds) -> dict[str, bytes]:
         """It stays one, since its version says how chats are laid out."""

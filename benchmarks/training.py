@@ -1,10 +1,16 @@
 """Training beside the bare trainers, from the same JSON Lines file to a saved tokenizer. Target: 1.3 times.
 
+Then the whole `tokenloupe train` command beside gigatoken's trainer. Target: 1.5 times.
+
 python benchmarks/training.py CORPUS
+python benchmarks/training.py CORPUS gigatoken     only that comparison
 """
 
 import json
+import pickle
 import random
+import resource
+import subprocess
 import sys
 import tempfile
 import time
@@ -15,6 +21,7 @@ import sentencepiece
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 from tokenloupe import train
+from tokenloupe.core.spelling import from_byte_level
 from tokenloupe.training.options import TrainOptions
 
 SIZE = 16_000
@@ -62,9 +69,47 @@ def seconds(run, file):
         return time.perf_counter() - wall, time.process_time() - cpu
 
 
-def main(corpus):
+# It prints the seconds of its trainer alone, and saves its merges.
+GIGATOKEN = """
+import json, pickle, sys, time, gigatoken
+with open(sys.argv[1], encoding="utf-8") as lines:
+    data = b"\\xff".join(json.loads(line)["text"].encode() for line in lines)
+start = time.perf_counter()
+_, merges = gigatoken.train_bpe(data, int(sys.argv[2]), ["<|endoftext|>"], separator=b"\\xff")
+print(time.perf_counter() - start)
+with open(sys.argv[3], "wb") as out:
+    pickle.dump(merges, out)
+"""
+
+
+def command_seconds(*arguments):
+    """By the clock and of CPU, and what it printed."""
+    wall, cpu = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    printed = subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True).stdout
+    return time.perf_counter() - wall, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu, printed
+
+
+def beside_gigatoken(file, runs=3):
+    with tempfile.TemporaryDirectory() as folder:
+        saved = Path(folder, "merges")
+        wall, cpu, printed = min(command_seconds("-c", GIGATOKEN, file, SIZE, saved) for _ in range(runs))
+        alone = float(printed.split()[-1])
+        print(f"gigatoken   {wall:5.1f} ({cpu:5.1f}), of which its trainer {alone:.1f}; the best of {runs}")
+        for pattern in ("gpt2", "cl100k", "o200k"):
+            command = ["-m", "tokenloupe", "train", file, "--vocab-size", SIZE, "--pattern", pattern, "--out"]
+            wall, cpu, _ = min(command_seconds(*command, Path(folder, f"{pattern}-{run}")) for run in range(runs))
+            print(f"{pattern:<11} {wall:5.1f} ({cpu:5.1f})   {wall / alone:.2f} times that trainer")
+        ours = json.loads(Path(folder, "gpt2-0", "tokenizer.json").read_bytes())["model"]["merges"]
+        same = [tuple(map(from_byte_level, pair)) for pair in ours] == pickle.loads(saved.read_bytes())
+        print("The merges under gpt2 are", "the same" if same else "different")
+
+
+def main(corpus, only=None):
     file = Path(corpus, "part-0.jsonl")
     print(f"{file.stat().st_size / 1e6:.1f} MB, {SIZE:,} tokens; seconds by the clock (and of CPU)")
+    beside_gigatoken(file)
+    if only == "gigatoken":
+        return
     for model, bare in BARE.items():
         wall, cpu = seconds(partial(train, model=model, vocab_size=SIZE), file)
         bare_wall, bare_cpu = seconds(bare, file)
@@ -75,4 +120,4 @@ def main(corpus):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

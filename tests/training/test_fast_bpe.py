@@ -60,7 +60,7 @@ def test_the_files_equal_those_of_the_library(seed, monkeypatch):
 def test_a_character_that_the_engines_class_differently_goes_to_the_library(monkeypatch):
     real = word_counts._with_gigatoken
     monkeypatch.setattr(word_counts, "_with_gigatoken", lambda texts: real([text.replace("ŋ", " ŋ") for text in texts]))
-    library = byte_level._pre_tokenizer(TrainOptions())
+    library = byte_level.pre_tokenizer(TrainOptions())
     assert word_counts.count_words(["so so"], PATTERNS["gpt2"], library) == {b"so": 1, b" so": 1}
     assert word_counts.count_words([*["so"] * 50, "soŋ"], PATTERNS["gpt2"], library) is None
 

@@ -61,6 +61,7 @@ def train(
 
     `pretokenizer(text)` gives pieces that join back to the text; no learned token crosses from one to the next.
     With `held_out`, the result's `held_out` is a DataFrame of scores, with a row for its size and each in `sweep`.
+    Its `held_out_by_file` has a row for each input file.
     """
     options = TrainOptions.of(
         model=model,
@@ -89,6 +90,7 @@ def train(
     log(*outcome.notes, *outcome.warnings)
     if outcome.scores:
         outcome.run.tokenizer.held_out = table_of([score._asdict() for score in outcome.scores], [])
+        outcome.run.tokenizer.held_out_by_file = table_of([score._asdict() for score in outcome.file_scores], [])
     return outcome.run.tokenizer
 
 

@@ -9,7 +9,9 @@ from tokenloupe.core.options import Field, Options, fields_of
 
 # What stands in quotes is the user's own text, or a whole command.
 _QUOTED = r"""(?<!\w)(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`)(?!\w)"""
-_FLAG = r"(?<![^\s(])(?P<flag>--[a-z][a-z-]*)(?![\w/-]| ?[\w-]*\.[a-z])(?: (?P<next>[a-z][a-z-]*\b|\d+(?:[.,]\d+)*))?"
+_NAME = r"[a-z]+\d+[a-z]*\b"  # such as o200k, which is a value and no word of the sentence
+_NEXT = rf"(?P<next>{_NAME}|[a-z][a-z-]*\b|\d+(?:[.,]\d+)*)"
+_FLAG = rf"(?<![^\s(])(?P<flag>--[a-z][a-z-]*)(?![\w/-]| ?[\w-]*\.[a-z])(?: {_NEXT})?"
 _MENTION = re.compile(f"{_QUOTED}|{_FLAG}")
 _AS_SUBJECT = ""  # in place of a value, where the sentence goes on to give it
 _SAYS_ITS_VALUE = ("is", "cannot", "must")
@@ -21,7 +23,8 @@ def with_keywords(message: str) -> str:
     def spell(field: Field, value: str | bool | None) -> str:
         if value is None or value == _AS_SUBJECT:
             return field.option.keyword + ("=" if value is None else "")
-        return f'{field.option.keyword}="{value}"' if field.choices else f"{field.option.keyword}={value}"
+        is_text = field.choices or field.kind is str
+        return f'{field.option.keyword}="{value}"' if is_text else f"{field.option.keyword}={value}"
 
     return _respell(message, spell)
 
@@ -66,7 +69,8 @@ def _respell(message: str, spell: Callable[[Field, str | bool | None], str]) -> 
         if not (field := fields.get(match["flag"])):
             return match[0]
         following = match["next"] or ""
-        if following in field.choices or (following[:1].isdigit() and field.kind in (int, float)):
+        is_name = field.kind is str and re.fullmatch(_NAME, following)
+        if is_name or following in field.choices or (following[:1].isdigit() and field.kind in (int, float)):
             return spell(field, following)
         value: str | bool | None = match["flag"] == field.flags[0] if field.kind is bool else None
         if following in _SAYS_ITS_VALUE or message.startswith(":", match.end("flag")):

@@ -83,6 +83,7 @@ class Tokenizer(ABC):
     # How many bytes it puts before a text, if its tokens then spell the text, so that their lengths give the spans.
     bytes_before_text: int | None = None
     held_out: "pd.DataFrame | None" = None  # the scores of one that `tokenloupe.train` has just made
+    held_out_by_file: "pd.DataFrame | None" = None
     rebuild: Callable[[Source], "Tokenizer"]  # the function that built it, which a pickle calls again
 
     def __init__(self, source: Source) -> None:

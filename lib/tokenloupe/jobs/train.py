@@ -13,7 +13,7 @@ from tokenloupe.documents.report import ReadReport
 from tokenloupe.jobs.record import JobProgress
 from tokenloupe.training import quality
 from tokenloupe.training.options import TrainOptions
-from tokenloupe.training.quality import Score
+from tokenloupe.training.quality import FileScore, Score
 from tokenloupe.training.run import run_training
 from tokenloupe.workspace import guards, paths
 from tokenloupe.workspace.atomic import write_atomically
@@ -36,6 +36,7 @@ class Result(msgspec.Struct):
     scores: list[Score]  # by size, so its own is the last; none without held-out text
     reading_notes: list[str]
     warnings: list[str] = []
+    file_scores: list[FileScore] = []
 
 
 def run(request: Request, folder: Path, report: Callable[[JobProgress], object], guard: Guard | None = None) -> Result:
@@ -59,7 +60,8 @@ def run(request: Request, folder: Path, report: Callable[[JobProgress], object],
     write_atomically(folder / _HELD_OUT, msgspec.json.encode(quality.held_out_texts(result)))
     scores = quality.sweep(result, request.sweep, on_stage) if result.sample.held_out else []
     notes = list(filter(None, [*read.notes, read.skipped_summary]))
-    return Result(request.name, result.record.files, scores, notes, quality.loss_warnings(result, on_stage))
+    warnings = quality.loss_warnings(result, on_stage)
+    return Result(request.name, result.record.files, scores, notes, warnings, quality.file_scores(result))
 
 
 def held_out_texts(folder: Path) -> list[str]:

@@ -29,6 +29,7 @@ from tokenloupe.training.options import TrainOptions, too_small
 from tokenloupe.training.word_counts import count_words
 
 MERGE_LIST, RANK_FILE = "merges.model", "ranks.tiktoken"
+USUAL_SPECIAL_TOKENS = ("<|endoftext|>",)
 _ALPHABET = [to_byte_level(bytes([byte])) for byte in range(256)]
 
 
@@ -43,11 +44,11 @@ def split_pattern(options: TrainOptions) -> str:
 
 
 def train(text: TrainingText, options: TrainOptions) -> Trained:
-    special = ["<|endoftext|>"] if options.special_tokens is None else list(options.special_tokens)
+    special = list(USUAL_SPECIAL_TOKENS if options.special_tokens is None else options.special_tokens)
     if options.vocab_size < 256 + len(special):
         raise too_small(options, 256 + len(special), "the 256 bytes and the special tokens")
     library: Any = tokenizers.Tokenizer(models.BPE())
-    library.normalizer, library.pre_tokenizer = huggingface.normalizer(options), _pre_tokenizer(options)
+    library.normalizer, library.pre_tokenizer = huggingface.normalizer(options), pre_tokenizer(options)
     texts = list(chain.from_iterable(text.pieces(special)))
     wanted = options.vocab_size - len(special) - 256
     learned = _learn_quickly(library, texts, wanted, options)
@@ -126,7 +127,7 @@ def _backtracking_refused(options: TrainOptions) -> Iterator[None]:
         ) from None
 
 
-def _pre_tokenizer(options: TrainOptions) -> Any:
+def pre_tokenizer(options: TrainOptions) -> Any:
     pattern = split_pattern(options)
     steps: list[Any] = [pre_tokenizers.Digits(individual_digits=True)] if options.split_digits else []
     if hold_when_encoding(options):

@@ -8,7 +8,7 @@ import numpy as np
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.core.wording import quoted
+from tokenloupe.core.wording import counted, quoted
 from tokenloupe.documents.document import Document, batched, utf8_size
 from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.engines.losses import Losses, LossFinder
@@ -22,6 +22,16 @@ class Score(NamedTuple):
     """How well a tokenizer of one size compresses text, and how much it loses."""
 
     vocab_size: int
+    bytes_per_token: float
+    lost_share: float  # of the bytes
+
+
+class FileScore(NamedTuple):
+    """How well the new tokenizer compresses the text that was held out of one file."""
+
+    source: str
+    bytes: int
+    tokens: int
     bytes_per_token: float
     lost_share: float  # of the bytes
 
@@ -58,9 +68,32 @@ def score(tokenizer: Tokenizer, texts: Sequence[str]) -> Score:
     """Measures a tokenizer on held-out texts."""
     if not (size := sum(map(utf8_size, texts))):
         raise InputError("No text was held out to judge by. Raise the held-out share, or give more text.")
-    counts = [(len(split), split.lost_bytes) for split in map(tokenizer.split, texts)]
-    tokens, lost = map(sum, zip(*counts, strict=True))
+    tokens, lost = _tokens_and_lost_bytes(tokenizer, texts)
     return Score(len(tokenizer.vocabulary), size / max(tokens, 1), lost / size)
+
+
+def file_scores(result: TrainingRun) -> list[FileScore]:
+    """At the size reached, for each file of which some text was held out."""
+    rows = []
+    for source, passages in result.sample.held_out_by_source.items():
+        texts = list(_without_delimiter(passages, result))
+        if size := sum(map(utf8_size, texts)):
+            tokens, lost = _tokens_and_lost_bytes(result.tokenizer, texts)
+            rows.append(FileScore(source, size, tokens, size / max(tokens, 1), lost / size))
+    return rows
+
+
+def unscored_files_note(result: TrainingRun, rows: Sequence[FileScore]) -> str | None:
+    """Says which files have no row among the `file_scores`."""
+    missing = sorted(result.sample.by_source.keys() - {row.source for row in rows})
+    if not (rows and missing):
+        return None
+    return f"No text was held out of {counted(len(missing), 'file')}, such as {missing[0]}, so there is no score there."
+
+
+def _tokens_and_lost_bytes(tokenizer: Tokenizer, texts: Sequence[str]) -> tuple[int, int]:
+    counts = [(len(split), split.lost_bytes) for split in map(tokenizer.split, texts)]
+    return sum(tokens for tokens, _ in counts), sum(lost for _, lost in counts)
 
 
 def sweep(

@@ -1,6 +1,6 @@
 """A run as a user asks for it: kept under a name or in a folder, new or repeated, and scored."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tokenloupe.core.errors import InputError
@@ -23,12 +23,14 @@ class TrainingOutcome:
     scores: list[quality.Score]  # on held-out text, by size
     notes: list[str]
     warnings: list[str]
+    file_scores: list[quality.FileScore] = field(default_factory=list)  # on held-out text, at the size reached
 
     def to_json(self) -> dict[str, object]:
         record = self.run.record
         facts = {name: getattr(record, name) for name in ("vocab_size", "used_bytes", "corpus_bytes", "notes")}
         held_out = [each._asdict() for each in self.scores]
-        return {"path": str(self.folder), **facts, "files": list(record.files), "held_out": held_out}
+        scores = {"held_out": held_out, "held_out_by_file": [each._asdict() for each in self.file_scores]}
+        return {"path": str(self.folder), **facts, "files": list(record.files), **scores}
 
 
 def train_as_asked(
@@ -59,6 +61,9 @@ def train_as_asked(
     )
     scores = quality.sweep(run, list(asked.sweep), on_stage) if run.sample.held_out else []
     outcome = TrainingOutcome(folder, run, scores, list(run.record.notes), quality.loss_warnings(run, on_stage))
+    outcome.file_scores = quality.file_scores(run)
+    if note := quality.unscored_files_note(run, outcome.file_scores):
+        outcome.notes.append(note)
     if unscored := sorted(set(asked.sweep) - {each.vocab_size for each in scores}):
         sizes = ", ".join(map(str, unscored))
         outcome.notes.append(f"Not scored: {sizes}. A sweep goes from the model's minimum to the size reached.")
@@ -69,11 +74,10 @@ def train_as_asked(
 
 
 def _recorded(folder: Path, given: TrainOptions) -> TrainingRecord:
-
     earlier, defaults = read_record(folder), TrainOptions(pretokenizer=given.pretokenizer)
     if bool(earlier.options.pretokenizer) != bool(given.pretokenizer):  # a record never gets to name code to run
         raise InputError(f"Give --pretokenizer as the recorded run did: {earlier.options.pretokenizer or 'none'}.")
-    for name, field in fields_of(TrainOptions).items():
+    for name, option in fields_of(TrainOptions).items():
         if getattr(given, name) not in (getattr(defaults, name), getattr(earlier.options, name)):
-            raise InputError(f"--repeat takes every option from the record. Leave out {field.flags[0]}.")
+            raise InputError(f"--repeat takes every option from the record. Leave out {option.flags[0]}.")
     return earlier

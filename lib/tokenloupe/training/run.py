@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -11,13 +11,13 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.sizes import show_size
 from tokenloupe.core.source import Source
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.core.wording import quoted
 from tokenloupe.documents.document import Document, utf8_size
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.formats import build
 from tokenloupe.training import byte_level, record, sentencepiece_models, words
-from tokenloupe.training.boundaries import Cutter, Pretokenizer, cutter, describe_encoding
+from tokenloupe.training.boundaries import Cutter, Pretokenizer, cutter
 from tokenloupe.training.corpus import Trained, TrainingText
+from tokenloupe.training.notes import notes_on
 from tokenloupe.training.options import TrainOptions
 from tokenloupe.training.record import TrainingRecord
 from tokenloupe.training.sample import TrainingSample, take_sample
@@ -66,9 +66,14 @@ def run_training(
         raise InputError(f"{out} already holds a tokenizer trained on other text. Give a new or empty folder.")
     on_stage(f"Training on {show_size(sample.bytes)}")
     trained, tokenizer = train_sample(sample, options, cut, name=os.fspath(out))
-    size = len(tokenizer.vocabulary)
+
+    def retrain(other: TrainOptions, keeps_boundaries: bool) -> int:
+        on_stage("Finding out why the vocabulary is not full")
+        other_cut = cut if keeps_boundaries else lambda text: [text.replace(options.delimiter or "", "")]
+        return len(train_sample(sample, other, other_cut)[1].vocabulary)
+
     described = TrainingRecord(
-        vocab_size=size,
+        vocab_size=len(tokenizer.vocabulary),
         options=options,
         pattern=pattern,
         inputs=sorted(inputs),
@@ -80,7 +85,7 @@ def run_training(
         held_out_bytes=sum(map(utf8_size, sample.held_out)),
         versions={name: version(name) for name in _LIBRARIES},
         files={name: _sha256(data) for name, data in trained.files.items()},
-        notes=[*_notes(size, sample, options), *trained.notes],
+        notes=[*notes_on(tokenizer, sample, options, retrain), *trained.notes],
     )
     if not earlier:
         save_folder(out, trained.files | {record.NAME: encode_stored(described)})
@@ -111,14 +116,3 @@ def _same_run_in(out: Path, options: TrainOptions) -> TrainingRecord | None:
 
 def _sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
-
-
-def _notes(size: int, sample: TrainingSample, options: TrainOptions) -> Iterator[str]:
-    if size < options.vocab_size:
-        yield f"The vocabulary reached {size:,} of the {options.vocab_size:,} tokens asked for, for lack of text."
-    if options.delimiter and not any(options.delimiter in text for text in sample.texts):
-        yield f"The delimiter {quoted(options.delimiter)} is nowhere in the text used, so nothing was cut."
-    elif cuts := describe_encoding(options):
-        yield cuts
-    if options.held_out and not sample.held_out:
-        yield "The corpus is too small to hold any of it out."

@@ -14,7 +14,7 @@ from tokenloupe.training import huggingface
 from tokenloupe.training.corpus import Trained, TrainingText
 from tokenloupe.training.options import TrainOptions, too_small
 
-_BERT_SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
+BERT_SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 _MARKERS = range(0x1D000, 0x1D0F6)  # musical symbols: BERT's normalizer would remove private-use characters
 _INSIDE_A_WORD = regex.compile(r"[^\s\p{P}\p{Han}!-/:-@\[-`{-~]{2}")
 
@@ -35,7 +35,7 @@ def train_word_level(text: TrainingText, options: TrainOptions) -> Trained:
 
 
 def train_wordpiece(text: TrainingText, options: TrainOptions) -> Trained:
-    given = _BERT_SPECIAL_TOKENS if options.special_tokens is None else options.special_tokens
+    given = BERT_SPECIAL_TOKENS if options.special_tokens is None else options.special_tokens
     special, unknown = huggingface.with_unknown(given)
     library: Any = Tokenizer(models.BPE())
     library.normalizer = huggingface.normalizer(

@@ -19,6 +19,14 @@ from tokenloupe.workspace.uploads import safe_name
 # Stands in a folder while files are put there one by one. It has their names and hashes, to tell them from the user's.
 _JOURNAL = ".tokenloupe-saving.json"
 _PARTIAL = re.compile(r"\.(.+)\.\d+\.partial")  # as write_atomically names a file that it has not finished
+_TRAINED_FILES = {
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "tokenizer.model",
+    "merges.model",
+    "ranks.tiktoken",
+    "training.json",
+}
 
 
 def result_folder(out: str | None, name: str | None, catalog_names: Container[str]) -> Path:
@@ -39,7 +47,7 @@ def is_unfinished(out: Path) -> bool:
     return (out / _JOURNAL).is_file()
 
 
-def check_free(out: Path) -> None:
+def check_free(out: Path, files: Mapping[str, bytes] | None = None) -> None:
     """Refuses a place that cannot take a result. Call it before the work. What a killed run left is no obstacle."""
     out = paths.usable(out.expanduser())
     nearest = next(place for place in (out, *out.absolute().parents) if place.exists())
@@ -47,7 +55,7 @@ def check_free(out: Path) -> None:
         raise _taken(out)
     if not (nearest.is_dir() and os.access(nearest, os.R_OK | os.W_OK)):
         raise InputError(f"Cannot save the tokenizer in {out}: {nearest} is not a folder that you can write to.")
-    if out.exists() and set(out.iterdir()) - set(_leftovers(out)):
+    if out.exists() and set(out.iterdir()) - set(_leftovers(out, files)):
         raise _taken(out)
 
 
@@ -60,7 +68,7 @@ def save_folder(out: Path, files: Mapping[str, bytes]) -> None:
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         with _locked(out if out.is_dir() else out.parent):
-            check_free(out)
+            check_free(out, files)
             if out.is_dir():
                 _fill(out, files)
             else:
@@ -103,28 +111,29 @@ def _create(out: Path, files: Mapping[str, bytes]) -> None:
 
 
 def _fill(out: Path, files: Mapping[str, bytes]) -> None:
-    _remove_leftovers(out)
+    _remove_leftovers(out, files)
     try:
         write_atomically(out / _JOURNAL, json.dumps({name: _sha256(data) for name, data in files.items()}).encode())
         for name in reversed(list(files)):
             write_atomically(out / name, files[name])
     except OSError:
-        _remove_leftovers(out)
+        _remove_leftovers(out, files)
         raise
     (out / _JOURNAL).unlink()
 
 
-def _remove_leftovers(out: Path) -> None:
-    for path in sorted(_leftovers(out), key=lambda path: path.name == _JOURNAL):  # the journal goes last
+def _remove_leftovers(out: Path, files: Mapping[str, bytes]) -> None:
+    """What marks the others as ours goes last."""
+    for path in sorted(_leftovers(out, files), key=lambda path: (path.name == _JOURNAL, path.name.startswith("."))):
         path.unlink()
 
 
-def _leftovers(out: Path) -> list[Path]:
+def _leftovers(out: Path, files: Mapping[str, bytes] | None) -> list[Path]:
     """The files of a run that was killed while saving, unless they have been changed since."""
     try:
         hashes = dict(json.loads((out / _JOURNAL).read_bytes()))
     except (OSError, ValueError, TypeError):
-        hashes = {}
+        hashes = _without_journal(out, files)
 
     def is_ours(path: Path) -> bool:
         if partial := _PARTIAL.fullmatch(path.name):
@@ -132,6 +141,16 @@ def _leftovers(out: Path) -> list[Path]:
         return path.name == _JOURNAL or (path.name in hashes and hashes[path.name] == _sha256(path.read_bytes()))
 
     return [path for path in out.iterdir() if path.is_file() and is_ours(path)]
+
+
+def _without_journal(out: Path, files: Mapping[str, bytes] | None) -> dict[str, str]:
+    """Earlier releases kept none. Beside a half-written file of theirs, a file is ours if we would write it again."""
+    begun = [partial[1] for path in out.iterdir() if (partial := _PARTIAL.fullmatch(path.name))]
+    if _TRAINED_FILES.isdisjoint(begun):
+        return {}
+    if files is None:  # not known until the work is done
+        files = {name: (out / name).read_bytes() for name in _TRAINED_FILES if (out / name).is_file()}
+    return dict.fromkeys(_TRAINED_FILES, "") | {name: _sha256(data) for name, data in files.items()}
 
 
 def _sha256(data: bytes) -> str:

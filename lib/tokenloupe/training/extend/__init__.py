@@ -1,0 +1,1 @@
+"""Adding tokens to a tokenizer, so that every old id keeps its meaning."""

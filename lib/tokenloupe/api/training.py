@@ -1,5 +1,6 @@
 """Training a tokenizer."""
 
+import os
 from collections.abc import Iterable, Sequence
 
 from tokenloupe.api.calls import READING, inputs_of, log, read_options, table_of
@@ -9,6 +10,7 @@ from tokenloupe.core.progress import Progress
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.inputs import Inputs
 from tokenloupe.documents.options import InputFormat, Per, Quoting
+from tokenloupe.loading.spec import TokenizerLike, load
 from tokenloupe.training.boundaries import Pretokenizer
 from tokenloupe.training.options import Model, Normalization, TrainOptions, TrainRunOptions
 from tokenloupe.training.request import train_as_asked
@@ -42,6 +44,9 @@ def train(
     sample_size: int | str = _DEFAULTS.sample_size,
     held_out: float = _DEFAULTS.held_out,
     seed: int = _DEFAULTS.seed,
+    base: TokenizerLike | None = None,
+    add: int | None = None,
+    words: Sequence[str] = (),
     sweep: Sequence[int] = (),
     repeat: PathLike | None = None,
     text_field: str | Sequence[str] | None = None,
@@ -62,7 +67,11 @@ def train(
     `pretokenizer(text)` gives pieces that join back to the text; no learned token crosses from one to the next.
     With `held_out`, the result's `held_out` is a DataFrame of scores, with a row for its size and each in `sweep`.
     Its `held_out_by_file` has a row for each input file.
+
+    With `base` it extends that tokenizer, by `add` learned tokens, your own `words` and `special_tokens`.
+    The result's `extension` then has the new tokens, and the tokens before and after for each file.
     """
+    live = None if base is None or isinstance(base, str | os.PathLike) else load(base)
     options = TrainOptions.of(
         model=model,
         vocab_size=vocab_size,
@@ -82,15 +91,19 @@ def train(
         sample_size=sample_size,
         held_out=held_out,
         seed=seed,
+        base=live.name if live else base,
+        add=add,
+        words=words,
     )
     asked = TrainRunOptions.of(out=out, name=name, sweep=sweep, repeat=repeat)
     how = read_options(text_field, id_field, per, separator, encoding, skip_bad, input_format, no_header, quoting)
-    with inputs_of(inputs, texts, how, progress, required=repeat is None) as reading:
-        outcome = train_as_asked(reading, options, asked, pretokenizer)
+    with inputs_of(inputs, texts, how, progress, required=options.needs_text and repeat is None) as reading:
+        outcome = train_as_asked(reading, options, asked, pretokenizer, live)
     log(*outcome.notes, *outcome.warnings)
     if outcome.scores:
         outcome.run.tokenizer.held_out = table_of([score._asdict() for score in outcome.scores], [])
         outcome.run.tokenizer.held_out_by_file = table_of([score._asdict() for score in outcome.file_scores], [])
+    outcome.run.tokenizer.extension = outcome.extension
     return outcome.run.tokenizer
 
 

@@ -8,7 +8,7 @@ from tokenloupe.training.options import TrainOptions, TrainRunOptions
 
 
 def run(inputs: GivenInputs, asked: TrainRunOptions, options: TrainOptions, as_json: Json = False) -> None:
-    """Train a tokenizer. The same documents, options and seed give the same bytes."""
+    """Train a tokenizer, or extend one with --base. The same documents, options and seed give the same bytes."""
     from concurrent.futures import ThreadPoolExecutor
 
     from tokenloupe.cli.output import harmless, print_json, print_table, tell
@@ -17,7 +17,7 @@ def run(inputs: GivenInputs, asked: TrainRunOptions, options: TrainOptions, as_j
 
     pretokenizer = import_pretokenizer(options.pretokenizer) if options.pretokenizer else None
     try:
-        with inputs.reading(required=not asked.repeat) as reading:
+        with inputs.reading(required=options.needs_text and not asked.repeat) as reading:
             # In a thread, or Ctrl-C would wait for the native trainer to end.
             outcome = ThreadPoolExecutor(1).submit(train_as_asked, reading, options, asked, pretokenizer).result()
     except KeyboardInterrupt:
@@ -27,7 +27,14 @@ def run(inputs: GivenInputs, asked: TrainRunOptions, options: TrainOptions, as_j
         print_json(outcome.to_json())
         return
     print(harmless(f"{outcome.run.record.summary}, saved in {outcome.folder}"))
-    if outcome.scores:
+    if (extension := outcome.extension) is not None:
+        gains = [(row.source, row.bytes, row.before, row.after, 100 * row.saved_share) for row in extension.gains]
+        if gains:
+            print_table(
+                ["File", "Bytes", "Before", "After", "Saved %"], gains, title=f"Tokens of the {extension.measured_on}"
+            )
+        print(f"{extension.reference_changed_share:.1%} of the tokens of an English reference text change their ids.")
+    elif outcome.scores:
         rows = [(each.vocab_size, each.bytes_per_token, 100 * each.lost_share) for each in outcome.scores]
         print_table(["Vocabulary", "Bytes per token", "Lost %"], rows, title="On held-out text")
     if len(outcome.file_scores) > 1:

@@ -84,6 +84,7 @@ class Tokenizer(ABC):
     bytes_before_text: int | None = None
     held_out: "pd.DataFrame | None" = None  # the scores of one that `tokenloupe.train` has just made
     held_out_by_file: "pd.DataFrame | None" = None
+    extension: Any = None  # what it gained, if `tokenloupe.train` has just made it from a base
     rebuild: Callable[[Source], "Tokenizer"]  # the function that built it, which a pickle calls again
 
     def __init__(self, source: Source) -> None:

@@ -95,6 +95,10 @@ class TiktokenTokenizer(EngineTokenizer):
         if "" in self.special_tokens:
             raise InputError(f"{self.name} has a special token with no text.")
 
+    def encode_word(self, word: bytes) -> list[int]:
+        """The ids of bytes that the split pattern has left together."""
+        return self._encoding._encode_single_piece(word)
+
     def word_ends(self, text: str) -> list[int]:
         ends, position = [], 0
         for stretch, token_id in self.stretches(text, False):

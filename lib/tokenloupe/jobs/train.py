@@ -11,7 +11,10 @@ from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.jobs.record import JobProgress
+from tokenloupe.loading.spec import load_watched
 from tokenloupe.training import quality
+from tokenloupe.training.extend.report import Extension
+from tokenloupe.training.extend.run import run_extension
 from tokenloupe.training.options import TrainOptions
 from tokenloupe.training.quality import FileScore, Score
 from tokenloupe.training.run import run_training
@@ -37,10 +40,11 @@ class Result(msgspec.Struct):
     reading_notes: list[str]
     warnings: list[str] = []
     file_scores: list[FileScore] = []
+    extension: Extension | None = None  # with a base
 
 
 def run(request: Request, folder: Path, report: Callable[[JobProgress], object], guard: Guard | None = None) -> Result:
-    files, read = find_inputs(request.inputs, guard=guard), ReadReport()
+    files, read = find_inputs(request.inputs, guard=guard) if request.inputs else [], ReadReport()
 
     def documents() -> Iterator[Document]:
         total = sum(file.size for file in files)
@@ -55,13 +59,18 @@ def run(request: Request, folder: Path, report: Callable[[JobProgress], object],
     out, names = paths.saved_tokenizers() / request.name, [file.name for file in files]
     if guard:
         guards.require_inside(out)
-    result = run_training(documents(), out, request.options, names, request.reading, on_stage=on_stage)
+    options, extension = request.options, None
+    if options.base is not None:
+        base = load_watched(options.base, guard=guard)
+        result, extension = run_extension(base, documents(), out, options, names, request.reading, on_stage=on_stage)
+    else:
+        result = run_training(documents(), out, options, names, request.reading, on_stage=on_stage)
     print(f"{result.record.summary}, saved in {out}")
     write_atomically(folder / _HELD_OUT, msgspec.json.encode(quality.held_out_texts(result)))
-    scores = quality.sweep(result, request.sweep, on_stage) if result.sample.held_out else []
+    scores = quality.sweep(result, [] if extension else request.sweep, on_stage) if result.sample.held_out else []
     notes = list(filter(None, [*read.notes, read.skipped_summary]))
     warnings = quality.loss_warnings(result, on_stage)
-    return Result(request.name, result.record.files, scores, notes, warnings, quality.file_scores(result))
+    return Result(request.name, result.record.files, scores, notes, warnings, quality.file_scores(result), extension)
 
 
 def held_out_texts(folder: Path) -> list[str]:

@@ -26,6 +26,9 @@ APPLIES_TO = {
     "regex": SUBWORD_MODELS,
     "pretokenizer": SUBWORD_MODELS,
 }
+# The options that are only for extending, and the others that go with them. The base decides the rest.
+EXTENDING = ("base", "add", "words")
+_WITH_A_BASE = (*EXTENDING, "special_tokens", "min_frequency", "max_token_length", "sample_size", "held_out", "seed")
 
 
 def normalizations(model: Model) -> tuple[str, ...]:
@@ -105,9 +108,21 @@ class TrainOptions(Options, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         ),
     ] = 0.0
     seed: Annotated[int, Option("Seed", "For the sample.")] = 0
+    base: Annotated[
+        str | None, Option("Base tokenizer", "Extend this tokenizer, and keep all of its ids.", metavar="SPEC")
+    ] = None
+    add: Annotated[
+        int | None,
+        Option("Tokens to add", "With --base: learn this many new tokens.", metavar="N", least=1, most=1_000_000),
+    ] = None
+    words: Annotated[
+        tuple[str, ...],
+        Option("Your own words", "With --base: make one token of this word.", flag="--word", metavar="TEXT"),
+    ] = ()
 
     def check(self) -> None:
         """Refuses options that do not go together."""
+        self._check_extending()
         for name, models in APPLIES_TO.items():
             if getattr(self, name) not in (None, False, ()) and self.model not in models:
                 flag = fields_of(TrainOptions)[name].flags[0]
@@ -124,6 +139,28 @@ class TrainOptions(Options, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         for place, text in enumerate(special):
             if len(text.strip()) < 2 or text in special[:place]:
                 raise InputError(f"The special token {quoted(text)} is given twice, or is shorter than two characters.")
+
+    def _check_extending(self) -> None:
+        if self.base is None:
+            if self.add or self.words:
+                raise InputError(f"{'--add' if self.add else '--word'} extends a tokenizer. Name it with --base.")
+            return
+        for name, field in fields_of(TrainOptions).items():
+            if name not in _WITH_A_BASE and getattr(self, name) != field.default:
+                advice = "Give --add the number of new tokens instead." if name == "vocab_size" else "Leave it out."
+                raise InputError(f"{field.flags[0]} cannot go with --base, which decides that itself. {advice}")
+        if not (self.add or self.words or self.special_tokens):
+            raise InputError("--base needs something to add. Give --add, --word or --special.")
+        seen = set(self.special_tokens or ())
+        for word in self.words:
+            if not word.strip() or word in seen:
+                raise InputError(f"--word {quoted(word)} is blank, or is given twice.")
+            seen.add(word)
+
+    @property
+    def needs_text(self) -> bool:
+        """The user's own words and special tokens can be added without any."""
+        return self.base is None or self.add is not None
 
 
 class TrainRunOptions(Options, frozen=True, kw_only=True):

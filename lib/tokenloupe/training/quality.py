@@ -104,6 +104,8 @@ def sweep(
     on_stage("Scoring the held-out text")
     own = score(result.tokenizer, texts)
     smaller = sorted({size for size in sizes if size < own.vocab_size})
+    if not smaller:
+        return [own]
     if options.model == "bpe":
         return [*_undoing_merges(result.tokenizer, texts, smaller, own), own]
     scores = []

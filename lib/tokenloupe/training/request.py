@@ -5,11 +5,15 @@ from pathlib import Path
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.options import fields_of
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.reading import Reading
 from tokenloupe.loading import catalog
+from tokenloupe.loading.spec import load_watched
 from tokenloupe.training import quality
 from tokenloupe.training.boundaries import Pretokenizer
+from tokenloupe.training.extend.report import Extension
+from tokenloupe.training.extend.run import run_extension
 from tokenloupe.training.options import TrainOptions, TrainRunOptions
 from tokenloupe.training.record import TrainingRecord, read_record
 from tokenloupe.training.run import TrainingRun, run_training
@@ -24,46 +28,59 @@ class TrainingOutcome:
     notes: list[str]
     warnings: list[str]
     file_scores: list[quality.FileScore] = field(default_factory=list)  # on held-out text, at the size reached
+    extension: Extension | None = None  # with a base
 
     def to_json(self) -> dict[str, object]:
         record = self.run.record
         facts = {name: getattr(record, name) for name in ("vocab_size", "used_bytes", "corpus_bytes", "notes")}
+        facts |= self.extension.to_json() if self.extension else {}
         held_out = [each._asdict() for each in self.scores]
         scores = {"held_out": held_out, "held_out_by_file": [each._asdict() for each in self.file_scores]}
         return {"path": str(self.folder), **facts, "files": list(record.files), **scores}
 
 
 def train_as_asked(
-    reading: Reading, options: TrainOptions, asked: TrainRunOptions, pretokenizer: Pretokenizer | None
+    reading: Reading,
+    options: TrainOptions,
+    asked: TrainRunOptions,
+    pretokenizer: Pretokenizer | None,
+    base: Tokenizer | None = None,
 ) -> TrainingOutcome:
+    """`base` is the tokenizer that `options.base` names, if it has been loaded."""
     folder, earlier = result_folder(asked.out, asked.name, catalog.entries()), None
     if asked.repeat:
         earlier = _recorded(Path(asked.repeat), options)
         options, reading.options = earlier.options, earlier.reading
         # Inputs given now win, since files get moved. A folder was recorded as its files, with any passed over.
-        reading.files = reading.files or [replace(file, listed=True) for file in find_inputs(earlier.inputs)]
+        if earlier.inputs and not reading.files:
+            reading.files = [replace(file, listed=True) for file in find_inputs(earlier.inputs)]
     options.check()
+    if asked.sweep and options.base is not None:
+        raise InputError("--sweep cannot go with --base, whose result has a curve of gain against size. Leave it out.")
     if asked.sweep and not options.held_out:
         raise InputError("--sweep needs text to judge by. Add --held-out 0.05.")
 
     def on_stage(stage: str) -> None:  # the trainers do not say how far they are
         reading.progress(stage, 0, 0)
 
-    run = run_training(
-        reading.documents(),
-        folder,
-        options,
-        [file.name for file in reading.files],
-        reading.options,
-        pretokenizer,
-        expected_corpus=earlier.corpus_sha256 if earlier else None,
-        on_stage=on_stage,
-    )
+    documents, names, extension = reading.documents(), [file.name for file in reading.files], None
+    if options.base is not None:
+        base = base or load_watched(options.base, progress=reading.progress)
+        run, extension = run_extension(
+            base, documents, folder, options, names, reading.options, repeated=earlier, on_stage=on_stage
+        )
+    else:
+        corpus = earlier.corpus_sha256 if earlier else None
+        run = run_training(
+            documents, folder, options, names, reading.options, pretokenizer, expected_corpus=corpus, on_stage=on_stage
+        )
     scores = quality.sweep(run, list(asked.sweep), on_stage) if run.sample.held_out else []
     outcome = TrainingOutcome(folder, run, scores, list(run.record.notes), quality.loss_warnings(run, on_stage))
     outcome.file_scores = quality.file_scores(run)
     if note := quality.unscored_files_note(run, outcome.file_scores):
         outcome.notes.append(note)
+    outcome.extension = extension
+    outcome.warnings += base.named_warnings() if base else []
     if unscored := sorted(set(asked.sweep) - {each.vocab_size for each in scores}):
         sizes = ", ".join(map(str, unscored))
         outcome.notes.append(f"Not scored: {sizes}. A sweep goes from the model's minimum to the size reached.")

@@ -23,14 +23,13 @@ from tokenloupe.training.record import TrainingRecord
 from tokenloupe.training.sample import TrainingSample, take_sample
 from tokenloupe.workspace.paths import usable
 from tokenloupe.workspace.result_folder import check_free, is_unfinished, save_folder
-from tokenloupe.workspace.stored import encode_stored
 
 _TRAINERS: dict[str, Callable[[TrainingText, TrainOptions], Trained]] = {
     "bpe": byte_level.train,
     "wordpiece": words.train_wordpiece,
     "wordlevel": words.train_word_level,
 }
-_LIBRARIES = ("tokenloupe", "tokenizers", "sentencepiece", "regex")
+LIBRARIES = ("tokenloupe", "tokenizers", "sentencepiece", "regex")
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ def run_training(
     cut = cutter(options, pretokenizer)
     pattern = byte_level.split_pattern(options) if options.model == "bpe" else None
     out = usable(out.expanduser())
-    earlier = _same_run_in(out, options)
+    earlier = same_run_in(out, options)
 
     sample = take_sample(documents, options)
     if expected_corpus not in (None, sample.corpus_sha256):
@@ -83,12 +82,12 @@ def run_training(
         corpus_bytes=sample.corpus_bytes,
         used_bytes=sample.bytes,
         held_out_bytes=sum(map(utf8_size, sample.held_out)),
-        versions={name: version(name) for name in _LIBRARIES},
+        versions={name: version(name) for name in LIBRARIES},
         files={name: _sha256(data) for name, data in trained.files.items()},
         notes=[*notes_on(tokenizer, sample, options, retrain), *trained.notes],
     )
     if not earlier:
-        save_folder(out, trained.files | {record.NAME: encode_stored(described)})
+        save_folder(out, trained.files | {record.NAME: record.encode_record(described)})
     elif earlier.files != described.files:
         raise InputError(f"{out} already holds a different tokenizer. Give a new or empty folder.")
     return TrainingRun(described, tokenizer, sample, cut)
@@ -102,7 +101,7 @@ def train_sample(
     return trained, build(Source(name, next(iter(trained.files)), trained.files))
 
 
-def _same_run_in(out: Path, options: TrainOptions) -> TrainingRecord | None:
+def same_run_in(out: Path, options: TrainOptions) -> TrainingRecord | None:
     """None if the folder is free. A place that cannot take the result is refused now, not after the training."""
     finished = (out / record.NAME).is_file() and not is_unfinished(out)
     if finished and (earlier := record.read_record(out)).options == options:

@@ -19,7 +19,7 @@ def current_version(upgrades: Sequence[Upgrade]) -> int:
     return len(upgrades) + 1
 
 
-def encode_stored(record: msgspec.Struct) -> bytes:
+def encode_stored(record: msgspec.Struct | dict[str, Any]) -> bytes:
     return msgspec.json.format(msgspec.json.encode(record)) + b"\n"
 
 

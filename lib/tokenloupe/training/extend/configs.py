@@ -19,7 +19,9 @@ def kept_configs(
 ) -> dict[str, bytes]:
     """Byte for byte where nothing has to change. A base without configs gets some, from `settings`."""
     source = base.source
-    files = {name: data for name, data in source.files.items() if name in CONFIG_FILES or name.startswith(TEMPLATE_FOLDER)}
+    files = {
+        name: data for name, data in source.files.items() if name in CONFIG_FILES or name.startswith(TEMPLATE_FOLDER)
+    }
     if CONFIG not in files and not family_of(source):
         files = config_files(base, settings) | files
     own = json.loads(files.get(CONFIG, b"{}"))

@@ -55,7 +55,8 @@ class BaseModel(ABC):
         """Its pieces, where a character that the base lacks stands for itself."""
         found: list[str] = []
         for is_known, run in groupby(word, self.ids.__contains__):
-            found += self.tokenize("".join(run)) if is_known else run
+            text = "".join(run)
+            found += self.tokenize(text) if is_known else text
         return found
 
     def reaches(self, spelling: str) -> bool:

@@ -30,7 +30,7 @@ class RankModel(BaseModel):
         super().__init__(tokenizer)
         self._spellings = {rank: to_byte_level(piece) for piece, rank in tokenizer.ranks.items()}
         self.ids = {spelling: rank for rank, spelling in self._spellings.items()}
-        if any(token != token._replace(special=True) or any(token[1:4]) for token in tokenizer.added_tokens.values()):
+        if tokenizer.ordinary_added or tokenizer.bytes_before_text is None:  # the latter where a token takes spaces
             raise InputError(
                 f"{tokenizer.name} has added tokens that a rank file cannot hold. Extend its tokenizer.json, which "
                 "`tokenloupe convert` can write."

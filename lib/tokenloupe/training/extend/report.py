@@ -1,7 +1,6 @@
 """What an extension gained, and what held it back."""
 
 from collections.abc import Sequence
-from importlib.resources import files
 from typing import NamedTuple
 
 import msgspec
@@ -13,6 +12,7 @@ from tokenloupe.training.extend.growing import Grown, built
 from tokenloupe.training.extend.model import BaseModel
 from tokenloupe.training.gain import Gain, changed_share, gains
 from tokenloupe.training.sample import TrainingSample
+from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 _CURVE_CHARACTERS = 200_000
 _CURVE_SHARES = (1 / 16, 1 / 4, 1 / 2)
@@ -46,21 +46,27 @@ class Extension(msgspec.Struct):
     reference_changed_share: float  # of the tokens of an English text
     curve: list[CurvePoint]
 
+    @property
+    def measured_on(self) -> str:
+        return "held-out text" if self.on_held_out else "training text"
+
     def to_json(self) -> dict[str, object]:
         return {
             "base": self.base,
             "base_vocab_size": self.base_vocab_size,
             "added": len(self.tokens),
             "gains": [row._asdict() for row in self.gains],
-            "gains_on": "held-out text" if self.on_held_out else "training text",
+            "gains_on": self.measured_on,
             "reference_changed_share": self.reference_changed_share,
             "curve": [point._asdict() for point in self.curve],
         }
 
 
-def measure(base: Tokenizer, model: BaseModel, grown: Grown, tokens: list[NewToken], sample: TrainingSample) -> Extension:
+def measure(
+    base: Tokenizer, model: BaseModel, grown: Grown, tokens: list[NewToken], sample: TrainingSample
+) -> Extension:
     rows = gains(base, grown.tokenizer, sample.held_out_by_source or sample.by_source)
-    reference = files(__package__).joinpath("reference.txt").read_text(encoding="utf-8")
+    reference = (SAMPLE_FOLDER / "prose.md").read_text(encoding="utf-8")
     changed = changed_share(base, grown.tokenizer, [reference])
     curve = _curve(base, model, grown, _bounded(sample.held_out or sample.texts))
     return Extension(base.name, len(base.vocabulary), tokens, rows, bool(sample.held_out), changed, curve)
@@ -84,7 +90,7 @@ def pattern_limits(model: BaseModel, extended: Tokenizer, sample: TrainingSample
     return [
         f"The split pattern of {model.tokenizer.name} limits the gain. It cuts {source} into {finer:.1f} times as many "
         f"parts as o200k's pattern does, and no token can cross a cut, so more tokens could save at most "
-        f"{max(1 - floor, 0):.0%} more.{others} To gain more, choose a base with o200k's pattern, or train anew with it."
+        f"{max(1 - floor, 0):.0%} more.{others} Choose a base with o200k's pattern, or train anew with it."
     ]
 
 
@@ -95,7 +101,8 @@ def _curve(base: Tokenizer, model: BaseModel, grown: Grown, texts: list[str]) ->
     for size in {int(share * len(grown.pieces)) for share in _CURVE_SHARES} - set(counts):
         counts[size] = _count(built(model, grown.pieces[:size], [], grown.total_uses, base.name)[1], texts)
     return [
-        CurvePoint(size, len(base.vocabulary) + size, counts[size], 1 - counts[size] / before) for size in sorted(counts)
+        CurvePoint(size, len(base.vocabulary) + size, counts[size], 1 - counts[size] / before)
+        for size in sorted(counts)
     ]
 
 

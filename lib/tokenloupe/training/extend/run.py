@@ -104,7 +104,9 @@ def _new_tokens(model: BaseModel, grown: Grown, own: OwnTokens) -> list[NewToken
     return [NewToken(i, show_bytes(token_bytes[i]), ids) for i, ids in enumerate(base_ids, len(base))]
 
 
-def _notes(model: BaseModel, grown: Grown, own: OwnTokens, sample: TrainingSample, options: TrainOptions) -> Iterator[str]:
+def _notes(
+    model: BaseModel, grown: Grown, own: OwnTokens, sample: TrainingSample, options: TrainOptions
+) -> Iterator[str]:
     name = model.tokenizer.name
     if options.add and grown.learned < options.add:
         limits = options.min_frequency or options.max_token_length

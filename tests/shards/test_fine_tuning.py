@@ -3,6 +3,8 @@
 import json
 import random
 from collections import Counter
+from datetime import datetime
+from unittest.mock import Mock
 
 import numpy as np
 import pyarrow as pa
@@ -323,3 +325,19 @@ def test_padding_is_not_unknown_text(tmp_path):
     records, t5 = [{"messages": turns("Hi", "A \N{SNOWMAN}")}], load("t5")
     written = export(t5, records, tmp_path / "out", sequence_length=64, pack="pad", pad_id=t5.unknown_id, **options)
     assert written["shards"][0]["unknown_tokens"] == 1
+
+
+@pytest.mark.parametrize(
+    ("spec", "template"), [("gpt2", "{{ strftime_now('%Y-%m-%d') }}" + TEMPLATE), ("o200k_harmony", None)]
+)
+def test_a_resumed_export_keeps_the_date_on_which_it_began(spec, template, tmp_path, monkeypatch):
+    path, out = write(tmp_path / "in.jsonl", CHATS), tmp_path / "out"
+    options = {"chat": True, "template": template, "format": "dolma", "max_size": 2000}
+    real = ShardWriter.finish
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("tokenloupe.shards.export.run.datetime", Mock(now=lambda: datetime(2001, 2, 3)))
+        patch.setattr(ShardWriter, "finish", lambda self: 1 / 0 if self.number == 1 else real(self))
+        export(spec, path, out, **options)
+    export(spec, path, out, **options)
+    shards = open_shards(out)
+    assert ["2001-02-03" in shards.tokenizer.decode(ids) for ids in shards] == [True] * len(CHATS)

@@ -37,7 +37,7 @@ def speaks_harmony(tokenizer: Tokenizer) -> bool:
     return tokenizer.source.settings.get("encoding") == "o200k_harmony"
 
 
-def harmony_prompt(conversation: Conversation, *, generation_prompt: bool) -> str:
+def harmony_prompt(conversation: Conversation, *, generation_prompt: bool, today: str = "") -> str:
     """The whole prompt, with its control tokens spelled out."""
     if conversation.template_args.get("builtin_tools"):
         raise InputError("builtin_tools needs the model's own template. Give it with --template.")
@@ -49,7 +49,7 @@ def harmony_prompt(conversation: Conversation, *, generation_prompt: bool) -> st
         except (AttributeError, TypeError):
             raise InputError('The "parameters" of a tool are not a JSON schema. Correct its definition.') from None
         developer += f"# Tools\n\n## functions\n\nnamespace functions {{\n\n{declared}}} // namespace functions"
-    opening = _framed("system", _system(conversation)) + (_framed("developer", developer) if developer else "")
+    opening = _framed("system", _system(conversation, today)) + (_framed("developer", developer) if developer else "")
     turns = "".join(_turns(conversation.messages, generation_prompt))
     return opening + turns + ("<|start|>assistant" if generation_prompt else "")
 
@@ -70,12 +70,12 @@ def harmony_messages(messages: list[Message]) -> list[Message]:
     return tied
 
 
-def _system(conversation: Conversation) -> str:
+def _system(conversation: Conversation, today: str) -> str:
     chosen = {**HARMONY_ARGS, **conversation.template_args}
     lines = [
         str(chosen["model_identity"]),
         "Knowledge cutoff: 2024-06",
-        f"Current date: {date.today()}\n",
+        f"Current date: {today or date.today()}\n",
         f"Reasoning: {chosen['reasoning_effort']}\n",
         "# Valid channels: analysis, commentary, final. Channel must be included for every message.",
     ]

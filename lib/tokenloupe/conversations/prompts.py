@@ -32,6 +32,8 @@ class Prompt(NamedTuple):
 class ChatFormat(ABC):
     """One model's way to write a conversation."""
 
+    now = ""  # in ISO form, to stand for the clock in a format that writes today's date
+
     @abstractmethod
     def prompt(self, conversation: Conversation, *, generation_prompt: bool) -> Prompt:
         """An InputError says why the format cannot hold the conversation."""
@@ -117,7 +119,7 @@ class TemplateFormat(ChatFormat):
         return sandbox.render(template, self._given(conversation, generation_prompt))
 
     def _given(self, conversation: Conversation, generation_prompt: bool) -> dict[str, Any]:
-        own = {"messages": conversation.messages, "tools": conversation.tools}
+        own = {"messages": conversation.messages, "tools": conversation.tools, "the time": self.now}
         return {**self._variables, **conversation.template_args, **own, "add_generation_prompt": generation_prompt}
 
 
@@ -137,7 +139,7 @@ class HarmonyFormat(ChatFormat):
     """That of gpt-oss."""
 
     def prompt(self, conversation: Conversation, *, generation_prompt: bool) -> Prompt:
-        return Prompt(harmony_prompt(conversation, generation_prompt=generation_prompt))
+        return Prompt(harmony_prompt(conversation, generation_prompt=generation_prompt, today=self.now[:10]))
 
     def fitted(self, conversation: Conversation) -> Conversation:
         return replace(conversation, messages=harmony_messages(conversation.messages))

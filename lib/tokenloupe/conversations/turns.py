@@ -92,7 +92,8 @@ def _standard(turn: Any, guesses: list[str]) -> Message:
     elif content is None:
         is_empty_result = message["role"] == "tool" and "content" in turn
         if not is_empty_result and not any(turn.get(name) for name in ("tool_calls", "reasoning_content", "thinking")):
-            raise InputError(f'it has no "content", nor a "value". Its fields are {", ".join(map(quoted, turn))}.')
+            filled = ", ".join(quoted(name) for name, value in turn.items() if value is not None)
+            raise InputError(f'it has no "content", nor a "value". Its fields are {filled}.')
         if "content" not in turn:
             del message["content"]
     if (weight := _weight(turn)) is not None:

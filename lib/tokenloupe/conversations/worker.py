@@ -132,6 +132,8 @@ def _reply(template: str, variables: dict[str, Any] | None) -> Reply:
     try:
         if variables is None:  # a question: which does it read?
             return " ".join(jinja2.meta.find_undeclared_variables(_environment().parse(template)))
+        if pinned := variables.get("the time"):  # no template argument can have this name
+            variables = {"strftime_now": datetime.fromisoformat(pinned).strftime, **variables}
         text = _compiled(template).render(variables)
     except jinja2.TemplateSyntaxError as error:
         return {"error": f"line {error.lineno}: {error.message}"}

@@ -66,6 +66,7 @@ class Masker:
         train_on: TrainOn = "assistant",
         *,
         threads: int | None = None,
+        now: str = "",
     ) -> None:
         if train_on not in (choices := get_args(get_args(TrainOn)[0])):
             raise InputError(f"--train-on must be one of {', '.join(choices)}, not {quoted(str(train_on))}.")
@@ -73,6 +74,7 @@ class Masker:
         self._chat = Chat(tokenizer, template, template_args)
         if self._chat.format is None:
             raise InputError(f"The chat format of {tokenizer.name} is not published. --template gives one.")
+        self._chat.format.now = now
         self._format, self._frames = self._chat.format, Frames(self._chat.format)
         self.encoder = BulkEncoder(tokenizer, parse_special=True, threads=threads)
         self._placer = TokenPlacer(tokenizer)

@@ -34,11 +34,11 @@ class Refused(NamedTuple):
 class ExampleEncoder:
     """Gives each example as one sequence. That of a pair is its prompt, its chosen reply and its rejected one."""
 
-    def __init__(self, tokenizer: Tokenizer, options: ExportOptions, threads: int | None = None) -> None:
-        """`options.template` must be the template's text."""
+    def __init__(self, tokenizer: Tokenizer, options: ExportOptions, threads: int | None = None, now: str = "") -> None:
+        """`options.template` must be the template's text. `now`, in ISO form, is the date that it may write."""
         self.tokenizer, self._pairs = tokenizer, options.pairs
         arguments = parse_template_args(options.template_args)
-        self._masker = Masker(tokenizer, options.template, arguments, options.train_on, threads=threads)
+        self._masker = Masker(tokenizer, options.template, arguments, options.train_on, threads=threads, now=now)
 
     def start_fast_engine(self) -> bool:
         return self._masker.encoder.start_fast_engine()

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from importlib.metadata import version
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from tokenloupe.shards.export.layout import resolve, separator_warning
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.plan import Task, as_first_released, make_tasks
 from tokenloupe.shards.export.risks import PLACES_KEPT, ExampleTally
-from tokenloupe.shards.export.task import Checkpoint, drop_outdated_work, read_checkpoint, read_progress
+from tokenloupe.shards.export.task import BEGAN, Checkpoint, drop_outdated_work, read_checkpoint, read_progress
 from tokenloupe.shards.export.workers import run_tasks
 from tokenloupe.shards.manifest import InputRecord, Manifest, ShardRecord, Skipped, TokenizerRecord
 from tokenloupe.shards.output import OutputFolder, output_folder
@@ -77,6 +78,8 @@ def run_export(
                     finished.notes.append(_INHERITED)
                 return _still_whole(finished, out)
             drop_outdated_work(tasks)
+            if options.chat and not work.read(BEGAN):  # so that a template writes one date, however long this takes
+                work.write(BEGAN, datetime.now().isoformat().encode())
             folder.copy_tokenizer(tokenizer.source.files, work)
             try:
                 reporter = _Reporter(tasks, progress)

@@ -25,6 +25,7 @@ from tokenloupe.shards.writer import Written
 
 _PROGRESS_SECONDS = 0.25
 # An encoder takes a second to start, so a worker keeps its last one from task to task.
+BEGAN = "began"  # a file in the work folder, with the time at which an export of fine-tuning data began
 _kept = threading.local()
 
 
@@ -89,11 +90,12 @@ def forget_encoder() -> None:
 
 
 def _encoder(task: Task, threads: int | None, tokenizer: Tokenizer | None) -> BulkEncoder | ExampleEncoder:
-    key = (task.tokenizer, task.options, task.fast, threads)
+    began = (task.work.read(BEGAN) or b"").decode() if task.options.chat else ""
+    key = (task.tokenizer, task.options, task.fast, threads, began)
     if getattr(_kept, "key", None) != key:
         tokenizer = tokenizer or task.tokenizer.rebuild(task.work.read, str(task.work))
         if task.options.chat:
-            _kept.encoder = ExampleEncoder(tokenizer, task.options, threads)
+            _kept.encoder = ExampleEncoder(tokenizer, task.options, threads, began)
         else:
             _kept.encoder = BulkEncoder(
                 tokenizer, parse_special=task.options.parse_special, fast=task.fast, threads=threads

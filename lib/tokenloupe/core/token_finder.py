@@ -48,13 +48,14 @@ class _Pass:
     def __init__(self, tokens: Mapping[str, AddedToken], normalize: Normalizer | None) -> None:
         self.tokens = {(normalize(text)[0] or text) if normalize else text: token for text, token in tokens.items()}
         self._normalize = normalize
-        self._pattern = re.compile("|".join(map(re.escape, sorted(self.tokens, key=len, reverse=True))))
+        self._pattern = re.compile(f"({'|'.join(map(re.escape, sorted(self.tokens, key=len, reverse=True)))})")
         flags = (each.takes_space_before or each.takes_space_after or each.is_whole_word for each in tokens.values())
         self.has_no_flags = bool(tokens) and not any(flags)
 
     def split(self, text: str) -> tuple[list[str], list[int]]:
         """Only if it `has_no_flags`."""
-        return self._pattern.split(text), [self.tokens[each].id for each in self._pattern.findall(text)]
+        pieces = self._pattern.split(text)
+        return pieces[::2], [self.tokens[each].id for each in pieces[1::2]]
 
     def stretches(self, text: str) -> Stretches:
         if not self.tokens:

@@ -1,6 +1,7 @@
 """Conversations to ids, with a flag for each id that is trained on."""
 
 import json
+import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -56,7 +57,7 @@ class _Located(NamedTuple):
 
 
 class Masker:
-    """One tokenizer with its chat format, or with the template given. For one thread at a time."""
+    """One tokenizer with its chat format, or with the template given. Threads may share only `mask_batch`."""
 
     def __init__(
         self,
@@ -78,6 +79,8 @@ class Masker:
         self._format, self._frames = self._chat.format, Frames(self._chat.format)
         self.encoder = BulkEncoder(tokenizer, parse_special=True, threads=threads)
         self._placer = TokenPlacer(tokenizer)
+        # One batch is rendered and located while another is encoded, since each stage leaves a core idle at times.
+        self._locating, self._encoding = threading.Lock(), threading.Lock()
         self._special_starts = {text[0] for text in tokenizer.special_tokens if text}
         self._special_ids = set(tokenizer.special_tokens.values())
 
@@ -97,14 +100,17 @@ class Masker:
     def mask_batch(self, items: Sequence[tuple[Conversation, int]]) -> list[MaskedChat | InputError]:
         """What `mask` gives or raises for each, much faster. Only a template that keeps hitting its limits raises."""
         try:
-            found = list(self._locate_each(items))
-            encoded = self.encoder.encode(list(map(_text_to_encode, found)))
+            with self._locating:
+                found = list(self._locate_each(items))
+            with self._encoding:
+                encoded = self.encoder.encode(list(map(_text_to_encode, found)))
+                return [
+                    each if isinstance(each, InputError) else self._masked(each, self._tokens(each, placed))
+                    for each, placed in zip(found, self._placer.end_to_end(encoded), strict=True)
+                ]
         except InputError:
-            return self._one_by_one(items)
-        return [
-            each if isinstance(each, InputError) else self._masked(each, self._tokens(each, placed))
-            for each, placed in zip(found, self._placer.end_to_end(encoded), strict=True)
-        ]
+            with self._locating, self._encoding:
+                return self._one_by_one(items)
 
     def _one_by_one(self, items: Sequence[tuple[Conversation, int]]) -> list[MaskedChat | InputError]:
         """To find which conversation made a whole batch fail."""

@@ -14,6 +14,7 @@ _SPACE_OR_NUMBER = regex.compile(r"[\s\p{N}]")
 _ASCII = bytes(range(128))
 _CLASSES = bytes(ord("0" if chr(byte) in "0123456789" else " " if chr(byte).isspace() else "x") for byte in _ASCII)
 _CLASSES += b"x" * 128
+_DIGIT_AFTER_SPACES = re.compile(b"0(?<=  0)")  # in classes. Digits are rarer than spaces, so it seeks those
 _DIGIT = re.compile(rb"[0-9]")
 
 
@@ -29,7 +30,7 @@ def only_cuts_digits(steps: list[dict[str, Any]], tokens: Iterable[bytes]) -> bo
 def may_differ(text: str) -> bool:
     """False if no digit follows two spaces, and all are ASCII. This takes a fraction of a pattern's time."""
     data = text.encode(errors="replace")
-    if b"  0" in data.translate(_CLASSES):
+    if _DIGIT_AFTER_SPACES.search(data.translate(_CLASSES)):
         return True
     return len(data) > len(text) and bool(_SPACE_OR_NUMBER.search(data.translate(None, _ASCII).decode()))
 

@@ -44,8 +44,8 @@ class ExampleEncoder:
         return self._masker.encoder.start_fast_engine()
 
     def stream(self, documents: Iterable[Document]) -> Iterator[TokenSequence | Refused]:
-        """Each batch is masked in a thread, while the next is read and the last is written."""
-        with ThreadPoolExecutor(1) as pool:
+        """Up to two batches are masked in threads, while the next is read and the last is written."""
+        with ThreadPoolExecutor(2) as pool:
             running = None
             for batch in runs(documents, _BATCH_CHARACTERS, _BATCH_EXAMPLES):
                 finished, running = running, pool.submit(self.encode, batch)

@@ -11,6 +11,7 @@ from tokenloupe.core.vocabulary import Vocabulary
 from tokenloupe.training.prune.pieces import Pieces
 
 _DISCOUNT = 0.7  # a token that a corpus has once is used less than once in as much new text
+_NEGLIGIBLE = 0.01  # uses; most of a large vocabulary is below this, and is not worth spelling out
 
 
 def expected_uses(vocabulary: Vocabulary, uses: Sequence[int]) -> list[float]:
@@ -53,7 +54,7 @@ def removal_order(pieces: Pieces, expected: Sequence[float]) -> list[int]:
     while waiting:
         known, negated = heapq.heappop(waiting)
         token_id = -negated
-        stand_ins = pieces.stand_ins(token_id, gone)
+        stand_ins = pieces.stand_ins(token_id, gone) if known > _NEGLIGIBLE or pieces.parts else ()
         if (cost := uses[token_id] * (len(stand_ins) - 1)) > known:
             heapq.heappush(waiting, (cost, negated))
             continue

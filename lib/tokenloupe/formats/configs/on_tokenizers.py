@@ -159,21 +159,26 @@ def _adds_space(step: Step) -> bool:
 
 
 def _departures(source: Source, parts: _Parts) -> list[str]:
-    """transformers 5 gives some classes a fixed pipeline, whatever the file holds."""
-    family, cutting = config.family_of(source), list(steps(parts.pre_tokenizer))
+    what = class_departure(source, list(steps(parts.normalizer)), list(steps(parts.pre_tokenizer)))
+    return [f"These are the ids of {source.main}. transformers 5 {what}."] if what and config.class_of(source) else []
+
+
+def class_departure(source: Source, normalizer: list[Step], cutting: list[Step]) -> str | None:
+    """transformers 5 gives some classes a fixed pipeline, whatever the file holds. Says what it does otherwise."""
+    family = config.family_of(source)
     kinds = [step["type"] for step in cutting]
     if family == config.BYTE_LEVEL and kinds != ["ByteLevel"]:
         what = f"leaves out its {' and '.join(sorted(set(kinds) - {'ByteLevel'})) or 'own'} step"
-    elif family == "llama" and "ByteLevel" not in kinds and any(map(_adds_space, [*steps(parts.normalizer), *cutting])):
+    elif family == "llama" and "ByteLevel" not in kinds and any(map(_adds_space, [*normalizer, *cutting])):
         scheme = "always" if source.config.get("legacy") else "first"
         if [step.get("prepend_scheme") for step in cutting] == [scheme]:
-            return []
+            return None
         what = "puts word marks otherwise at a leading space or after an added token"
     elif family in ("t5", "xlmroberta") and kinds == ["Metaspace"]:
         what = "and SentencePiece give no token for whitespace at the end of a text or before an added token"
     else:
-        return []
-    return [f"These are the ids of {source.main}. transformers 5 {what}."] if config.class_of(source) else []
+        return None
+    return what
 
 
 def _framing_conflicts(source: Source, tokenizer: HuggingFaceTokenizer) -> list[str]:

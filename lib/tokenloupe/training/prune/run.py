@@ -14,7 +14,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.progress import Progress
 from tokenloupe.core.source import Source
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.core.wording import counted
+from tokenloupe.core.wording import counted, quoted
 from tokenloupe.documents.reading import Reading
 from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.formats import build, rank_file_writer, tokenizer_json_writer
@@ -63,6 +63,12 @@ def prune_as_asked(
         prove(tokenizer, result.tokenizer, result.old_ids, sample.texts)
         after = corpus.uses(result.tokenizer, "Counting again", progress)
     result, warnings = _for_transformers(tokenizer, result, sample.texts)
+    if carriers := sorted(pruner.pieces.sole_carriers):
+        warnings.append(
+            f"{tokenizer.name} has characters only inside longer tokens: {counted(len(carriers), 'token')}, such as "
+            f"{quoted(tokenizer.vocabulary.spelling(carriers[0]))}. They all stay, but a word that needs one can "
+            "become unknown if the text before it is now cut elsewhere."
+        )
     curve = _curve(pruner, order, result, sample.texts, progress)
 
     files = result.files | {record.ID_MAP: msgspec.json.encode(result.old_ids) + b"\n"}
@@ -87,7 +93,7 @@ def prune_as_asked(
     ]
     gone = sorted(order[: pruner.size - size], key=lambda each: (-before.by_id[each], each))
     removed = [RemovedToken(each, tokenizer.vocabulary.spelling(each), before.by_id[each]) for each in gone]
-    notes = list(_notes(result.old_ids, after.by_id, pruner.minimum))
+    notes = list(_notes(after.by_id, pruner.minimum))
     return PruneOutcome(
         folder, result.tokenizer, described, result.old_ids, pruner.minimum, gains, curve, removed, notes, warnings
     )
@@ -131,10 +137,10 @@ def _curve(pruner: Pruner, order: list[int], result: Pruned, texts: list[str], p
     return [SizeCost(each, cost, cost / full - 1 if full else 0.0) for each, cost in sorted(costs.items())]
 
 
-def _notes(old_ids: Sequence[int], uses: Sequence[int], minimum: int) -> Iterator[str]:
+def _notes(uses: Sequence[int], minimum: int) -> Iterator[str]:
     yield (
         f"The ids are new: {record.ID_MAP} has the old id of each. The model's embedding, its output layer and the "
         "ids in its config must follow."
     )
-    if (unused := uses.count(0)) > (len(old_ids) + minimum) // 2:
+    if (unused := uses.count(0)) > (len(uses) + minimum) // 2:
         yield f"The corpus does not use {counted(unused, 'token')} that stayed. More text would choose better."

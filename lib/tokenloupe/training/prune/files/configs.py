@@ -13,7 +13,7 @@ from tokenloupe.formats.configs.writing import config_files, token_entry, whole_
 from tokenloupe.formats.tokenizer_json import OTHER_ROLES
 from tokenloupe.training.prune.files.base import NewIds
 
-GENERIC_CLASS = "PreTrainedTokenizerFast"
+GENERIC_CLASS, SENTENCEPIECE_CLASS = "PreTrainedTokenizerFast", "SentencePieceBackend"
 # A model's config.json is not copied, so what its `model_type` implied is said outright.
 _CLASSES = {
     "bert": "BertTokenizer",
@@ -45,7 +45,7 @@ def renumbered_configs(tokenizer: Tokenizer, new_ids: NewIds, settings: Mapping[
     own, tokens = tokenizer.source.config, whole_tokens(tokenizer)
     config = {key: value for key, value in own.items() if key not in _LEFT_OUT and not key.endswith("_file")}
     config |= {key: new_ids.get(own[key]) for key in config if key.endswith("_token_id") and type(own[key]) is int}
-    if not model_class(tokenizer):  # a class would know these by their names
+    if settings.get("tokenizer_class") in (GENERIC_CLASS, SENTENCEPIECE_CLASS):  # a model's class knows these by name
         usual = {role: [name for name in names if name in tokens] for role, names in OTHER_ROLES.items()}
         config = {f"{role}_token": names[0] for role, names in usual.items() if names} | config
     config[DECODER] = {str(new_ids[token.id]): token_entry(text, token) for text, token in tokens.items()}

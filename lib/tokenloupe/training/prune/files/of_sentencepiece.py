@@ -10,7 +10,12 @@ from tokenloupe.formats.configs.writing import listed_settings
 from tokenloupe.loading.choices import USUAL_FILES
 from tokenloupe.training.prune import models
 from tokenloupe.training.prune.files.base import NewIds
-from tokenloupe.training.prune.files.configs import model_class, renumbered_configs, stated_settings
+from tokenloupe.training.prune.files.configs import (
+    SENTENCEPIECE_CLASS,
+    model_class,
+    renumbered_configs,
+    stated_settings,
+)
 from tokenloupe.training.prune.pieces import Pieces
 
 _PIECE = ModelProto.SentencePiece
@@ -45,7 +50,9 @@ class PrunableModel:
         name = source.main if named and source.main in USUAL_FILES else "tokenizer.model"
         settings: dict[str, Any] = {"tokenizer_class": named}
         if not named:
-            settings = listed_settings(tokenizer) | {"tokenizer_class": "SentencePieceBackend"}
+            settings = listed_settings(tokenizer) | {"tokenizer_class": SENTENCEPIECE_CLASS}
+            added = [role for role in ("bos", "eos") if settings[f"add_{role}_token"]]
+            settings["special_tokens_pattern"] = "_".join(added) or "none"
             del settings[DECODER]
         if source.stated != Stated():
             settings |= stated_settings(tokenizer, new_ids, source.stated)

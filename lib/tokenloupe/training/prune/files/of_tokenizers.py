@@ -7,6 +7,7 @@ import msgspec
 
 from tokenloupe.core.source import Stated
 from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
+from tokenloupe.formats.configs.on_tokenizers import class_departure
 from tokenloupe.formats.configs.writing import whole_tokens
 from tokenloupe.training.prune import models
 from tokenloupe.training.prune.files.base import NewIds
@@ -54,7 +55,10 @@ class PrunableJson:
         for holder, key in _places_of_ids(layout):
             holder[key] = new_ids[holder[key]]
         layout["model"] = self._smaller_model(new_ids)
-        settings: dict[str, Any] = {"tokenizer_class": model_class(tokenizer) or GENERIC_CLASS}
+        # The generic class takes the file as it is, where the model's own would give other ids.
+        departs = class_departure(tokenizer.source, tokenizer.stages["normalizer"], tokenizer.stages["pre_tokenizer"])
+        named = None if departs else model_class(tokenizer)
+        settings: dict[str, Any] = {"tokenizer_class": named or GENERIC_CLASS}
         if tokenizer.source.stated != Stated():
             settings |= stated_settings(tokenizer, new_ids, tokenizer.source.stated)
         return {"tokenizer.json": msgspec.json.encode(layout), **renumbered_configs(tokenizer, new_ids, settings)}

@@ -69,11 +69,12 @@ def seconds(run, file):
         return time.perf_counter() - wall, time.process_time() - cpu
 
 
-# It prints the seconds of its trainer alone, and saves its merges.
+# It prints the seconds of its trainer alone, and saves its merges. Long documents are cut as our sample cuts them.
 GIGATOKEN = """
 import json, pickle, sys, time, gigatoken
+from tokenloupe.training.sample import passages
 with open(sys.argv[1], encoding="utf-8") as lines:
-    data = b"\\xff".join(json.loads(line)["text"].encode() for line in lines)
+    data = b"\\xff".join(part.encode() for line in lines for part in passages(json.loads(line)["text"], 65_536))
 start = time.perf_counter()
 _, merges = gigatoken.train_bpe(data, int(sys.argv[2]), ["<|endoftext|>"], separator=b"\\xff")
 print(time.perf_counter() - start)

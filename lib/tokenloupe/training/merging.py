@@ -8,13 +8,14 @@ merges in one step of array operations, where that provably changes nothing: see
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.core.spelling import to_byte_level
 
-Numbers = NDArray[np.int64]
+Numbers = NDArray[Any]  # of 32 or 64 bits
 
 _BYTES = sorted((bytes([byte]) for byte in range(256)), key=to_byte_level)  # as tokenizers numbers them
 _EDGE = -1  # stands between words
@@ -77,13 +78,14 @@ class _Pairs:
         self._tokens[0] = self._tokens[-1] = self._tokens[sizes.cumsum()] = _EDGE
         size = len(self._tokens)
         self._weights = np.repeat(np.array([0, *words.values()], np.int64), np.concatenate([[1], sizes]))
-        place_type = np.int32 if size < 2**29 else np.int64
-        self._next, self._previous = np.arange(1, size + 1, dtype=place_type), np.arange(-1, size - 1, dtype=place_type)
-        self._pair_at = np.zeros(size, place_type)
+        place_type: Any = np.int32 if size < 2**29 else np.int64
+        self._next: Numbers = np.arange(1, size + 1, dtype=place_type)
+        self._previous: Numbers = np.arange(-1, size - 1, dtype=place_type)
+        self._pair_at: Numbers = np.zeros(size, place_type)
         self._longest, self._lengths = longest, np.ones(256 + wanted, np.int64)
         # Merging at one place makes two pairs at most. Memory that is never written to costs nothing.
         self.keys, self.counts, self._ends = (np.zeros(3 * size, np.int64) for _ in range(3))
-        self._places = np.zeros(3 * size, place_type)  # those of pair p are from _ends[p - 1] to _ends[p]
+        self._places: Numbers = np.zeros(3 * size, place_type)  # pair p's are from _ends[p - 1] to _ends[p]
         self.size = _NO_PAIR + 1
         self._add(np.arange(size - 1))
 
@@ -122,7 +124,7 @@ class _Pairs:
             allowed &= self._lengths[left] + self._lengths[right] <= self._longest
         places, left, right = places[allowed], left[allowed], right[allowed]
         if not len(places):
-            return places
+            return np.zeros(0, np.int64)
         keys = left.astype(np.int64) << _ID_BITS | right
         only_bytes = self.size == _NO_PAIR + 1  # NumPy sorts 16 bits much faster
         order = (left << 8 | right).astype(np.uint16).argsort(kind="stable") if only_bytes else keys.argsort()

@@ -12,7 +12,8 @@ from tokenloupe.formats.byte_level import pairs_in_order
 
 Step = dict[str, Any]
 _PIECE = ModelProto.SentencePiece
-_FENCE = "\ufdd0"  # a code point that Unicode keeps for a program's inner use
+# Code points that Unicode keeps for a program's inner use. A gate is a fence that is gone before NFC.
+_FENCE, _GATE = "\ufdd0", "\ufdd1"
 _JOINS_PREVIOUS = r"[\p{M}\x{200C}\x{200D}\x{E33}\x{EB3}\x{FF9E}\x{FF9F}\x{1F3FB}-\x{1F3FF}\x{E0020}-\x{E007F}]"
 _ACCENTED = r"[\x{C0}-\x{24F}\x{1E00}-\x{1FFF}]"
 
@@ -106,19 +107,20 @@ def _character_rules(tokenizer: SentencePieceTokenizer) -> list[Step]:
     """
     if not (rules := tokenizer.model.normalizer_spec.precompiled_charsmap):
         return []
-    steps = [
-        _replace({"Regex": rf"(?<=[\s\S])(?={_JOINS_PREVIOUS}|\n)"}, _FENCE),
-        {"type": "Precompiled", "precompiled_charsmap": base64.b64encode(rules).decode()},
-    ]
-    if "\u0301" not in tokenizer.normalize("e\u0301"):
-        after = "" if "\u0301" not in tokenizer.normalize("ê\u0301") else f"(?<!{_ACCENTED})"
-        steps += [_replace({"Regex": f"{after}{_FENCE}(?=[{_escaped(_composing_marks())}])"}, ""), {"type": "NFC"}]
-    return [*steps, _replace({"String": _FENCE}, "")]
+    fence = _replace({"Regex": rf"(?<=[\s\S])(?={_JOINS_PREVIOUS}|\n)"}, _FENCE)
+    lookup = {"type": "Precompiled", "precompiled_charsmap": base64.b64encode(rules).decode()}
+    unfence = _replace({"String": _FENCE}, "")
+    if "\u0301" in tokenizer.normalize("e\u0301"):
+        return [fence, lookup, unfence]
+    after = f"(?<!{_ACCENTED})" if "\u0301" in tokenizer.normalize("ê\u0301") else ""
+    gate = _replace({"Regex": f"{after}{_FENCE}(?=[{_escaped(_composing_marks())}])"}, _GATE)
+    return [fence, gate, lookup, _replace({"String": _GATE}, ""), {"type": "NFC"}, unfence]
 
 
 def _composing_marks() -> list[str]:
     composed = (char for char in map(chr, range(0x3100)) if unicodedata.is_normalized("NFC", char))
-    return sorted({mark for char in composed for mark in unicodedata.normalize("NFD", char)[1:]})
+    marks = {mark for char in composed for mark in unicodedata.normalize("NFD", char)[1:]}
+    return sorted(marks | {"\uff9e", "\uff9f"})  # the half-width marks of kana
 
 
 def _escaped(characters: Iterable[str]) -> str:

@@ -64,7 +64,7 @@ def model_of(tokenizer: Tokenizer) -> tuple[Any, list[str]]:
     trainer, ids = model.trainer_spec, {each.piece: token_id for token_id, each in enumerate(model.pieces)}
     trainer.vocab_size = len(model.pieces)
     for role, text in role_tokens(tokenizer).items():
-        if role in ("unk", "bos", "eos", "pad"):
+        if role in ("unk", "bos", "eos", "pad") and text in ids:
             setattr(trainer, f"{role}_piece", text)
             setattr(trainer, f"{role}_id", ids[text])
     return model, not_carried

@@ -10,6 +10,7 @@ from tokenloupe.engines.patterns import GPT2_AS_PUBLISHED, PATTERNS
 from tokenloupe.engines.sentencepiece_engine import SentencePieceTokenizer
 from tokenloupe.formats import sentencepiece_stages
 from tokenloupe.formats.byte_level import ByteLevelBpe, cutting_patterns
+from tokenloupe.formats.configs.switches import family_of
 from tokenloupe.formats.configs.writing import config_files, token_entry, whole_tokens
 from tokenloupe.formats.written import Written
 
@@ -67,19 +68,26 @@ def _byte_level_stages(tokenizer: Tokenizer) -> tuple[dict[str, Any], list[str]]
 
 
 def _post_processor(tokenizer: Tokenizer) -> dict[str, Any] | None:
-    """The second text of a pair is framed as the first is."""
     before, after, spelling = tokenizer.added_before, tokenizer.added_after, tokenizer.vocabulary.spelling
     if not (before or after):
         return None
 
-    def framed(name: str, type_id: int) -> list[dict[str, Any]]:
-        marks = [{"SpecialToken": {"id": spelling(i), "type_id": type_id}} for i in (*before, *after)]
-        return [*marks[: len(before)], {"Sequence": {"id": name, "type_id": type_id}}, *marks[len(before) :]]
+    def framed(opening: tuple[int, ...], name: str, type_id: int) -> list[dict[str, Any]]:
+        marks = [{"SpecialToken": {"id": spelling(i), "type_id": type_id}} for i in (*opening, *after)]
+        return [*marks[: len(opening)], {"Sequence": {"id": name, "type_id": type_id}}, *marks[len(opening) :]]
+
+    # No other format says how a pair of texts is framed, so that goes by the family.
+    if tokenizer.algorithm == "WordPiece":
+        second = framed((), "B", 1)
+    elif family_of(tokenizer.source) in ("xlmroberta", "camembert"):
+        second = framed(after, "B", 0)
+    else:
+        second = framed(before, "B", 1)
 
     return {
         "type": "TemplateProcessing",
-        "single": framed("A", 0),
-        "pair": framed("A", 0) + framed("B", 1),
+        "single": framed(before, "A", 0),
+        "pair": framed(before, "A", 0) + second,
         "special_tokens": {
             spelling(i): {"id": spelling(i), "ids": [i], "tokens": [spelling(i)]} for i in (*before, *after)
         },

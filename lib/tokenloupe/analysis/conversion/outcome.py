@@ -25,6 +25,7 @@ class ReaderCheck:
     reader: str
     texts: int = 0
     differing: int = 0
+    reordered: int = 0  # of the differing texts, those with the same tokens in another order
     smallest: Mismatch | None = None
 
     @property
@@ -32,8 +33,10 @@ class ReaderCheck:
         if self.smallest is None:
             return f"{self.reader}: the same ids on all {counted(self.texts, 'text')}."
         label = "Smallest input" if self.smallest.is_minimal else "Shrunk, until time ran out, to"
+        share = "all" if self.reordered == self.differing else f"{self.reordered:,}"
+        reordered = f", {share} with the same tokens in another order" if self.reordered else ""
         return (
-            f"{self.reader}: other ids on {self.differing:,} of {counted(self.texts, 'text')}. "
+            f"{self.reader}: other ids on {self.differing:,} of {counted(self.texts, 'text')}{reordered}. "
             f"{label}: {quoted(self.smallest.text, 200)}"
         )
 

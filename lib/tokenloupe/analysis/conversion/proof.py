@@ -38,7 +38,9 @@ def check(source: Tokenizer, readers: list[ResultReader], documents: Iterable[Do
             texts = ["\n".join(batch)] if reader.is_slow_to_start else batch
             if (how := (reader.parse_special, reader.add_special, reader.is_slow_to_start)) not in expected:
                 expected[how] = _like(source, reader).encode(texts)
-            differing = [text for text, a, b in zip(texts, expected[how], reader.encode(texts), strict=True) if a != b]
+            rows = [row for row in zip(texts, expected[how], reader.encode(texts), strict=True) if row[1] != row[2]]
+            differing = [text for text, _, _ in rows]
+            checks[place].reordered += sum(sorted(a) == sorted(b) for _, a, b in rows if a and b)
             checks[place].texts += len(texts)
             checks[place].differing += len(differing)
             if differing:

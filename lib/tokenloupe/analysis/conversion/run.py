@@ -23,8 +23,7 @@ from tokenloupe.workspace.result_folder import check_free, result_folder, save_f
 
 OUR_READER = "tokenloupe"
 _NO_LLAMA_CPP = (
-    "llama-tokenize is not on the PATH, so tokenloupe's own GGUF reader checked this, and llama.cpp did not. "
-    "llama.cpp has its own code for patterns and for BERT's normalizer, which can give other ids."
+    "llama-tokenize is not on the PATH, so tokenloupe's own GGUF reader checked this, and llama.cpp did not."
 )
 
 
@@ -88,6 +87,8 @@ def convert_in_memory(
         progress("Checking the ids", 0, 0)
         checks = proof.check(tokenizer, own_library + ours, documents)
     checked_by, warnings = (own_library[0].name, []) if own_library else (OUR_READER, [_NO_LLAMA_CPP])
+    if target == "gguf" and (not own_library or checks[0].differing):
+        warnings += llama_cpp.known_departures(result)
     not_carried += _lost_on_the_way(tokenizer, result)
     return ConversionOutcome(tokenizer.name, target, files, result, checked_by, checks, not_carried, warnings)
 

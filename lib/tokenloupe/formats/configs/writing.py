@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from tokenloupe.core.pipeline import AddedToken
-from tokenloupe.core.source import TEMPLATE_FOLDER
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 from tokenloupe.engines.sentencepiece_engine import SentencePieceTokenizer
@@ -71,14 +70,12 @@ def config_files(tokenizer: Tokenizer, settings: Mapping[str, Any] | None = None
         named = set(map(str, config.values()))
         special = [text for text, token in whole_tokens(tokenizer).items() if token.special and text not in named]
         config |= {"additional_special_tokens": special} if special else {}
-    files = {CONFIG: json.dumps({**settings, **config}, indent=2, ensure_ascii=False).encode() + b"\n"}
-    templates = named_templates(tokenizer.source)
-    if not all(name.isidentifier() for name in templates):  # such a name may be no safe name for a file
-        listed = [{"name": name, "template": template} for name, template in templates.items()]
-        return {CONFIG: json.dumps({**settings, **config, "chat_template": listed}, indent=2).encode() + b"\n"}
-    for name, template in templates.items():
-        files["chat_template.jinja" if name == "default" else f"{TEMPLATE_FOLDER}/{name}.jinja"] = template.encode()
-    return files
+    templates, files = named_templates(tokenizer.source), {}
+    if list(templates) == ["default"]:
+        files["chat_template.jinja"] = templates["default"].encode()
+    elif templates:  # in the config, since a template's name may be no safe name for a file
+        config["chat_template"] = [{"name": name, "template": template} for name, template in templates.items()]
+    return {CONFIG: json.dumps({**settings, **config}, indent=2, ensure_ascii=False).encode() + b"\n", **files}
 
 
 def listed_settings(tokenizer: Tokenizer, tokens: Mapping[str, AddedToken] | None = None) -> dict[str, Any]:

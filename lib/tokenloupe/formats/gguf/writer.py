@@ -66,6 +66,8 @@ def write(tokenizer: Tokenizer) -> Written:
 
     # llama.cpp opens no file without an architecture that it knows, though it reads nothing more of it here.
     values: Values = {"general.architecture": "llama"} | {f"tokenizer.ggml.{key}": each for key, each in own.items()}
+    if type(length := tokenizer.source.config.get("model_max_length")) is int and 0 < length < 2**31:
+        values["llama.context_length"] = length
     templates = named_templates(tokenizer.source)
     values |= {TEMPLATE_KEY if name == "default" else f"{TEMPLATE_KEY}.{name}": t for name, t in templates.items()}
     if others := [name for name in templates if name != "default"]:
@@ -89,7 +91,7 @@ def _byte_level(tokenizer: Tokenizer) -> tuple[Values, list[str]]:
     # The names that take words whole under its pattern are too new for many builds of llama.cpp.
     name = "gpt-4o" if "gpt-4o" in names and not _needs_whole_words(bpe) else (fitting or names)[0]
     values, not_carried = _token_columns(tokenizer, {token_id: text for text, token_id in bpe.ids.items()})
-    if bpe.takes_words_whole and not BY_NAME[name].takes_words_whole and _needs_whole_words(bpe):
+    if not fitting and _needs_whole_words(bpe):
         not_carried.append(f"Under the pattern {name}, llama.cpp never gives a token that merges do not reach.")
     merges = [f"{left} {right}" for left, right in bpe.merges]
     return {"model": "gpt2", "pre": name, **values, "merges": merges}, bpe.not_carried + not_carried

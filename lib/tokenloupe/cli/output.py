@@ -74,7 +74,7 @@ def tell(notes: Iterable[str] = (), warnings: Iterable[str] = ()) -> None:
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """Drawn only in a terminal."""
-    if not sys.stderr.isatty():
+    if not (sys.stderr and sys.stderr.isatty()):
         yield no_progress
         return
     from rich import progress

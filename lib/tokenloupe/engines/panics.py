@@ -18,6 +18,9 @@ def is_backtracking(error: BaseException) -> bool:
 @contextmanager
 def native_messages_hidden() -> Iterator[None]:
     """Silences standard error for the whole process, so it is for one call during which nothing else speaks."""
+    if sys.stderr is None:  # the process has none
+        yield
+        return
     sys.stderr.flush()
     with _hiding, Path(os.devnull).open("wb") as nowhere:
         kept = os.dup(2)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tokenloupe.ui.agreement import cases, examples, question, verdict
+from tokenloupe.ui.agreement import cases, checklist, examples, question, verdict
 from tokenloupe.ui.inputs import tokenizers
 from tokenloupe.ui.parts import messages, page
 
@@ -25,3 +25,4 @@ if result := asked.answer(documents):
             messages.note("An example: T5 ships a SentencePiece model and a tokenizer.json, which should agree.")
     verdict.take_along(result, asked, documents)
     examples.show(result, asked)
+    checklist.show(result, asked)

@@ -13,3 +13,15 @@ def test_the_vectorized_encoder_and_a_list_of_ids(app, page):
     )
     app.upload("ids.txt", b"15496\n2159\n")
     expect(verdict).to_contain_text("agree on 1 document")
+
+
+def test_the_checklist_leads_to_the_tokens(app, page):
+    app.visit("agreement", t=["t5", "google-t5/t5-small"])
+    parts = page.locator(".agreement-part")
+    expect(parts).to_have_count(6)
+    expect(parts.filter(has_text="Vocabulary").first.get_by_role("img", name="passed")).to_be_visible()
+    expect(parts.last.get_by_role("img", name="failed")).to_be_visible()
+    probes = page.locator(".st-key-agreement-findings-probes")
+    expect(probes).to_contain_text("'-------'")
+    probes.get_by_text("See the tokens").click()
+    expect(probes.locator(".view[data-mode=aligned] .line .cell").filter(has_text="---").first).to_be_visible()

@@ -20,6 +20,9 @@ _GroupBy = Annotated[
 _PREFIX_HELP = (
     "Make the command a checker: it finds paths in PREFIX_MODEL, PREFIX_TEXT and PREFIX_IDS, and exits with 0 to agree."
 )
+_STRICT_HELP = (
+    "Also fail on a difference in the vocabulary, special or added tokens, decoding, chat template or probes."
+)
 _CHAT_HELP = "Read every record as a fine-tuning example, of any shape, and count what `export --chat` writes."
 _BASELINE_HELP = "Where the groups are translations of one text: the file or group that premiums are against."
 _COLUMN_HELP = "Parallel text in one table: a column that holds one language. Repeat it, or use * as in 'text_*'."
@@ -139,5 +142,6 @@ class AgreeOptions(Options, frozen=True, kw_only=True):
     env_prefix: Annotated[str | None, Option("Prefix of the variables", _PREFIX_HELP, metavar="PREFIX")] = None
     timeout: Annotated[float, Option("Time-out", "For each run of the command.", metavar="SECONDS", least=0.001)] = 60
     bytes: Annotated[int | None, Option("First bytes", "Take each file's first N bytes as one text.", least=1)] = None
+    strict: Annotated[bool, Option("Strict", _STRICT_HELP)] = False
     parse_special: ParseSpecial = False
     add_special: AddSpecial = False

@@ -38,6 +38,7 @@ def agree(
     env_prefix: str | None = None,
     timeout: float = _DEFAULTS.timeout,
     bytes: int | None = None,
+    strict: bool = False,
     parse_special: bool = False,
     add_special: bool = False,
     text_field: str | Sequence[str] | None = None,
@@ -56,7 +57,8 @@ def agree(
         agree("gpt2", tiktoken.get_encoding("r50k_base"), ["Hello world"]).agree
 
     With no `texts` or `inputs`, built-in hard cases are used. The result has `agree`, `documents`, `differing`,
-    `causes` and `first`, which has `id`, `offset`, `stage` and `minimal`.
+    `causes` and `first`, which has `id`, `offset`, `stage` and `minimal`. Its `checklist` compares the vocabulary,
+    special and added tokens, decoding, chat template and probes. With `strict`, a failure there makes `agree` false.
     """
     if isinstance(other, str) and other == "vectorized":
         other, vectorized = None, True
@@ -67,6 +69,7 @@ def agree(
         env_prefix=env_prefix,
         timeout=timeout,
         bytes=bytes,
+        strict=strict,
         parse_special=parse_special,
         add_special=add_special,
     )
@@ -79,6 +82,10 @@ def agree(
         documents = documents_of(reading, options) if texts is None else _numbered(texts)
         result, side = run_check(load(tokenizer), [] if other is None else [_side(other)], documents, options)
     log(side.complaint, *result.warnings)
+    if result.agree and result.failed_parts:
+        log(f"The ids agree on these texts. {result.checklist_verdict()} See `checklist`; --strict fails on that.")
+    elif result.agree and strict and any(each.status == "not checked" for each in result.checklist):
+        log(result.checklist_verdict())
     return result
 
 

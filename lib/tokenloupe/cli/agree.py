@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tokenloupe.core.tokenizer import Tokenizer
 
 _TOKENS_SHOWN = 12
+_FINDINGS_SHOWN = 3
 
 
 def run(specs: Specs, inputs: GivenInputs, options: AgreeOptions, as_json: Json = False) -> None:
@@ -28,6 +29,7 @@ def run(specs: Specs, inputs: GivenInputs, options: AgreeOptions, as_json: Json 
         print_json(result.to_json())
     else:
         _print(result, tokenizer, other)
+        _print_checklist(result, tokenizer.name, other.name)
     if other.complaint:
         say(other.complaint)
     tell(warnings=result.warnings)
@@ -58,3 +60,20 @@ def _print(result: "Agreement", tokenizer: "Tokenizer", other: "Side") -> None:
                 pieces = [repr(show_bytes(vocabulary.token_bytes[i])) if i in vocabulary else "?" for i in shown]
                 rows += [] if ids is None else [(name, " ".join(pieces), " ".join(map(str, shown)) or "none")]
             print_table(["", f"Tokens from number {start + 1:,}" if start else "Tokens", "Ids"], rows)
+
+
+def _print_checklist(result: "Agreement", one: str, other: str) -> None:
+    from tokenloupe.cli.output import harmless, print_table
+
+    print()
+    rows = [
+        (each.part.capitalize(), "FAILED" if each.failed else each.status, each.summary) for each in result.checklist
+    ]
+    print_table(["Part", "Result", ""], rows)
+    for each in result.checklist:
+        if each.examples:
+            print()
+            rows = [(found.subject, found.ours, found.theirs) for found in each.examples[:_FINDINGS_SHOWN]]
+            print_table([each.part.capitalize(), one, other], rows)
+    advice = " --strict fails on that." if result.agree and result.failed_parts else ""
+    print(harmless(f"\n{result.checklist_verdict()}{advice}"))

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 UNIT = "unit of its place"  # a key in a fine-tuning example's fields: what its `line` counts, such as "row"
+BLANK = "\0blank"  # the field that marks a document which only `keep_blank` keeps
+Blank = Literal["case", "end"]  # the end is what follows a file's last separator
 
 
 class Block(NamedTuple):

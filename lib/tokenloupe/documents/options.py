@@ -45,6 +45,7 @@ class ReadOptions(Options, frozen=True, kw_only=True):
     no_header: Annotated[bool, Option("No header row", _NO_HEADER_HELP)] = False
     quoting: Annotated[Quoting | None, Option("Quoting", _QUOTING_HELP, unset="detected", notation=ANY_CASE)] = None
     keep_fields: tuple[str, ...] = ()
+    keep_blank: bool = False  # blank lines, rows and stretches between separators are documents, marked in their fields
     conversations: bool = False  # records of `messages` are documents too, with `messages` and `tools` in their fields
     chat: bool = False  # every record is a fine-tuning example, of any shape. Each command's --chat sets it
 

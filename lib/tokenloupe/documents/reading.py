@@ -40,11 +40,13 @@ class Reading:
         return list(filter(None, [self.report.skipped_summary, self._left_out]))
 
     def documents(
-        self, *keep_fields: str | None, conversations: bool = False, chat: bool = False
+        self, *keep_fields: str | None, conversations: bool = False, chat: bool = False, keep_blank: bool = False
     ) -> Iterator[Document]:
         kept = tuple(filter(None, keep_fields))
         chat = chat or self.options.chat
-        options = msgspec.structs.replace(self.options, keep_fields=kept, conversations=conversations, chat=chat)
+        options = msgspec.structs.replace(
+            self.options, keep_fields=kept, conversations=conversations, chat=chat, keep_blank=keep_blank
+        )
         shown, total, characters = -1, self.size, 0
         for document in read_inputs(self.files, options, self.report):
             characters += len(document.text)

@@ -9,7 +9,7 @@ import msgspec
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents import limits
-from tokenloupe.documents.document import UNIT, Bad, Document
+from tokenloupe.documents.document import BLANK, UNIT, Bad, Document
 from tokenloupe.documents.example_records import ExampleFinder
 from tokenloupe.documents.example_shapes import EXAMPLE, are_turns, has_more_than_messages, hints_at_examples
 from tokenloupe.documents.fields import choose_text_field, field_names, folded, holds_only_references, lookup
@@ -83,6 +83,7 @@ def to_documents(
 ) -> Iterator[Document]:
     """The loop that every record passes through, so the usual case makes no calls. `labels` is a pandas index."""
     name, keep, limit = source.name, source.options.keep_fields, limits.MAX_DOCUMENT_BYTES
+    keep += (BLANK,) if source.options.keep_blank else ()
     previous_line = repeats = 0
     finder = ExampleFinder(source) if source.options.chat else None
     sample, records = _take_sample(records)
@@ -131,13 +132,15 @@ def to_documents(
 
 def _take_sample(records: Records) -> tuple[list[dict[str, Any]], Records]:
     """The first few records that have fields, and all the records again."""
-    first, sample, size = [], [], 0
+    first, sample, size, blanks = [], [], 0, 0
     for line, record in records:
         first.append((line, record))
-        if isinstance(record, dict):
+        if isinstance(record, dict) and BLANK in record:
+            blanks += 1
+        elif isinstance(record, dict):
             sample.append(record)
             size += sum(len(value) for value in record.values() if isinstance(value, str))
-        if len(first) == SAMPLE_RECORDS or size > 1 << 22:
+        if len(first) - blanks == SAMPLE_RECORDS or size > 1 << 22:
             break
     return sample, chain(first, records)
 

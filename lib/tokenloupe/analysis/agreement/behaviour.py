@@ -1,6 +1,7 @@
 """Comparing by what they do: how added tokens are found in a text, and how ids are decoded."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tokenloupe.analysis.agreement.parts import FINDINGS_KEPT, Finding, PartCheck
 from tokenloupe.analysis.agreement.probing import encoder_of, ids_finding, listed
@@ -32,12 +33,18 @@ def _found_otherwise(a: Tokenizer, b: Tokenizer, token: str, parse_special: bool
     one, other = (encoder_of(each, parse_special=parse_special) for each in (a, b))
     texts = [token, f"a{token}b", f"a {token} b", f"a\n{token}\nb", f" {token}  {token} ", f"a.{token}.b"]
     # Only a token that is matched after normalizing is found in these.
-    respelled = [token.swapcase(), token.translate(_FULL_WIDTH), f"{token}\u0338", f"{token}\u0301"]
+    respelled = {
+        token.swapcase(): "in the other case",
+        token.translate(_FULL_WIDTH): "in full-width characters",
+        f"{token}\u0338": "before a combining slash",
+        f"{token}\u0301": "before a combining accent",
+    }
     own_ids = {*(one(token) or [])[-1:], *(other(token) or [])[-1:]}
-    for text in texts + respelled:
+    for text in [*texts, *respelled]:
         ours, theirs = one(text), other(text)
         if ours != theirs and (text in texts or own_ids & {*(ours or []), *(theirs or [])}):
-            return ids_finding(text, a, ours, b, theirs, parse_special=parse_special)
+            found = ids_finding(text, a, ours, b, theirs, parse_special=parse_special)
+            return found if text in texts else replace(found, subject=f"{quoted(token)} {respelled[text]}")
     return None
 
 
@@ -57,7 +64,8 @@ def check_decoding(a: Tokenizer, b: Tokenizer, rows: list[IdList], differing_ids
     for row in wrong[:FINDINGS_KEPT]:
         shortest = next((run for run in _short_runs(a, row) if _decodes_otherwise(a, b, run, control)), row)
         ours, theirs = _decoded(a, shortest), _decoded(b, shortest)
-        examples.append(Finding(listed(a, shortest), *around_difference(ours, theirs), ours, parse_special=True))
+        text = a.vocabulary.bytes_of(shortest).decode(errors="replace")
+        examples.append(Finding(listed(a, shortest), *around_difference(ours, theirs), text, parse_special=True))
     lists = f"{counted(tried, 'list')} of ids"
     summary = f"The text differs for {len(wrong):,} of {lists}." if wrong else f"The same text for {lists}."
     return PartCheck.of("decoding", summary, tried, len(wrong), examples)

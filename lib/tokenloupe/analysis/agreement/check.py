@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tokenloupe.analysis.agreement.inputs import HARD_CASES_SOURCE
+from tokenloupe.analysis.agreement.parts import PartCheck
 from tokenloupe.analysis.agreement.shrink import shrink
 from tokenloupe.analysis.agreement.sides import IdList, Side, TokenizerSide
 from tokenloupe.analysis.agreement.stages import Diagnosis, diagnose
@@ -64,6 +65,8 @@ class Agreement:
     documents: int = 0
     causes: list[Cause] = field(default_factory=list)  # in order of first appearance
     warnings: tuple[str, ...] = ()  # the text that the first side loses, which equal ids say nothing about
+    checklist: tuple[PartCheck, ...] = ()
+    strict: bool = False  # whether a failure on the checklist is a disagreement
 
     @property
     def differing(self) -> int:
@@ -71,7 +74,11 @@ class Agreement:
 
     @property
     def agree(self) -> bool:
-        return not self.causes
+        return not (self.causes or (self.strict and self.failed_parts))
+
+    @property
+    def failed_parts(self) -> list[str]:
+        return [each.part for each in self.checklist if each.failed]
 
     @property
     def first(self) -> Difference | None:
@@ -87,6 +94,8 @@ class Agreement:
             "causes": [
                 vars(cause) | {"examples": [each.to_json() for each in cause.examples]} for cause in self.causes
             ],
+            "strict": self.strict,
+            "checklist": [each.to_json() for each in self.checklist],
         }
 
     def verdict(self, one: str, other: str) -> str:
@@ -94,6 +103,16 @@ class Agreement:
             f"differ on {self.differing:,} of" if self.causes else "agree on all" if self.documents > 1 else "agree on"
         )
         return f"{one} and {other} {outcome} {counted(self.documents, 'document')}."
+
+    def checklist_verdict(self) -> str:
+        """What the checklist adds to the `verdict`."""
+        unchecked = sum(each.status == "not checked" for each in self.checklist)
+        rest = f"{unchecked} of {counted(len(self.checklist), 'part')} could not be checked." if unchecked else ""
+        if not self.failed_parts:
+            return rest or "Every part is the same."
+        *others, last = self.failed_parts
+        parts = f"{', '.join(others)} and {last}" if others else last
+        return f"The two differ in {parts}. {rest}".rstrip()
 
 
 class Checker:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tokenloupe.analysis.agreement import programs, sides
+from tokenloupe.analysis.agreement import blanks, programs, sides
 from tokenloupe.analysis.agreement.check import Agreement, Checker
+from tokenloupe.analysis.agreement.checklist import compare_with_side
 from tokenloupe.analysis.agreement.inputs import first_block, hard_cases
 from tokenloupe.analysis.options import AgreeOptions
 from tokenloupe.core.errors import InputError
@@ -27,7 +28,7 @@ def documents_of(reading: Reading, options: AgreeOptions) -> Iterable[Document]:
         raise InputError(f"{'--bytes' if options.bytes else '--ids'} needs the text to check. Give an input too.")
     if options.bytes:
         return [first_block(file, options.bytes, reading.options) for file in reading.files]
-    return reading.documents() if reading.files else hard_cases()
+    return reading.documents(keep_blank=True) if reading.files else hard_cases()
 
 
 def run_check(
@@ -40,15 +41,28 @@ def run_check(
         raise InputError("--env-prefix goes with --command.")
     switches = {"parse_special": options.parse_special, "add_special": options.add_special}
     other: sides.Side
+    warnings: list[str] = []
     if others:
         other = sides.TokenizerSide(others[0], **switches) if isinstance(others[0], Tokenizer) else others[0]
     elif options.ids is not None:
-        documents = list(documents)
-        other = sides.ListedSide(read_text(options.ids), options.ids, len(documents))
+        documents, other = blanks.paired(
+            list(documents),
+            read_text(options.ids),
+            options.ids,
+            warnings,
+            strict=options.strict,
+            add_special=options.add_special,
+        )
     elif options.command is None:
         other = sides.VectorizedSide(tokenizer, **switches)
     elif options.env_prefix is None:
         other = programs.ProgramSide(options.command, options.timeout)
     else:
         other = programs.CheckerSide(options.command, options.timeout, options.env_prefix, tokenizer)
-    return Checked(Checker(tokenizer, other, **switches).check(documents), other)
+    if options.ids is None:
+        documents = blanks.cases(documents, warnings, strict=options.strict)
+    result = Checker(tokenizer, other, **switches).check(documents)
+    result.warnings += tuple(warnings)
+    result.checklist = tuple(compare_with_side(tokenizer, other, strict=options.strict, **switches))
+    result.strict = options.strict
+    return Checked(result, other)

@@ -78,7 +78,7 @@ class ListedSide(Side):
 
     def __init__(self, listing: str, name: str, documents: int) -> None:
         self.name = name
-        lines = [listing] if documents == 1 else _rows(listing)
+        lines = [listing] if documents == 1 else id_rows(listing)
         if not any(line.strip() for line in lines[documents:]):
             del lines[documents:]
         if len(lines) != documents:
@@ -98,7 +98,8 @@ class ListedSide(Side):
         return rows
 
 
-def _rows(listing: str) -> list[str]:
+def id_rows(listing: str) -> list[str]:
+    """Its inner lists, or else its lines."""
     if re.fullmatch(r"\s*\[(?:\s*\[[^\[\]]*\]\s*+,?)+\s*\]\s*", listing):
         return re.findall(r"\[[^\[\]]*\]", listing)
     return listing.removesuffix("\n").split("\n")

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice, tee
 from statistics import median
 
 from tokenloupe.core.wording import counted
-from tokenloupe.documents.document import Bad
+from tokenloupe.documents.document import BLANK, Bad
 from tokenloupe.documents.example_shapes import header_names
 from tokenloupe.documents.fields import field_names, folded, names_text
 from tokenloupe.documents.options import TextField
@@ -108,24 +108,34 @@ def _stands_above_numbers(cells: Sequence[str], below: Sequence[Sequence[str]]) 
     return any(name[:1].isalpha() and all(value[:1].isdigit() for value in values) for name, *values in columns)
 
 
+def _holds_anything(row: tuple[int, list[str] | Bad]) -> bool:
+    return isinstance(row[1], Bad) or not is_blank(row[1])
+
+
 def table_records(rows: Rows, source: OpenFile, *, ragged: bool = False) -> Records:
     """Each row below the header as a dict. With `ragged`, a row's length means nothing, as in a spreadsheet."""
-    rows = ((line, cells) for line, cells in rows if isinstance(cells, Bad) or not is_blank(cells))
-    first = [row for _, row in zip(range(SAMPLE_ROWS), rows, strict=False)]
+    if not source.options.keep_blank:
+        rows = filter(_holds_anything, rows)
+    rows, ahead = tee(rows)
+    first = islice(filter(_holds_anything, ahead), SAMPLE_ROWS)
     sample = [(line, cells) for line, cells in first if not isinstance(cells, Bad)]
+    del first, ahead  # or `tee` would keep every row for them
     if not sample:
-        yield from chain(first, rows)
+        yield from filter(_holds_anything, rows)
         return
     place, has_header = _find_header([cells for _, cells in sample], source)
     start, header = sample[place]
     lengths = Counter(len(cells) for _, cells in sample)
     width = max(lengths) if ragged else lengths.most_common(1)[0][0] if source.options.no_header else len(header)
     names = _column_names([*header, *[""] * (width - len(header))] if has_header else [""] * width)
-    for line, cells in chain(first, rows):
+    for line, cells in rows:
         if isinstance(cells, Bad):
             yield line, cells
         elif line < start + has_header:
             continue
+        elif source.options.keep_blank and is_blank(cells):
+            if ragged or width == 1 or len(cells) >= width:  # an empty line is no row of a wider table
+                yield line, {**dict(zip(names, chain(cells, [""] * width), strict=False)), BLANK: "case"}
         elif has_header and width > 1 and [cells[0].lstrip("\ufeff"), *cells[1:]] == header:
             source.note("passed over a repeat of the header row.")
         elif not ragged and len(cells) > width and not is_blank(cells[width:]):

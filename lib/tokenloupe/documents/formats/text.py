@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from tokenloupe.documents.document import Document
+from tokenloupe.documents.document import BLANK, Blank, Document
 from tokenloupe.documents.encoding import count_line_ends
 from tokenloupe.documents.limits import check_document_size
 from tokenloupe.documents.source import OpenFile
 from tokenloupe.documents.streams import split_lines
 
-Pieces = Iterator[tuple[int, bytes]]  # each with the line where it starts
+Pieces = Iterator[tuple[int, bytes, Blank | None]]  # each with the line where it starts
 
 _ADVICE = "Cut the file into documents with --per line, --per paragraph or --separator."
 
@@ -19,15 +19,21 @@ def read(source: OpenFile) -> Iterator[Document]:
     cut = _between_separators if options.separator else {"file": _whole, "line": _lines}.get(options.per, _paragraphs)
     typed = source.file.kind == "text"
     previous_line = repeats = 0
-    for line, data in cut(source):
+    for line, data, blank in cut(source):
+        if blank and not options.keep_blank:
+            continue
         try:
             text = source.without_surrogates(data.decode(errors="surrogatepass")) if typed else data.decode()
         except UnicodeDecodeError as error:
             source.bad(line + count_line_ends(data[: error.start]), source.encoding.complaint)
             continue
+        fields = dict.fromkeys(options.keep_fields)
+        if blank:  # it takes no number, so that the others keep their ids
+            yield Document(f"{source.name}:{line}", text, source.name, line, fields | {BLANK: blank})
+            continue
         repeats, previous_line = (repeats + 1 if line == previous_line else 1), line
         made_id = f"{source.name}:{line}" + (f"#{repeats}" if repeats > 1 else "")
-        yield Document(made_id, text, source.name, line, dict.fromkeys(options.keep_fields))
+        yield Document(made_id, text, source.name, line, fields)
 
 
 def _whole(source: OpenFile) -> Pieces:
@@ -35,13 +41,12 @@ def _whole(source: OpenFile) -> Pieces:
     for block in source.utf8_blocks():
         data += block
         check_document_size(len(data), source.name, _ADVICE)
-    yield 1, bytes(data)
+    yield 1, bytes(data), None
 
 
 def _lines(source: OpenFile) -> Pieces:
     for number, line in enumerate(split_lines(source.utf8_blocks(), source.name), 1):
-        if not line.isspace():
-            yield number, line.rstrip(b"\r\n")
+        yield number, line.rstrip(b"\r\n"), "case" if line.isspace() else None
 
 
 def _paragraphs(source: OpenFile) -> Pieces:
@@ -52,10 +57,10 @@ def _paragraphs(source: OpenFile) -> Pieces:
             paragraph += line
             check_document_size(len(paragraph), source.name, "It has too few blank lines: try --per line.")
         elif paragraph:
-            yield start, bytes(paragraph.rstrip(b"\r\n"))
+            yield start, bytes(paragraph.rstrip(b"\r\n")), None
             paragraph.clear()
     if paragraph:
-        yield start, bytes(paragraph.rstrip(b"\r\n"))
+        yield start, bytes(paragraph.rstrip(b"\r\n")), None
 
 
 def _between_separators(source: OpenFile) -> Pieces:
@@ -68,13 +73,12 @@ def _between_separators(source: OpenFile) -> Pieces:
         pending += block
         start = 0
         for end, after in [match.span() for match in pattern.finditer(pending, resume)]:
-            if (piece := bytes(pending[start:end])).strip():
-                yield line, piece
+            piece = bytes(pending[start:end])
+            yield line, piece, None if piece.strip() else "case"
             line += pending.count(b"\n", start, after)
             start, found = after, True
         del pending[:start]
         check_document_size(len(pending), f"{source.name}, line {line}", "Check the spelling of --separator.")
     if not found:
         source.note("the separator does not occur, so it is one document.")
-    if pending.strip():
-        yield line, bytes(pending)
+    yield line, bytes(pending), None if pending.strip() else "end" if found else "case"

@@ -40,7 +40,7 @@ def read(source: OpenFile) -> Iterator[Document]:
         sheets = _sheets_to_read(book(values=True).worksheets, rows, source)
         for sheet in sheets:
             where = f"{source.name}:{sheet.title}" if len(sheets) > 1 else source.name
-            records = table_records(rows(sheet), source, ragged=True)
+            records = table_records(rows(sheet, keep_blank=source.options.keep_blank), source, ragged=True)
             for document in to_documents(records, source, unit=f"sheet {quoted(sheet.title)}, row"):
                 if document.id == f"{source.name}:{document.line}":
                     document.id = f"{where}:{document.line}"
@@ -61,9 +61,9 @@ def _sheets_to_read(sheets: list[Any], rows: Callable[[Any], _Filled], source: O
     return chosen
 
 
-def _rows(sheet: Any, with_formulas: Callable[[], Any], source: OpenFile) -> _Filled:
+def _rows(sheet: Any, with_formulas: Callable[[], Any], source: OpenFile, *, keep_blank: bool = False) -> _Filled:
     """A formula with no saved value gives its own text: pandas saves any text that starts with `=` in that way."""
-    formulas = None
+    formulas, last = None, 0
     for number, row in _numbered(sheet):
         values = [cell.value for cell in row]
         if unsaved := [place for place, cell in enumerate(row) if _may_be_unsaved(cell)]:
@@ -73,7 +73,11 @@ def _rows(sheet: Any, with_formulas: Callable[[], Any], source: OpenFile) -> _Fi
                 if isinstance(formula := as_typed[place].value, str):
                     values[place] = formula
                     source.note("a formula with no saved value was read as its own text.")
-        if not is_blank(cells := [_cell_text(value) for value in values]):
+        cells = [_cell_text(value) for value in values]
+        if keep_blank and any(cells):  # a sheet has no end, so empty rows count only above one that holds something
+            yield from ((empty, []) for empty in range(last + 1, number))
+            yield (last := number), cells
+        elif not is_blank(cells):
             yield number, cells
 
 

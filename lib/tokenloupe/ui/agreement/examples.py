@@ -25,7 +25,7 @@ _CODE = "color: inherit; background: #8a93a822; font-size: 0.8rem; white-space: 
 
 def show(result: Agreement, question: Question) -> None:
     """The causes of a disagreement to pick from, and the examples of the one picked."""
-    if result.agree:
+    if not result.causes:
         return
     causes = {
         f"**{cause.stage.capitalize()}** · {counted(cause.documents, 'document')}": cause for cause in result.causes
@@ -50,9 +50,9 @@ def show(result: Agreement, question: Question) -> None:
                 _heading(
                     "Minimal input" if example.is_minimal else "Shrunk until time ran out", quoted(example.minimal)
                 )
-                _splits_button(example.minimal, question)
+                splits_button(example.minimal, question)
             _ids(question, example.ours, example.theirs)
-            _view(question, example.minimal, 0, example.theirs, key="agreement-minimal", height=150)
+            view(question, example.minimal, 0, example.theirs, key="agreement-minimal", height=150)
         _in_context(example, question)
 
 
@@ -62,7 +62,7 @@ def _in_context(example: Difference, question: Question) -> None:
     if example.minimal is None:
         messages.note("Saved ids cannot be shrunk: nothing says what they would be for another text.")
         _ids(question, ours, theirs or [])
-    _view(question, example.text, example.offset, theirs or [], key="agreement-context", height=260)
+    view(question, example.text, example.offset, theirs or [], key="agreement-context", height=260)
 
 
 def _heading(title: str, detail: str) -> None:
@@ -70,14 +70,16 @@ def _heading(title: str, detail: str) -> None:
     st.html(f'<div class="agreement-heading"><b>{title}</b>{detail}</div>')
 
 
-def _splits_button(text: str, question: Question) -> None:
+def splits_button(text: str, question: Question, key: str | None = None) -> None:
+    """Carries the text and the two tokenizers to Splits."""
+
     def take() -> None:
         choose_only(*question.specs)
         shared_text.draft().replace(text)
         st.session_state.agreement_leaves = True
 
     about = "Switch on the same special tokens there." if any(question.switches.values()) else None
-    st.button("Open on Splits", icon=":material/content_cut:", on_click=take, help=about)
+    st.button("Open on Splits", icon=":material/content_cut:", on_click=take, help=about, key=key)
 
 
 def leave_if_asked() -> None:
@@ -112,7 +114,8 @@ def _ids(question: Question, ours: IdList, theirs: IdList) -> None:
     st.html(f'<div class="agreement-ids" style="overflow-x: auto; font-size: 0.9rem"><table>{rows}</table></div>')
 
 
-def _view(question: Question, text: str, offset: int, theirs: IdList, *, key: str, height: int) -> None:
+def view(question: Question, text: str, offset: int, theirs: IdList, *, key: str, height: int) -> None:
+    """Both sides' tokens around `offset`, aligned."""
     token_view(_panels(question, text, offset, tuple(theirs)), key=key, mode="aligned", height=height)
 
 

@@ -1,16 +1,20 @@
 """What is checked against what, and on which documents."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
+import msgspec
 import streamlit as st
 
-from tokenloupe.analysis.agreement import sides
+from tokenloupe.analysis.agreement import blanks, sides
 from tokenloupe.analysis.agreement.check import Agreement, Checker
+from tokenloupe.analysis.agreement.checklist import compare_parts, compare_with_side
 from tokenloupe.analysis.agreement.inputs import hard_cases
+from tokenloupe.analysis.agreement.parts import PartCheck
 from tokenloupe.analysis.options import AgreeOptions
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import decode_text
 from tokenloupe.ui.inputs import corpus, shared_text
@@ -44,6 +48,11 @@ class Question:
         return {"parse_special": self.parse_special, "add_special": self.add_special}
 
     @property
+    def strict(self) -> bool:
+        """The page shows the checklist, so its command fails on it. Saved ids have nothing to put there."""
+        return self.listing is None
+
+    @property
     def specs(self) -> list[str]:
         return [each.spec for each in (self.first, self.second) if each]
 
@@ -58,31 +67,47 @@ class Question:
         """The command that asks the same, without its inputs."""
         specs = [word for spec in self.specs for word in ("-t", spec)]
         ids = None if self.second or self.listing is None else IDS_FILE
-        options = AgreeOptions.of(vectorized=not self.second and not ids, ids=ids, **self.switches)
+        options = AgreeOptions.of(vectorized=not self.second and not ids, ids=ids, strict=self.strict, **self.switches)
         return ["agree", *specs, *options.arguments()]
 
     def check(self, documents: Iterable[Document]) -> Agreement:
         """Encodes the documents on both sides, and compares the ids."""
+        tokenizer = self.first.tokenizer
         other: sides.Side
-        if self.second:
-            other = sides.TokenizerSide(self.second.tokenizer, **self.switches)
-        elif self.listing is None:
-            other = sides.VectorizedSide(self.first.tokenizer, **self.switches)
+        warnings: list[str] = []
+        if self.listing is not None:
+            documents, other = blanks.paired(
+                list(documents), self.listing, "The other side", warnings, strict=False, add_special=self.add_special
+            )
         else:
-            documents = list(documents)
-            other = sides.ListedSide(self.listing, "The other side", len(documents))
-        return Checker(self.first.tokenizer, other, **self.switches).check(documents)
+            documents = blanks.cases(documents, warnings, strict=True)
+            if self.second:
+                other = sides.TokenizerSide(self.second.tokenizer, **self.switches)
+            else:
+                other = sides.VectorizedSide(tokenizer, **self.switches)
+        result = Checker(tokenizer, other, **self.switches).check(documents)
+        if self.second:
+            checklist = _compared(tokenizer, self.second.tokenizer)
+        else:
+            checklist = compare_with_side(tokenizer, other, strict=self.strict, **self.switches)
+        return replace(result, warnings=(*result.warnings, *warnings), checklist=tuple(checklist), strict=self.strict)
 
     def answer(self, documents: corpus.Corpus | None) -> Agreement | None:
         """On the hard cases if there are no `documents`. None after an error, which is shown."""
-        with st.spinner("Checking, and shrinking what differs…"):
+        with st.spinner("Checking every part, and shrinking what differs…"):
             if documents:
-                return documents.compute("agreement", self, self.check)
+                with_blanks = msgspec.structs.replace(documents.options, keep_blank=True)
+                return replace(documents, options=with_blanks).compute("agreement", self, self.check)
             try:
                 return _on_hard_cases(self)
             except InputError as error:
                 messages.error(str(error))
                 return None
+
+
+@lru_cache(maxsize=4)  # it takes seconds, and does not depend on the documents
+def _compared(a: Tokenizer, b: Tokenizer) -> list[PartCheck]:
+    return compare_parts(a, b)
 
 
 @lru_cache(maxsize=4)

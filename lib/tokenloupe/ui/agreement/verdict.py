@@ -7,6 +7,7 @@ import streamlit as st
 
 from tokenloupe.analysis.agreement.check import Agreement
 from tokenloupe.loading.spec import saved_names
+from tokenloupe.ui.agreement import checklist
 from tokenloupe.ui.agreement.question import IDS_FILE, Question
 from tokenloupe.ui.inputs.corpus import Corpus
 from tokenloupe.ui.parts import messages, page
@@ -15,8 +16,9 @@ from tokenloupe.ui.parts import messages, page
 def show(result: Agreement, question: Question) -> None:
     """The verdict, as a banner."""
     mark, look = ("✓", "loupe-success") if result.agree else ("≠", "loupe-warning")
-    words = messages.escaped(result.verdict(question.first.spec, question.other_name))
+    words = messages.escaped(f"{result.verdict(question.first.spec, question.other_name)} {result.checklist_verdict()}")
     st.html(f'<div class="loupe-message {look} agreement-verdict" role="status">{mark} {words}</div>')
+    checklist.overview(result)
     for warning in result.warnings:
         messages.warning(warning)
 

@@ -55,8 +55,9 @@ build/corpus:
 build/corpus-tenfold: build/corpus
 	$(PYTHON) benchmarks/tenfold.py $< $@
 
+# dolma pins an old s3fs, and without its boto3 named pip searches for one for twenty minutes.
 build/dolma:
-	$(PYTHON) -m venv $@ && $@/bin/pip install -q dolma==1.2.1 || (rm -rf $@; false)
+	$(PYTHON) -m venv $@ && $@/bin/pip install -q --no-compile dolma==1.2.1 boto3==1.28.17 || (rm -rf $@; false)
 
 lint: .venv/.dev node_modules/.installed
 	$(BIN)/ruff check .

@@ -44,6 +44,7 @@ bench: .venv/.dev $(CORPORA) build/dolma
 	$(BIN)/python benchmarks/long_document.py $(firstword $(CORPORA))
 	$(BIN)/python benchmarks/fine_tuning.py $(firstword $(CORPORA))
 	$(BIN)/python benchmarks/gguf.py ../shared/data/tokenizers/llama3/tokenizer.model
+	$(BIN)/python benchmarks/prune.py
 	set -e; for corpus in $(CORPORA); do \
 	  for name in commands chunking comparing vectorized training; do $(BIN)/python benchmarks/$$name.py $$corpus; done; \
 	  $(BIN)/python benchmarks/export.py $$corpus --dolma build/dolma/bin/dolma; \

@@ -11,13 +11,13 @@ import numpy as np
 import tokenloupe
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.bulk import BulkEncoder
-from tokenloupe.training.prune.choice import expected_uses, removal_order
+from tokenloupe.training.prune.choice import best_order, removal_order
 from tokenloupe.training.prune.pieces import Pieces
 from tokenloupe.training.prune.plan import Pruner
 
 FLORES = Path(__file__).resolve().parents[2] / "shared" / "data" / "flores200"
-CASES = ["gpt2=8000", "t5=8000", "bert=8000", "cl100k_base=8000", "mbert=24000"]
-LANGUAGES = ["eng_Latn", "deu_Latn", "rus_Cyrl"]
+CASES = ["gpt2=4000", "cl100k_base=4000", "t5=2000", "xlm-r=20000", "bert=4000", "mbert=24000"]
+LANGUAGES = ["por_Latn", "tur_Latn", "vie_Latn"]  # not those that the rule was tuned on
 
 
 def ids_of(tokenizer: Tokenizer, part: str) -> np.ndarray:
@@ -34,10 +34,11 @@ def main(cases: list[str]) -> None:
         uses = np.bincount(ids_of(tokenizer, "dev"), minlength=len(tokenizer)).tolist()
         # A leaf's uses pass to its two parts. Without merges every token is a leaf, and the rarest simply goes.
         leaves = Pieces(pieces.removable, lambda each, gone, parts=pieces.parts: parts.get(each, ())[:2], pieces.parts)
+        none = [0] * len(uses)
         orders = {
-            "highest ids": removal_order(pieces, [0] * len(uses)),
-            "rarest leaf": removal_order(leaves, uses),
-            "ours": removal_order(pieces, expected_uses(tokenizer.vocabulary, uses)),
+            "highest ids": removal_order(pieces, none, none),
+            "rarest leaf": removal_order(leaves, uses, none),
+            "ours": best_order(pieces, tokenizer.vocabulary, uses),
         }
         costs = {"unpruned": len(ids_of(tokenizer, "devtest"))}
         for name, order in orders.items():

@@ -22,7 +22,7 @@ from tokenloupe.loading import catalog
 from tokenloupe.training.gain import Gain
 from tokenloupe.training.options import TrainOptions
 from tokenloupe.training.prune import record
-from tokenloupe.training.prune.choice import expected_uses, removal_order
+from tokenloupe.training.prune.choice import best_order
 from tokenloupe.training.prune.corpus import SpooledCorpus
 from tokenloupe.training.prune.options import PruneDestination, PruneOptions
 from tokenloupe.training.prune.outcome import PruneOutcome, RemovedToken, SizeCost
@@ -57,7 +57,7 @@ def prune_as_asked(
             raise InputError("There is no text to choose the tokens by: every document is empty.")
         sample = take_sample(chain.from_iterable(corpus.batches()), _SAMPLE)
         progress("Choosing tokens", 0, 0)
-        order = removal_order(pruner.pieces, expected_uses(tokenizer.vocabulary, before.by_id))
+        order = best_order(pruner.pieces, tokenizer.vocabulary, before.by_id)
         result = pruner.pruned(order, size, os.fspath(folder))
         progress("Checking the result", 0, 0)
         prove(tokenizer, result.tokenizer, result.old_ids, sample.texts)

@@ -114,7 +114,7 @@ def wordpiece(ids: Mapping[str, int], prefix: str) -> Pieces:
             mark, rest = prefix, rest[end:]
         return found
 
-    removable, carriers = set(), set()
+    removable, carriers = set[int](), set[int]()
     for text, token_id in ids.items():
         mark, letters = marked(text)
         if len(letters) > 1:

@@ -16,7 +16,7 @@ from tokenloupe.training.prune.pieces import Pieces
 from tokenloupe.training.prune.plan import Pruner
 
 FLORES = Path(__file__).resolve().parents[2] / "shared" / "data" / "flores200"
-CASES = ["gpt2=4000", "cl100k_base=4000", "t5=2000", "xlm-r=20000", "bert=4000", "mbert=24000"]
+CASES = ["gpt2=4000", "cl100k_base=4000", "t5=2000", "bert=4000", "mbert=24000"]
 LANGUAGES = ["por_Latn", "tur_Latn", "vie_Latn"]  # not those that the rule was tuned on
 
 

@@ -43,6 +43,7 @@ bench: .venv/.dev $(CORPORA) build/dolma
 	$(BIN)/python benchmarks/viewer.py $(firstword $(CORPORA))
 	$(BIN)/python benchmarks/long_document.py $(firstword $(CORPORA))
 	$(BIN)/python benchmarks/fine_tuning.py $(firstword $(CORPORA))
+	$(BIN)/python benchmarks/extending.py $(firstword $(CORPORA)) ../shared/data/flores200
 	$(BIN)/python benchmarks/gguf.py ../shared/data/tokenizers/llama3/tokenizer.model
 	$(BIN)/python benchmarks/prune.py
 	set -e; for corpus in $(CORPORA); do \

@@ -37,6 +37,6 @@ def run(inputs: GivenInputs, asked: TrainRunOptions, options: TrainOptions, as_j
     elif outcome.scores:
         rows = [(each.vocab_size, each.bytes_per_token, 100 * each.lost_share) for each in outcome.scores]
         print_table(["Vocabulary", "Bytes per token", "Lost %"], rows, title="On held-out text")
-    if len(outcome.file_scores) > 1:
+    if extension is None and len(outcome.file_scores) > 1:
         files = [(each.source, each.bytes, each.bytes_per_token, 100 * each.lost_share) for each in outcome.file_scores]
         print_table(["File", "Bytes", "Bytes per token", "Lost %"], files, title="On the held-out text of each file")

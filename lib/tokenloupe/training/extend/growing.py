@@ -42,8 +42,8 @@ def grow(model: BaseModel, texts: Sequence[str], own: OwnTokens, options: TrainO
         with_words = model_of(built(model, needed, [], total_uses, name)[1])
         words = [(with_words.symbols(word), count) for word, count in counts.items()]
     forbidden = taken | {piece.spelling for piece in needed}
+    known = {*model.ids, *(piece.spelling for piece in needed)}
     for _ in range(_ATTEMPTS):
-        known = {*model.ids, *(piece.spelling for piece in needed)}
         learned = list(islice(_learn(model, words, known, forbidden, options), options.add or 0))
         pieces = [*needed, *learned]
         files, tokenizer = built(model, pieces, own.whole, total_uses, name)

@@ -30,7 +30,10 @@ class Pairs:
         self._after: list[int] = []
         self._counts: defaultdict[Pair, int] = defaultdict(int)
         self._places: defaultdict[Pair, list[int]] = defaultdict(list)  # of the left symbol; some are outdated
+        self._seen: defaultdict[str, int] = defaultdict(int)  # each symbol's count when it first appeared
         for symbols, count in words:
+            for symbol in symbols:
+                self._seen[symbol] += count
             if len(symbols) > 1:
                 self._add_word(symbols, count)
         self._queue = [self._entry(pair) for pair in self._counts]
@@ -47,15 +50,26 @@ class Pairs:
             self._counts[pair] += count
             self._places[pair].append(place)
 
+    def _uses(self, pair: Pair) -> int:
+        """The tokens that merging it saves. In `a a a` the pair stands twice, but can be merged once."""
+        if pair[0] != pair[1] or self._counts[pair] <= 0:
+            return self._counts[pair]
+        uses, taken = 0, _NOWHERE
+        for place in sorted(self._places[pair]):
+            second = self._after[place]
+            if place != taken and second != _NOWHERE and (self._symbols[place], self._symbols[second]) == pair:
+                uses, taken = uses + self._weights[place], second
+        return uses
+
     def _entry(self, pair: Pair) -> tuple[int, int, int, Pair]:
-        """Of two pairs with one count, the one in more different words, and then the shorter, will recur sooner."""
-        return -self._counts[pair], -len(self._places[pair]), len(pair[0]) + len(pair[1]), pair
+        """Of two pairs with one count, the one in more words, and then that of commoner parts, is likelier to recur."""
+        return -self._uses(pair), -len(self._places[pair]), -self._seen[pair[0]] * self._seen[pair[1]], pair
 
     def commonest(self) -> tuple[Pair, int] | None:
         """Takes the commonest pair off the queue, and gives it with its count."""
         while self._queue:
             queued, _, _, pair = heapq.heappop(self._queue)
-            if (count := self._counts[pair]) == -queued:
+            if (count := self._uses(pair)) == -queued:
                 return pair, count
             if count > 0:
                 heapq.heappush(self._queue, self._entry(pair))
@@ -64,6 +78,7 @@ class Pairs:
     def merge(self, pair: Pair, joined: str) -> None:
         symbols, before, after, counts = self._symbols, self._before, self._after, self._counts
         left, right = pair
+        self._seen[joined] = counts[pair]
         made: set[Pair] = set()
 
         def replace(old: Pair, new: Pair, place: int) -> None:

@@ -63,7 +63,6 @@ class ProtoModel(BaseModel):
         for text, special in own:
             _append_whole(model, text, special)
         model.trainer_spec.vocab_size = len(model.pieces)
-        model.ClearField("self_test_data")  # the library would refuse a model that splits these samples otherwise
         numbered = enumerate(own, len(base) + len(pieces))
         added = {text: AddedToken(token_id, special=True) for token_id, (text, special) in numbered if special}
         name = source.main if is_own_file and source.main in USUAL_FILES else "tokenizer.model"

@@ -8,10 +8,12 @@ from itertools import pairwise
 import msgspec
 
 from tokenloupe.core.errors import InputError
-from tokenloupe.core.source import STATED_KEY, Stated
+from tokenloupe.core.source import STATED_KEY, Source, Stated
 from tokenloupe.core.spelling import from_byte_level, to_byte_level
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.engines.hard_cases import HARD_CASES
 from tokenloupe.engines.tiktoken_engine import TiktokenTokenizer
-from tokenloupe.formats import rank_file
+from tokenloupe.formats import build, rank_file, tokenizer_json_writer
 from tokenloupe.formats.configs.switches import CONFIG
 from tokenloupe.formats.configs.writing import config_files
 from tokenloupe.training.extend.byte_words import count_byte_words
@@ -30,10 +32,10 @@ class RankModel(BaseModel):
         super().__init__(tokenizer)
         self._spellings = {rank: to_byte_level(piece) for piece, rank in tokenizer.ranks.items()}
         self.ids = {spelling: rank for rank, spelling in self._spellings.items()}
-        if tokenizer.ordinary_added or tokenizer.bytes_before_text is None:  # the latter where a token takes spaces
+        if any(token.takes_space_before or token.takes_space_after for token in tokenizer.added_tokens.values()):
             raise InputError(
-                f"{tokenizer.name} has added tokens that a rank file cannot hold. Extend its tokenizer.json, which "
-                "`tokenloupe convert` can write."
+                f"{tokenizer.name} has added tokens that take the spaces beside them. Extend its tokenizer.json, "
+                "which `tokenloupe convert` can write."
             )
 
     def count_words(self, texts: Iterable[str]) -> Counter[str]:
@@ -62,10 +64,26 @@ class RankModel(BaseModel):
         stated = Stated(
             pattern=base.split_pattern,
             special_tokens={**base.special_tokens, **{text: i for i, (text, _) in enumerate(own, first + len(pieces))}},
+            added_tokens=dict(base.ordinary_added) or None,
             bos_id=base.bos_id,
             eos_id=base.eos_id,
             added_around=(base.added_before, base.added_after),
         )
-        configs = config_files(base, {})
-        config = json.loads(configs[CONFIG]) | {STATED_KEY: msgspec.to_builtins(stated)}
-        return {RANK_FILE: rank_file.to_bytes(ranks), **configs, CONFIG: as_json(config)}
+        return {RANK_FILE: rank_file.to_bytes(ranks), **config_files(base, {STATED_KEY: msgspec.to_builtins(stated)})}
+
+
+def with_tokenizer_json(extended: Tokenizer, texts: Sequence[str]) -> dict[str, bytes] | None:
+    """The files of an extended rank file, and a tokenizer.json for AutoTokenizer. None if that is another tokenizer."""
+    files = {**extended.source.files, **tokenizer_json_writer.write(extended).files}
+    files[CONFIG] = as_json(json.loads(files[CONFIG]) | {STATED_KEY: extended.source.config[STATED_KEY]})
+    try:
+        twin = build(Source(extended.name, tokenizer_json_writer.MAIN, files))
+        cases = [*HARD_CASES.values(), *(text[:2000] for text in texts[:100])]
+        agrees = all(twin.encode(case) == extended.encode(case) for case in cases)
+    except InputError:
+        return None
+    return (
+        {twin.source.main: twin.source.data} | files
+        if agrees and twin.special_tokens == extended.special_tokens
+        else None
+    )

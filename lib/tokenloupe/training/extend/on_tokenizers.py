@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
+from typing import Any
 
 import msgspec
 
@@ -30,10 +32,13 @@ class JsonModel(BaseModel):
         self.ids = self._library.get_vocab(with_added_tokens=True)
         self.is_byte_level = tokenizer.byte_level
         self.marks_words = not self.is_byte_level and WORD_MARK in self.ids and not tokenizer.continuing_prefix
-        self._layout = _KEEPS_DIGITS.decode(tokenizer.definition)
-        self.has_byte_fallback = bool(self._layout["model"].get("byte_fallback")) and all(
-            f"<0x{byte:02X}>" in self.ids for byte in range(0x80, 0xF5)
-        )
+        has_bytes = all(f"<0x{byte:02X}>" in self.ids for byte in range(0x80, 0xF5))
+        self.has_byte_fallback = has_bytes and bool(self._layout["model"].get("byte_fallback"))
+
+    @cached_property
+    def _layout(self) -> dict[str, Any]:
+        layout: dict[str, Any] = _KEEPS_DIGITS.decode(self.tokenizer.definition)
+        return layout
 
     def count_words(self, texts: Iterable[str]) -> Counter[str]:
         if self.is_byte_level:

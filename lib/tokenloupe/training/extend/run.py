@@ -21,6 +21,7 @@ from tokenloupe.training.extend import report
 from tokenloupe.training.extend.bases import check_can_learn, model_of
 from tokenloupe.training.extend.growing import Grown, grow
 from tokenloupe.training.extend.model import BaseModel
+from tokenloupe.training.extend.on_tiktoken import RANK_FILE, with_tokenizer_json
 from tokenloupe.training.extend.own_tokens import OwnTokens, sort_own_tokens
 from tokenloupe.training.extend.report import Extension, NewToken
 from tokenloupe.training.options import TrainOptions
@@ -68,7 +69,11 @@ def run_extension(
     on_stage("Measuring the gain")
     extension = report.measure(base, model, grown, tokens, sample)
     rows = [msgspec.json.encode({"id": token.id, "base_ids": token.base_ids}) for token in tokens]
-    files = grown.files | {ADDED: b"[\n%s\n]\n" % b",\n".join(rows)}
+    notes = [*_notes(model, grown, own, sample, options), *report.pattern_limits(model, grown.tokenizer, sample)]
+    files = with_tokenizer_json(grown.tokenizer, sample.texts) if RANK_FILE in grown.files else grown.files
+    if files is None:
+        notes.append("No tokenizer.json was written beside the rank file, because it would give other ids.")
+    files = (files or grown.files) | {ADDED: b"[\n%s\n]\n" % b",\n".join(rows)}
     described = TrainingRecord(
         vocab_size=len(grown.tokenizer.vocabulary),
         options=options,
@@ -82,7 +87,7 @@ def run_extension(
         held_out_bytes=sum(map(utf8_size, sample.held_out)),
         versions={name: version(name) for name in LIBRARIES},
         files={name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
-        notes=[*_notes(model, grown, own, sample, options), *report.pattern_limits(model, grown.tokenizer, sample)],
+        notes=notes,
         base=BaseRecord(base_digest, base.algorithm, len(tokens)),
     )
     if not earlier:

@@ -254,3 +254,10 @@ def test_the_job_can_be_run_again(tmp_path):
     first, second = (job.run(request, tmp_path, lambda progress: None) for _ in range(2))
     assert first == second
     assert first.gains[0].after == len(tokenloupe.load("small").encode(PROSE.read_text()))
+
+
+def test_what_a_gguf_model_puts_around_a_text_goes_into_the_tokenizer_json(tokenizer, tmp_path):
+    base = tokenizer("shared/gguf/ggml-vocab-bert-bge.gguf")
+    old_ids = tokenloupe.prune(base, texts="hello", vocab_size=2500, out=tmp_path / "out").id_map
+    theirs = tokenizers.Tokenizer.from_file(str(tmp_path / "out" / "tokenizer.json"))
+    assert [old_ids[each] for each in theirs.encode("hello").ids] == [101, 7592, 102]

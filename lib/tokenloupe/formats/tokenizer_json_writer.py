@@ -32,7 +32,7 @@ def write(tokenizer: Tokenizer) -> Written:
         if cutting := [name for name in ("truncation", "padding") if bytes(own.get(name, b"null")) != b"null"]:
             not_carried.append(f"Its settings for {' and '.join(cutting)} are left out, so that texts stay whole.")
         if tokenizer.post_processor_ids != (tokenizer.added_before, tokenizer.added_after):
-            layout["post_processor"] = _post_processor(tokenizer)
+            layout["post_processor"] = post_processor(tokenizer)
     else:
         if isinstance(tokenizer, SentencePieceTokenizer):
             # A normalized token would be looked for with a word mark before it.
@@ -41,7 +41,7 @@ def write(tokenizer: Tokenizer) -> Written:
         else:
             stages, not_carried = _byte_level_stages(tokenizer)
         layout["added_tokens"] = [{"id": token.id, **token_entry(text, token)} for text, token in tokens.items()]
-        layout |= {"post_processor": _post_processor(tokenizer), **stages}
+        layout |= {"post_processor": post_processor(tokenizer), **stages}
     definition = msgspec.json.format(msgspec.json.encode(layout), indent=2)
     return Written({MAIN: definition} | config_files(tokenizer), not_carried)
 
@@ -67,7 +67,7 @@ def _byte_level_stages(tokenizer: Tokenizer) -> tuple[dict[str, Any], list[str]]
     return stages, bpe.not_carried
 
 
-def _post_processor(tokenizer: Tokenizer) -> dict[str, Any] | None:
+def post_processor(tokenizer: Tokenizer) -> dict[str, Any] | None:
     before, after, spelling = tokenizer.added_before, tokenizer.added_after, tokenizer.vocabulary.spelling
     if not (before or after):
         return None

@@ -9,6 +9,7 @@ from tokenloupe.core.source import Stated
 from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 from tokenloupe.formats.configs.on_tokenizers import class_departure
 from tokenloupe.formats.configs.writing import whole_tokens
+from tokenloupe.formats.tokenizer_json_writer import post_processor
 from tokenloupe.training.prune import models
 from tokenloupe.training.prune.files.base import NewIds
 from tokenloupe.training.prune.files.configs import GENERIC_CLASS, model_class, renumbered_configs, stated_settings
@@ -21,6 +22,8 @@ _EXACT_JSON = msgspec.json.Decoder(float_hook=lambda digits: msgspec.Raw(digits)
 class PrunableJson:
     def __init__(self, tokenizer: HuggingFaceTokenizer) -> None:
         self._tokenizer, self._layout = tokenizer, _EXACT_JSON.decode(tokenizer.definition)
+        if tokenizer.post_processor_ids != (tokenizer.added_before, tokenizer.added_after):
+            self._layout["post_processor"] = post_processor(tokenizer)  # AutoTokenizer adds only what this says
         self._model = model = self._layout["model"]
         vocab = model["vocab"]
         self._ids = vocab if isinstance(vocab, dict) else {text: place for place, (text, _) in enumerate(vocab)}

@@ -120,7 +120,7 @@ def _character_rules(tokenizer: SentencePieceTokenizer) -> list[Step]:
 def _composing_marks() -> list[str]:
     composed = (char for char in map(chr, range(0x3100)) if unicodedata.is_normalized("NFC", char))
     marks = {mark for char in composed for mark in unicodedata.normalize("NFD", char)[1:]}
-    return sorted(marks | {"\uff9e", "\uff9f"})  # the half-width marks of kana
+    return sorted(marks | set("\u0340\u0341\u0343\uff9e\uff9f"))  # and other forms of those marks
 
 
 def _escaped(characters: Iterable[str]) -> str:

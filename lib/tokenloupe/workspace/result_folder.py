@@ -104,6 +104,7 @@ def _create(out: Path, files: Mapping[str, bytes]) -> None:
     try:
         hidden.mkdir()
         for name, data in files.items():
+            (hidden / name).parent.mkdir(exist_ok=True)  # named chat templates have a folder
             write_atomically(hidden / name, data)
         hidden.rename(out)
     finally:
@@ -115,6 +116,7 @@ def _fill(out: Path, files: Mapping[str, bytes]) -> None:
     try:
         write_atomically(out / _JOURNAL, json.dumps({name: _sha256(data) for name, data in files.items()}).encode())
         for name in reversed(list(files)):
+            (out / name).parent.mkdir(exist_ok=True)
             write_atomically(out / name, files[name])
     except OSError:
         _remove_leftovers(out, files)

@@ -1,5 +1,6 @@
 """Extending a SentencePiece model: BPE or unigram."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -9,9 +10,11 @@ import sentencepiece
 from tokenloupe.core.pipeline import AddedToken
 from tokenloupe.engines.sentencepiece_engine import ModelProto, SentencePieceTokenizer
 from tokenloupe.formats import sentencepiece_model
+from tokenloupe.formats.configs.languages import LANGUAGE_CODES
+from tokenloupe.formats.configs.switches import CONFIG, family_of
 from tokenloupe.formats.configs.writing import listed_settings, whole_tokens
 from tokenloupe.loading.choices import USUAL_FILES
-from tokenloupe.training.extend.configs import kept_configs
+from tokenloupe.training.extend.configs import as_json, kept_configs
 from tokenloupe.training.extend.learning import Piece
 from tokenloupe.training.extend.model import BaseModel, OwnToken, marked_words
 from tokenloupe.training.extend.scores import bpe_scores, unigram_scores
@@ -30,6 +33,11 @@ class ProtoModel(BaseModel):
         self.ids |= {text: token.id for text, token in self._whole.items()}
         self.has_byte_fallback = tokenizer.model.trainer_spec.byte_fallback
         self._user_defined = {entry.piece for entry in tokenizer.model.pieces if entry.type == _PIECE.USER_DEFINED}
+        if family_of(tokenizer.source) in ("xlmroberta", "camembert", *LANGUAGE_CODES):
+            self.notes = [
+                "transformers puts <mask> and any language codes after the last piece of this file, which gives them "
+                "other ids. For AutoTokenizer, extend the model's tokenizer.json instead."
+            ]
         bare = ModelProto.FromString(tokenizer.model.SerializeToString())
         spec = bare.normalizer_spec
         spec.precompiled_charsmap, spec.add_dummy_prefix, spec.remove_extra_whitespaces = b"", False, False
@@ -66,7 +74,15 @@ class ProtoModel(BaseModel):
         numbered = enumerate(own, len(base) + len(pieces))
         added = {text: AddedToken(token_id, special=True) for token_id, (text, special) in numbered if special}
         name = source.main if is_own_file and source.main in USUAL_FILES else "tokenizer.model"
-        return {name: model.SerializeToString(), **kept_configs(base, added, listed_settings(base))}
+        configs = kept_configs(base, added, listed_settings(base))
+        if family_of(source) == "t5":  # or transformers would put the sentinels after the pieces a second time
+            config = json.loads(configs.get(CONFIG, b"{}"))
+            listed = [
+                text for token_id, (text, special) in above.items() if special and token_id >= len(base.model.pieces)
+            ]
+            listed = config.get("additional_special_tokens") or listed
+            configs[CONFIG] = as_json(config | {"extra_ids": 0, "additional_special_tokens": [*listed, *added]})
+        return {name: model.SerializeToString(), **configs}
 
 
 def _append_whole(model: Any, text: str, special: bool) -> None:

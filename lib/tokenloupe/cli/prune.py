@@ -24,5 +24,6 @@ def run(
     gains = outcome.gains + ([total(outcome.gains)._replace(source="Total")] if outcome.gains[1:] else [])
     rows = [(*row, 0 - 100 * row.saved_share) for row in gains]
     print_table(["File", "Bytes", "Tokens before", "Tokens after", "Change %"], rows)
+    print(f"{outcome.reference_changed_share:.1%} of the tokens of an English reference text are cut anew.")
     points = [(each.vocab_size, each.tokens, 100 * each.extra_share) for each in outcome.curve]
     print_table(["Vocabulary", "Tokens", "Change %"], points, title="On a sample, by size")

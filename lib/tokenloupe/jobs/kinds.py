@@ -7,6 +7,7 @@ A confined job gets a `guard` for what it reads, and must write only in the work
 """
 
 KINDS = {
+    "convert": "tokenloupe.jobs.convert",
     "export": "tokenloupe.jobs.export",
     "prune": "tokenloupe.jobs.prune",
     "train": "tokenloupe.jobs.train",

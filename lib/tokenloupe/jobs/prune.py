@@ -14,10 +14,13 @@ from tokenloupe.training.gain import Gain
 from tokenloupe.training.prune.options import PruneDestination, PruneOptions
 from tokenloupe.training.prune.outcome import RemovedToken, SizeCost
 from tokenloupe.training.prune.run import prune_as_asked
+from tokenloupe.training.token_lists import ListedToken, removed_tokens
 from tokenloupe.workspace import guards, paths
+from tokenloupe.workspace.atomic import write_atomically
 from tokenloupe.workspace.guards import Guard
 
 _MOST_REMOVED = 1000
+_REMOVED = "removed.json"  # in the job's folder, since its record is read whenever jobs are listed
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -40,6 +43,7 @@ class Result(msgspec.Struct):
     removed: list[RemovedToken]  # only the most used
     notes: list[str]
     warnings: list[str]
+    reference_changed_share: float
 
 
 def run(request: Request, folder: Path, report: Callable[[JobProgress], object], guard: Guard | None = None) -> Result:
@@ -53,6 +57,7 @@ def run(request: Request, folder: Path, report: Callable[[JobProgress], object],
     outcome = prune_as_asked(tokenizer, reading, request.options, PruneDestination(name=request.name))
     record = outcome.record
     print(f"{record.summary}, saved in {outcome.folder}")
+    write_atomically(folder / _REMOVED, msgspec.json.encode(removed_tokens(tokenizer, outcome.removed)))
     return Result(
         request.name,
         record.files,
@@ -65,4 +70,9 @@ def run(request: Request, folder: Path, report: Callable[[JobProgress], object],
         outcome.removed[:_MOST_REMOVED],
         [*reading.notes, *outcome.notes],
         [*tokenizer.named_warnings(), *reading.warnings, *outcome.warnings],
+        outcome.reference_changed_share,
     )
+
+
+def all_removed(folder: Path) -> list[ListedToken]:
+    return msgspec.json.decode((folder / _REMOVED).read_bytes(), type=list[ListedToken])

@@ -69,8 +69,10 @@ def run(request: Request, folder: Path, report: Callable[[JobProgress], object],
     write_atomically(folder / _HELD_OUT, msgspec.json.encode(quality.held_out_texts(result)))
     scores = quality.sweep(result, [] if extension else request.sweep, on_stage) if result.sample.held_out else []
     notes = list(filter(None, [*read.notes, read.skipped_summary]))
+    file_scores = quality.file_scores(result)
+    notes += filter(None, [quality.unscored_files_note(result, file_scores)])
     warnings = quality.loss_warnings(result, on_stage)
-    return Result(request.name, result.record.files, scores, notes, warnings, quality.file_scores(result), extension)
+    return Result(request.name, result.record.files, scores, notes, warnings, file_scores, extension)
 
 
 def held_out_texts(folder: Path) -> list[str]:

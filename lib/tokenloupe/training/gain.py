@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.document import Document, batched, utf8_size
 from tokenloupe.engines.bulk import BulkEncoder
+from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 _BATCH_BYTES = 4_000_000
 
@@ -42,6 +43,11 @@ def gains(before: Tokenizer, after: Tokenizer, texts_by_source: Mapping[str, Ite
 def total(rows: Sequence[Gain]) -> Gain:
     """All the rows as one."""
     return Gain("all", sum(row.bytes for row in rows), sum(row.before for row in rows), sum(row.after for row in rows))
+
+
+def reference_text() -> str:
+    """English prose, which stands for the text that a model already knows."""
+    return (SAMPLE_FOLDER / "prose.md").read_text(encoding="utf-8")
 
 
 def changed_share(

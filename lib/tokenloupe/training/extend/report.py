@@ -10,9 +10,8 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.patterns import PATTERNS
 from tokenloupe.training.extend.growing import Grown, built
 from tokenloupe.training.extend.model import BaseModel
-from tokenloupe.training.gain import Gain, changed_share, gains
+from tokenloupe.training.gain import Gain, changed_share, gains, reference_text
 from tokenloupe.training.sample import TrainingSample
-from tokenloupe.workspace.paths import SAMPLE_FOLDER
 
 _CURVE_CHARACTERS = 200_000
 _CURVE_SHARES = (1 / 16, 1 / 4, 1 / 2)
@@ -66,8 +65,7 @@ def measure(
     base: Tokenizer, model: BaseModel, grown: Grown, tokens: list[NewToken], sample: TrainingSample
 ) -> Extension:
     rows = gains(base, grown.tokenizer, sample.held_out_by_source or sample.by_source)
-    reference = (SAMPLE_FOLDER / "prose.md").read_text(encoding="utf-8")
-    changed = changed_share(base, grown.tokenizer, [reference])
+    changed = changed_share(base, grown.tokenizer, [reference_text()])
     curve = _curve(base, model, grown, _bounded(sample.held_out or sample.texts))
     return Extension(base.name, len(base.vocabulary), tokens, rows, bool(sample.held_out), changed, curve)
 

@@ -35,6 +35,7 @@ class PruneOutcome:
     removed: list[RemovedToken]  # all of them, the most used first
     notes: list[str]
     warnings: list[str]
+    reference_changed_share: float  # of the tokens of an English text
 
     def to_json(self) -> dict[str, object]:
         whole = total(self.gains)
@@ -47,6 +48,7 @@ class PruneOutcome:
             "before": whole.before,
             "after": whole.after,
             "gains": [row._asdict() for row in self.gains],
+            "reference_changed_share": self.reference_changed_share,
             "curve": [point._asdict() for point in self.curve],
             "files": list(self.record.files),
             "notes": self.notes,

@@ -19,7 +19,7 @@ from tokenloupe.documents.reading import Reading
 from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.formats import build, rank_file_writer, tokenizer_json_writer
 from tokenloupe.loading import catalog
-from tokenloupe.training.gain import Gain
+from tokenloupe.training.gain import Gain, changed_share, reference_text
 from tokenloupe.training.options import TrainOptions
 from tokenloupe.training.prune import record
 from tokenloupe.training.prune.choice import best_order
@@ -94,8 +94,19 @@ def prune_as_asked(
     gone = sorted(order[: pruner.size - size], key=lambda each: (-before.by_id[each], each))
     removed = [RemovedToken(each, tokenizer.vocabulary.spelling(each), before.by_id[each]) for each in gone]
     notes = list(_notes(after.by_id, pruner.minimum))
+    changed = changed_share(tokenizer, result.tokenizer, [reference_text()], result.old_ids)
     return PruneOutcome(
-        folder, result.tokenizer, described, result.old_ids, pruner.minimum, gains, curve, removed, notes, warnings
+        folder,
+        result.tokenizer,
+        described,
+        result.old_ids,
+        pruner.minimum,
+        gains,
+        curve,
+        removed,
+        notes,
+        warnings,
+        changed,
     )
 
 

@@ -76,11 +76,17 @@ class Corpus:
         """For `find_inputs` in another process. The shared text is saved in the workspace when this is asked for."""
         if self.named:
             return self.named
-        [file] = self.files
-        folder = paths.workspace() / "uploads" / f"text-{file.fingerprint[:16]}"
+        folder = Path(self.planned_specs[0]).parent
         if not folder.exists():
-            folder = uploads.save_files(folder.parent, folder.name, [("text.txt", file.data)])
+            folder = uploads.save_files(folder.parent, folder.name, [("text.txt", self.files[0].data)])
         return [str(folder / "text.txt")]
+
+    @property
+    def planned_specs(self) -> list[str]:
+        """What `specs` will be, with nothing saved yet."""
+        if self.named:
+            return self.named
+        return [str(paths.workspace() / "uploads" / f"text-{self.files[0].fingerprint[:16]}" / "text.txt")]
 
     @property
     def arguments(self) -> list[str]:

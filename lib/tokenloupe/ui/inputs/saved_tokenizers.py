@@ -54,5 +54,7 @@ def _rename(old: str, new: str) -> None:
 
 def _require_idle(name: str) -> None:
     for job in queue.jobs():
-        if job.active and name in [_name_in(each) for each in job.record.request.values() if isinstance(each, str)]:
+        request = job.record.request
+        named = [*request.values(), request.get("options", {}).get("base")]
+        if job.active and name in [_name_in(each) for each in named if isinstance(each, str)]:
             raise InputError(f"The job “{job.record.title}” is using {name}. Wait for it, or cancel it.")

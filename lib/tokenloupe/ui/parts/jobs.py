@@ -38,7 +38,7 @@ def start(kind: str, title: str, request: msgspec.Struct) -> None:
     _attempt(lambda: queue.submit(kind, title, request, confined=exposure.exposed()))
 
 
-def listed(kind: str) -> list[Job]:
+def listed(kind: str | None) -> list[Job]:
     """Newest first; none, with the reason shown, if the workspace cannot be used."""
     try:
         return queue.jobs(kind)
@@ -47,15 +47,15 @@ def listed(kind: str) -> list[Job]:
         return []
 
 
-def show(kind: str, draw_result: DrawResult) -> None:
-    """The jobs under way and the last one to have run. The others are in a fold."""
+def show(kind: str, draw_result: DrawResult, only: Callable[[Job], bool] = lambda job: True) -> None:
+    """The jobs under way and the last one to have run. The others are in a fold. `only` narrows the kind."""
     if problem := st.session_state.pop("job_problem", None):
         messages.error(problem)
-    everything = listed(kind)
+    everything = list(filter(only, listed(kind)))
     active = [job for job in everything if job.active]
     ended = sorted((job for job in everything if not job.active), key=lambda job: -job.record.turn)
     if active:
-        _follow(kind, {job.folder.name for job in active})
+        _follow(kind, {job.folder.name for job in active}, only)
     for job in ended[:1]:
         _card(job, draw_result)
     if earlier := ended[1:]:
@@ -83,8 +83,8 @@ def duration(seconds: float) -> str:
 
 
 @st.fragment(run_every=1)
-def _follow(kind: str, names: set[str]) -> None:
-    active = [job for job in listed(kind) if job.active]
+def _follow(kind: str, names: set[str], only: Callable[[Job], bool]) -> None:
+    active = [job for job in listed(kind) if job.active and only(job)]
     if {job.folder.name for job in active} != names:
         st.rerun()
     for job in sorted(active, key=lambda job: job.record.turn):

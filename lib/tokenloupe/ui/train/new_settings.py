@@ -1,14 +1,12 @@
-"""The Train page's controls, and the command that says the same."""
+"""The controls of a new tokenizer, and the command that says the same."""
 
-import itertools
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-from tokenloupe.loading import catalog
-from tokenloupe.loading.spec import saved_names
+from tokenloupe.core.errors import InputError
+from tokenloupe.training import previews
 from tokenloupe.training.byte_level import split_pattern
 from tokenloupe.training.options import (
     APPLIES_TO,
@@ -17,10 +15,10 @@ from tokenloupe.training.options import (
     TrainRunOptions,
     normalizations,
 )
-from tokenloupe.ui.parts import jobs, page
+from tokenloupe.ui.inputs.corpus import Corpus
+from tokenloupe.ui.parts import messages, page
 from tokenloupe.ui.parts.controls import Form
-from tokenloupe.workspace.tokenizer_names import redirected
-from tokenloupe.workspace.uploads import safe_name
+from tokenloupe.ui.train import task
 
 _MODEL_LABELS = {
     "bpe": "Byte-level BPE",
@@ -32,7 +30,7 @@ _MODEL_LABELS = {
     "sp-char": "SentencePiece char",
 }
 _USUAL_SPECIAL_TOKENS = {"bpe": "<|endoftext|>", "wordpiece": "[PAD] [UNK] [CLS] [SEP] [MASK]", "wordlevel": "[UNK]"}
-_OWN_PATTERN = "your own"
+_OWN_PATTERN, _FITTING_PATTERN = "your own", "to suit the documents"
 
 
 @dataclass(frozen=True)
@@ -55,28 +53,13 @@ def pick_size() -> int:
     return int(Form(TrainOptions, "train").ask("vocab_size", start=2000, step=1000, help=None, width=110))
 
 
-def pick_name(model: Model) -> str:
-    """A name in use gets a number."""
-    taken = {name.lower() for name in [*saved_names(), *catalog.entries(), *redirected()]}
-    taken |= {str(job.record.request.get("name")).lower() for job in jobs.listed("train") if job.active}
-    usual = _free(f"my-{model}", taken)
-    typed = st.text_input("Name", placeholder=usual, max_chars=60, **page.kept("train-name", 150)).strip()
-    return _free(safe_name(typed), taken) if typed else usual
-
-
-def _free(wanted: str, taken: set[str]) -> str:
-    names = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
-    # A file of that name in the working folder would win over the saved tokenizer.
-    return next(name for name in names if name.lower() not in taken and not Path(name).exists())
-
-
-def form(name: str, model: Model, vocab_size: int, cuts: dict[str, Any]) -> TrainForm:
+def form(name: str, model: Model, vocab_size: int, cuts: dict[str, Any], documents: Corpus | None) -> TrainForm:
     asked = Form(TrainOptions, "train")
     with page.kept_fold("Options", "train-options"):
         text, tokens, sample = st.columns(3, gap="medium")
         with text:
             st.markdown("**Text**")
-            _text(asked, model)
+            _text(asked, model, documents)
         with tokens:
             st.markdown("**Tokens**")
             _tokens(asked, model)
@@ -100,10 +83,28 @@ def form(name: str, model: Model, vocab_size: int, cuts: dict[str, Any]) -> Trai
     return TrainForm(name, options, [size for size in sizes if model != "bpe" or size > 256])
 
 
-def _text(asked: Form[TrainOptions], model: Model) -> None:
+def _fitting_pattern(documents: Corpus) -> str:
+    def choose() -> str:
+        try:
+            return previews.pattern_for(task.reading_of(documents))
+        except InputError:
+            return "gpt2"  # the run meets the same error, and shows it
+
+    with st.spinner("Choosing a split pattern…"):
+        pattern = page.remembered("train-fitting-pattern", documents.key, choose)
+    why = "no script in them gains much from o200k" if pattern == "gpt2" else "gpt2 would cut some words into fragments"
+    messages.note(f"It is {pattern}, since {why}.")
+    return pattern
+
+
+def _text(asked: Form[TrainOptions], model: Model, documents: Corpus | None) -> None:
     if model in APPLIES_TO["pattern"]:
-        pattern = asked.ask("pattern", among=["gpt2", "cl100k", "o200k", _OWN_PATTERN], start="gpt2")
-        if pattern == _OWN_PATTERN:
+        pattern = asked.ask(
+            "pattern", among=[_FITTING_PATTERN, "gpt2", "cl100k", "o200k", _OWN_PATTERN], start=_FITTING_PATTERN
+        )
+        if pattern == _FITTING_PATTERN:
+            pattern = _fitting_pattern(documents) if documents else "gpt2"
+        elif pattern == _OWN_PATTERN:
             pattern = st.text_input("Its regex", r" ?\S+|\s+", **page.kept("train-own-pattern"))
         asked.values["pattern"] = None if pattern in ("gpt2", "") else pattern
     asked.ask("normalization", among=normalizations(model), key=f"train-{model}-normalization")

@@ -1,0 +1,88 @@
+"""The conversion job. One whose ids differ is still done: its result is the evidence."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from tokenloupe.analysis.conversion.options import ConvertOptions, Target
+from tokenloupe.analysis.conversion.outcome import ConversionOutcome, ReaderCheck
+from tokenloupe.analysis.conversion.run import convert_as_asked
+from tokenloupe.core.tokenizer import Tokenizer
+from tokenloupe.core.vocabulary import show_bytes
+from tokenloupe.documents.inputs import find_inputs
+from tokenloupe.documents.options import ReadOptions
+from tokenloupe.documents.reading import Reading
+from tokenloupe.jobs.record import JobProgress
+from tokenloupe.loading.spec import load_watched
+from tokenloupe.training.token_lists import ListedToken
+from tokenloupe.workspace import guards, paths
+from tokenloupe.workspace.guards import Guard
+
+
+class Request(msgspec.Struct, frozen=True):
+    name: str  # of its folder among the saved tokenizers
+    tokenizer: str  # a SPEC
+    to: Target
+    force: bool
+    inputs: list[str]  # checked after the built-in texts; there may be none
+    reading: ReadOptions
+
+
+class Result(msgspec.Struct):
+    name: str
+    files: dict[str, str]  # with their hashes; none if nothing was written
+    checks: list[ReaderCheck]
+    # Those of the first smallest input. None if there is no such input, or that side cannot encode it.
+    source_tokens: list[ListedToken] | None
+    result_tokens: list[ListedToken] | None
+    not_carried: list[str]
+    notes: list[str]
+    warnings: list[str]
+
+
+def run(request: Request, folder: Path, report: Callable[[JobProgress], object], guard: Guard | None = None) -> Result:
+    def progress(stage: str, done: int, total: int) -> None:
+        report(JobProgress(stage, done, total))
+
+    if guard:
+        guards.require_inside(paths.saved_tokenizers() / request.name)
+    tokenizer = load_watched(request.tokenizer, progress=progress, guard=guard)
+    reading = Reading(find_inputs(request.inputs, guard=guard) if request.inputs else [], request.reading, progress)
+    options = ConvertOptions(to=request.to, name=request.name, force=request.force)
+    outcome = convert_as_asked(tokenizer, options, reading.documents() if reading.files else (), progress)
+    print(outcome.verdict)
+    result = result_of(request.name, tokenizer, outcome)
+    result.notes += reading.notes
+    result.warnings += reading.warnings
+    return result
+
+
+def result_of(name: str, source: Tokenizer, outcome: ConversionOutcome) -> Result:
+    written, smallest = outcome.files if outcome.folder else {}, outcome.smallest
+    return Result(
+        name,
+        {file: hashlib.sha256(data).hexdigest() for file, data in written.items()},
+        outcome.checks,
+        _tokens(source, smallest.source_ids if smallest else None),
+        _tokens(outcome.tokenizer, smallest.result_ids if smallest else None),
+        outcome.not_carried,
+        [],
+        [*source.named_warnings(), *outcome.warnings],
+    )
+
+
+def is_intact(result: Result, folder: Path) -> bool:
+    """Whether the folder still holds what the job wrote."""
+    return all(
+        (folder / name).is_file() and hashlib.sha256((folder / name).read_bytes()).hexdigest() == digest
+        for name, digest in result.files.items()
+    )
+
+
+def _tokens(tokenizer: Tokenizer, ids: list[int] | None) -> list[ListedToken] | None:
+    if ids is None:
+        return None
+    vocabulary = tokenizer.vocabulary
+    return [ListedToken(each, show_bytes(vocabulary.token_bytes[each]) if each in vocabulary else "") for each in ids]

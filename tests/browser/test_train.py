@@ -43,12 +43,12 @@ def test_a_run_downloads_as_the_command_writes_it(app, page, cli, tmp_path):
 def test_a_conversion_is_downloaded_and_cross_checked(app, page):
     app.visit("train", t=["bytes"])
     app.tab("Extend")
-    page.get_by_placeholder("Search").fill("·the")
-    expect(page.locator(".train-chips span").first).to_have_text("·the")
+    page.get_by_placeholder("Search").fill("the·")
+    expect(page.locator(".train-chips span").first).to_have_text("the·")
     csv = page.get_by_role("button", name="CSV of").last
     with page.expect_download() as download:
         csv.click()
-    assert ", the,32 116 104 101" in download.value.path().read_text(encoding="utf-8-sig")
+    assert ",the ,116 104 101 32" in download.value.path().read_text(encoding="utf-8-sig")
 
     app.tab("Convert")
     expect(page.locator(".train-checks tr").first).to_contain_text("✓ tokenizers")

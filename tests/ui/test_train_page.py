@@ -73,7 +73,7 @@ def files_in(folder):
 @pytest.mark.parametrize("task", ["New", "Extend", "Prune", "Convert"])
 def test_an_example_needs_no_click_and_its_command_gives_what_it_shows(task, cli, workspace):
     app = visit(task)
-    assert "Nothing is kept" in words(app) and "loupe-error" not in markup(app)
+    assert "Nothing is kept" in words(app) and 'role="alert"' not in markup(app)
     assert not queue.jobs() and not list(workspace.glob("tokenizers/*"))
     found = cli(*command(app), "--json").json
     if task == "Convert":
@@ -99,16 +99,16 @@ def test_the_pattern_suits_the_documents_unless_one_is_chosen(path, chosen, flag
 def test_own_words_are_added_and_stay_text(cli, tmp_path, workspace):
     own = {"extend-words": "loupe\n\n", "extend-special": "<b>\n--x", "extend-only-own": True}
     app = visit("Extend", PROSE, **own, **{"extend-base": "sample-wordpiece"})
-    assert sorted(chips(app)) == ["--x", "<b>", "·loupe"] or sorted(chips(app)) == ["--x", "<b>", "loupe"]
+    assert [chip.lstrip("·") for chip in sorted(chips(app))] == ["--x", "<b>", "loupe"]
     assert "&lt;b&gt;" in markup(app)
     asked = command(app)
     assert cli("train", "--out", tmp_path, *asked[3:]).status == 0
-    finish(app, "Extend")
+    job = finish(app, "Extend")
     assert files_in(workspace / "tokenizers" / asked[2]) == files_in(tmp_path)
     reference = tokenizers.Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
     assert len(reference.encode("loupe<b>", add_special_tokens=False)) == 2
     assert "Nothing is kept" not in words(app) and len(chips(app)) == 3
-    assert asked[2] not in words(visit("New", PROSE))
+    assert job.record.title in words(app) and job.record.title not in words(visit("New", PROSE))
 
 
 def test_a_pruning_job_lists_every_removed_token(workspace):
@@ -157,7 +157,7 @@ def test_off_loopback_no_preview_reads_outside_the_workspace(task, tmp_path, mon
     monkeypatch.setattr("tokenloupe.ui.parts.exposure.exposed", lambda: True)
     (tmp_path / "private.txt").write_text("private words " * 50)
     app = visit(task, tmp_path / "private.txt", **{"convert-documents": True})
-    assert "loupe-error" in markup(app) and "Nothing is kept" not in words(app)
+    assert 'role="alert"' in markup(app) and "Nothing is kept" not in words(app)
     assert button(app, "Train" if task == "New" else task).disabled
 
 

@@ -19,9 +19,8 @@ def as_html(tokens: Sequence[ListedToken], colour: str, *, detail: str = "", wit
     for each in tokens[:_SHOWN]:
         tip = f"id {each.id}, {detail}: {each.detail}" if detail else f"id {each.id}"
         below = f"<small>{each.id}</small>" if with_ids else ""
-        drawn.append(
-            f'<span title="{messages.escaped(tip)}"><bdi dir="ltr">{messages.escaped(visible(each.token))}</bdi>{below}</span>'
-        )
+        text = messages.escaped(visible(each.token))
+        drawn.append(f'<span title="{messages.escaped(tip)}"><bdi dir="ltr">{text}</bdi>{below}</span>')
     more = "…" if len(tokens) > _SHOWN else ""
     return f'<div class="train-chips" style="--tint: {colour}">{"".join(drawn)}{more}</div>'
 

@@ -80,11 +80,15 @@ def removal_order(pieces: Pieces, expected: Sequence[float], bonus: Sequence[flo
     # A token waits at the least that it can cost, which is one more token for each use, until it is spelled out.
     waiting = [(uses[each] + bonus[each], -each) for each in pieces.removable if not dependents[each]]
     heapq.heapify(waiting)
+    spelled: dict[int, Sequence[int]] = {}  # the best spelling stays the best until a token in it goes
     while waiting:
         known, negated = heapq.heappop(waiting)
         token_id = -negated
-        stand_ins = pieces.stand_ins(token_id, gone) if known > _NEGLIGIBLE or pieces.parts else ()
+        stand_ins = spelled.pop(token_id, None)
+        if stand_ins is None or not gone.isdisjoint(stand_ins):
+            stand_ins = pieces.stand_ins(token_id, gone) if known > _NEGLIGIBLE or pieces.parts else ()
         if (cost := (uses[token_id] + bonus[token_id]) * (len(stand_ins) - 1)) > known:
+            spelled[token_id] = stand_ins
             heapq.heappush(waiting, (cost, negated))
             continue
         gone.add(token_id)

@@ -54,6 +54,8 @@ class BaseModel(ABC):
 
     def symbols(self, word: str) -> list[str]:
         """Its pieces, where a character that the base lacks stands for itself."""
+        if all(map(self.ids.__contains__, word)):
+            return self.tokenize(word)
         found: list[str] = []
         for is_known, run in groupby(word, self.ids.__contains__):
             text = "".join(run)

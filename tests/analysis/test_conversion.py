@@ -18,7 +18,7 @@ from tokenloupe import InputError, convert, load
 from tokenloupe.analysis.agreement.checklist import compare_parts
 from tokenloupe.analysis.conversion import run
 from tokenloupe.engines.patterns import PATTERNS
-from tokenloupe.formats.written import Written
+from tokenloupe.formats.written import TokenizerFiles
 
 TEMPLATE = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}{{ eos_token }}\n{% endfor %}"
 CHAT = [{"role": "user", "content": "Hello there"}, {"role": "assistant", "content": " Hi, 1234!"}]
@@ -162,7 +162,7 @@ def test_a_faulty_writer_is_caught(damage, model, tmp_path, monkeypatch):
         else:
             first, second = layout["added_tokens"][:2]
             first["content"], second["content"] = second["content"], first["content"]
-        return Written(written | {"tokenizer.json": json.dumps(layout).encode()}, [])
+        return TokenizerFiles(written | {"tokenizer.json": json.dumps(layout).encode()}, [])
 
     monkeypatch.setitem(run.TARGETS, "tokenizer.json", sound._replace(write=write))
     assert convert(model(), "tokenizer.json", tmp_path / "out").checks[0].differing

@@ -13,7 +13,7 @@ from tokenloupe.formats import rank_file
 from tokenloupe.formats.byte_level import DIGIT, ByteLevelBpe, cutting_patterns, why_not_byte_level
 from tokenloupe.formats.configs.chat_templates import named_templates
 from tokenloupe.formats.configs.writing import config_files, whole_tokens
-from tokenloupe.formats.written import Written, left_to_the_caller, lost_flags
+from tokenloupe.formats.written import TokenizerFiles, left_to_the_caller, lost_flags
 
 MAIN = "tiktoken.model"
 _ONE_PATTERN: dict[tuple[str, ...], str] = {
@@ -33,7 +33,7 @@ def why_not(tokenizer: Tokenizer) -> str | None:
     return None
 
 
-def write(tokenizer: Tokenizer) -> Written:
+def write(tokenizer: Tokenizer) -> TokenizerFiles:
     bpe, tokens = ByteLevelBpe(tokenizer), whole_tokens(tokenizer)
     ranks, not_carried = bpe.ranks, list(bpe.not_carried)
     added = {text: token.id for text, token in tokens.items() if not token.special}
@@ -65,7 +65,7 @@ def write(tokenizer: Tokenizer) -> Written:
         added_around=(tokenizer.added_before, tokenizer.added_after),
     )
     configs = config_files(tokenizer, {STATED_KEY: msgspec.to_builtins(stated)})
-    return Written({MAIN: rank_file.to_bytes(ranks)} | configs, not_carried)
+    return TokenizerFiles({MAIN: rank_file.to_bytes(ranks)} | configs, not_carried)
 
 
 def _pattern(tokenizer: Tokenizer) -> str:

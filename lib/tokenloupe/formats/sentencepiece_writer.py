@@ -12,7 +12,7 @@ from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 from tokenloupe.engines.sentencepiece_engine import ModelProto, SentencePieceTokenizer
 from tokenloupe.formats.configs.chat_templates import named_templates
 from tokenloupe.formats.configs.writing import config_files, listed_settings, role_tokens, whole_tokens
-from tokenloupe.formats.written import Written, left_to_the_caller, lost_flags
+from tokenloupe.formats.written import TokenizerFiles, left_to_the_caller, lost_flags
 
 MAIN = "tokenizer.model"
 _PIECE = ModelProto.SentencePiece
@@ -34,13 +34,13 @@ def why_not(tokenizer: Tokenizer) -> str | None:
     return None
 
 
-def write(tokenizer: Tokenizer) -> Written:
+def write(tokenizer: Tokenizer) -> TokenizerFiles:
     model, not_carried = model_of(tokenizer)
     not_carried += [*lost_flags(tokenizer, "SentencePiece"), *left_to_the_caller(tokenizer, "SentencePiece")]
     if named_templates(tokenizer.source):
         not_carried.append("SentencePiece has no chat templates. The template is saved beside the model.")
     settings = listed_settings(tokenizer) | {"legacy": marks_each_stretch(tokenizer)}
-    return Written({MAIN: model.SerializeToString()} | config_files(tokenizer, settings), not_carried)
+    return TokenizerFiles({MAIN: model.SerializeToString()} | config_files(tokenizer, settings), not_carried)
 
 
 def marks_each_stretch(tokenizer: Tokenizer) -> bool:

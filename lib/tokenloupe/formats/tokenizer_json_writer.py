@@ -12,7 +12,7 @@ from tokenloupe.formats import sentencepiece_stages
 from tokenloupe.formats.byte_level import ByteLevelBpe, cutting_patterns
 from tokenloupe.formats.configs.switches import family_of
 from tokenloupe.formats.configs.writing import config_files, token_entry, whole_tokens
-from tokenloupe.formats.written import Written
+from tokenloupe.formats.written import TokenizerFiles
 
 MAIN = "tokenizer.json"
 
@@ -21,7 +21,7 @@ def why_not(tokenizer: Tokenizer) -> str | None:
     return sentencepiece_stages.why_not(tokenizer) if isinstance(tokenizer, SentencePieceTokenizer) else None
 
 
-def write(tokenizer: Tokenizer) -> Written:
+def write(tokenizer: Tokenizer) -> TokenizerFiles:
     layout: dict[str, Any] = {"version": "1.0", "truncation": None, "padding": None}
     not_carried: list[str] = []
     tokens = whole_tokens(tokenizer)
@@ -43,7 +43,7 @@ def write(tokenizer: Tokenizer) -> Written:
         layout["added_tokens"] = [{"id": token.id, **token_entry(text, token)} for text, token in tokens.items()]
         layout |= {"post_processor": post_processor(tokenizer), **stages}
     definition = msgspec.json.format(msgspec.json.encode(layout), indent=2)
-    return Written({MAIN: definition} | config_files(tokenizer), not_carried)
+    return TokenizerFiles({MAIN: definition} | config_files(tokenizer), not_carried)
 
 
 def _byte_level_stages(tokenizer: Tokenizer) -> tuple[dict[str, Any], list[str]]:

@@ -7,7 +7,7 @@ from tokenloupe.core.wording import counted, quoted
 from tokenloupe.formats.configs.writing import whole_tokens
 
 
-class Written(NamedTuple):
+class TokenizerFiles(NamedTuple):
     """A tokenizer's files in another format, with the main one first."""
 
     files: dict[str, bytes]

@@ -17,7 +17,7 @@ from tokenloupe.documents.document import Document
 from tokenloupe.formats import rank_file_writer, sentencepiece_writer, tokenizer_json_writer
 from tokenloupe.formats.configs.chat_templates import named_templates
 from tokenloupe.formats.gguf import writer as gguf_writer
-from tokenloupe.formats.written import Written
+from tokenloupe.formats.written import TokenizerFiles
 from tokenloupe.loading import catalog
 from tokenloupe.workspace.result_folder import check_free, result_folder, save_folder
 
@@ -29,7 +29,7 @@ _NO_LLAMA_CPP = (
 
 class _Format(NamedTuple):
     why_not: Callable[[Tokenizer], str | None]
-    write: Callable[[Tokenizer], Written]
+    write: Callable[[Tokenizer], TokenizerFiles]
     library: Callable[[Mapping[str, bytes]], readers.ResultReader] | None  # GGUF's is a program
 
 

@@ -17,7 +17,7 @@ from tokenloupe.formats.configs.writing import role_tokens, whole_tokens
 from tokenloupe.formats.gguf import metadata, patterns
 from tokenloupe.formats.gguf.entries import CONTROL, NORMAL, ROLE_KEYS, TEMPLATE_KEY, UNUSED, USER_DEFINED
 from tokenloupe.formats.gguf.pre_tokenizers import BY_NAME, Alphabet
-from tokenloupe.formats.written import Written, lost_flags
+from tokenloupe.formats.written import TokenizerFiles, lost_flags
 
 MAIN = "tokenizer.gguf"
 Values = dict[str, Any]  # by key, without "tokenizer.ggml."
@@ -44,9 +44,9 @@ def why_not(tokenizer: Tokenizer) -> str | None:
     return None
 
 
-def write(tokenizer: Tokenizer) -> Written:
+def write(tokenizer: Tokenizer) -> TokenizerFiles:
     if tokenizer.source.data.startswith(metadata.MAGIC):
-        return Written({MAIN: metadata.padded(tokenizer.source.data)}, [])
+        return TokenizerFiles({MAIN: metadata.padded(tokenizer.source.data)}, [])
     if tokenizer.algorithm == "byte-level BPE":
         own, not_carried = _byte_level(tokenizer)
     elif isinstance(tokenizer, HuggingFaceTokenizer) and tokenizer.algorithm == "WordPiece":
@@ -72,7 +72,7 @@ def write(tokenizer: Tokenizer) -> Written:
     values |= {TEMPLATE_KEY if name == "default" else f"{TEMPLATE_KEY}.{name}": t for name, t in templates.items()}
     if others := [name for name in templates if name != "default"]:
         values[f"{TEMPLATE_KEY}s"] = others
-    return Written({MAIN: metadata.to_bytes(values)}, not_carried + lost_flags(tokenizer, "GGUF"))
+    return TokenizerFiles({MAIN: metadata.to_bytes(values)}, not_carried + lost_flags(tokenizer, "GGUF"))
 
 
 def _pre_tokenizer_names(tokenizer: Tokenizer) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tokenloupe.analysis.agreement.parts import FINDINGS_KEPT, Finding, PartCheck
+from tokenloupe.analysis.agreement.parts import FINDINGS_KEPT, PartCheck, PartExample
 from tokenloupe.analysis.agreement.probing import encoder_of, ids_finding, listed
 from tokenloupe.analysis.agreement.sides import IdList
 from tokenloupe.core.errors import InputError
@@ -29,7 +29,7 @@ def check_added_tokens(a: Tokenizer, b: Tokenizer) -> PartCheck:
     return PartCheck.of("added tokens", summary, len(tokens), len(findings), findings)
 
 
-def _found_otherwise(a: Tokenizer, b: Tokenizer, token: str, parse_special: bool) -> Finding | None:
+def _found_otherwise(a: Tokenizer, b: Tokenizer, token: str, parse_special: bool) -> PartExample | None:
     one, other = (encoder_of(each, parse_special=parse_special) for each in (a, b))
     texts = [token, f"a{token}b", f"a {token} b", f"a\n{token}\nb", f" {token}  {token} ", f"a.{token}.b"]
     # Only a token that is matched after normalizing is found in these.
@@ -65,7 +65,7 @@ def check_decoding(a: Tokenizer, b: Tokenizer, rows: list[IdList], differing_ids
         shortest = next((run for run in _short_runs(a, row) if _decodes_otherwise(a, b, run, control)), row)
         ours, theirs = _decoded(a, shortest), _decoded(b, shortest)
         text = a.vocabulary.bytes_of(shortest).decode(errors="replace")
-        examples.append(Finding(listed(a, shortest), *around_difference(ours, theirs), text, parse_special=True))
+        examples.append(PartExample(listed(a, shortest), *around_difference(ours, theirs), text, parse_special=True))
     lists = f"{counted(tried, 'list')} of ids"
     summary = f"The text differs for {len(wrong):,} of {lists}." if wrong else f"The same text for {lists}."
     return PartCheck.of("decoding", summary, tried, len(wrong), examples)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from tokenloupe.analysis.agreement.behaviour import around_difference
-from tokenloupe.analysis.agreement.parts import Finding, PartCheck
+from tokenloupe.analysis.agreement.parts import PartCheck, PartExample
 from tokenloupe.analysis.agreement.probing import encoder_of, ids_finding
 from tokenloupe.conversations import sandbox
 from tokenloupe.conversations.conversation import Conversation, Message
@@ -77,7 +77,7 @@ def check_chat_template(a: Tokenizer, b: Tokenizer) -> PartCheck:
         found = [_prompt(each, _CONVERSATIONS["A question"], True) if each else None for each in (ours, theirs)]
         shown = ["no template" if each is None else _shown(each) for each in found]
         summary = f"Only {(a if ours else b).name} has one."
-        return PartCheck.of(_PART, summary, 1, 1, [Finding("A question", shown[0], shown[1])])
+        return PartCheck.of(_PART, summary, 1, 1, [PartExample("A question", shown[0], shown[1])])
     tried, findings = 0, {}
     for name, conversation in _conversations(a, b):
         for asks_reply in (False, True):
@@ -85,7 +85,7 @@ def check_chat_template(a: Tokenizer, b: Tokenizer) -> PartCheck:
             if stopped := next((each for each in (one, other) if isinstance(each, sandbox.TemplateStoppedError)), None):
                 if type(one) is type(other):
                     return PartCheck(_PART, "not checked", str(stopped))
-                return PartCheck.of(_PART, str(stopped), tried + 1, 1, [Finding(name, _shown(one), _shown(other))])
+                return PartCheck.of(_PART, str(stopped), tried + 1, 1, [PartExample(name, _shown(one), _shown(other))])
             if isinstance(one, InputError) and isinstance(other, InputError):
                 continue
             tried += 1
@@ -139,11 +139,11 @@ def _shown(prompt: Prompt | InputError) -> str:
 
 def _compared(
     subject: str, a: Tokenizer, one: Prompt | InputError, b: Tokenizer, other: Prompt | InputError
-) -> Finding | None:
+) -> PartExample | None:
     if isinstance(one, InputError) or isinstance(other, InputError):
-        return Finding(subject, _shown(one), _shown(other))
+        return PartExample(subject, _shown(one), _shown(other))
     if one.text != other.text:
-        return Finding(subject, *around_difference(one.text, other.text), one.text, parse_special=True)
+        return PartExample(subject, *around_difference(one.text, other.text), one.text, parse_special=True)
     if (one.ids is None) == (other.ids is None):
         return None
     # Mistral's format encodes each message by itself, which a template's one text may not match.

@@ -10,7 +10,7 @@ PARTS = ("vocabulary", "special tokens", "added tokens", "decoding", "chat templ
 
 
 @dataclass(frozen=True)
-class Finding:
+class PartExample:
     """One example of a difference: what was asked, and each side's answer in a line."""
 
     subject: str
@@ -30,10 +30,10 @@ class PartCheck:
     summary: str
     checked: int = 0
     differing: int = 0
-    examples: tuple[Finding, ...] = ()
+    examples: tuple[PartExample, ...] = ()
 
     @classmethod
-    def of(cls, part: str, summary: str, checked: int, differing: int, examples: Iterable[Finding]) -> "PartCheck":
+    def of(cls, part: str, summary: str, checked: int, differing: int, examples: Iterable[PartExample]) -> "PartCheck":
         """It failed if anything differs."""
         kept = tuple(dict.fromkeys(examples))[:FINDINGS_KEPT]
         return cls(part, "failed" if differing else "passed", summary, checked, differing, kept)

@@ -53,11 +53,16 @@ def _ends_a_word(character: str) -> bool:
     return character.isalnum() or unicodedata.category(character)[0] == "M"
 
 
+def word_start(tokenizer: Tokenizer) -> str:
+    """What goes before a piece from inside a word, where the start of a text would give it a word mark."""
+    if tokenizer.algorithm.startswith("byte-level"):
+        return ""
+    return "q" if tokenizer.continuing_prefix else _RARE_LETTER
+
+
 def _token_probes(tokenizer: Tokenizer, seen: set[bytes]) -> Iterator[str]:
     vocabulary, is_byte_level = tokenizer.vocabulary, tokenizer.algorithm.startswith("byte-level")
-    # Elsewhere a text starts with a word mark, so a piece from inside a word needs something before it.
-    lead = "" if is_byte_level else "q" if tokenizer.continuing_prefix else _RARE_LETTER
-    ids = vocabulary.ordinary_ids
+    lead, ids = word_start(tokenizer), vocabulary.ordinary_ids
     for token_id, kind in zip(ids.tolist(), vocabulary.kinds[ids].tolist(), strict=True):
         piece = vocabulary.token_bytes[token_id]
         if piece in seen or not piece:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
-from tokenloupe.analysis.agreement.parts import FINDINGS_KEPT, Finding, PartCheck
+from tokenloupe.analysis.agreement.parts import FINDINGS_KEPT, PartCheck, PartExample
 from tokenloupe.analysis.agreement.probes import Group, joined, probe_groups
 from tokenloupe.analysis.agreement.rivals import changed_scores, rival_probes
 from tokenloupe.analysis.agreement.shrink import shrink
@@ -72,7 +72,7 @@ def check_probes(a: Tokenizer, b: Tokenizer) -> tuple[PartCheck, list[IdList]]:
         # Sums of scores decide, so a longer text than any probe may tip over.
         summary = f"No probe differs, but the scores of {counted(len(scores), 'piece')} do, so other texts may."
         examples = [
-            Finding(f"The score of {quoted(show_bytes(piece))}", f"{one:.6g}", f"{other:.6g}")
+            PartExample(f"The score of {quoted(show_bytes(piece))}", f"{one:.6g}", f"{other:.6g}")
             for piece, (one, other) in list(scores.items())[:FINDINGS_KEPT]
         ]
         return PartCheck.of("probes", summary, run.tried, len(scores), examples), run.rows
@@ -99,9 +99,9 @@ def probes_checked(run: ProbeRun, a: Tokenizer, b: Tokenizer, ours: Encode, thei
 
 def ids_finding(
     text: str, a: Tokenizer, ours: IdList | None, b: Tokenizer, theirs: IdList | None, *, parse_special: bool = False
-) -> Finding:
+) -> PartExample:
     start = max(first_difference(ours or [], theirs or []) - 2, 0)
-    return Finding(quoted(text), listed(a, ours, start), listed(b, theirs, start), text, parse_special)
+    return PartExample(quoted(text), listed(a, ours, start), listed(b, theirs, start), text, parse_special)
 
 
 def listed(tokenizer: Tokenizer, ids: Sequence[int] | None, start: int = 0) -> str:

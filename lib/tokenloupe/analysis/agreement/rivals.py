@@ -6,16 +6,17 @@ meet can stand in any order.
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
-from tokenloupe.analysis.agreement.probes import completions
+from tokenloupe.analysis.agreement.probes import completions, word_start
 from tokenloupe.core.tokenizer import Tokenizer
 
-_MOST_PROBES = 60_000
+_MOST_PROBES = 40_000
+_MOST_FOR_ONE = 5_000
 _MOST_MOVED = 2_000  # tokens whose rivals are sought
-_MOST_RIVALS_SEEN = 3_000_000
+_MOST_RIVALS_SEEN = 1_000_000
 _SCORE_TOLERANCE = 1e-5  # of a score: a file may hold it in 32 bits, or in decimals
 
 Ranks = Mapping[bytes, float]
@@ -39,10 +40,13 @@ def rival_probes(a: Tokenizer, b: Tokenizer) -> list[str]:
 
     probes: dict[str, None] = {}
     for piece in moved:
-        contests = islice(rivals.of(piece), _MOST_RIVALS_SEEN // len(moved))
-        found = (both for rival, both in contests if may_differ(piece, rival))
-        for both in islice(found, _MOST_PROBES // len(moved)):
-            probes |= dict.fromkeys(islice(completions(both), 3))
+        met = islice(rivals.of(piece), _MOST_RIVALS_SEEN // len(moved))
+        contests = sorted({both for rival, both in met if may_differ(piece, rival)}, key=lambda both: (len(both), both))
+        # Both orders may lead to the same tokens in the end. Then a third has to come between them.
+        wider = (longer for both in [piece, *contests] for _, longer in rivals.of(both))
+        for text in islice(chain(contests, wider), min(_MOST_PROBES // len(moved), _MOST_FOR_ONE)):
+            for whole in islice(completions(text), 3):
+                probes |= dict.fromkeys([whole, word_start(a) + whole])
     return list(probes)
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from tokenloupe.analysis.agreement.parts import FINDINGS_KEPT, Finding, PartCheck
+from tokenloupe.analysis.agreement.parts import FINDINGS_KEPT, PartCheck, PartExample
 from tokenloupe.analysis.agreement.probing import listed
 from tokenloupe.core.source import ROLES
 from tokenloupe.core.tokenizer import Tokenizer
@@ -36,7 +36,7 @@ def check_vocabulary(a: Tokenizer, b: Tokenizer, differing: set[int]) -> PartChe
         pieces = [each.vocabulary.token_bytes[token_id] if token_id in each.vocabulary else None for each in (a, b)]
         ours, theirs = ("no token" if piece is None else quoted(show_bytes(piece)) for piece in pieces)
         text = (pieces[0] or pieces[1] or b"").decode(errors="ignore")
-        examples.append(Finding(f"Id {token_id}", ours, theirs, text or None))
+        examples.append(PartExample(f"Id {token_id}", ours, theirs, text or None))
     summary = f"A difference in {len(ids):,} of {counted(len(ordinary), 'id')}: {detail}."
     return PartCheck.of("vocabulary", summary, len(ordinary), len(ids), examples)
 
@@ -45,7 +45,7 @@ def check_special_tokens(a: Tokenizer, b: Tokenizer) -> PartCheck:
     """Their ids, their roles, and which are put around a text."""
     texts = list({**a.special_tokens, **b.special_tokens})
     tokens = [
-        Finding(quoted(text), _id_of(a, text), _id_of(b, text), text, parse_special=True)
+        PartExample(quoted(text), _id_of(a, text), _id_of(b, text), text, parse_special=True)
         for text in texts
         if a.special_tokens.get(text) != b.special_tokens.get(text)
     ]
@@ -57,9 +57,9 @@ def check_special_tokens(a: Tokenizer, b: Tokenizer) -> PartCheck:
         if silent and f"{role.lower()}_token" not in silent.source.config:
             unstated.append(role)  # a rank file, say, has no place for it
         else:
-            roles.append(Finding(f"The {role} token", ours or "none", theirs or "none"))
+            roles.append(PartExample(f"The {role} token", ours or "none", theirs or "none"))
     around = [
-        Finding(f"Added {where} a text", listed(a, ours), listed(b, theirs), "Hello", add_special=True)
+        PartExample(f"Added {where} a text", listed(a, ours), listed(b, theirs), "Hello", add_special=True)
         for where, ours, theirs in (("before", a.added_before, b.added_before), ("after", a.added_after, b.added_after))
         if ours != theirs
     ]

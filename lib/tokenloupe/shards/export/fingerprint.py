@@ -21,6 +21,7 @@ _FIRST_EXPORT = """
 def recorded_fields(options: ReadOptions | ExportOptions) -> dict[str, Any]:
     """For the manifest. That of plain text says nothing of fine-tuning."""
     values: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(options))
+    values.pop("keep_blank", None)  # only `agree` sets it
     return {name: value for name, value in values.items() if options.chat or name not in CHAT_FIELDS}
 
 

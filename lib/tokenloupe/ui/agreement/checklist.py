@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from tokenloupe.analysis.agreement.check import Agreement
-from tokenloupe.analysis.agreement.parts import Finding, PartCheck
+from tokenloupe.analysis.agreement.parts import PartCheck, PartExample
 from tokenloupe.core.errors import InputError
 from tokenloupe.ui.agreement import examples
 from tokenloupe.ui.agreement.question import Question
@@ -60,7 +60,7 @@ def _findings(check: PartCheck, question: Question) -> None:
                 _tokens(shown, question, key)
 
 
-def _tokens(findings: dict[str, Finding], question: Question, key: str) -> None:
+def _tokens(findings: dict[str, PartExample], question: Question, key: str) -> None:
     names = list(findings)
     with st.container(horizontal=True, vertical_alignment="center"):
         kept = page.kept(f"{key}-example", among=names, scope=names)

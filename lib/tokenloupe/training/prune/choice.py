@@ -21,7 +21,7 @@ _FIRST_RANK = 300  # the first ids are mostly an alphabet, and no more common th
 _MOST_COUNTED = 3  # so that a few very common tokens do not speak for all their kind
 
 
-class Shape(NamedTuple):
+class _Shape(NamedTuple):
     script: str
     starts_word: bool
     is_capitalized: bool
@@ -34,7 +34,7 @@ def best_order(pieces: Pieces, vocabulary: Vocabulary, uses: Sequence[int]) -> l
     return removal_order(pieces, expected, _rates_by_rank(shapes, uses))
 
 
-def _unseen_rates(shapes: Sequence[Shape], uses: Sequence[int]) -> list[float]:
+def _unseen_rates(shapes: Sequence[_Shape], uses: Sequence[int]) -> list[float]:
     """As in Good-Turing smoothing: of the rare tokens with its shape and about its id, the share that were seen."""
 
     def rates(groups: Sequence[Hashable], wider: Sequence[float]) -> list[float]:
@@ -49,7 +49,7 @@ def _unseen_rates(shapes: Sequence[Shape], uses: Sequence[int]) -> list[float]:
     return rates([(shape, (token_id**2).bit_length()) for token_id, shape in enumerate(shapes)], by_script)
 
 
-def _rates_by_rank(shapes: Sequence[Shape], uses: Sequence[int]) -> list[float]:
+def _rates_by_rank(shapes: Sequence[_Shape], uses: Sequence[int]) -> list[float]:
     """A script's uses, shared out by Zipf's law: a low id was common in the text that the tokenizer was trained on."""
     groups = [(shape.script, shape.starts_word) for shape in shapes]
     seen, weights = defaultdict[Hashable, int](int), defaultdict[Hashable, float](float)
@@ -59,9 +59,9 @@ def _rates_by_rank(shapes: Sequence[Shape], uses: Sequence[int]) -> list[float]:
     return [seen[group] / weights[group] / rank for rank, group in enumerate(groups, _FIRST_RANK)]
 
 
-def _shape(text: str) -> Shape:
+def _shape(text: str) -> _Shape:
     word = text.lstrip(" ")
-    return Shape(_script(word[-1:]), text != word, word[:1].isupper())
+    return _Shape(_script(word[-1:]), text != word, word[:1].isupper())
 
 
 @cache

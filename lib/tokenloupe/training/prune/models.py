@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from math import inf
 from typing import AnyStr
 
-from tokenloupe.training.prune.pieces import Alphabet, Pieces, last_parts
+from tokenloupe.training.prune.pieces import Characters, Pieces, last_parts
 
 
 def _of_parts(parts: Mapping[int, Sequence[int]], removable: set[int], carriers: set[int]) -> Pieces:
@@ -29,7 +29,7 @@ def ranked_bytes(ranks: Mapping[bytes, int]) -> Pieces:
 
 def scored_merges(ids: Mapping[str, int], scores: Mapping[str, float], byte_ids: Mapping[int, int]) -> Pieces:
     """SentencePiece's BPE, in which the neighbours that spell the best piece merge."""
-    alphabet, ranks = Alphabet(ids, byte_ids), {text: -score for text, score in scores.items()}
+    alphabet, ranks = Characters(ids, byte_ids), {text: -score for text, score in scores.items()}
     parts = _characters_as_bytes(ids, alphabet)
     for text, token_id in ids.items():
         if len(text) > 1:
@@ -42,7 +42,7 @@ def listed_merges(
     ids: Mapping[str, int], merges: Sequence[Sequence[str]], byte_ids: Mapping[int, int], prefix: str, suffix: str
 ) -> Pieces:
     """The BPE of a tokenizer.json. A piece inside a word starts with `prefix`, and the last one ends in `suffix`."""
-    alphabet = Alphabet(ids, {} if prefix or suffix else byte_ids)
+    alphabet = Characters(ids, {} if prefix or suffix else byte_ids)
     ranks = {(left, right): rank for rank, (left, right) in enumerate(merges)}
     made = [left + right[len(prefix) :] for left, right in merges]
     ways, listed = Counter(made), dict(zip(reversed(made), reversed(merges), strict=True))
@@ -65,17 +65,17 @@ def _symbols(text: str, prefix: str, suffix: str) -> list[str]:
     return [*symbols[:-1], symbols[-1] + suffix] if text.endswith(suffix) else symbols
 
 
-def _characters_as_bytes(ids: Mapping[str, int], alphabet: Alphabet) -> dict[int, list[int]]:
+def _characters_as_bytes(ids: Mapping[str, int], alphabet: Characters) -> dict[int, list[int]]:
     return {ids[text]: alphabet.as_bytes(text) for text in ids if len(text) == 1 and alphabet.can_go(text)}
 
 
-def _spelled(part: str, ids: Mapping[str, int], alphabet: Alphabet) -> list[int]:
+def _spelled(part: str, ids: Mapping[str, int], alphabet: Characters) -> list[int]:
     return [ids[part]] if part in ids else alphabet.as_bytes(part)
 
 
 def unigram(ids: Mapping[str, int], scores: Mapping[str, float], byte_ids: Mapping[int, int]) -> Pieces:
     """A removed piece gives way to the likeliest other spelling."""
-    alphabet, texts = Alphabet(ids, byte_ids), {token_id: text for text, token_id in ids.items()}
+    alphabet, texts = Characters(ids, byte_ids), {token_id: text for text, token_id in ids.items()}
     unknown_score = min(scores.values(), default=0) - 10  # as in both libraries
 
     def stand_ins(token_id: int, gone: Collection[int]) -> list[int]:

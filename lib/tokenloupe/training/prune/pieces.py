@@ -37,7 +37,7 @@ def last_parts(symbols: list[AnyStr], rank_of: Callable[[AnyStr, AnyStr], float]
     return symbols
 
 
-class Alphabet:
+class Characters:
     """The tokens that spell a single character: its own, or with byte fallback those of its bytes."""
 
     def __init__(self, ids: Mapping[str, int], byte_ids: Mapping[int, int]) -> None:

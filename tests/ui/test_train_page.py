@@ -12,9 +12,11 @@ import pytest
 import tokenizers
 
 from tokenloupe import load
-from tokenloupe.jobs import queue
+from tokenloupe.core.errors import InputError
+from tokenloupe.documents.options import ReadOptions
+from tokenloupe.jobs import convert, queue
 from tokenloupe.training import previews
-from tokenloupe.workspace import paths
+from tokenloupe.workspace import guards, paths
 from ui.frame import page_test
 
 HINDI = paths.SAMPLE_FOLDER / "languages" / "hin_Deva.txt"
@@ -169,3 +171,26 @@ def test_a_released_job_keeps_its_card(release, workspace):
     app = visit("New", PROSE)
     assert "280 tokens of bpe" in words(app) and "cannot be shown" not in words(app)
     assert button(app, "See it on Splits")
+
+
+def test_a_confined_conversion_reads_nothing_outside_the_workspace(tmp_path):
+    (outside := tmp_path / "private.txt").write_text("private words")
+    load_from = shutil.copy(paths.SAMPLE_FOLDER / "prose.md", tmp_path / "vocab.txt")
+    for spec, inputs in (("bytes", [str(outside)]), (str(load_from), [])):
+        request = convert.Request("copy", spec, "tokenizer.json", False, inputs, ReadOptions())
+        with pytest.raises(InputError, match="workspace"):
+            convert.run(request, tmp_path, lambda progress: None, guards.require_inside)
+
+
+@pytest.mark.parametrize("task", ["New", "Extend", "Prune", "Convert"])
+def test_a_preview_says_what_the_reader_skipped(task, tmp_path):
+    (tmp_path / "a.txt").write_text(PROSE.read_text())
+    (tmp_path / "z.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(200))
+    assert "z.png" in words(visit(task, tmp_path, **{"convert-documents": True}))
+
+
+def test_the_shared_text_is_stored_only_for_a_job(workspace):
+    app = visit("New", corpus_origin="text")
+    assert "Nothing is kept" in words(app) and not list(workspace.glob("uploads/*"))
+    assert finish(app, "Train").record.state == "done"
+    assert "Nothing is kept" not in words(app)

@@ -53,13 +53,10 @@ def run(request: Request, folder: Path, report: Callable[[JobProgress], object],
     options = ConvertOptions(to=request.to, name=request.name, force=request.force)
     outcome = convert_as_asked(tokenizer, options, reading.documents() if reading.files else (), progress)
     print(outcome.verdict)
-    result = result_of(request.name, tokenizer, outcome)
-    result.notes += reading.notes
-    result.warnings += reading.warnings
-    return result
+    return result_of(request.name, tokenizer, outcome, reading)
 
 
-def result_of(name: str, source: Tokenizer, outcome: ConversionOutcome) -> Result:
+def result_of(name: str, source: Tokenizer, outcome: ConversionOutcome, reading: Reading) -> Result:
     written, smallest = outcome.files if outcome.folder else {}, outcome.smallest
     return Result(
         name,
@@ -68,8 +65,8 @@ def result_of(name: str, source: Tokenizer, outcome: ConversionOutcome) -> Resul
         _tokens(source, smallest.source_ids if smallest else None),
         _tokens(outcome.tokenizer, smallest.result_ids if smallest else None),
         outcome.not_carried,
-        [],
-        [*source.named_warnings(), *outcome.warnings],
+        reading.notes,
+        [*source.named_warnings(), *reading.warnings, *outcome.warnings],
     )
 
 

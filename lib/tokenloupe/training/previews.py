@@ -32,14 +32,20 @@ def preview_training(
     reading: Reading, options: TrainOptions, sweep: Sequence[int] = (), base: Tokenizer | None = None
 ) -> TrainingOutcome:
     with tempfile.TemporaryDirectory() as folder:
-        return train_as_asked(
+        outcome = train_as_asked(
             reading, options, TrainRunOptions(out=f"{folder}/preview", sweep=tuple(sweep)), None, base
         )
+    outcome.notes += reading.notes
+    outcome.warnings += reading.warnings
+    return outcome
 
 
 def preview_pruning(tokenizer: Tokenizer, reading: Reading, options: PruneOptions) -> PruneOutcome:
     with tempfile.TemporaryDirectory() as folder:
-        return prune_as_asked(tokenizer, reading, options, PruneDestination(out=f"{folder}/preview"))
+        outcome = prune_as_asked(tokenizer, reading, options, PruneDestination(out=f"{folder}/preview"))
+    outcome.notes += reading.notes
+    outcome.warnings += reading.warnings
+    return outcome
 
 
 def pattern_for(reading: Reading) -> str:

@@ -6,6 +6,7 @@ import streamlit as st
 from tokenloupe.analysis.conversion.options import ConvertOptions, Target
 from tokenloupe.analysis.conversion.run import TARGETS, convert_in_memory
 from tokenloupe.documents.options import ReadOptions
+from tokenloupe.documents.reading import Reading
 from tokenloupe.jobs.convert import Request, Result, is_intact, result_of
 from tokenloupe.jobs.queue import Job
 from tokenloupe.ui.inputs import corpus
@@ -46,8 +47,9 @@ def show() -> None:
         messages.command_line(["convert", *arguments, *(documents.arguments if documents else [])])
 
     def converted() -> Result:
-        texts = task.reading_of(documents).documents() if documents else ()
-        return result_of("", source.tokenizer, convert_in_memory(source.tokenizer, target, texts))
+        reading = task.reading_of(documents) if documents else Reading([], ReadOptions())
+        outcome = convert_in_memory(source.tokenizer, target, reading.documents() if documents else ())
+        return result_of("", source.tokenizer, outcome, reading)
 
     def preview() -> None:
         result = task.previewed("convert", (source.tokenizer, target, documents and documents.key), converted)

@@ -6,7 +6,7 @@ meet can stand in any order.
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from tokenloupe.analysis.agreement.probes import completions, word_start
 from tokenloupe.core.tokenizer import Tokenizer
 
 _MOST_PROBES = 40_000
-_MOST_FOR_ONE = 5_000
+_MOST_FOR_ONE = 2_000
 _MOST_MOVED = 2_000  # tokens whose rivals are sought
 _MOST_RIVALS_SEEN = 1_000_000
 _SCORE_TOLERANCE = 1e-5  # of a score: a file may hold it in 32 bits, or in decimals
@@ -42,9 +42,7 @@ def rival_probes(a: Tokenizer, b: Tokenizer) -> list[str]:
     for piece in moved:
         met = islice(rivals.of(piece), _MOST_RIVALS_SEEN // len(moved))
         contests = sorted({both for rival, both in met if may_differ(piece, rival)}, key=lambda both: (len(both), both))
-        # Both orders may lead to the same tokens in the end. Then a third has to come between them.
-        wider = (longer for both in [piece, *contests] for _, longer in rivals.of(both))
-        for text in islice(chain(contests, wider), min(_MOST_PROBES // len(moved), _MOST_FOR_ONE)):
+        for text in islice(rivals.widened([*contests, piece]), min(_MOST_PROBES // len(moved), _MOST_FOR_ONE)):
             for whole in islice(completions(text), 3):
                 probes |= dict.fromkeys([whole, word_start(a) + whole])
     return list(probes)
@@ -108,6 +106,17 @@ class _Rivals:
                 yield rival, piece + rival[size:]
             for mirrored in _starting_with(self._backwards, piece[:size][::-1]):
                 yield mirrored[::-1], mirrored[size:][::-1] + piece
+
+    def widened(self, texts: list[bytes]) -> Iterator[bytes]:
+        """These, then each under one more token, and so on: two orders may end alike until others come between."""
+        queue, seen = list(texts), set(texts)
+        yield from texts
+        for text in queue:
+            for _, longer in self.of(text):
+                if longer not in seen:
+                    seen.add(longer)
+                    queue.append(longer)
+                    yield longer
 
 
 def _starting_with(ordered: list[bytes], start: bytes) -> Iterator[bytes]:

@@ -14,7 +14,7 @@ from tokenloupe.formats import build
 from tokenloupe.formats.configs.writing import whole_tokens
 from tokenloupe.training.extend import checks
 from tokenloupe.training.extend.bases import model_of
-from tokenloupe.training.extend.learning import Piece, learn
+from tokenloupe.training.extend.learning import LearnedPiece, learn
 from tokenloupe.training.extend.model import BaseModel, OwnToken
 from tokenloupe.training.extend.own_tokens import OwnTokens
 from tokenloupe.training.options import TrainOptions
@@ -26,7 +26,7 @@ _ATTEMPTS = 10
 class Grown:
     files: dict[str, bytes]
     tokenizer: Tokenizer
-    pieces: list[Piece]  # those that the user's words need, and then the learned ones
+    pieces: list[LearnedPiece]  # those that the user's words need, and then the learned ones
     learned: int
     total_uses: int
 
@@ -57,7 +57,7 @@ def grow(model: BaseModel, texts: Sequence[str], own: OwnTokens, options: TrainO
 
 
 def built(
-    model: BaseModel, pieces: Sequence[Piece], own: Sequence[OwnToken], total_uses: int, name: str
+    model: BaseModel, pieces: Sequence[LearnedPiece], own: Sequence[OwnToken], total_uses: int, name: str
 ) -> tuple[dict[str, bytes], Tokenizer]:
     """The files, and the tokenizer that they load as."""
     files = model.files(pieces, own, total_uses)
@@ -71,7 +71,7 @@ def plain_stretches(texts: Sequence[str], tokens: set[str]) -> Iterator[str]:
         yield from filter(None, finder.split(text))
 
 
-def _merges_for(model: BaseModel, words: Sequence[str]) -> Iterator[Piece]:
+def _merges_for(model: BaseModel, words: Sequence[str]) -> Iterator[LearnedPiece]:
     """The merges that make one token of each word."""
 
     def join(left: str, right: str) -> str | None:
@@ -82,7 +82,7 @@ def _merges_for(model: BaseModel, words: Sequence[str]) -> Iterator[Piece]:
 
 def _learn(
     model: BaseModel, words: list[tuple[list[str], int]], known: set[str], forbidden: set[str], options: TrainOptions
-) -> Iterator[Piece]:
+) -> Iterator[LearnedPiece]:
     least_uses, longest = options.min_frequency or 1, options.max_token_length
     missing: Counter[str] = Counter()
     for symbols, count in words:
@@ -90,7 +90,7 @@ def _learn(
             if symbol not in known:
                 missing[symbol] += count
     characters = [
-        (worth, Piece(symbol, (), uses))
+        (worth, LearnedPiece(symbol, (), uses))
         for symbol, uses in missing.items()
         if (worth := model.character_worth(symbol, uses)) and uses >= least_uses
         if symbol not in forbidden and symbol.strip(" \t\r\n\0")

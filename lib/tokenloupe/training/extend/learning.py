@@ -12,7 +12,7 @@ Pair = tuple[str, str]
 _NOWHERE = -1
 
 
-class Piece(NamedTuple):
+class LearnedPiece(NamedTuple):
     """A new entry of the model's vocabulary, in the spelling of its file."""
 
     spelling: str
@@ -105,10 +105,10 @@ class Pairs:
 
 def learn(
     words: Iterable[tuple[Sequence[str], int]],
-    characters: Sequence[tuple[float, Piece]],
+    characters: Sequence[tuple[float, LearnedPiece]],
     join: Callable[[str, str], str | None],
     least_uses: int,
-) -> Iterator[Piece]:
+) -> Iterator[LearnedPiece]:
     """New pieces, best first, until the pairs run out. `join` spells a pair as one token, or forbids it with None.
 
     `characters` are those that the base lacks, each with its worth, which is no less than its uses.
@@ -124,5 +124,5 @@ def learn(
             pairs.merge(pair, joined)
             if joined not in learned:
                 learned.add(joined)
-                yield Piece(joined, pair, uses)
+                yield LearnedPiece(joined, pair, uses)
     yield from (piece for _, piece in reversed(waiting))

@@ -10,7 +10,7 @@ import regex
 
 from tokenloupe.core.spelling import WORD_MARK
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.training.extend.learning import Piece
+from tokenloupe.training.extend.learning import LearnedPiece
 
 _LONGEST_MARKED_PIECE = 16  # characters, as in SentencePiece's own trainer
 _MARKED_WORD = regex.compile(f"{WORD_MARK}*[^{WORD_MARK}]+|{WORD_MARK}+")
@@ -45,7 +45,7 @@ class BaseModel(ABC):
         """The pieces of a word whose every character is known."""
 
     @abstractmethod
-    def files(self, pieces: Sequence[Piece], own: Sequence[OwnToken], total_uses: int) -> dict[str, bytes]:
+    def files(self, pieces: Sequence[LearnedPiece], own: Sequence[OwnToken], total_uses: int) -> dict[str, bytes]:
         """The tokenizer with these after its highest id, the main file first. `total_uses` counts the text's tokens."""
 
     def needs_merges(self, word: str) -> bool:

@@ -15,7 +15,7 @@ from tokenloupe.formats.configs.switches import CONFIG, family_of
 from tokenloupe.formats.configs.writing import listed_settings, whole_tokens
 from tokenloupe.loading.choices import USUAL_FILES
 from tokenloupe.training.extend.configs import as_json, kept_configs
-from tokenloupe.training.extend.learning import Piece
+from tokenloupe.training.extend.learning import LearnedPiece
 from tokenloupe.training.extend.model import BaseModel, OwnToken, marked_words
 from tokenloupe.training.extend.scores import bpe_scores, unigram_scores
 
@@ -53,7 +53,7 @@ class ProtoModel(BaseModel):
     def join(self, left: str, right: str) -> str | None:
         return super().join(left, right) if self._user_defined.isdisjoint((left, right)) else None
 
-    def files(self, pieces: Sequence[Piece], own: Sequence[OwnToken], total_uses: int) -> dict[str, bytes]:
+    def files(self, pieces: Sequence[LearnedPiece], own: Sequence[OwnToken], total_uses: int) -> dict[str, bytes]:
         base, source = self.tokenizer, self.tokenizer.source
         # From the file itself, since its configs will shift or rename its pieces once more.
         is_own_file = sentencepiece_model.recognises(source.data)

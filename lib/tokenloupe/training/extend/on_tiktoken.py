@@ -18,7 +18,7 @@ from tokenloupe.formats.configs.switches import CONFIG
 from tokenloupe.formats.configs.writing import config_files
 from tokenloupe.training.extend.byte_words import count_byte_words
 from tokenloupe.training.extend.configs import as_json
-from tokenloupe.training.extend.learning import Piece
+from tokenloupe.training.extend.learning import LearnedPiece
 from tokenloupe.training.extend.model import BaseModel, OwnToken
 
 RANK_FILE = "ranks.tiktoken"
@@ -58,7 +58,7 @@ class RankModel(BaseModel):
     def needs_merges(self, word: str) -> bool:
         return True  # tiktoken's only added tokens are special ones
 
-    def files(self, pieces: Sequence[Piece], own: Sequence[OwnToken], total_uses: int) -> dict[str, bytes]:
+    def files(self, pieces: Sequence[LearnedPiece], own: Sequence[OwnToken], total_uses: int) -> dict[str, bytes]:
         base, first = self.tokenizer, len(self.tokenizer)
         ranks = base.ranks | {from_byte_level(piece.spelling): rank for rank, piece in enumerate(pieces, first)}
         stated = Stated(

@@ -15,7 +15,7 @@ from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 from tokenloupe.formats.configs.writing import token_entry, whole_tokens
 from tokenloupe.training.extend.byte_words import count_byte_words
 from tokenloupe.training.extend.configs import kept_configs
-from tokenloupe.training.extend.learning import Piece
+from tokenloupe.training.extend.learning import LearnedPiece
 from tokenloupe.training.extend.model import BaseModel, OwnToken, marked_words
 from tokenloupe.training.extend.scores import unigram_scores
 
@@ -59,7 +59,7 @@ class JsonModel(BaseModel):
         # The ByteLevel decoder reads an added token as spelled bytes too, and makes "M\ufffdller" of "Müller".
         return self.is_byte_level and from_byte_level(word) != word.encode()
 
-    def files(self, pieces: Sequence[Piece], own: Sequence[OwnToken], total_uses: int) -> dict[str, bytes]:
+    def files(self, pieces: Sequence[LearnedPiece], own: Sequence[OwnToken], total_uses: int) -> dict[str, bytes]:
         first, model = len(self.tokenizer), dict(self._layout["model"])
         added = {
             text: AddedToken(token_id, normalized=not special, special=special)

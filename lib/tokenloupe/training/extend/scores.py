@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from tokenloupe.training.extend.learning import Piece
+from tokenloupe.training.extend.learning import LearnedPiece
 
 _MARGIN = 0.01  # well above the rounding of 32 bits
 
@@ -19,7 +19,7 @@ def bpe_scores(lowest: float, count: int) -> list[float]:
     return scores
 
 
-def unigram_scores(old: Mapping[str, float], pieces: Sequence[Piece], total_uses: int) -> list[float]:
+def unigram_scores(old: Mapping[str, float], pieces: Sequence[LearnedPiece], total_uses: int) -> list[float]:
     """The log of each one's share of the text, raised where smaller pieces would otherwise spell it better."""
     scores = dict(old)
     for piece in sorted(pieces, key=lambda piece: len(piece.spelling)):

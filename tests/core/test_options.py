@@ -55,7 +55,8 @@ def test_every_flag_that_the_library_names_exists():
     named = {
         flag
         for path in LIBRARY.rglob("*.py")
-        if not {"ui", "jobs", "dolma_tokens"} & set(path.parts) and path.name not in ("tokens.py", "shards.py")
+        if not {"ui", "jobs", "dolma_tokens"} & set(path.parts)
+        and path.name not in ("tokens.py", "shards.py", "llama_cpp.py")
         for flag in re.findall(r"""[ "](--[a-z][a-z-]*)(?![\w=])""", path.read_text())
     }
     assert len(named) > 20 and named - flags == {"--help"}

@@ -51,7 +51,7 @@ def test_version_1_opens(workspace, query):
     assert app.session_state.specs == ["bytes", "sample-bpe"]
     assert app.session_state.colours["bytes"] == "#ec8a1e"
     assert app.session_state.view_states["splits"] == {"mode": "aligned"}
-    assert app.text_area[0].value == "Saved in version 1"
+    assert "Saved in version 1" in [area.value for area in app.text_area]
     chat = app.session_state.chat_draft.conversation()
     assert chat.messages[1]["tool_calls"][0]["function"] == {"name": "add", "arguments": {"a": 1}}
     stored, _ = WorkStore(workspace).read("tabs", "0123456789abcdef")

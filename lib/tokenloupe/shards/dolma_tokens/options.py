@@ -41,6 +41,7 @@ def export_options(settings: DolmaSettings, tokenizer: Tokenizer) -> ExportOptio
         "max_size": settings.max_size,
         "oversize": settings.oversize,
         "files_per_process": 1 if settings.files_per_process is None else settings.files_per_process,
+        "records_apart": True,
         "dtype": settings.dtype,
         "bos_id": bos_id,
         "eos_id": eos_id,

@@ -22,6 +22,7 @@ def recorded_fields(options: ReadOptions | ExportOptions) -> dict[str, Any]:
     """For the manifest. That of plain text says nothing of fine-tuning."""
     values: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(options))
     values.pop("keep_blank", None)  # only `agree` sets it
+    values.pop("records_apart", None)
     return {name: value for name, value in values.items() if options.chat or name not in CHAT_FIELDS}
 
 
@@ -31,6 +32,7 @@ def deciding_fields(options: ReadOptions | ExportOptions) -> dict[str, object]:
     So a new option's default must give the bytes that there were before it.
     """
     values, defaults = msgspec.structs.asdict(options), type(options)()
+    values.pop("records_apart", None)  # it decides only the groups, whose files are in the name already
     first = _FIRST_READING if isinstance(options, ReadOptions) else _FIRST_EXPORT
     later = sorted(name for name in values.keys() - first if values[name] != getattr(defaults, name))
     return {name: values[name] for name in (*first, *later)}

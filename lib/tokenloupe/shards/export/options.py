@@ -80,6 +80,7 @@ class ExportOptions(Options, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     by_paragraph: bool = False
     ring_size: int = 1  # files read in turn
     ring_by_size: bool = False
+    records_apart: bool = False  # each file of records counts as one, however tiny, as in the first release too
 
     def check(self) -> None:
         """Refuses options that do not go together."""

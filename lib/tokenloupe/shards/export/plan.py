@@ -22,6 +22,7 @@ from tokenloupe.shards.output import OutputFolder
 _RECORD_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet", "arrow")
 _FILES_READ_SINCE = ("added_tokens.json", "chat_template.json", "additional_chat_templates")
 _SMALL_FILE_BYTES = 16_000_000
+_TINY_FILE_BYTES, _MOST_TINY_FILES_APART = 250_000, 64
 _BUNDLE_BYTES = 256_000_000
 _FAST_FROM_BYTES = 1_000_000
 
@@ -105,14 +106,28 @@ def group_files(files: Sequence[InputFile], reading: ReadOptions, options: Expor
     units: list[list[InputFile]] = []
     bundle: list[InputFile] = []
     bundled_bytes = _BUNDLE_BYTES
+    bundles_records = _bundles_tiny_records(files, reading, options)
     for file in files:
-        if (reading.format or input_format(file.name)) in _RECORD_FORMATS or file.size > _SMALL_FILE_BYTES:
+        is_apart = _holds_records(file, reading) and not (bundles_records and file.size <= _TINY_FILE_BYTES)
+        if is_apart or file.size > _SMALL_FILE_BYTES:
             units.append([file])
             continue
-        if bundled_bytes >= _BUNDLE_BYTES:  # small files of plain text count together as one file
+        if bundled_bytes >= _BUNDLE_BYTES:  # small files count together as one file
             units.append(bundle := [])
             bundled_bytes = 0
         bundle.append(file)
         bundled_bytes += file.size
     step = options.files_per_process
     return [[file for unit in units[start : start + step] for file in unit] for start in range(0, len(units), step)]
+
+
+def _holds_records(file: InputFile, reading: ReadOptions) -> bool:
+    return (reading.format or input_format(file.name)) in _RECORD_FORMATS
+
+
+def _bundles_tiny_records(files: Sequence[InputFile], reading: ReadOptions, options: ExportOptions) -> bool:
+    """Only when there are many, and the user has not said how many files make a group."""
+    if options.records_apart or options.files_per_process > 1:
+        return False
+    tiny = sum(file.size <= _TINY_FILE_BYTES and _holds_records(file, reading) for file in files)
+    return tiny > _MOST_TINY_FILES_APART

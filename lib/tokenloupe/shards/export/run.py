@@ -6,6 +6,8 @@ from datetime import datetime
 from importlib.metadata import version
 from typing import NamedTuple
 
+import msgspec
+
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
@@ -67,6 +69,12 @@ def run_export(
             options = with_pairs_found(options, files, reading)
             layout = resolve(options, tokenizer)
             tasks = make_tasks(work, files, reading, options, layout, TokenizerRecord.of(tokenizer))
+            apart = msgspec.structs.replace(options, records_apart=True)
+            unbundled = make_tasks(work, files, reading, apart, layout, tasks[0].tokenizer) if tasks else []
+            if len(unbundled) != len(tasks) and any(
+                folder.holds_plan(out, each) for each in (unbundled, as_first_released(unbundled))
+            ):  # begun before tiny files were bundled
+                options, tasks = apart, unbundled
             former = as_first_released(tasks)
             if is_inherited := former != tasks and folder.holds_plan(out, former):
                 tokenizer = former[0].tokenizer.with_files(tokenizer.source.files)

@@ -51,3 +51,23 @@ def test_a_large_export_is_estimated_within_a_tenth(tokenizer, tmp_path, monkeyp
     on_disk = sum(path.stat().st_size for path in (tmp_path / "out").rglob("*") if path.is_file())
     assert not expected.exact
     assert expected[1:5] == pytest.approx((manifest.documents, manifest.tokens, 2, on_disk), rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"max_tokens": 1000, "sequence_length": 300, "pack": "concatenate"},
+        {"max_tokens": 100},
+        {"max_documents": 1, "validation": 0.01},
+        {"max_size": 1020, "oversize": "skip"},
+        {"sequence_length": 700, "pack": "pad", "max_size": 2700},
+    ],
+)
+def test_an_estimate_is_one_that_an_export_could_have(tokenizer, tmp_path, monkeypatch, options):
+    monkeypatch.setattr("tokenloupe.shards.export.estimate.SAMPLE_CHARACTERS", 5000)
+    texts = ["word " * (10 if number % 2 else 250) for number in range(1, 41)]
+    (path := tmp_path / "in.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    expected, manifest = both(tokenizer("bytes"), path, tmp_path / "out", {"eos_id": 1, **options})
+    assert not expected.exact and 0 < expected.tokens <= options.get("max_tokens", 10**6)
+    assert expected.tokens % options.get("sequence_length", 1) == 0 and expected.documents > 0
+    assert expected.shards == len(manifest.shards)

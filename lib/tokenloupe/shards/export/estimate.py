@@ -177,6 +177,8 @@ def estimate(tokenizer: Tokenizer, sample: CorpusProfile, options: ExportOptions
         [_counted(task, encoder, losses) for task in tasks] if sample.whole else _projected(tasks, sample, encoder)
     )
     documents, count, tokens, shards, trained = (round(sum(column)) for column in zip(*outputs, strict=True))
+    documents = min(documents, options.max_documents or documents)
+    shards = max(shards, tokens > 0)
     mask_bytes = (1 if named_format(options.format).writer.mask_suffix else 4) if options.chat else 0
     size = tokens * (np.dtype(layout.dtype).itemsize + mask_bytes) + count * _INDEX_BYTES
     size += shards * named_format(options.format).writer.header_bytes + sum(map(len, tokenizer.source.files.values()))
@@ -238,7 +240,7 @@ def _counted(task: Task, encoder: Encoder, losses: Losses) -> _Output:
 def _projected(tasks: list[Task], sample: CorpusProfile, encoder: Encoder) -> list[_Output]:
     if not sample.excerpts:
         return [_Output(0, 0, 0, 0)]
-    options, layout = tasks[0].options, tasks[0].layout
+    options = tasks[0].options
     if isinstance(encoder, ExampleEncoder):
         documents, count, tokens, _, trained = _all_examples(sample, encoder, tasks[0])
     else:
@@ -249,9 +251,26 @@ def _projected(tasks: list[Task], sample: CorpusProfile, encoder: Encoder) -> li
         share = min(task.size / size, (options.max_documents or math.inf) / max(documents, 1))
         share *= options.validation if task.split == "val" else 1 - options.validation
         share = min(share, task.token_cap / max(tokens, 1))
-        shards = math.ceil(tokens * share / layout.capacity)
-        outputs.append(_Output(documents * share, count * share, tokens * share, shards, trained * share))
-    return outputs
+        outputs.append(_Output(documents * share, count * share, tokens * share, 0, trained * share))
+    return [_possible(output, task) for output, task in zip(outputs, tasks, strict=True)]
+
+
+def _possible(output: _Output, task: Task) -> _Output:
+    """A task's share of the averages, made into figures that an export could have."""
+    options, capacity = task.options, task.layout.capacity
+    documents, count, tokens, _, trained = output
+    if options.pack and (length := options.sequence_length):  # rows are whole, and so are the rows of a shard
+        count = min(math.ceil(round(count, 6)), task.token_cap / length) // 1
+        tokens, capacity = count * length, capacity - capacity % length
+    shards = math.ceil(tokens / capacity)
+    if task.split == "val" and not task.options.max_tokens and documents < 1:  # it may well get none
+        return _Output(documents, count, tokens, round(documents), trained)
+    if not tokens:
+        return _Output(0, 0, 0, 0)
+    if named_format(options.format).whole_documents and options.oversize != "split":
+        shards = min(shards, math.ceil(count))
+    tokens = max(tokens, 1)
+    return _Output(min(max(documents, 1), tokens), max(count, 1), tokens, shards, min(trained, tokens))
 
 
 def _all_texts(sample: CorpusProfile, encoder: BulkEncoder, task: Task) -> _Output:
@@ -259,8 +278,11 @@ def _all_texts(sample: CorpusProfile, encoder: BulkEncoder, task: Task) -> _Outp
     rate = np.average(rates, weights=sample.excerpt_weights)
     margin = len(task.layout.before) + len(task.layout.after)
     # Rounding the running total keeps short documents from all rounding one way.
-    lengths = np.diff(np.round(np.cumsum(sample.lengths) * rate), prepend=0) + margin
-    return _Output(sample.weights.sum(), *_cut_and_packed(lengths.astype(np.int64), sample.weights, task.options), 0)
+    lengths = np.diff(np.round(np.cumsum(sample.lengths) * rate), prepend=0).clip(min=1) + margin
+    options, weights = task.options, sample.weights
+    if options.oversize == "skip" and named_format(options.format).whole_documents and not options.pack:
+        weights = weights * (lengths.clip(max=options.sequence_length) <= task.layout.capacity)
+    return _Output(weights.sum(), *_cut_and_packed(lengths.astype(np.int64), weights, options), 0)
 
 
 def _all_examples(sample: CorpusProfile, encoder: ExampleEncoder, task: Task) -> _Output:

@@ -23,7 +23,14 @@ from tokenloupe.shards.export.layout import resolve, separator_warning
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.plan import Task, as_first_released, make_tasks
 from tokenloupe.shards.export.risks import PLACES_KEPT, ExampleTally
-from tokenloupe.shards.export.task import BEGAN, Checkpoint, drop_outdated_work, read_checkpoint, read_progress
+from tokenloupe.shards.export.task import (
+    BEGAN,
+    Checkpoint,
+    drop_outdated_work,
+    forget_progress,
+    read_checkpoint,
+    read_progress,
+)
 from tokenloupe.shards.export.workers import run_tasks
 from tokenloupe.shards.manifest import InputRecord, Manifest, ShardRecord, Skipped, TokenizerRecord
 from tokenloupe.shards.output import OutputFolder, output_folder
@@ -118,6 +125,8 @@ class _Reporter:
     def __init__(self, tasks: Sequence[Task], progress: Callable[[ExportProgress], object] | None) -> None:
         self._tasks, self._progress = tasks, progress
         self._total, self._seen, self._due = sum(task.size for task in tasks), [(0, 0)] * len(tasks), 0.0
+        for task in tasks:
+            forget_progress(task)
 
     def tick(self) -> None:
         """A report reads a file for each task, so with thousands of tasks it must be rare."""

@@ -35,9 +35,11 @@ def warnings(manifest: Manifest) -> list[str]:
         "bad record": skipped.bad_records,
         "trimmed token": skipped.trimmed_tokens,
     }
+    tokens_by_shard = {shard.path: shard.tokens for shard in manifest.shards}
     left_out = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
     return [
         *manifest.notes,
+        *named_format(manifest.format).loader_warnings(manifest.dtype, tokens_by_shard),
         *_risk_warnings(manifest),
         *([f"Left out: {left_out}."] if left_out else []),
         *skipped.places,

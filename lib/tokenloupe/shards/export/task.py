@@ -15,6 +15,7 @@ from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.engines.losses import Losses
 from tokenloupe.shards.columns import TokenSequence
 from tokenloupe.shards.export.examples import ExampleEncoder
+from tokenloupe.shards.export.headway import Headway
 from tokenloupe.shards.export.ordering import task_documents
 from tokenloupe.shards.export.plan import Task
 from tokenloupe.shards.export.risks import PLACES_KEPT, ExampleTally
@@ -63,11 +64,17 @@ def drop_outdated_work(tasks: Sequence[Task]) -> None:
 
 
 def read_progress(task: Task) -> tuple[int, int]:
-    """Bytes read and tokens written so far."""
+    """The bytes of input that are done, and the tokens written."""
     try:
         return msgspec.json.decode(task.folder.read("progress") or b"", type=tuple[int, int])
     except (OSError, ValueError):  # not started, or just being written
         return 0, 0
+
+
+def forget_progress(task: Task) -> None:
+    """An interrupted task does again whatever followed its last checkpoint."""
+    if any(read_progress(task)) and not read_checkpoint(task).done:
+        task.folder.write("progress", b"", durable=False)
 
 
 def run_task(
@@ -112,7 +119,8 @@ def _run(
     # Open rows and a token cap are state that a checkpoint does not hold, so such a task starts over.
     resumable = not (options.pack or options.max_tokens)
     state.engine = "gigatoken" if task.fast and encoder.start_fast_engine() else encoder.tokenizer.engine
-    documents = islice(task_documents(task, report), state.next_document, None)
+    headway = Headway(task, report)
+    documents = islice(headway.watching(task_documents(task, report)), state.next_document, None)
     facts = (options, task.layout, state.skipped, state.next_document)
     if isinstance(encoder, ExampleEncoder):
         stream = example_sequences(documents, encoder, *facts, skip_bad=task.reading.skip_bad)
@@ -121,19 +129,22 @@ def _run(
     if options.max_tokens:
         stream = _within(stream, task.token_cap)
 
-    def publish_progress(tokens: int) -> None:
-        task.folder.write("progress", msgspec.json.encode((report.bytes_read, tokens)), durable=False)
+    def publish_progress(done: int, tokens: int) -> None:
+        task.folder.write("progress", msgspec.json.encode((done, tokens)), durable=False)
         on_progress()
 
     def watched(stream: Iterable[TokenSequence]) -> Iterator[TokenSequence]:
         tokens, due = sum(shard.tokens for shard in state.shards) - state.tokens_done, 0.0
+        packed = 0  # documents, since a packed row has no number
         for sequence in stream:
             tokens += len(sequence.ids)
+            if options.pack:
+                packed += sum(starts_here for _, _, starts_here in sequence.parts)
             if (now := time.monotonic()) > due:
-                publish_progress(tokens)
+                publish_progress(headway.bytes_done(max(sequence.number, packed - 1), tokens), tokens)
                 due = now + _PROGRESS_SECONDS
             yield sequence
-        publish_progress(tokens)
+        publish_progress(task.size, tokens)
 
     for _ in _write_shards(task, state, watched(stream), encoder.tokenizer):
         if resumable:

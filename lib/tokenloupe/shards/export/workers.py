@@ -14,12 +14,11 @@ from typing import Any
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.bulk import cores
+from tokenloupe.shards.export.cluster import run_on_cluster
 from tokenloupe.shards.export.plan import Task
 from tokenloupe.shards.export.task import forget_encoder, run_task
-from tokenloupe.shards.manifest import TOKENIZER_FOLDER
 
 _POLL_SECONDS = 0.25
-_CONNECT_SECONDS = 10
 _BYTES_FOR_A_PROCESS, _MOST_SUGGESTED = 50_000_000, 8
 _RESUME = "Run the same command again to resume."
 
@@ -30,7 +29,7 @@ def run_tasks(tasks: Sequence[Task], tokenizer: Tokenizer, processes: int, sched
     """`tick` is called a few times a second."""
     try:
         if scheduler:
-            _on_cluster(tasks, scheduler, tick)
+            run_on_cluster(tasks, scheduler, tick)
         elif (processes := min(processes, len(tasks))) > 1:
             _in_pool(tasks, tokenizer, processes, tick)
         else:
@@ -117,27 +116,3 @@ def _end_with(lifeline: Any) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=wait_for_the_end, daemon=True).start()
-
-
-def _on_cluster(tasks: Sequence[Task], address: str, tick: Tick) -> None:
-    try:
-        import distributed
-    except ImportError:
-        raise InputError("--scheduler needs Dask. Install tokenloupe with its `cluster` extra.") from None
-    dask: Any = distributed
-    try:
-        client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
-    with client:
-        try:
-            executor = client.get_executor(pure=False)
-            _watch([executor.submit(_on_worker, task) for task in tasks], tick)
-        except (dask.KilledWorker, dask.CancelledError) as error:
-            raise InputError(f"The cluster gave up on a task: {error} {_RESUME}") from None
-
-
-def _on_worker(task: Task) -> None:
-    if task.work.size(f"{TOKENIZER_FOLDER}/{task.tokenizer.main}") is None:
-        raise InputError(f"A worker cannot see {task.work}. The cluster needs a file system shared with this machine.")
-    run_task(task, threads=1)

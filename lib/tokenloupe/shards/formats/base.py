@@ -1,6 +1,6 @@
 """The description of a shard format."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +29,8 @@ class ShardFormat:
     columns: tuple[Column, ...] = ()  # that it can hold beside the ids. An export with any other is refused
     needs_eos: bool = True  # its readers expect an id between documents
     compressed: bool = False  # so its size is known only afterwards
+    # Why its usual reader might reject sound shards, from their dtype and each one's tokens.
+    loader_warnings: Callable[[str, Mapping[str, int]], list[str]] = lambda dtype, tokens_by_shard: []
 
     @property
     def marks_padding(self) -> bool:

@@ -1,8 +1,10 @@
 """llm.c and modded-nanogpt: 256 int32 of header, then raw ids with EOT before each document."""
 
 import struct
+from collections.abc import Mapping
 from pathlib import Path
 
+from tokenloupe.core.wording import counted
 from tokenloupe.shards.formats.base import ShardFormat
 from tokenloupe.shards.shard import Shard
 from tokenloupe.shards.writer import ShardWriter
@@ -11,6 +13,7 @@ _HEADER_BYTES = 1024
 _FIELDS = struct.Struct("<iii")  # magic, version, tokens
 _MAGIC_AND_VERSION = {"uint16": (20240520, 1), "uint32": (20240801, 7)}
 _MAX_TOKENS = 2**31 - 1
+_DEFAULT_BATCH, _EIGHT_GPU_BATCH = 4 * 1024, 8 * 64 * 1024  # tokens, in train_gpt2.cu
 
 
 class LlmcWriter(ShardWriter):
@@ -23,6 +26,27 @@ class LlmcWriter(ShardWriter):
     def _finish(self) -> None:
         self.file.seek(0)
         self.file.write(_FIELDS.pack(*_MAGIC_AND_VERSION[self.dtype.name], self.tokens))
+
+
+def loader_warnings(dtype: str, tokens_by_shard: Mapping[str, int]) -> list[str]:
+    """Why llm.c's loader would stop. It takes only uint16, and wants a batch and one token more from every shard."""
+    found = []
+    if dtype != "uint16":
+        found.append(
+            f"llm.c's C and CUDA trainers, train_gpt2.py and modded-nanogpt read only uint16, and reject {dtype} "
+            "shards; llm.c's train_llama3.py reads them. The others need a tokenizer of at most 65,536 ids, "
+            "and --dtype uint16."
+        )
+    if tokens_by_shard:
+        name, tokens = min(tokens_by_shard.items(), key=lambda each: each[1])
+        is_runt = tokens <= _EIGHT_GPU_BATCH < max(tokens_by_shard.values())
+        if tokens <= _DEFAULT_BATCH or is_runt:
+            found.append(
+                f"{name} has only {counted(tokens, 'token')}. llm.c stops at a shard that is no larger than a batch: "
+                f"processes times batch size times sequence length, {_DEFAULT_BATCH:,} by default. "
+                "Leave it out of the pattern, use a smaller batch, or export more text or with another --max-size."
+            )
+    return found
 
 
 def _read_header(path: Path) -> tuple[str | None, int, int]:
@@ -58,4 +82,5 @@ FORMAT = ShardFormat(
     stem="data_{split}_{serial:06d}",
     whole_documents=False,
     eos_leads=True,
+    loader_warnings=loader_warnings,
 )

@@ -37,7 +37,8 @@ def expect(documents: Corpus, sample: CorpusProfile, each: Chosen, settings: Exp
         raise InputError("There is nothing to export: every document is empty, skipped, or over the cap on tokens.")
 
     def figure(number: int) -> str:
-        return f"{number:,}" if expected.exact else f"≈ {float(f'{number:.3g}'):,.0f}"
+        # Rounded down, so that it never passes a cap.
+        return f"{number:,}" if expected.exact else f"≈ {number - number % 10 ** max(len(str(number)) - 3, 0):,}"
 
     options = settings.options
     free, compressed = free_bytes(Path(settings.out or paths.workspace())), FORMATS[options.format].compressed
@@ -63,6 +64,8 @@ def expect(documents: Corpus, sample: CorpusProfile, each: Chosen, settings: Exp
     if options.chat:  # the list of examples at risk says the rest
         return expected
     if warning := separator_warning(options, each.tokenizer):
+        messages.warning(warning)
+    for warning in FORMATS[options.format].loader_warnings(expected.dtype, {}):
         messages.warning(warning)
     for lost in expected.losses.warnings(each.tokenizer.name):
         messages.warning(lost if expected.exact else f"{lost} Only the first documents were checked here.")

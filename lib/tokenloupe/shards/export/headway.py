@@ -1,0 +1,40 @@
+"""How much of a task is done. Reading runs well ahead of writing, so the bytes read would say too much."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from tokenloupe.documents.document import Document
+from tokenloupe.documents.report import ReadReport
+from tokenloupe.shards.export.plan import Task
+
+
+class Headway:
+    """Spreads each stretch of input that was read over the documents that it gave."""
+
+    def __init__(self, task: Task, report: ReadReport) -> None:
+        self._task, self._report = task, report
+        self._marks = deque([(0, 0)])  # so many documents came from so many bytes
+
+    def watching(self, documents: Iterable[Document]) -> Iterator[Document]:
+        report, count, read = self._report, 0, 0
+        for document in documents:
+            if report.bytes_read != read:
+                self._marks.append((count, read))
+                read = report.bytes_read
+            count += 1
+            yield document
+        self._marks.append((count, report.bytes_read))
+
+    def bytes_done(self, documents: int, tokens: int) -> int:
+        """Once this much is written. A task with a cap has come as far as it is near the cap."""
+        task, marks = self._task, self._marks
+        while len(marks) > 1 and marks[1][0] <= documents:
+            marks.popleft()
+        count, done = marks[0]
+        if len(marks) > 1:
+            next_count, next_done = marks[1]
+            done += (next_done - done) * (documents - count) // (next_count - count)
+        share = tokens / max(task.token_cap, 1)
+        if task.options.max_documents:
+            share = max(share, documents / task.options.max_documents)
+        return min(task.size, max(done, int(share * task.size)))

@@ -7,19 +7,21 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import msgspec
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from tokenloupe.core.progress import Progress, no_progress
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # rich is imported on use, since many commands print only plain lines
+    from rich.console import Console
+    from rich.text import Text
+
     from tokenloupe.core.tokenizer import Tokenizer
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-def console(*, stderr: bool = False) -> Console:
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
     stream = sys.stderr if stderr else sys.stdout
     # In a pipe nothing is wrapped or cut.
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=None if stream.isatty() else 10_000)
@@ -44,6 +46,9 @@ def print_json(value: object) -> None:
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
     """Numbers get thousands marks and stand to the right."""
+    from rich.table import Table
+    from rich.text import Text
+
     rows = list(rows)
     table = Table(box=None, pad_edge=False, header_style="bold")
     for place, header in enumerate(headers):
@@ -56,7 +61,9 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], title:
     console().print(table)
 
 
-def _cell(value: object) -> Text:
+def _cell(value: object) -> "Text":
+    from rich.text import Text
+
     if isinstance(value, Text):
         return value
     if isinstance(value, int | float):

@@ -6,8 +6,6 @@ OpenAI's files too. Neither library can tell within a moment whether a host answ
 
 import os
 import threading
-import urllib.error
-import urllib.request
 
 TIMEOUT_SECONDS = 10
 PROBE_SECONDS = 1.5
@@ -22,6 +20,9 @@ def answers(url: str) -> bool:
     """Whether the host replies at all, within a moment."""
     if offline():
         return False
+    import urllib.error  # here, as a load from disk need not wait for it
+    import urllib.request
+
     replied = threading.Event()
 
     def ask() -> None:

@@ -5,10 +5,8 @@ disk without fetching it, and keeps its downloads in the temporary folder. So th
 """
 
 import hashlib
-import http.client
 import os
 import tempfile
-import urllib.request
 from pathlib import Path
 
 import platformdirs
@@ -68,6 +66,9 @@ def fetch(encoding: str, progress: Progress) -> bytes:
 
 
 def _download(encoding: str, progress: Progress) -> bytes:
+    import http.client  # here, as a load from disk need not wait for it
+    import urllib.request
+
     data = bytearray()
     try:
         with urllib.request.urlopen(_url(encoding), timeout=network.TIMEOUT_SECONDS) as response:

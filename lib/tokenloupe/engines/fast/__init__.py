@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.token_finder import TokenFinder
 from tokenloupe.core.tokenizer import Tokenizer, engine_errors
+from tokenloupe.engines.fast.batches import BatchCaller
 from tokenloupe.engines.fast.digits import around_digits, may_differ
 from tokenloupe.engines.hard_cases import HARD_CASES
 
@@ -30,7 +31,7 @@ class FastEngine:
         """Raises InputError if gigatoken cannot stand in for this tokenizer."""
         self._tokenizer = tokenizer
         self._backend = self._build()
-        self._characters = 0
+        self._characters, self._batches = 0, BatchCaller()
         # It never parses special tokens, except that on SentencePiece models it always does.
         avoided = tokenizer.special_tokens if parse_special or tokenizer.engine == "sentencepiece" else {}
         avoided = {**avoided, **tokenizer.ordinary_added}  # nor does it know of these
@@ -102,10 +103,10 @@ class FastEngine:
 
     def _encode_plain(self, texts: list[str], parallel: bool) -> tuple[Any, Any]:
         weight = _PARALLEL_WEIGHT if parallel else 1
-        layout = self._fresh(weight * sum(map(len, texts))).encode_batch(texts, parallel=parallel).layout
-        if len(layout.content.data) > _DROPPED_AFTER_TOKENS * len(texts):
+        ids, lengths = self._batches.encode(self._fresh(weight * sum(map(len, texts))), texts, parallel=parallel)
+        if len(ids) > _DROPPED_AFTER_TOKENS * len(texts):
             self._backend = None
-        return layout.content.data, np.diff(layout.offsets.data)
+        return ids, lengths
 
     def _spells_special(self, text: str) -> bool:
         likely = any(start[0] in text and start in text for start in self._special_starts)

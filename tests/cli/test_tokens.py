@@ -98,7 +98,7 @@ def test_a_dry_run_prints_settings_that_can_be_read_back(cli, tmp_path):
         ("", "--seed x", "`seed`"),
         ("", "--tokenizer.eos_token_id 256", "not an id"),
         ("", "--tokenizer.eos_token_id 0 --oversize maybe", "oversize"),
-        ("", "--tokenizer.eos_token_id 0 --destination s3://bucket/out", "is remote"),
+        ("", "--tokenizer.eos_token_id 0 --destination https://127.0.0.1/out", "cannot be written to"),
         ("", "--documents", "--documents is required"),
         ("tokenizer: {eos_id: 0}", "", "tokenizer.eos_id"),
         ("tokenizer: gpt2", "", "tokenizer"),

@@ -218,8 +218,8 @@ def test_it_refuses_a_folder_that_is_not_its_own(corpus, tmp_path):
     out = tmp_path / "out"
     with pytest.raises(InputError, match=r"already holds 0\.jsonl"):
         export(SPEC, corpus[0] / "0.jsonl", corpus[0])
-    with pytest.raises(InputError, match="is remote"):
-        export(SPEC, corpus[0], "s3://bucket/out")
+    with pytest.raises(InputError, match="cannot be written to"):
+        export(SPEC, corpus[0], "https://127.0.0.1/out")
     with folder.claimed(LocalFolder(out)), pytest.raises(InputError, match="Another run"):
         export(SPEC, corpus[0], out)
     assert export(SPEC, corpus[0], out) == export(SPEC, corpus[0], out)

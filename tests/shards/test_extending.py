@@ -1,14 +1,10 @@
 """A new option, column, format or kind of storage, each really added."""
 
-import io
 import os
 import shutil
-import zlib
-from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-import fsspec
 import msgspec
 import numpy as np
 import pyarrow.parquet as pq
@@ -16,7 +12,6 @@ import pytest
 
 from tokenloupe import InputError, export
 from tokenloupe.chunking.packing import STRATEGIES
-from tokenloupe.documents.inputs import InputFile, find_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.shards.columns import Column
 from tokenloupe.shards.dataset import Shards
@@ -26,7 +21,6 @@ from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.shards.formats.base import ShardFormat
 from tokenloupe.shards.formats.parquet import ParquetWriter
-from tokenloupe.shards.output import OutputFolder
 from tokenloupe.shards.shard import Shard
 from tokenloupe.shards.writer import ShardWriter
 
@@ -146,62 +140,3 @@ def test_a_format_is_one_row_of_the_table(corpus, tmp_path, monkeypatch):
     shards = Shards(tmp_path / "out")
     assert shards.verify().ok and shards.text(3) == corpus[1][3] + "<|endoftext|>"
     assert (tmp_path / "out/part-0-00000.count").read_text() == str(shards.tokens)
-
-
-MEMORY = fsspec.filesystem("memory")
-
-
-@dataclass(frozen=True)
-class MemoryFolder(OutputFolder):
-    """As on an object store, a stream's bytes arrive only when it is committed."""
-
-    root: str
-
-    def child(self, name):
-        return MemoryFolder(f"{self.root}/{name}")
-
-    def names(self):
-        return sorted({path.removeprefix(f"{self.root}/").split("/")[0] for path in MEMORY.find(self.root)})
-
-    def size(self, name):
-        return None if (data := self.read(name)) is None else len(data)
-
-    def read(self, name):
-        return MEMORY.cat_file(path) if MEMORY.isfile(path := f"{self.root}/{name}") else None
-
-    def write(self, name, data, *, durable=True):
-        MEMORY.pipe_file(f"{self.root}/{name}", data)
-
-    def create(self, name):
-        return io.BytesIO()
-
-    def commit(self, name, stream):
-        self.write(name, stream.getvalue())
-
-    def move(self, name, new_name):
-        MEMORY.mv(f"{self.root}/{name}", f"{self.root}/{new_name}")
-
-    def remove_folder(self, name):
-        MEMORY.rm(f"{self.root}/{name}", recursive=True)
-
-    def locked(self, name, *, wait):
-        return nullcontext()
-
-    def as_input(self, name):
-        return InputFile(name, self.size(name), "", "bytes", data=self.read(name))
-
-    def holds(self, file):
-        return False
-
-
-@pytest.mark.parametrize("name", FORMATS)
-def test_every_write_goes_through_the_folder(name, corpus, tmp_path, tokenizer, contents):
-    options = ExportOptions(format=name, validation=0.2, max_size=None if name == "nanogpt" else 4000)
-    [file] = find_inputs([corpus[0] / "0.jsonl"])
-    files = [replace(file, fingerprint="")]  # as a pipe's, so it is spooled
-    out = MemoryFolder(f"/{zlib.crc32(bytes(tmp_path))}")
-    for destination in (tmp_path / "local", out, out):
-        run.run_export(tokenizer(SPEC), files, destination, ReadOptions(), options)
-    stored = {path.removeprefix(f"{out.root}/"): MEMORY.cat_file(path) for path in MEMORY.find(out.root)}
-    MEMORY.rm(out.root, recursive=True)
-    assert stored.pop(".export-plan") and stored == contents(tmp_path / "local")

@@ -18,7 +18,7 @@ def run(
     context: Context,
     spec: Spec,
     inputs: GivenInputs,
-    out: Annotated[str, Option(metavar="DIR", help="A new or empty folder. The same command resumes in it.")],
+    out: Annotated[str, Option(metavar="DIR", help="A new or empty folder, or a URL. The same command resumes in it.")],
     options: ExportOptions,
     workers: WorkerOptions,
     as_json: Json = False,
@@ -52,10 +52,11 @@ def resumable() -> Iterator[None]:
 
 def print_manifest(manifest: "Manifest", out: str | None, as_json: bool, *, already_told: str | None = None) -> None:
     from tokenloupe.cli.output import harmless, print_json, tell
+    from tokenloupe.core.addresses import without_credentials
     from tokenloupe.shards.export.summary import summary, warnings
 
     tell(warnings=[warning for warning in warnings(manifest) if warning != already_told])
     if as_json:
         print_json(manifest)
     else:
-        print(harmless(f"{summary(manifest)} in {out}"))
+        print(harmless(f"{summary(manifest)} in {without_credentials(out or '')}"))

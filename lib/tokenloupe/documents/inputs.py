@@ -22,6 +22,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Literal, TypeAlias
 
+from tokenloupe.core.addresses import without_credentials
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.text import replace_surrogates
 from tokenloupe.core.wording import quoted
@@ -181,21 +182,23 @@ def find_inputs(specs: Iterable[PathLike], *, guard: Guard | None = None) -> lis
     files: list[InputFile] = []
     for spec in [os.fspath(each) for each in specs]:
         if guard is not None and (spec == "-" or _URL.match(spec)):
-            raise InputError(f"{spec} cannot be read here: only files in the workspace can. Upload it instead.")
+            shown = without_credentials(spec)
+            raise InputError(f"{shown} cannot be read here: only files in the workspace can. Upload it instead.")
         if not spec or "\0" in spec:
             raise InputError(f"{spec!r} is not a file name.")
         if spec == "-":
             found = [InputFile("standard input", 0, "", "stdin")]
         elif "://" in spec and _URL.match(spec):
             found = [
-                InputFile(url, size, fingerprint, "url", url, listed=bool(below))
+                InputFile(without_credentials(url), size, fingerprint, "url", url, listed=bool(below))
                 for url, size, fingerprint, below in remote.list_url(spec)
                 if not _is_hidden(below)
             ]
         else:
             found = list(_find_local(spec, guard or allow_all))
         if not (members := [member for file in found for member in _members(file)]):
-            raise InputError(f"{spec} holds no files to read. Hidden files count only when you name them.")
+            shown = without_credentials(spec)
+            raise InputError(f"{shown} holds no files to read. Hidden files count only when you name them.")
         files += members
     return _mark_saved_datasets(_without_redirected_output(files))
 

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple, cast
 
+from tokenloupe.core.addresses import driver_message, without_credentials
 from tokenloupe.core.errors import InputError
 
-_VERSION_KEYS = ("ETag", "etag", "LastModified", "mtime", "updated", "created")
+_VERSION_KEYS: tuple[str, ...] = ("ETag", "etag", "LastModified", "mtime", "updated", "created")
+# The Hub, git and some web servers have only these. They come last, so that other fingerprints stay as they were.
+_VERSION_KEYS += ("blob_id", "xet_hash", "sha", "hex", "Last-Modified", "last_modified", "Content-MD5", "modify")
 
 
 class Listed(NamedTuple):
@@ -24,15 +27,15 @@ def driver_errors(url: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
-        raise InputError(f"{url} does not exist. Check the address.") from None
+        raise InputError(f"{without_credentials(url)} does not exist. Check the address.") from None
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"{url} cannot be read: {error or type(error).__name__}") from error
+        raise InputError(f"{without_credentials(url)} cannot be read: {driver_message(error, url)}") from None
 
 
 def list_url(url: str) -> list[Listed]:
-    system, path = _file_system(url)
+    system, path = file_system(url)
     scheme = url.partition("://")[0]
     with driver_errors(url):
         system.invalidate_cache()  # a driver keeps its listings for the life of the process
@@ -46,7 +49,7 @@ def list_url(url: str) -> list[Listed]:
         else:
             base, found = path, system.find(path, detail=True)
         if not found:
-            raise InputError(f"No file matches {url}. Check the address.")
+            raise InputError(f"No file matches {without_credentials(url)}. Check the address.")
         return [
             _listed(name if "://" in name else f"{scheme}://{name}", info, name.removeprefix(base))
             for name, info in sorted(found.items())
@@ -55,7 +58,7 @@ def list_url(url: str) -> list[Listed]:
 
 
 def open_url(url: str) -> IO[bytes]:
-    system, path = _file_system(url)
+    system, path = file_system(url)
     with driver_errors(url):
         return cast(IO[bytes], system.open(path, "rb"))
 
@@ -65,15 +68,18 @@ def _listed(url: str, info: dict[str, Any], below: str) -> Listed:
     return Listed(url, size, f"{size}:{next((info[key] for key in _VERSION_KEYS if key in info), '')}", below)
 
 
-def _file_system(url: str) -> tuple[Any, str]:
+def file_system(url: str) -> tuple[Any, str]:
+    """The driver for a URL, and the path that it knows the URL by."""
     import fsspec
 
-    scheme = url.partition("://")[0]
+    scheme, shown = url.partition("://")[0], without_credentials(url)
+    if scheme in ("s3", "s3a") and shown != url:
+        raise InputError(f"{shown} was given with keys in it. Put them in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
     try:
         system, path = fsspec.core.url_to_fs(url)
     except ImportError as error:
-        advice = "Run: pip install 'tokenloupe[s3]'" if scheme in ("s3", "s3a") else str(error)
-        raise InputError(f"{url} needs a driver for {scheme}:// that is not installed. {advice}") from None
-    except ValueError as error:
-        raise InputError(f"{url} is not an address that can be read: {error}") from None
+        advice = "Run: pip install s3fs" if scheme in ("s3", "s3a") else str(error)
+        raise InputError(f"{shown} needs a driver for {scheme}:// that is not installed. {advice}") from None
+    except Exception as error:  # some drivers log in at once
+        raise InputError(f"{shown} is not an address that can be used: {driver_message(error, url)}") from None
     return system, path

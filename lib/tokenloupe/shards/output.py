@@ -1,20 +1,18 @@
-"""Where an export is written. Another kind of storage is one subclass, and one line in `output_folder`."""
+"""Where an export is written. Another kind of storage is one subclass, and one line in `destination.py`."""
 
+import hashlib
 import os
-import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from io import BufferedIOBase
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from tokenloupe.core.errors import InputError
 from tokenloupe.documents.inputs import InputFile
 from tokenloupe.workspace.atomic import write_atomically
-from tokenloupe.workspace.paths import PathLike
 
 
 class OutputFolder(ABC):
@@ -23,6 +21,13 @@ class OutputFolder(ABC):
     It is pickled for workers, `str` gives its address, and it fails with an OSError.
     """
 
+    progress_seconds = 0.25  # between a task's reports, each of which is a write
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether other processes see it."""
+        return True
+
     @abstractmethod
     def child(self, name: str) -> "OutputFolder":
         """A folder within this one."""
@@ -30,6 +35,14 @@ class OutputFolder(ABC):
     @abstractmethod
     def names(self) -> list[str]:
         """Of the files and folders directly in it."""
+
+    @abstractmethod
+    def sizes(self) -> dict[str, int]:
+        """Of all its files, at any depth."""
+
+    @abstractmethod
+    def digest(self, name: str) -> str | None:
+        """A file's SHA-256, or None if there is no such file."""
 
     @abstractmethod
     def size(self, name: str) -> int | None:
@@ -55,12 +68,19 @@ class OutputFolder(ABC):
     def move(self, name: str, new_name: str) -> None: ...
 
     @abstractmethod
-    def remove_folder(self, name: str) -> None:
-        """With all that is in it, as far as that is possible."""
+    def remove(self, name: str) -> None:
+        """A file, if it is there."""
 
     @abstractmethod
-    def locked(self, name: str, *, wait: bool) -> AbstractContextManager[object]:
-        """For one process at a time. Without `wait`, raises `FolderBusyError` if another has it."""
+    def remove_if_empty(self, name: str) -> None:
+        """A folder."""
+
+    @abstractmethod
+    def locked(self, name: str, *, wait: bool) -> AbstractContextManager[Callable[[], None]]:
+        """For one process at a time. Without `wait`, raises `FolderBusyError` if another has it.
+
+        It gives a function that raises the same if the lock has been lost since.
+        """
 
     @abstractmethod
     def as_input(self, name: str) -> InputFile:
@@ -88,6 +108,20 @@ class LocalFolder(OutputFolder):
     def names(self) -> list[str]:
         return [each.name for each in self.path.iterdir()] if self.path.exists() else []
 
+    def sizes(self) -> dict[str, int]:
+        found = {}
+        for folder, _, names in os.walk(self.path):
+            for path in (Path(folder, name) for name in names):
+                with suppress(FileNotFoundError):
+                    found[path.relative_to(self.path).as_posix()] = path.lstat().st_size
+        return found
+
+    def digest(self, name: str) -> str | None:
+        if not (path := self.path / name).is_file():
+            return None
+        with path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+
     def size(self, name: str) -> int | None:
         return path.stat().st_size if (path := self.path / name).is_file() else None
 
@@ -110,18 +144,22 @@ class LocalFolder(OutputFolder):
     def move(self, name: str, new_name: str) -> None:
         (self.path / name).replace(self._prepared(new_name))
 
-    def remove_folder(self, name: str) -> None:
-        shutil.rmtree(self.path / name, ignore_errors=True)
+    def remove(self, name: str) -> None:
+        (self.path / name).unlink(missing_ok=True)
+
+    def remove_if_empty(self, name: str) -> None:
+        with suppress(OSError):
+            (self.path / name).rmdir()
 
     @contextmanager
-    def locked(self, name: str, *, wait: bool) -> Iterator[None]:
+    def locked(self, name: str, *, wait: bool) -> Iterator[Callable[[], None]]:
         lock = FileLock(self._prepared(name), blocking=wait)
         try:
             lock.acquire()
         except Timeout:
             raise FolderBusyError from None
         try:
-            yield
+            yield lambda: None
         finally:
             lock.release()
 
@@ -130,19 +168,10 @@ class LocalFolder(OutputFolder):
         return InputFile(name, path.stat().st_size, "", "path", str(path))
 
     def holds(self, file: InputFile) -> bool:
-        return Path(file.location).is_relative_to(self.path)
+        stored = file.archive or file
+        return stored.kind == "path" and Path(stored.location).parent.resolve().is_relative_to(self.path.resolve())
 
     def _prepared(self, name: str) -> Path:
         path = self.path / name
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
-
-
-def output_folder(destination: PathLike) -> OutputFolder:
-    """The folder that a user named. Nothing is made yet."""
-    if "://" in os.fspath(destination):
-        raise InputError(f"{destination} is remote. Export to a local folder, and copy that there when it is done.")
-    path = Path(destination).expanduser().absolute()
-    if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-        raise InputError(f"{path} is a file. Give a new or empty folder.")
-    return LocalFolder(path)

@@ -6,8 +6,6 @@ from datetime import datetime
 from importlib.metadata import version
 from typing import NamedTuple
 
-import msgspec
-
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
@@ -15,13 +13,15 @@ from tokenloupe.documents.inputs import InputFile
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.engines.losses import Losses
 from tokenloupe.shards import manifest
-from tokenloupe.shards.export import folder
+from tokenloupe.shards.destination import output_folder
+from tokenloupe.shards.export import folder, resuming
 from tokenloupe.shards.export.chat_options import reading_for, with_pairs_found, with_template_text
 from tokenloupe.shards.export.examples import ExampleEncoder
 from tokenloupe.shards.export.fingerprint import recorded_fields
+from tokenloupe.shards.export.inherited import inherited_note
 from tokenloupe.shards.export.layout import resolve, separator_warning
 from tokenloupe.shards.export.options import ExportOptions
-from tokenloupe.shards.export.plan import Task, as_first_released, make_tasks
+from tokenloupe.shards.export.plan import Task, make_tasks
 from tokenloupe.shards.export.risks import PLACES_KEPT, ExampleTally
 from tokenloupe.shards.export.task import (
     BEGAN,
@@ -33,14 +33,9 @@ from tokenloupe.shards.export.task import (
 )
 from tokenloupe.shards.export.workers import run_tasks
 from tokenloupe.shards.manifest import InputRecord, Manifest, ShardRecord, Skipped, TokenizerRecord
-from tokenloupe.shards.output import OutputFolder, output_folder
+from tokenloupe.shards.output import OutputFolder
 from tokenloupe.workspace.paths import PathLike
 from tokenloupe.workspace.stored import encode_stored
-
-_INHERITED = (
-    "An earlier release began this export, so all of it has that release's ids, without the tokens and switches in "
-    "the model's configs. To apply those, export to a new folder."
-)
 
 
 class ExportProgress(NamedTuple):
@@ -71,49 +66,54 @@ def run_export(
         ExampleEncoder(tokenizer, options)
         resolve(with_pairs_found(options, files, reading), tokenizer)
     try:
-        with folder.claimed(out) as work:
+        with folder.claimed(out) as confirm_claim:
+            work, current = out.child(manifest.WORK_FOLDER), tokenizer
             files = [folder.spooled(file, work, number) for number, file in enumerate(files)]
             options = with_pairs_found(options, files, reading)
-            layout = resolve(options, tokenizer)
-            tasks = make_tasks(work, files, reading, options, layout, TokenizerRecord.of(tokenizer))
-            apart = msgspec.structs.replace(options, records_apart=True)
-            unbundled = make_tasks(work, files, reading, apart, layout, tasks[0].tokenizer) if tasks else []
-            if len(unbundled) != len(tasks) and any(
-                folder.holds_plan(out, each) for each in (unbundled, as_first_released(unbundled))
-            ):  # begun before tiny files were bundled
-                options, tasks = apart, unbundled
-            former = as_first_released(tasks)
-            if is_inherited := former != tasks and folder.holds_plan(out, former):
-                tokenizer = former[0].tokenizer.with_files(tokenizer.source.files)
-                layout = resolve(options, tokenizer)
-                tasks = make_tasks(work, files, reading, options, layout, former[0].tokenizer)
-            folder.agree_on_plan(out, tasks)
-            if finished := manifest.decode_manifest(out.read(manifest.NAME) or b"", f"{out}/{manifest.NAME}"):
-                if is_inherited and _INHERITED not in finished.notes:
-                    finished.notes.append(_INHERITED)
-                return _still_whole(finished, out)
+            layout, asked = resolve(options, tokenizer), TokenizerRecord.of(tokenizer)
+
+            def plan(terms: resuming.Terms) -> list[Task]:
+                return make_tasks(work, terms.files, reading, terms.options, layout, terms.tokenizer)
+
+            terms, notes = resuming.agree_on_plan(out, resuming.Terms(files, asked, options), plan)
+            files, options, inherited = terms.files, terms.options, None
+            if terms.tokenizer != asked:
+                tokenizer = terms.tokenizer.with_files(current.source.files)
+                layout, inherited = resolve(options, tokenizer), inherited_note(tokenizer, current, options)
+            tasks = plan(terms)
+            if finished := folder.finished_manifest(out):
+                folder.require_whole(finished, out)
+                if inherited and inherited not in finished.notes:
+                    finished.notes.append(inherited)
+                return finished
+            folder.drop_damaged_work(out, tasks)
             drop_outdated_work(tasks)
             if options.chat and not work.read(BEGAN):  # so that a template writes one date, however long this takes
                 work.write(BEGAN, datetime.now().isoformat().encode())
-            folder.copy_tokenizer(tokenizer.source.files, work)
+            for name, data in (beside := folder.tokenizer_copy(tokenizer)).items():
+                work.write(name, data)
             try:
                 reporter = _Reporter(tasks, progress)
-                run_tasks(tasks, tokenizer, processes, scheduler, reporter.tick)
+                run_tasks(tasks, tokenizer, processes if out.is_shared else 1, scheduler, reporter.tick)
                 reporter.report()
                 results = [(task, read_checkpoint(task)) for task in tasks]
                 _require_shards(results, options)
             except InputError:
-                folder.release_plan(out)
+                confirm_claim()
+                resuming.release_plan(out)
                 raise
-            folder.copy_tokenizer(tokenizer.source.files, out)
+            confirm_claim()
+            if not all(result.done for _, result in results):
+                raise OSError("another process has changed its unfinished files")
             if options.template:
-                out.write(manifest.TEMPLATE_NAME, options.template.encode())
-            written = _describe(results, folder.move_into_place(out, results), files)
+                beside[manifest.TEMPLATE_NAME] = options.template.encode()
+            written = _describe(results, folder.move_into_place(out, results, beside), files)
             if warning := separator_warning(options, tokenizer):
                 written.notes.append(warning)
-            if is_inherited:
-                written.notes.append(_INHERITED)
+            if inherited:
+                written.notes.append(inherited)
             out.write(manifest.NAME, encode_stored(written))
+            written.notes += notes
             return written
     except OSError as error:
         raise InputError(
@@ -139,15 +139,6 @@ class _Reporter:
             self._seen = [max(seen, read_progress(task)) for seen, task in zip(self._seen, self._tasks, strict=True)]
             done, tokens = sum(each[0] for each in self._seen), sum(each[1] for each in self._seen)
             self._progress(ExportProgress(done, self._total, tokens))
-
-
-def _still_whole(finished: Manifest, out: OutputFolder) -> Manifest:
-    for shard in finished.shards:
-        if out.size(shard.path) != shard.bytes:
-            raise InputError(
-                f"{out} holds this export, but {shard.path} is gone or changed. Delete the folder to redo it."
-            )
-    return finished
 
 
 def _require_shards(results: Sequence[tuple[Task, Checkpoint]], options: ExportOptions) -> None:

@@ -24,7 +24,6 @@ from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import Skipped
 from tokenloupe.shards.writer import Written
 
-_PROGRESS_SECONDS = 0.25
 # An encoder takes a second to start, so a worker keeps its last one from task to task.
 BEGAN = "began"  # a file in the work folder, with the time at which an export of fine-tuning data began
 _kept = threading.local()
@@ -60,7 +59,7 @@ def drop_outdated_work(tasks: Sequence[Task]) -> None:
         return
     for task, state in zip(tasks, states, strict=True):
         if state.has_first_readers and not all(reads_as_first_released(file, task.reading) for file in task.files):
-            task.work.remove_folder(task.name)
+            task.folder.remove("checkpoint")
 
 
 def read_progress(task: Task) -> tuple[int, int]:
@@ -142,7 +141,7 @@ def _run(
                 packed += sum(starts_here for _, _, starts_here in sequence.parts)
             if (now := time.monotonic()) > due:
                 publish_progress(headway.bytes_done(max(sequence.number, packed - 1), tokens), tokens)
-                due = now + _PROGRESS_SECONDS
+                due = now + task.folder.progress_seconds
             yield sequence
         publish_progress(task.size, tokens)
 

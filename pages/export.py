@@ -36,7 +36,7 @@ except InputError as error:
         if data.chat:
             fine_tuning.offer_ways_out(error)
 
-pressed = toolbar.button("Start export", type="primary", icon=":material/play_arrow:", disabled=not expected)
+pressed = jobs.start_button(toolbar, "Start export", disabled=not expected)
 if documents and expected:
     if pressed:
         title = f"{documents.title} to {shard_format} with {each.spec}"

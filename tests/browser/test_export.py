@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 
@@ -34,3 +35,26 @@ def test_fine_tuning_data_from_its_risks_to_its_result(app, page):
     page.keyboard.press("Escape")
     app.press("Start export")
     expect(page.locator(".loupe-card", has_text="tokens trained on").locator("strong")).to_have_text(last_reply)
+
+
+@pytest.mark.parametrize(
+    ("name", "button", "field", "good"),
+    [("export", "Start export", "Seed", "3"), ("train", "Train", "Vocabulary size", "400")],
+)
+def test_an_invalid_number_starts_no_job_and_a_double_click_one(app, page, home, name, button, field, good):
+    app.open(name, t="gpt2")
+    if name == "export":
+        app.click_text("Options")
+    box, start = (
+        page.get_by_role("spinbutton", name=field),
+        page.locator(".st-key-start-job").get_by_role("button", name=button),
+    )
+    box.fill("-5")
+    start.click()
+    app.settle()
+    expect(box).to_be_focused()
+    assert not list(home.rglob("job.json"))
+    box.fill(good)
+    start.dblclick(delay=60)
+    expect(page.get_by_text("Done", exact=False).first).to_be_visible()
+    assert len(list(home.rglob("job.json"))) == 1

@@ -96,3 +96,12 @@ def test_a_damaged_record_is_listed_and_can_be_deleted(workspace, content):
     assert job.record.state == "failed" and "job.json" in job.record.error
     queue.delete(job.folder)
     assert queue.jobs() == []
+
+
+def test_a_double_click_starts_one_job(pipe):
+    def click(seed):
+        request = Request("sample-bpe", [str(pipe)], ReadOptions(), ExportOptions(seed=seed))
+        return queue.submit("export", "A title", request, unless_active=True)
+
+    assert click(0) == click(0) != click(1)
+    assert len(queue.jobs()) == 2

@@ -5,10 +5,10 @@ from tokenloupe.shards.formats.llmc import loader_warnings
 
 
 def test_an_export_warns_of_what_llmc_rejects(corpus, tmp_path, cli):
-    for path in corpus[0].iterdir():
-        path.write_bytes(path.read_bytes() * 3)
-    tokens = export("sample-bpe", corpus[0], tmp_path / "plain", format="llmc")["tokens"]
-    command = ("export", "-t", "sample-bpe", str(corpus[0]), "--format", "llmc", "--out")
+    path = corpus[0] / "0.jsonl"
+    path.write_bytes(path.read_bytes() * 3)
+    tokens = export("sample-bpe", path, tmp_path / "plain", format="llmc")["tokens"]
+    command = ("export", "-t", "sample-bpe", str(path), "--format", "llmc", "--out")
     assert "llm.c" not in cli(*command, str(tmp_path / "plain")).err
     assert "reject uint32" in cli(*command, str(tmp_path / "wide"), "--dtype", "uint32").err
     said = cli(*command, str(tmp_path / "runt"), "--max-size", str(1024 + 2 * (tokens - 5))).err

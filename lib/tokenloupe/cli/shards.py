@@ -28,6 +28,8 @@ def run(
     document, offset, check = options.document, options.offset, options.verify
     if document is not None and offset is not None:
         raise InputError("Give --document or --offset, not both.")
+    if options.sequence is not None and (document, offset) != (None, None):
+        raise InputError("Give --sequence without --document and --offset.")
     dataset = ShardSet(
         path,
         tokenizer=load_all([spec])[0] if spec else None,
@@ -35,9 +37,9 @@ def run(
         dtype=options.dtype,
         eos_id=options.eos_id,
     )
-    entries = dataset.entries  # reads the indexes, which shows their damage
-    excerpt = dataset.entry(document) if document is not None else None if offset is None else dataset.at(offset)
-    rejected = dataset.rejected.entry(document) if dataset.rejected is not None and document is not None else None
+    documents = dataset.documents  # reads the indexes, which shows their damage
+    excerpt = _excerpt(dataset, options)
+    rejected = _excerpt(dataset.rejected, options) if dataset.rejected is not None and offset is None else None
     with progress_bar() as show:
         verdict = (
             verify(dataset, lambda *done: show("Verifying", *done)) if check else Verdict(visible_problems(dataset))
@@ -48,7 +50,7 @@ def run(
         if excerpt:
             _print_excerpt(dataset, excerpt, rejected)
         else:
-            _print_overview(dataset, entries, verdict)
+            _print_overview(dataset, documents, verdict)
         if check and verdict.ok:
             print("No problems found.")
         for problem in verdict.problems:
@@ -59,13 +61,28 @@ def run(
         raise Exit(1)
 
 
-def _print_overview(dataset: "ShardSet", entries: int | None, verdict: "Verdict") -> None:
+def _excerpt(dataset: "ShardSet", options: ShardsOptions) -> "Excerpt | None":
+    from tokenloupe.shards.places import Places
+
+    if options.document is not None:
+        return Places(dataset).document(options.document)
+    if options.sequence is not None:
+        return Places(dataset).sequence(options.sequence)
+    return None if options.offset is None else Places(dataset).at(options.offset)
+
+
+def _print_overview(dataset: "ShardSet", documents: int | None, verdict: "Verdict") -> None:
     from tokenloupe.cli.output import print_table
     from tokenloupe.core.wording import counted
     from tokenloupe.shards.report import shard_facts, trained_tokens
 
     print_table(["Shard", "Format", "Type", "Bytes", "Tokens"], [list(row.values()) for row in shard_facts(dataset)])
-    print(counted(dataset.all_tokens, "token") + ("" if entries is None else f" in {counted(entries, 'document')}"))
+    total = counted(dataset.all_tokens, "token")
+    if documents is not None:
+        total += f" in {counted(documents, 'document')}"
+    if dataset.is_cut:
+        total += f", stored as {counted(dataset.sequences or 0, 'sequence')}"
+    print(total)
     if dataset.has_masks:
         trained = trained_tokens(dataset, verdict)
         share = (

@@ -1,8 +1,10 @@
 """The export job."""
 
+import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -15,8 +17,11 @@ from tokenloupe.shards.export.chat_options import is_template_text
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.run import run_export
 from tokenloupe.shards.export.summary import summary, warnings
+from tokenloupe.shards.manifest import Manifest
 from tokenloupe.workspace import guards
 from tokenloupe.workspace.guards import Guard
+
+_STORED_AS_ASKED = ("format", "shuffle", "seed", "validation", "sequence_length", "pack", "bos_id", "eos_id")
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -31,6 +36,18 @@ class Request(msgspec.Struct, frozen=True):
 class Result(msgspec.Struct):
     out: str  # from the job's folder, so that a workspace can be moved
     summary: str
+    digest: str = ""  # of its files, which tells it from a later export to that folder. Earlier releases kept none
+
+    def is_of(self, manifest: Manifest, request: dict[str, Any]) -> bool:
+        """Whether the manifest is that of the export which this job made."""
+        if self.digest:
+            return self.digest == _digest(manifest)
+        asked = {name: value for name, value in request.get("options", {}).items() if name in _STORED_AS_ASKED}
+        return self.summary == summary(manifest) and asked.items() <= manifest.options.items()
+
+
+def _digest(manifest: Manifest) -> str:
+    return hashlib.sha256(repr([(shard.sha256, shard.companions) for shard in manifest.shards]).encode()).hexdigest()
 
 
 def run(request: Request, folder: Path, report: Callable[[JobProgress], object], guard: Guard | None = None) -> Result:
@@ -52,4 +69,4 @@ def run(request: Request, folder: Path, report: Callable[[JobProgress], object],
         progress=lambda now: report(JobProgress(counted(now.tokens, "token"), now.bytes_read, now.bytes_in_all)),
     )
     print(*warnings(manifest), f"{summary(manifest)}, encoded by {manifest.engine}", sep="\n")
-    return Result(out, summary(manifest))
+    return Result(out, summary(manifest), _digest(manifest))

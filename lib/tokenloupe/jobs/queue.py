@@ -26,6 +26,7 @@ from tokenloupe.workspace import paths
 LOCK, LOG, CANCEL = "lock", "log.txt", "cancel"
 CONFINED = "--confined"
 _LOG_BYTES_SHOWN = 20_000
+_DOUBLE_CLICK_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,19 @@ def jobs(kind: str | None = None) -> list[Job]:
         return [job for job in _all() if kind in (None, job.record.kind)]
 
 
-def submit(kind: str, title: str, request: msgspec.Struct, *, confined: bool = False) -> Path:
-    """Put a job in the queue, and give its folder. A `confined` one keeps to the workspace and the samples."""
+def submit(
+    kind: str, title: str, request: msgspec.Struct, *, confined: bool = False, unless_active: bool = False
+) -> Path:
+    """Put a job in the queue, and give its folder. A `confined` one keeps to the workspace and the samples.
+
+    With `unless_active`, a job under way that asks the same stands for it.
+    """
     fields = msgspec.to_builtins(request)
     new = JobRecord(kind=kind, title=title, request=fields, directory=str(Path.cwd()), created=time.time())
     with _gate():
+        for job in _all() if unless_active else []:
+            if job.active and not job.cancelling and _asks_the_same(job.record, new):
+                return job.folder
         folder = Path(tempfile.mkdtemp(prefix=f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}-", dir=_home()))
         _launch(folder, new, confined)
     return folder
@@ -96,6 +105,14 @@ def delete(folder: Path) -> None:
         # Out of the list first: removing a large export is slow, and should not hold up the others.
         doomed = folder.rename(folder.with_name(f".{folder.name}"))
     shutil.rmtree(doomed, ignore_errors=True)
+
+
+def _asks_the_same(earlier: JobRecord, new: JobRecord) -> bool:
+    """A page gives a new tokenizer the next free name, so names may differ between the clicks of a double click."""
+    one, other = (msgspec.json.decode(msgspec.json.encode(job.request)) for job in (earlier, new))
+    if new.created - earlier.created < _DOUBLE_CLICK_SECONDS:
+        one["name"] = other["name"] = ""
+    return earlier.kind == new.kind and one == other
 
 
 def _home() -> Path:

@@ -50,4 +50,19 @@ def unzip(path: Path) -> Path:
         raise InputError(f"{path.name} cannot be unpacked: {error}. Unpack it yourself, and give its path.") from None
     finally:
         path.unlink()
-    return next((found.parent for found in folder.glob(f"*/{NAME}")), folder)
+    return _shards_in(folder)
+
+
+def _shards_in(folder: Path) -> Path:
+    """Zipping a folder again wraps it in another, and macOS adds one of its own."""
+    shutil.rmtree(folder / "__MACOSX", ignore_errors=True)
+    exports = sorted(found.parent for found in folder.rglob(NAME) if found.is_file())
+    if len(exports) > 1 and folder not in exports:
+        names = ", ".join(each.relative_to(folder).as_posix() for each in exports[:3])
+        shutil.rmtree(folder, ignore_errors=True)
+        raise InputError(f"The zip holds {len(exports):,} exports, among them {names}. Upload one at a time.")
+    if exports:
+        return exports[0]
+    while len(entries := list(folder.glob("[!.]*"))) == 1 and entries[0].is_dir():
+        folder = entries[0]
+    return folder

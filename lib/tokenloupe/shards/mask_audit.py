@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from tokenloupe.conversations.examples import as_example
 from tokenloupe.conversations.masks import Masker
 from tokenloupe.conversations.template_args import parse_template_args
@@ -10,6 +12,7 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
 from tokenloupe.shards.masks.checks import Expectations, Fault, MaskCheck
 from tokenloupe.shards.masks.endings import Endings
+from tokenloupe.shards.places import Places
 from tokenloupe.shards.shard import Shard
 from tokenloupe.shards.shard_set import ShardSet
 
@@ -43,6 +46,7 @@ class MaskFinding:
     rows: list[int]  # in the file. Empty if it has no index
     documents: list[int]  # the same rows across all the shards, as `--document` takes them
     offsets: list[int]  # in the file, if it has no index
+    sequences: list[int] = field(default_factory=list)  # for `--sequence`, if documents were cut or packed
 
     @property
     def title(self) -> str:
@@ -52,7 +56,9 @@ class MaskFinding:
         places, noun = (self.rows, "row") if self.rows else (self.offsets, "offset")
         named = ", ".join(map(str, places[:_ROWS_NAMED])) + (", …" if self.count > _ROWS_NAMED else "")
         where = f"{noun} {named}" if self.count == 1 else f"{counted(self.count, noun)}: {named}"
-        if self.documents[:1] not in ([], self.rows[:1]):
+        if self.sequences:
+            where += f" (--sequence {self.sequences[0]})" if self.sequences[:1] != self.rows[:1] else ""
+        elif self.documents[:1] not in ([], self.rows[:1]):
             where += f" (--document {self.documents[0]})"
         return f"{self.shard}: {self.title}, {'in' if self.rows else 'at'} {where}. {_WORDS[self.fault][1]}."
 
@@ -69,6 +75,7 @@ class MaskAudit:
 
     def __post_init__(self) -> None:
         options = self.dataset.manifest.options if self.dataset.manifest else {}
+        self._places = Places(self.dataset)
         self._expected = Expectations(
             Endings(self.tokenizer, self.dataset.eos_id, self._own_marker) if self.tokenizer else None,
             has_replies=options.get("train_on") != "all",
@@ -100,8 +107,20 @@ class MaskAudit:
             rows_found, offsets = (check.rows[fault], []) if shard.has_index else ([], check.rows[fault])
             first = self.dataset.first_entry(owner) if rows_found else None
             documents = [] if first is None else [first + row for row in rows_found]
-            self.findings.append(MaskFinding(fault, name, side, count, rows_found, documents, offsets))
+            sequences: list[int] = []
+            if documents and self.dataset.is_cut:
+                documents, sequences = self._documents_and_sequences(owner, rows_found)
+            self.findings.append(MaskFinding(fault, name, side, count, rows_found, documents, offsets, sequences))
         return check.trained < check.tokens
+
+    def _documents_and_sequences(self, shard: Shard, rows: list[int]) -> tuple[list[int], list[int]]:
+        """Those in which these entries of a shard's index start."""
+        shards = self.dataset.shards
+        start = sum(each.tokens for each in shards[: shards.index(shard)])
+        starts = start + np.append(0, [] if shard.ends is None else shard.ends).astype(np.int64)[rows]
+        documents = [number for offset in starts.tolist() if (number := self._places.document_at(offset)) is not None]
+        sequences = self._places.sequence_ends.searchsorted(starts, "right").tolist()
+        return documents if len(documents) == len(rows) else [], sequences
 
     def _own_marker(self) -> str:
         """What the template of one of our exports writes after a reply, which may be plain words such as [END]."""

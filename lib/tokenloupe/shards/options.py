@@ -11,4 +11,5 @@ class ShardsOptions(Options, frozen=True, kw_only=True):
     eos_id: Annotated[int | None, Option("EOS id", "The id between documents.", unset="the tokenizer's")] = None
     verify: Annotated[bool, Option("Verify", "Read everything, and look for damage.")] = False
     document: Annotated[int | None, Option("Document", "Show this document, counting from 0.")] = None
+    sequence: Annotated[int | None, Option("Sequence", "Show this window or packed row, counting from 0.")] = None
     offset: Annotated[int | None, Option("Offset", "Show the tokens from this offset on.")] = None

@@ -37,7 +37,8 @@ def report(
     """The totals, the shards and their problems, and then the excerpt if there is one."""
     totals: dict[str, object] = {
         "ok": verdict.ok,
-        "documents": dataset.entries,
+        "documents": dataset.documents,
+        "sequences": dataset.sequences,
         "tokens": dataset.all_tokens,
         "shards": shard_facts(dataset),
         "problems": verdict.problems,

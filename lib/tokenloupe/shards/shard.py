@@ -13,6 +13,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.shards import origins
 from tokenloupe.shards.masks.files import MaskFile
 from tokenloupe.shards.masks.rows import BATCH_TOKENS, Flags, MaskedRows
+from tokenloupe.shards.raw import read_exactly
 
 BLOCK_TOKENS = 1 << 22
 _NUMPY_MAGIC = b"\x93NUMPY"
@@ -21,7 +22,7 @@ StoredIds = NDArray[Any]
 
 
 class Shard:
-    """Raw ids, by memory map. Damage that does not prevent reading is collected in `problems`."""
+    """Raw ids, read a stretch at a time. Damage that does not prevent reading is collected in `problems`."""
 
     format: str
     separator: int | None = None  # where there is no index, documents are found by this id
@@ -59,10 +60,10 @@ class Shard:
         self._header = header
 
     def read(self, start: int, end: int) -> StoredIds:
-        # Mapped for each read, since a map keeps its file open and a folder may hold thousands of shards.
+        # Not mapped: reading the map of a file that shrinks meanwhile kills the process.
         if (count := min(end, self.tokens) - start) <= 0:
             return np.empty(0, self.dtype)
-        return np.asarray(np.memmap(self.path, self.dtype, "r", self._header + start * self.dtype.itemsize, count))
+        return read_exactly(self.path, self.dtype, count, self._header + start * self.dtype.itemsize)
 
     def blocks(self) -> Iterator[tuple[int, StoredIds]]:
         for start in range(0, self.tokens, BLOCK_TOKENS):
@@ -121,7 +122,7 @@ class Shard:
         """Where each document ends, in tokens. None if nothing tells. May read a whole index, or the whole shard."""
         try:
             ends = self._read_index()
-        except InputError as error:
+        except (InputError, OSError) as error:
             self.problems.append(f"its index is damaged: {error}")
             ends = None
         if ends is None:
@@ -132,6 +133,10 @@ class Shard:
             fault = "it is truncated" if last > self.tokens else "its index does not add up"
             self.problems.append(f"{fault}: the index has {last:,} tokens, and the file {self.tokens:,}")
         return np.maximum.accumulate(np.clip(ends, 0, self.tokens))
+
+    def sequence_ends(self) -> NDArray[np.int64] | None:
+        """The same for each window of a document."""
+        return self.ends
 
     def origin(self, offset: int) -> origins.Origin | None:
         """The document that the token at `offset` came from."""

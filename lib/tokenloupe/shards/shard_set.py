@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.masks.rows import Flags
 from tokenloupe.shards.opening import ShardFiles
 from tokenloupe.shards.origins import Origin
@@ -48,6 +49,25 @@ class ShardSet(ShardFiles):
             return None
         counts = [self._count(shard) for shard in self.shards]
         return None if None in counts else sum(filter(None, counts))
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether an export stored windows, pieces or packed rows, so that entries need not be documents."""
+        if not (manifest := self.manifest):
+            return False
+        is_split = manifest.documents != manifest.sequences and named_format(manifest.format).whole_documents
+        return bool(manifest.options.get("sequence_length") or is_split)
+
+    @property
+    def documents(self) -> int | None:
+        """Those that start in these shards. None if counting needs a long scan."""
+        entries = self.entries  # reads the indexes, which shows their damage
+        return sum(record.documents for record in self.records.values()) if self.is_cut else entries
+
+    @property
+    def sequences(self) -> int | None:
+        """Windows or rows, where there are any. Otherwise the documents."""
+        return sum(record.sequences for record in self.records.values()) if self.is_cut else self.entries
 
     def _continues(self, shard: Shard) -> bool:
         """Whether it starts inside the last document of the shard before, as llmc's do."""

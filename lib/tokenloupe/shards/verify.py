@@ -17,6 +17,7 @@ from tokenloupe.shards.shard_set import ShardSet
 
 HIGH_UNKNOWN_SHARE = 0.02
 ZERO_TAIL_TOKENS = 8
+HASH_MISMATCH = "hash mismatch"
 
 
 @dataclass
@@ -76,6 +77,7 @@ def verify(dataset: ShardSet, progress: Callable[[int, int], object] = lambda do
             is_masked = audit is not None and audit.check(shard)
         except InputError as error:
             verdict.problems.append(str(error))
+            verdict.problems += [f"{dataset.name_of(shard.path)}: {each}" for each in _hash_problems(dataset, shard)]
             continue
         # Conversations end as their template has it, and padding may be the EOS. The masks' checks cover both.
         is_chat = is_masked or bool(dataset.manifest and dataset.manifest.options.get("chat"))
@@ -193,7 +195,7 @@ def _hash_problems(dataset: ShardSet, shard: Shard) -> list[str]:
             if not (path := inside(dataset.folder, name)).is_file():
                 found.append(f"{name} is in the manifest, but missing")
             elif file_hash(path) != digest:
-                found.append(f"hash mismatch: {name} is not as it was written")
+                found.append(f"{HASH_MISMATCH}: {name} is not as it was written")
     return found
 
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.shards.formats.base import ShardFormat
+from tokenloupe.shards.raw import read_exactly
 from tokenloupe.shards.shard import Shard
 from tokenloupe.shards.writer import ShardWriter
 
@@ -42,6 +43,11 @@ class MegatronShard(Shard):
         if self._readable and dtype not in (None, _DTYPES[code]):
             self.problems.append(f"wrong dtype: its index says {_DTYPES[code]}, not {dtype}")
         self._map(dtype or _DTYPES.get(code))
+
+    def sequence_ends(self) -> NDArray[np.int64] | None:
+        if self.ends is None or self.damage:
+            return self.ends
+        return np.cumsum(read_exactly(self._index, "<i4", self._sequences, _HEADER.size), dtype=np.int64)
 
     def _read_index(self) -> NDArray[np.int64]:
         if not self._readable:

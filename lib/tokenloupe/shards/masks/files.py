@@ -8,6 +8,7 @@ import numpy as np
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.shards.masks.rows import Flags
+from tokenloupe.shards.raw import read_exactly
 from tokenloupe.workspace.guards import Guard
 
 LOSS_SUFFIX = ".loss"
@@ -30,7 +31,7 @@ class MaskFile:
             raise InputError(f"{path} cannot be opened: {error.strerror}.") from None
 
     def read(self, start: int, end: int) -> Flags:
-        stored = np.fromfile(self.path, np.uint8, max(end - start, 0), offset=self.header + min(start, self.length))
+        stored = read_exactly(self.path, np.uint8, max(min(end, self.length) - start, 0), self.header + start)
         return np.pad(stored != 0, (0, max(end - start, 0) - len(stored)))
 
     def problems(self, tokens: int) -> list[str]:

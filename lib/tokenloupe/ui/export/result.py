@@ -9,7 +9,7 @@ from tokenloupe.jobs.export import Result
 from tokenloupe.jobs.queue import Job
 from tokenloupe.shards import archive
 from tokenloupe.shards.export.summary import loading_code, warnings
-from tokenloupe.shards.manifest import ExampleCounts, read_manifest
+from tokenloupe.shards.manifest import ExampleCounts, Manifest, read_manifest
 from tokenloupe.ui.parts import exposure, facts, jobs, messages, page
 from tokenloupe.ui.parts.streamlit_internals import Container
 
@@ -18,8 +18,13 @@ def draw(job: Job, buttons: Container) -> None:
     """A finished export's summary, with what can be done with it in `buttons`."""
     result, folder, name = msgspec.convert(job.record.result, Result), jobs.output_folder(job), job.folder.name
     exposure.guard(folder)
-    if not (manifest := read_manifest(folder)):
-        raise InputError(f"{folder} no longer holds this export.")
+
+    def own_manifest() -> Manifest:
+        if not (found := read_manifest(folder)) or not result.is_of(found, job.record.request):
+            raise InputError(f"{folder} no longer holds this export{', but a later one' if found else ''}.")
+        return found
+
+    manifest = own_manifest()
     size = sum(path.stat().st_size for path in archive.files_of(manifest, folder).values())
     messages.note(f"{result.summary} in {folder}")
     if isinstance(examples := manifest.examples, ExampleCounts):
@@ -41,6 +46,6 @@ def draw(job: Job, buttons: Container) -> None:
     if size <= archive.MOST_BYTES:
         with buttons:
             file_name = f"{manifest.format}-shards.zip"
-            page.download("Download zip", file_name, lambda: archive.zipped(manifest, folder), key=f"zip-{name}")
+            page.download("Download zip", file_name, lambda: archive.zipped(own_manifest(), folder), key=f"zip-{name}")
     with buttons.popover("Loading code", key=f"code-{name}"):
         st.code(loading_code(manifest, str(folder)), language="python", wrap_lines=True)

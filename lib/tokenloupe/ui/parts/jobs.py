@@ -16,12 +16,13 @@ from tokenloupe.core.sizes import show_size
 from tokenloupe.core.wording import counted
 from tokenloupe.jobs import queue
 from tokenloupe.jobs.queue import Job
-from tokenloupe.ui.parts import exposure, messages
+from tokenloupe.ui.parts import assets, exposure, messages
 from tokenloupe.ui.parts.page_wording import without_paths
 from tokenloupe.ui.parts.streamlit_internals import Container
 
 DrawResult = Callable[[Job, Container], object]
 
+_guard = st.components.v2.component("tokenloupe_start", js=assets.read(Path(__file__).with_name("start_button.js")))
 _EARLIER_AT_A_TIME = 10
 _BADGES = {
     "waiting": ":gray-badge[:material/schedule: Waiting]",
@@ -33,9 +34,16 @@ _BADGES = {
 }
 
 
+def start_button(row: Container, label: str, *, disabled: bool) -> bool:
+    """The page's one button that starts a job. It does nothing while a field holds an invalid number."""
+    with st.container(key="start-guard"):
+        _guard(key="start-guard-script")
+    return row.button(label, key="start-job", type="primary", icon=":material/play_arrow:", disabled=disabled)
+
+
 def start(kind: str, title: str, request: msgspec.Struct) -> None:
-    """Call it before `show`."""
-    _attempt(lambda: queue.submit(kind, title, request, confined=exposure.exposed()))
+    """Call it before `show`. The same request as that of a job under way starts no other, as after a double click."""
+    _attempt(lambda: queue.submit(kind, title, request, confined=exposure.exposed(), unless_active=True))
 
 
 def listed(kind: str | None) -> list[Job]:

@@ -86,6 +86,7 @@ def _draw(
         id_view.show(opened.tokenizer, ids, stretches, key=key, height=360, offset=offset, trained=trained)
     else:
         st.code(bracketed_ids(ids, trained), language=None, wrap_lines=True, height=360)
+        messages.note("To see the text, choose the tokenizer that wrote these shards. The list has the sidebar's.")
 
 
 def _whereabouts(opened: Opened, offset: int, about: str) -> None:

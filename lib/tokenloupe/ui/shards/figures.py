@@ -12,8 +12,9 @@ from tokenloupe.core.spreadsheets import safe_csv
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.vocabulary import show_bytes
 from tokenloupe.core.wording import counted
-from tokenloupe.shards.verify import visible_problems
+from tokenloupe.shards.verify import HASH_MISMATCH, visible_problems
 from tokenloupe.ui.parts import bins, charts, messages, page
+from tokenloupe.ui.parts.page_wording import without_paths
 from tokenloupe.ui.shards import findings, records
 from tokenloupe.ui.shards.opened import Opened
 from tokenloupe.ui.viewer import id_view
@@ -27,8 +28,14 @@ def verdict(opened: Opened) -> None:
     """Says what is wrong with the shards, or that they are sound, or not yet verified."""
     problems = list(dict.fromkeys(opened.verdict.problems if opened.verdict else visible_problems(opened.dataset)))
     if problems:
+        problems.sort(key=lambda problem: HASH_MISMATCH not in problem)  # the surest sign of damage leads
         more = [f"and {len(problems) - _PROBLEMS_SHOWN:,} more"] if len(problems) > _PROBLEMS_SHOWN else []
         messages.error("\n".join([f"{counted(len(problems), 'problem')}:", *problems[:_PROBLEMS_SHOWN], *more]))
+        if more:
+            with st.expander(f"All {len(problems):,} problems"):
+                everything = "\n".join(problems)
+                st.code(without_paths(everything), language=None, wrap_lines=True, height=300)
+                page.download("Download the list", "problems.txt", everything.encode, key="shards-problems")
     if opened.verdict and opened.ends is not None:
         findings.offer(opened.verdict.mask_findings, opened.noun)
     if not opened.verdict:

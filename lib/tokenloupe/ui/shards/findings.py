@@ -16,7 +16,7 @@ def offer(findings: Sequence[MaskFinding], noun: str) -> None:
     places = {
         f"{noun.capitalize()} {document:,}: {finding.title} · row {row:,} of {finding.shard}": document
         for finding in findings
-        for row, document in list(zip(finding.rows, finding.documents, strict=False))[
+        for row, document in list(zip(finding.rows, finding.sequences or finding.documents, strict=False))[
             : max(_MOST_LISTED // len(findings), 1)
         ]
     }

@@ -19,6 +19,7 @@ from tokenloupe.core.wording import counted
 from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.shards.opening import DTYPES
+from tokenloupe.shards.places import Places
 from tokenloupe.shards.verify import Verdict, verify
 from tokenloupe.ui.inputs import tokenizers
 from tokenloupe.ui.parts import exposure, facts, messages, page
@@ -38,13 +39,13 @@ class Opened:
     arguments: list[str]  # for `tokenloupe shards`
     stamp: object
     searched: bool = False  # for documents
-    ends: NDArray[np.int64] | None = None  # of the documents, if the search found them
+    ends: NDArray[np.int64] | None = None  # of the documents or sequences, if the search found them
     verdict: Verdict | None = None
 
     def find_documents(self) -> None:
         if not self.searched:
             with _progress("Finding the documents") as advance:
-                self.ends = np.cumsum(self.dataset.lengths()) if self.dataset.find_documents(advance) else None
+                self.ends = Places(self.dataset).sequence_ends if self.dataset.find_documents(advance) else None
             self.searched = True
 
     def verify(self) -> None:
@@ -55,12 +56,16 @@ class Opened:
     def show_facts(self) -> None:
         dataset, shards = self.dataset, self.dataset.shards
         kinds = ", ".join(dict.fromkeys(f"{shard.format} {shard.dtype.name}" for shard in shards))
-        known = len(self.ends) if self.ends is not None else sum(each.sequences for each in dataset.records.values())
+        listed = sum(each.documents for each in dataset.records.values())
+        if dataset.is_cut:
+            counts = {"documents": listed, "sequences": dataset.sequences}
+        else:
+            counts = {"documents": listed if self.ends is None else len(self.ends)}
         facts.show(
             {
                 "tokens": f"{dataset.all_tokens:,}",
                 **self._trained_fact(),
-                f"{self.noun}s": f"{known:,}" if known else "?",
+                **{noun: f"{count:,}" if count else "?" for noun, count in counts.items()},
                 "shard" if len(shards) == 1 else "shards": f"{len(shards):,}",
                 "without indexes": show_size(sum(shard.size for shard in shards)),
                 "format, from its manifest" if dataset.manifest else "format, with no manifest": kinds or "?",
@@ -77,8 +82,7 @@ class Opened:
     @property
     def noun(self) -> str:
         """What one stretch of these shards is called."""
-        manifest = self.dataset.manifest
-        return "sequence" if manifest and manifest.options.get("sequence_length") else "document"
+        return "sequence" if self.dataset.is_cut else "document"
 
 
 def open_shards(path: Path, row: Container) -> Opened:
@@ -96,11 +100,10 @@ def open_shards(path: Path, row: Container) -> Opened:
             "eos_id": st.number_input("EOS id", 0, 2**32, None, placeholder="the tokenizer's", **ids),
         }
     plain = _kept("shards_plain", path, None, given)
-    # The first is the default, so one with more ids than the dtype can hold goes last.
-    top = max((np.iinfo(shard.dtype).max for shard in plain.dataset.shards), default=0)
-    chosen = dict(sorted(chosen.items(), key=lambda each: each[1].vocabulary.highest_id > top))
     own = [f"Its own: {plain.tokenizer.name}"] if plain.tokenizer else []
-    specs = [*own, *chosen] if own else [*chosen, _NO_TOKENIZER]
+    # Any tokenizer gives plausible text, so one is the default only if the user chose it and no other.
+    is_asked_for = len(chosen) == 1 and not tokenizers.untouched()
+    specs = [*own, *chosen] if own else [*chosen, _NO_TOKENIZER] if is_asked_for else [_NO_TOKENIZER, *chosen]
     spec = place.selectbox("Tokenizer", specs, **page.kept("shards-tokenizer", among=specs, scope=str(path)))
     opened = _kept("shards_chosen", path, (spec, chosen[spec]), given) if spec in chosen else plain
     if opened.dataset.tokens <= SMALL_TOKENS and not opened.verdict:
@@ -131,7 +134,7 @@ def _kept(slot: str, path: Path, chosen: tuple[str, Tokenizer] | None, given: di
 
 
 def _stamp(dataset: Shards) -> object:
-    """Reading the map of a file that has since shrunk would crash the server."""
+    """Changes when a file does, so that the page opens it again."""
     stamps = []
     masks = [shard.mask_file.path for shard in dataset.shards if shard.mask_file]
     for path in (dataset.folder, *(shard.path for shard in dataset.shards), *masks):

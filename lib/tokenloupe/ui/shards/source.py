@@ -27,11 +27,10 @@ def choose(row: Container) -> Path | None:
     """Draws the choice in `row`, and gives the path, or None while there is none."""
     state = st.session_state
     done = [job for job in jobs.listed("export") if job.record.state == "done"]
-    exports = {
-        str(jobs.output_folder(job)): f"Export {len(done) - number}: {job.record.title}"
-        for number, job in enumerate(done)
-        if (jobs.output_folder(job) / manifest.NAME).is_file()
-    }
+    exports: dict[str, str] = {}
+    for number, job in enumerate(done):
+        if (jobs.output_folder(job) / manifest.NAME).is_file():  # a folder that was reused has its latest job's name
+            exports.setdefault(str(jobs.output_folder(job)), f"Export {len(done) - number}: {job.record.title}")
     labels = exports | _OTHERS
     page.kept("shards_wanted", among=labels)
     state["shards-source"] = state.get("shards_wanted") if state.get("shards_wanted") in labels else next(iter(labels))

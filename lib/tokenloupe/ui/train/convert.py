@@ -39,7 +39,7 @@ def show() -> None:
     elif documents and task.is_readable(documents):
         request = Request(name, source.spec, target, force, documents.planned_specs, documents.options)
 
-    pressed = toolbar.button("Convert", type="primary", icon=":material/play_arrow:", disabled=not request)
+    pressed = jobs.start_button(toolbar, "Convert", disabled=not request)
     if request:
         if pressed:
             task.start("convert", f"{name}, from {source.spec} to {target}", request, documents)

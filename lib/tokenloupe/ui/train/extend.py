@@ -12,7 +12,7 @@ from tokenloupe.training.gain import total
 from tokenloupe.training.options import TrainOptions, TrainRunOptions
 from tokenloupe.training.token_lists import added_tokens
 from tokenloupe.ui.inputs import corpus, tokenizers
-from tokenloupe.ui.parts import facts, messages, page
+from tokenloupe.ui.parts import facts, jobs, messages, page
 from tokenloupe.ui.parts.controls import Form
 from tokenloupe.ui.parts.streamlit_internals import Container
 from tokenloupe.ui.train import chips, figures, next_steps, task
@@ -45,7 +45,7 @@ def show() -> None:
         with place:
             messages.error(str(error))
 
-    pressed = toolbar.button("Extend", type="primary", icon=":material/play_arrow:", disabled=not request)
+    pressed = jobs.start_button(toolbar, "Extend", disabled=not request)
     if documents and request:
         if pressed:
             task.start("train", f"{name}, from {base.spec} and {documents.title}", request, documents)

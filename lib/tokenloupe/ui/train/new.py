@@ -6,7 +6,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.jobs.train import Request
 from tokenloupe.training import previews
 from tokenloupe.ui.inputs import corpus
-from tokenloupe.ui.parts import messages, page
+from tokenloupe.ui.parts import jobs, messages, page
 from tokenloupe.ui.train import cuts, extend, new_result, new_settings, task
 
 
@@ -32,7 +32,7 @@ def show() -> None:
         with place:
             messages.error(str(error))
 
-    pressed = toolbar.button("Train", type="primary", icon=":material/play_arrow:", disabled=not request)
+    pressed = jobs.start_button(toolbar, "Train", disabled=not request)
     if pressed and documents and request:
         task.start("train", f"{name}, from {documents.title}", request, documents)
     if command:

@@ -14,7 +14,7 @@ from tokenloupe.training.prune.options import PruneDestination, PruneOptions
 from tokenloupe.training.prune.outcome import PruneOutcome
 from tokenloupe.training.token_lists import ListedToken, removed_tokens
 from tokenloupe.ui.inputs import corpus
-from tokenloupe.ui.parts import facts, messages, page
+from tokenloupe.ui.parts import facts, jobs, messages, page
 from tokenloupe.ui.parts.controls import Form
 from tokenloupe.ui.parts.streamlit_internals import Container
 from tokenloupe.ui.train import chips, figures, next_steps, task
@@ -33,7 +33,7 @@ def show() -> None:
         request = Request(name, base.spec, documents.planned_specs, documents.options, options)
     place = st.container(gap="xsmall")
 
-    pressed = toolbar.button("Prune", type="primary", icon=":material/play_arrow:", disabled=not request)
+    pressed = jobs.start_button(toolbar, "Prune", disabled=not request)
     if documents and request:
         if pressed:
             task.start("prune", f"{name}, from {base.spec} and {documents.title}", request, documents)

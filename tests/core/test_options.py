@@ -132,9 +132,13 @@ def test_the_command_that_a_page_shows_gives_its_options(name, record):
         options = record.of(**{name: value(field) for name, field in fields.items() if draw.random() < 0.5})
         required = ["-t", "bytes", "--out", "x"] if name == "export" else []
         parsed = COMMANDS[name].make_context(name, [*required, *options.arguments()]).params
+        parsed = {each: parsed[field.option.keyword] for each, field in fields.items()}
         assert (
             record.parse(
-                {each: parsed[each] or None if field.repeats else parsed[each] for each, field in fields.items()}
+                {
+                    each: (parsed[field.option.keyword] or None) if field.repeats else parsed[field.option.keyword]
+                    for each, field in fields.items()
+                }
             )
             == options
         )

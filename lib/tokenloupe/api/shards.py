@@ -47,6 +47,8 @@ def export(
     parse_special: bool = False,
     add_special: bool = False,
     shuffle: bool = False,
+    global_shuffle: bool = False,
+    weight: float | Sequence[float] | None = None,
     seed: int = _DEFAULTS.seed,
     shuffle_window: int = _DEFAULTS.shuffle_window,
     validation: float = _DEFAULTS.validation,
@@ -79,6 +81,7 @@ def export(
         export("gpt2", "corpus/*.jsonl", "shards", format="megatron", max_size="500MB")
 
     `processes=None` chooses a number by the size of the inputs, as the command does.
+    `weight=[3, 1]` gives each of a list of inputs its share of the tokens.
     With `chat=True` each record is a fine-tuning example, and gets a loss mask. `template` is a chat template or its
     file, and `template_args` its variables. `cut` is "window" unless given, but an example is cut only if you give it.
     """
@@ -95,6 +98,8 @@ def export(
         parse_special=parse_special,
         add_special=add_special,
         shuffle=shuffle,
+        global_shuffle=global_shuffle,
+        weights=weight,
         seed=seed,
         shuffle_window=shuffle_window,
         validation=validation,

@@ -64,6 +64,9 @@ class InputFile:
     objects: ObjectRows | None = field(default=None, repr=False, compare=False)
     offset: int | None = None  # where a member of a tar starts
     left_out: str = ""  # why it is not to be read, for a note
+    # The input that the user gave, which may be a folder, a glob or an archive of many such files.
+    input_number: int = field(default=0, compare=False)
+    input_name: str = field(default="", compare=False)
 
     def take_rows(self) -> Iterable[GivenRow]:
         """The rows of a Python object."""
@@ -127,16 +130,18 @@ def named_inputs(*inputs: Inputs | None, texts: str | Iterable[str] | None = Non
         raise InputError("Give inputs or texts=, not both.")
     if texts is not None:
         return [text_input(texts) if isinstance(texts, str) else _object_input(text_rows(texts))]
-    if not (files := [file for each in given for file in _files_of(each, among_several=False)]):
+    found = [files for each in given for files in _inputs_in(each, among_several=False)]
+    if not (files := [replace(file, input_number=number) for number, own in enumerate(found) for file in own]):
         raise InputError("Give at least one file, folder or glob, a DataFrame or records, or texts=.")
     return list(_numbered(files))
 
 
-def _files_of(given: object, *, among_several: bool) -> list[InputFile]:
+def _inputs_in(given: object, *, among_several: bool) -> list[list[InputFile]]:
+    """The files of each. A list within a list is one input."""
     if isinstance(given, str | os.PathLike):
-        return _files_at(given, among_several=among_several)
+        return [_files_at(given, among_several=among_several)]
     if rows := table_rows(given):
-        return [_object_input(rows)]
+        return [[_object_input(rows)]]
     items = items_of([given] if isinstance(given, Document) else given)
     try:
         first = next(items)
@@ -144,10 +149,9 @@ def _files_of(given: object, *, among_several: bool) -> list[InputFile]:
         return []
     items = chain([first], items)
     if is_record(first):
-        return [
-            _object_input(ObjectRows("documents" if isinstance(first, Document) else "records", map(GivenRow, items)))
-        ]
-    return [file for item in items for file in _files_of(item, among_several=True)]
+        name = "documents" if isinstance(first, Document) else "records"
+        return [[_object_input(ObjectRows(name, map(GivenRow, items)))]]
+    return [list(chain.from_iterable(_inputs_in(item, among_several=True))) for item in items]
 
 
 def _files_at(path: PathLike, *, among_several: bool) -> list[InputFile]:
@@ -180,7 +184,7 @@ def find_inputs(specs: Iterable[PathLike], *, guard: Guard | None = None) -> lis
     `guard` sees each local path before it is touched, and may raise. With a guard, only local paths are taken.
     """
     files: list[InputFile] = []
-    for spec in [os.fspath(each) for each in specs]:
+    for number, spec in enumerate([os.fspath(each) for each in specs]):
         if guard is not None and (spec == "-" or _URL.match(spec)):
             shown = without_credentials(spec)
             raise InputError(f"{shown} cannot be read here: only files in the workspace can. Upload it instead.")
@@ -199,7 +203,8 @@ def find_inputs(specs: Iterable[PathLike], *, guard: Guard | None = None) -> lis
         if not (members := [member for file in found for member in _members(file)]):
             shown = without_credentials(spec)
             raise InputError(f"{shown} holds no files to read. Hidden files count only when you name them.")
-        files += members
+        name = "" if spec == "-" else replace_surrogates(without_credentials(spec))[0]
+        files += [replace(member, input_number=number, input_name=name) for member in members]
     return _mark_saved_datasets(_without_redirected_output(files))
 
 

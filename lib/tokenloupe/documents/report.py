@@ -47,6 +47,17 @@ class ReadReport:
         if name not in names:
             self._remarks[remark] = files + 1, [*names, name][:_NAMES_KEPT]
 
+    def add(self, other: "ReadReport") -> None:
+        """Takes in what happened to other files, but not their progress."""
+        self.skipped += other.skipped
+        self.skipped_places = [*self.skipped_places, *other.skipped_places][:_PLACES_KEPT]
+        self.replaced_surrogates += other.replaced_surrogates
+        self.empty_texts += other.empty_texts
+        self.first_empty = self.first_empty or other.first_empty
+        for remark, (files, names) in other._remarks.items():
+            before, known = self._remarks.get(remark, (0, []))
+            self._remarks[remark] = before + files, [*known, *names][:_NAMES_KEPT]
+
     @property
     def notes(self) -> list[str]:
         notes = []

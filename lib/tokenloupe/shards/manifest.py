@@ -106,6 +106,15 @@ class InputRecord(msgspec.Struct):
     bytes: int
 
 
+class MixtureRecord(msgspec.Struct):
+    """One input of an export with weights."""
+
+    input: str
+    share: float  # that its weight asked for
+    tokens: int  # in all the splits, without padding
+    epochs: float  # of its training documents. Estimated, if much of the input was left
+
+
 class Manifest(msgspec.Struct, kw_only=True):
     """The record of a finished export: its inputs, tokenizer, options and shards."""
 
@@ -126,6 +135,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     skipped: Skipped
     notes: list[str]
     shards: list[ShardRecord]
+    mixture: list[MixtureRecord] | msgspec.UnsetType = msgspec.UNSET  # only with weights
     # Only an export of fine-tuning examples has these.
     trained_tokens: int | msgspec.UnsetType = msgspec.UNSET
     examples: ExampleCounts | msgspec.UnsetType = msgspec.UNSET

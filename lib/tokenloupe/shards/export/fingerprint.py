@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from tokenloupe.documents.options import ReadOptions
-from tokenloupe.shards.export.options import CHAT_FIELDS, ExportOptions
+from tokenloupe.shards.export.options import CHAT_FIELDS, MIX_FIELDS, ExportOptions
 
 # The first release hashed all its fields, in this order. Never change these lists.
 _FIRST_READING = """
@@ -21,6 +21,7 @@ _FIRST_EXPORT = """
 def recorded_fields(options: ReadOptions | ExportOptions) -> dict[str, Any]:
     """For the manifest. That of plain text says nothing of fine-tuning."""
     values: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(options))
+    values = {name: value for name, value in values.items() if value or name not in MIX_FIELDS}
     values.pop("keep_blank", None)  # only `agree` sets it
     values.pop("records_apart", None)
     return {name: value for name, value in values.items() if options.chat or name not in CHAT_FIELDS}

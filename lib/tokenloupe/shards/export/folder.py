@@ -68,7 +68,8 @@ def spooled(file: InputFile, work: OutputFolder, number: int) -> InputFile:
         shutil.copyfileobj(source, copy)
         fingerprint = stream_hash(copy)
         work.commit(name, copy)
-    return replace(work.as_input(name), name=file.name, fingerprint=fingerprint, listed=file.listed)
+    stored = replace(work.as_input(name), name=file.name, fingerprint=fingerprint, listed=file.listed)
+    return replace(stored, input_number=file.input_number, input_name=file.input_name)
 
 
 def tokenizer_copy(tokenizer: Tokenizer) -> dict[str, bytes]:

@@ -22,6 +22,9 @@ _PACK_HELP = (
 _OWN = "the tokenizer's"
 _OVERSIZE_HELP = "For a document larger than a shard, and for a fine-tuning example over the sequence length."
 _CHAT_HELP = "Each record is a fine-tuning example. It goes through the chat template, and gets a loss mask."
+_GLOBAL_HELP = "Shuffle all the documents uniformly, through temporary space. With a cap, that is a fair sample."
+_WEIGHT_HELP = "An input's share of the tokens. Give one for each input, in their order."
+MIX_FIELDS = ("global_shuffle", "weights")
 CHAT_FIELDS = ("chat", "train_on", "template", "template_args", "pairs")
 
 
@@ -49,6 +52,10 @@ class ExportOptions(Options, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     parse_special: ParseSpecial = False
     add_special: AddSpecial = False
     shuffle: Annotated[bool, Option("Shuffle", "Shuffle the files, and the documents within a window.")] = False
+    global_shuffle: Annotated[bool, Option("Global shuffle", _GLOBAL_HELP)] = False
+    weights: Annotated[
+        tuple[float, ...], Option("Weights", _WEIGHT_HELP, flag="--weight", keyword="weight", metavar="NUMBER")
+    ] = ()
     seed: Annotated[int, Option("Seed", "For the shuffle and the validation split.")] = 0
     shuffle_window: Annotated[
         int, Option("Documents shuffled at a time", "The window that is shuffled, in documents.", least=1)
@@ -86,6 +93,10 @@ class ExportOptions(Options, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         """Refuses options that do not go together."""
         if self.ring_size < 1:
             raise InputError(f"--ring_size is {self.ring_size}; it must be at least 1.")
+        if self.weights and not min(self.weights) / max(*self.weights, 1e-300) > 1e-12:
+            raise InputError(
+                f"--weight is {min(self.weights):g}, which gives its input no share. Raise it, or leave that input out."
+            )
         if self.validation == 1:
             raise InputError("--validation is 1, which leaves nothing to train on. Give a share, such as 0.01.")
         if self.sequence_length is None and (self.pack or self.overlap or self.cut == "trim"):
@@ -109,6 +120,12 @@ class ExportOptions(Options, frozen=True, kw_only=True, forbid_unknown_fields=Tr
                 raise InputError("--train-on all does not go with preference pairs, whose prompt is never trained on.")
             if self.oversize == "split":
                 raise InputError("A preference pair cannot be cut into windows. Give --cut trim or --oversize skip.")
+
+    @property
+    def is_window_sample(self) -> bool:
+        """Whether this is a test shard under plain --shuffle, which may not stand for its corpus."""
+        is_capped = bool(self.max_tokens or self.max_documents)
+        return self.shuffle and is_capped and not (self.global_shuffle or self.weights)
 
     def with_windows_chosen(self) -> "ExportOptions":
         """For a user who named `--cut window`. As a mere default, it cuts no fine-tuning example."""

@@ -15,6 +15,7 @@ from tokenloupe.documents.options import ReadOptions
 from tokenloupe.shards.export.fingerprint import deciding_fields
 from tokenloupe.shards.export.layout import Layout
 from tokenloupe.shards.export.options import ExportOptions
+from tokenloupe.shards.export.weights import files_by_input
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import TokenizerRecord
 from tokenloupe.shards.output import OutputFolder
@@ -47,7 +48,8 @@ class Task:
         files = [(file.name, file.fingerprint) for file in self.files]
         reading, options = deciding_fields(self.reading), deciding_fields(self.options)
         facts = (self.group, self.split, files, reading, options, self.tokenizer, self.fast)
-        return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:24]
+        inputs = ([file.input_number for file in self.files],) if self.options.weights else ()
+        return hashlib.sha256(msgspec.json.encode((*facts, *inputs))).hexdigest()[:24]
 
     @cached_property
     def folder(self) -> OutputFolder:
@@ -97,9 +99,13 @@ def make_tasks(
 def group_files(files: Sequence[InputFile], reading: ReadOptions, options: ExportOptions) -> list[list[InputFile]]:
     """Divides the files into groups, each to be read by one task of a split."""
     files = list(files)
-    if options.shuffle:
+    if options.weights:
+        files_by_input(files, options)  # refuses a wrong number of them
+    if options.shuffle and not options.global_shuffle:
         random.Random(options.seed).shuffle(files)
-    # A cap, or a single output file, needs all the documents in one order.
+    # A mix, a global shuffle, a cap, or a single output file needs all the documents in one order.
+    if options.weights or options.global_shuffle:
+        return [files]
     if options.max_documents or options.max_tokens or not named_format(options.format).rolls_over:
         return [files]
 

@@ -1,5 +1,6 @@
 """An export from start to finish."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -20,6 +21,7 @@ from tokenloupe.shards.export.examples import ExampleEncoder
 from tokenloupe.shards.export.fingerprint import recorded_fields
 from tokenloupe.shards.export.inherited import inherited_note
 from tokenloupe.shards.export.layout import resolve, separator_warning
+from tokenloupe.shards.export.mix_report import mix_notes, mixture, unsampled_warning
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.plan import Task, make_tasks
 from tokenloupe.shards.export.risks import PLACES_KEPT, ExampleTally
@@ -31,6 +33,7 @@ from tokenloupe.shards.export.task import (
     read_checkpoint,
     read_progress,
 )
+from tokenloupe.shards.export.weights import files_by_input
 from tokenloupe.shards.export.workers import run_tasks
 from tokenloupe.shards.manifest import InputRecord, Manifest, ShardRecord, Skipped, TokenizerRecord
 from tokenloupe.shards.output import OutputFolder
@@ -61,6 +64,8 @@ def run_export(
     resolve(options, tokenizer)  # refuses before anything is read
     # An export that lies inside its own input folder must not read itself when it resumes.
     files = [file for file in files if not (file.listed and out.holds(file))]
+    if options.weights:
+        files_by_input(files, options)
     reading, options = reading_for(reading, options), with_template_text(options)
     if options.chat:  # these too refuse before the folder is made
         ExampleEncoder(tokenizer, options)
@@ -192,6 +197,14 @@ def _describe(
         notes=notes,
         shards=shards,
     )
+    if task.options.weights:
+        splits = {task.split: result.mix for task, result in results}
+        written.mixture = mixture(files, task.options, splits)
+        written.notes += mix_notes(written.mixture, task.options, splits)
+    if task.options.is_window_sample and not any(result.has_first_readers for _, result in results):
+        taken = written.documents + skipped.oversize_documents + skipped.bad_records
+        if taken >= (task.options.max_documents or math.inf) or not all(result.has_read_all for _, result in results):
+            written.notes += unsampled_warning(files, {name for _, result in results for name in result.sources_used})
     if task.options.chat:
         tally = ExampleTally.total(result.tally for _, result in results)
         written.trained_tokens, written.examples = tally.trained_tokens, tally.examples

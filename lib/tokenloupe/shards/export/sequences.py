@@ -1,11 +1,12 @@
 """From documents to the sequences that shards store."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenloupe.chunking.packing import Segment, numbering, padded, plan
+from tokenloupe.chunking.packing import DEFAULT_BINS, Segment, numbering, padded, plan
 from tokenloupe.chunking.windows import windows
 from tokenloupe.core.errors import InputError
 from tokenloupe.documents.document import Document
@@ -37,7 +38,7 @@ def sequences(
     """
     encoded = DocumentEncoder(encoder, options, layout.before, layout.after, losses or Losses()).stream(documents)
     pieces = _pieces(encoded, options, layout, skipped, first)
-    return _packed(pieces, options, layout) if options.pack else pieces
+    return packed(pieces, options, layout) if options.pack else pieces
 
 
 def example_sequences(
@@ -52,7 +53,24 @@ def example_sequences(
 ) -> Iterator[TokenSequence]:
     """The same for fine-tuning examples."""
     pieces = fitted(encoder.stream(documents), options, layout, skipped, first, skip_bad=skip_bad)
-    return _packed(pieces, options, layout) if options.pack else pieces
+    return packed(pieces, options, layout) if options.pack else pieces
+
+
+def unpacked(
+    documents: Iterable[Document],
+    encoder: BulkEncoder | ExampleEncoder,
+    options: ExportOptions,
+    layout: Layout,
+    skipped: Skipped,
+    losses: Losses,
+    *,
+    skip_bad: bool,
+) -> Iterator[TokenSequence]:
+    """Either kind before packing, for a mix. Each piece has the `number` of its document."""
+    if isinstance(encoder, ExampleEncoder):
+        return fitted(encoder.stream(documents), options, layout, skipped, 0, skip_bad=skip_bad)
+    encoded = DocumentEncoder(encoder, options, layout.before, layout.after, losses).stream(documents)
+    return _pieces(encoded, options, layout, skipped, 0)
 
 
 def _pieces(
@@ -87,10 +105,18 @@ def _pieces(
         skipped.trimmed_tokens += size - kept
 
 
-def _packed(pieces: Iterable[TokenSequence], options: ExportOptions, layout: Layout) -> Iterator[TokenSequence]:
-    length = options.sequence_length or 0
+def packed(
+    pieces: Iterable[TokenSequence], options: ExportOptions, layout: Layout, token_cap: float | None = None
+) -> Iterator[TokenSequence]:
+    """`token_cap` is that of the split, if it is not the training split."""
+    length, bins = options.sequence_length or 0, DEFAULT_BINS
+    if options.max_tokens and (options.weights or options.global_shuffle):
+        # The first of the open rows collect the short documents, so the cap should fall where all are given out.
+        cap = options.max_tokens - round(options.max_tokens * options.validation) if token_cap is None else token_cap
+        rows = max(1, int(cap) // length)
+        bins = rows // math.ceil(rows / DEFAULT_BINS)
     carried, numbered = DocumentEncoder.columns(options), SEGMENT_IDS in layout.columns
-    for segments in plan(pieces, lambda piece: len(piece.ids), length, options.pack or "pad"):
+    for segments in plan(pieces, lambda piece: len(piece.ids), length, options.pack or "pad", bins):
         ids = padded([piece.ids[start:end] for piece, start, end in segments], length, layout.pad_id, np.uint32)
         columns: dict[Column, NDArray[np.integer]] = {}
         for column in carried:

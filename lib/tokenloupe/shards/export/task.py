@@ -16,6 +16,7 @@ from tokenloupe.engines.losses import Losses
 from tokenloupe.shards.columns import TokenSequence
 from tokenloupe.shards.export.examples import ExampleEncoder
 from tokenloupe.shards.export.headway import Headway
+from tokenloupe.shards.export.mix import MixTally, mixed_sequences
 from tokenloupe.shards.export.ordering import task_documents
 from tokenloupe.shards.export.plan import Task
 from tokenloupe.shards.export.risks import PLACES_KEPT, ExampleTally
@@ -43,6 +44,9 @@ class Checkpoint(msgspec.Struct):
     has_all_losses: bool = False  # the first release counted none
     has_first_readers: bool = True  # whether the first release, which does not write this field, began the task
     tally: ExampleTally = msgspec.field(default_factory=ExampleTally)  # of fine-tuning examples
+    mix: MixTally = msgspec.field(default_factory=MixTally)
+    sources_used: set[str] = set()  # only by a test shard under --shuffle
+    has_read_all: bool = False  # likewise
 
 
 def read_checkpoint(task: Task) -> Checkpoint:
@@ -115,16 +119,20 @@ def _run(
     task: Task, state: Checkpoint, encoder: BulkEncoder | ExampleEncoder, on_progress: Callable[[], object]
 ) -> None:
     options, report = task.options, ReadReport()
-    # Open rows and a token cap are state that a checkpoint does not hold, so such a task starts over.
-    resumable = not (options.pack or options.max_tokens)
+    # Open rows, a token cap and a mix are state that a checkpoint does not hold, so such a task starts over.
+    resumable = not (options.pack or options.max_tokens or options.weights)
     state.engine = "gigatoken" if task.fast and encoder.start_fast_engine() else encoder.tokenizer.engine
     headway = Headway(task, report)
     documents = islice(headway.watching(task_documents(task, report)), state.next_document, None)
     facts = (options, task.layout, state.skipped, state.next_document)
-    if isinstance(encoder, ExampleEncoder):
+    if options.weights:
+        stream = mixed_sequences(task, encoder, report, state.skipped, state.losses, state.mix)
+    elif isinstance(encoder, ExampleEncoder):
         stream = example_sequences(documents, encoder, *facts, skip_bad=task.reading.skip_bad)
     else:
         stream = sequences(documents, encoder, *facts, state.losses)
+    if options.is_window_sample:
+        stream = _noting_sources(stream, state)
     if options.max_tokens:
         stream = _within(stream, task.token_cap)
 
@@ -154,6 +162,13 @@ def _run(
         state.skipped.places = [*state.skipped.places, *report.skipped_places][:PLACES_KEPT]
     state.done = True
     task.folder.write("checkpoint", msgspec.json.encode(state))
+
+
+def _noting_sources(stream: Iterable[TokenSequence], state: Checkpoint) -> Iterator[TokenSequence]:
+    for sequence in stream:
+        yield sequence
+        state.sources_used.update(document.source for document, _, _ in sequence.parts)
+    state.has_read_all = True
 
 
 def _within(stream: Iterable[TokenSequence], tokens: float) -> Iterator[TokenSequence]:

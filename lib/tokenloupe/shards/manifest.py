@@ -104,6 +104,7 @@ class ExampleCounts(msgspec.Struct):
 class InputRecord(msgspec.Struct):
     name: str
     bytes: int
+    mixture: int | msgspec.UnsetType = msgspec.UNSET  # with weights, the place of its input in that list
 
 
 class MixtureRecord(msgspec.Struct):

@@ -50,7 +50,7 @@ def shuffled(
             if row[0] >= sample.limit:
                 break
             size = size or report.bytes_read
-            report.bytes_read = int(size * row[0])  # from here on, progress is the share that has come out
+            report.bytes_read = size * int(row[0] * 1000) // 1000  # now progress is the share that has come out
             yield Document(*row[1:])
         if (lowest := sample.limit) == 1:
             report.bytes_read = size or report.bytes_read

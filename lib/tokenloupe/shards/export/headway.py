@@ -34,6 +34,8 @@ class Headway:
         if len(marks) > 1:
             next_count, next_done = marks[1]
             done += (next_done - done) * (documents - count) // (next_count - count)
+        if task.options.weights:  # a mix reads its own inputs, and reports how far it has written
+            done = self._report.bytes_read
         share = tokens / max(task.token_cap, 1)
         if task.options.max_documents:
             share = max(share, documents / task.options.max_documents)

@@ -53,7 +53,7 @@ def mixed_sequences(
         for document, tokens, _ in sequence.parts:
             uses[document.fields[INPUT]].tokens += tokens
         if not count % 256:
-            done = written / task.token_cap if options.max_tokens else min(each.share_read for each in streams)
+            done = written / task.token_cap if options.max_tokens else max(each.share_used for each in streams)
             report.bytes_read = int(done * size)
         yield sequence
     for stream in streams:

@@ -59,8 +59,12 @@ class InputStream:
         self._next: Pieces | None = None
 
     @property
-    def share_read(self) -> float:
-        return self._report.bytes_read / max(self._size, 1)
+    def share_used(self) -> float:
+        """Of the first epoch's text. What is unread is taken to have as much text in a byte as the rest."""
+        held_out = self._task.options.validation
+        characters = self._characters_read * (held_out if self._task.split == "val" else 1 - held_out)
+        characters *= self._size / self._bytes_read if self._bytes_read else 1
+        return min(1, max(self._characters_encoded, 1) / max(characters, 1)) if self.use.available else 0
 
     def start(self) -> bool:
         """Whether it has any document. One that has none for training is refused, as it could never fill its share."""
@@ -95,10 +99,7 @@ class InputStream:
             while not self._is_used_up and self._characters_read < enough and next(self._reader, None):
                 pass
         if not self._is_used_up:
-            held_out = self._task.options.validation
-            characters = self._characters_read * (held_out if self._task.split == "val" else 1 - held_out)
-            characters *= self._size / (self._bytes_read or self._size or 1)
-            self.use.available *= max(1, characters / max(self._characters_encoded, 1))
+            self.use.available /= self.share_used or 1
             self.use.is_exact = False
         self._documents = self._reader = iter(())  # frees a shuffle's disk space
 

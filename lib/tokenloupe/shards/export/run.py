@@ -33,7 +33,7 @@ from tokenloupe.shards.export.task import (
     read_checkpoint,
     read_progress,
 )
-from tokenloupe.shards.export.weights import files_by_input
+from tokenloupe.shards.export.weights import by_input, files_by_input
 from tokenloupe.shards.export.workers import run_tasks
 from tokenloupe.shards.manifest import InputRecord, Manifest, ShardRecord, Skipped, TokenizerRecord
 from tokenloupe.shards.output import OutputFolder
@@ -200,6 +200,9 @@ def _describe(
     if task.options.weights:
         splits = {task.split: result.mix for task, result in results}
         written.mixture = mixture(files, task.options, splits)
+        written.inputs = [
+            InputRecord(file.name, file.size, number) for number, own in enumerate(by_input(files)) for file in own
+        ]
         written.notes += mix_notes(written.mixture, task.options, splits)
     if task.options.is_window_sample and not any(result.has_first_readers for _, result in results):
         taken = written.documents + skipped.oversize_documents + skipped.bad_records

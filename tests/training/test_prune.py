@@ -4,7 +4,7 @@ import base64
 import io
 import json
 import random
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 import pytest
@@ -186,11 +186,36 @@ def test_transformers_reads_the_same_ids(base, tmp_path):
     assert theirs.chat_template == old.source.config.get("chat_template")
 
 
-def test_a_character_that_is_only_inside_a_token_stays_known(tmp_path):
-    (tmp_path / "vocab.txt").write_text("[UNK]\na\n##a\naa\naaa\n##ab\nca\n")
-    outcome = tokenloupe.prune(tmp_path, texts="aa aaa", vocab_size=5, out=tmp_path / "out")
-    assert outcome.id_map == [0, 1, 2, 5, 6]
-    assert "##ab" in outcome.warnings[0]
+def wordpiece_with_b_inside():
+    spellings = ["[UNK]", "a", "##a", "aa", "aaa", "##ab", "ca"]
+    return models.WordPiece({text: place for place, text in enumerate(spellings)}, unk_token="[UNK]")
+
+
+def unigram_with_b_inside():
+    return models.Unigram([(text, -1.0) for text in ["[UNK]", "a", "c", "aa", "aaa", "ab", "ca"]], 0)
+
+
+@pytest.mark.parametrize("model", [wordpiece_with_b_inside, unigram_with_b_inside])
+def test_a_character_that_is_only_inside_a_token_must_get_its_own_first(model, tmp_path):
+    old, out = tokenizers.Tokenizer(model()), tmp_path / "out"
+    old.add_special_tokens(["[UNK]"])
+    with pytest.raises(InputError, match="1 character only inside longer tokens"):
+        tokenloupe.prune(tokenloupe.load(old), texts="aa", vocab_size=6, out=out)
+    assert not out.exists()
+
+    extended = tokenloupe.train(base=tokenloupe.load(old), words=["b"], out=tmp_path / "extended")
+    tokenloupe.prune(extended, texts="aa", vocab_size=minimum_of(extended), out=out)
+    new = tokenizers.Tokenizer.from_file(str(out / "tokenizer.json"))
+    known = [word for size in range(1, 7) for word in map("".join, product("abc", repeat=size))]
+    known = [word for word in known if 0 not in old.encode(word).ids]
+    assert "aaaab" in known
+    assert [word for word in known if 0 in new.encode(word).ids] == []
+
+
+def test_a_fairseq_model_is_not_extended_since_its_mask_would_move(tmp_path):
+    with pytest.raises(InputError, match="<mask>"):
+        tokenloupe.train(PROSE, tmp_path / "out", base=fairseq_model(tmp_path), add=5)
+    assert not (tmp_path / "out").exists()
 
 
 def test_it_beats_dropping_the_highest_ids_on_held_out_text(tokenizer, shared, tmp_path):

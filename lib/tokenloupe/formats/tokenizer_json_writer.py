@@ -11,7 +11,7 @@ from tokenloupe.engines.sentencepiece_engine import SentencePieceTokenizer
 from tokenloupe.formats import sentencepiece_stages
 from tokenloupe.formats.byte_level import ByteLevelBpe, cutting_patterns
 from tokenloupe.formats.configs.switches import family_of
-from tokenloupe.formats.configs.writing import config_files, token_entry, whole_tokens
+from tokenloupe.formats.configs.writing import config_files, entries_with_ids, whole_tokens
 from tokenloupe.formats.written import TokenizerFiles
 
 MAIN = "tokenizer.json"
@@ -21,18 +21,23 @@ def why_not(tokenizer: Tokenizer) -> str | None:
     return sentencepiece_stages.why_not(tokenizer) if isinstance(tokenizer, SentencePieceTokenizer) else None
 
 
+def editable_layout(tokenizer: HuggingFaceTokenizer) -> dict[str, Any]:
+    """Its tokenizer.json, parsed. Scores keep their digits as written, since the last one can decide a tie."""
+    layout: dict[str, Any] = msgspec.json.Decoder(float_hook=msgspec.Raw).decode(tokenizer.definition)
+    if tokenizer.post_processor_ids != (tokenizer.added_before, tokenizer.added_after):
+        layout["post_processor"] = post_processor(tokenizer)  # AutoTokenizer adds only what this says
+    return layout
+
+
 def write(tokenizer: Tokenizer) -> TokenizerFiles:
     layout: dict[str, Any] = {"version": "1.0", "truncation": None, "padding": None}
     not_carried: list[str] = []
     tokens = whole_tokens(tokenizer)
     if isinstance(tokenizer, HuggingFaceTokenizer):
-        # Its parts stay unparsed, so that scores keep their digits.
-        own = msgspec.json.decode(tokenizer.definition, type=dict[str, msgspec.Raw])
+        own = editable_layout(tokenizer)
         layout = layout | own | {"truncation": None, "padding": None}
-        if cutting := [name for name in ("truncation", "padding") if bytes(own.get(name, b"null")) != b"null"]:
+        if cutting := [name for name in ("truncation", "padding") if own.get(name)]:
             not_carried.append(f"Its settings for {' and '.join(cutting)} are left out, so that texts stay whole.")
-        if tokenizer.post_processor_ids != (tokenizer.added_before, tokenizer.added_after):
-            layout["post_processor"] = post_processor(tokenizer)
     else:
         if isinstance(tokenizer, SentencePieceTokenizer):
             # A normalized token would be looked for with a word mark before it.
@@ -40,7 +45,7 @@ def write(tokenizer: Tokenizer) -> TokenizerFiles:
             stages, not_carried = sentencepiece_stages.stages_of(tokenizer, tokens)
         else:
             stages, not_carried = _byte_level_stages(tokenizer)
-        layout["added_tokens"] = [{"id": token.id, **token_entry(text, token)} for text, token in tokens.items()]
+        layout["added_tokens"] = entries_with_ids(tokens)
         layout |= {"post_processor": post_processor(tokenizer), **stages}
     definition = msgspec.json.format(msgspec.json.encode(layout), indent=2)
     return TokenizerFiles({MAIN: definition} | config_files(tokenizer), not_carried)

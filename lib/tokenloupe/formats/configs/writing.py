@@ -12,6 +12,7 @@ from tokenloupe.formats.configs.chat_templates import named_templates
 from tokenloupe.formats.configs.switches import CONFIG
 from tokenloupe.formats.configs.tokens import DECODER
 
+GENERIC_CLASS = "PreTrainedTokenizerFast"  # takes a tokenizer.json as it is
 _KEPT_KEYS = ("model_max_length", "padding_side", "truncation_side", "model_input_names")
 
 
@@ -41,6 +42,16 @@ def token_entry(text: str, token: AddedToken) -> dict[str, Any]:
     }
 
 
+def entries_with_ids(tokens: Mapping[str, AddedToken]) -> list[dict[str, Any]]:
+    """The `added_tokens` of a tokenizer.json."""
+    return [{"id": token.id, **token_entry(text, token)} for text, token in tokens.items()]
+
+
+def entries_by_id(tokens: Mapping[str, AddedToken]) -> dict[str, dict[str, Any]]:
+    """The `added_tokens_decoder` of a tokenizer_config.json."""
+    return {str(token.id): token_entry(text, token) for text, token in tokens.items()}
+
+
 def role_tokens(tokenizer: Tokenizer) -> dict[str, str]:
     """The text of its `bos`, `eos`, `unk`, `pad`… token, by role."""
     source, tokens = tokenizer.source, whole_tokens(tokenizer)
@@ -66,7 +77,7 @@ def config_files(tokenizer: Tokenizer, settings: Mapping[str, Any] | None = None
     config |= {f"{role}_token": text for role, text in role_tokens(tokenizer).items()}
     if settings is None:
         # A model's own class would lay its fixed pipeline over the file's.
-        settings = {"tokenizer_class": "PreTrainedTokenizerFast", "clean_up_tokenization_spaces": False}
+        settings = {"tokenizer_class": GENERIC_CLASS, "clean_up_tokenization_spaces": False}
         named = set(map(str, config.values()))
         special = [text for text, token in whole_tokens(tokenizer).items() if token.special and text not in named]
         config |= {"additional_special_tokens": special} if special else {}
@@ -75,7 +86,11 @@ def config_files(tokenizer: Tokenizer, settings: Mapping[str, Any] | None = None
         files["chat_template.jinja"] = templates["default"].encode()
     elif templates:  # in the config, since a template's name may be no safe name for a file
         config["chat_template"] = [{"name": name, "template": template} for name, template in templates.items()]
-    return {CONFIG: json.dumps({**settings, **config}, indent=2, ensure_ascii=False).encode() + b"\n", **files}
+    return {CONFIG: as_json({**settings, **config}), **files}
+
+
+def as_json(config: Mapping[str, Any]) -> bytes:
+    return json.dumps(config, indent=2, ensure_ascii=False).encode() + b"\n"
 
 
 def listed_settings(tokenizer: Tokenizer, tokens: Mapping[str, AddedToken] | None = None) -> dict[str, Any]:
@@ -84,7 +99,7 @@ def listed_settings(tokenizer: Tokenizer, tokens: Mapping[str, AddedToken] | Non
     settings = {
         "add_bos_token": bool(tokenizer.added_before),
         "add_eos_token": bool(tokenizer.added_after),
-        DECODER: {str(token.id): token_entry(text, token) for text, token in tokens.items()},
+        DECODER: entries_by_id(tokens),
     }
     if isinstance(tokenizer, SentencePieceTokenizer):
         settings["legacy"] = tokenizer.marks_each_stretch

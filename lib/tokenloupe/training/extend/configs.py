@@ -9,7 +9,7 @@ from tokenloupe.core.source import CONFIG_FILES, TEMPLATE_FOLDER
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.formats.configs.switches import CONFIG, family_of
 from tokenloupe.formats.configs.tokens import ADDED_FILE, DECODER
-from tokenloupe.formats.configs.writing import config_files, token_entry
+from tokenloupe.formats.configs.writing import as_json, config_files, entries_by_id
 
 _NOT_CONFIG_KEYS = ("pattern", "encoding")
 
@@ -27,11 +27,7 @@ def kept_configs(
     own = json.loads(files.get(CONFIG, b"{}"))
     config = own | {key: value for key, value in source.settings.items() if key not in _NOT_CONFIG_KEYS}
     if added and DECODER in config:
-        config[DECODER] = config[DECODER] | {str(token.id): token_entry(text, token) for text, token in added.items()}
+        config[DECODER] = config[DECODER] | entries_by_id(added)
     if added and ADDED_FILE in files and files[ADDED_FILE].strip() not in (b"", b"[]"):
         files[ADDED_FILE] = as_json(source.json(ADDED_FILE) | {text: token.id for text, token in added.items()})
     return files if config == own else files | {CONFIG: as_json(config)}
-
-
-def as_json(value: object) -> bytes:
-    return json.dumps(value, indent=2, ensure_ascii=False).encode() + b"\n"

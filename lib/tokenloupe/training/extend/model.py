@@ -31,7 +31,6 @@ class BaseModel(ABC):
     is_byte_level = False
     marks_words = False  # with SentencePiece's word mark
     has_byte_fallback = False
-    notes: Sequence[str] = ()  # on what its files cannot do
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer

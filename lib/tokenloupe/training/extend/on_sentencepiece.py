@@ -7,14 +7,15 @@ from typing import Any
 
 import sentencepiece
 
+from tokenloupe.core.errors import InputError
 from tokenloupe.core.pipeline import AddedToken
 from tokenloupe.engines.sentencepiece_engine import ModelProto, SentencePieceTokenizer
 from tokenloupe.formats import sentencepiece_model
 from tokenloupe.formats.configs.languages import LANGUAGE_CODES
 from tokenloupe.formats.configs.switches import CONFIG, family_of
-from tokenloupe.formats.configs.writing import listed_settings, whole_tokens
+from tokenloupe.formats.configs.writing import as_json, listed_settings, whole_tokens
 from tokenloupe.loading.choices import USUAL_FILES
-from tokenloupe.training.extend.configs import as_json, kept_configs
+from tokenloupe.training.extend.configs import kept_configs
 from tokenloupe.training.extend.learning import LearnedPiece
 from tokenloupe.training.extend.model import BaseModel, OwnToken, marked_words
 from tokenloupe.training.extend.scores import bpe_scores, unigram_scores
@@ -34,10 +35,11 @@ class ProtoModel(BaseModel):
         self.has_byte_fallback = tokenizer.model.trainer_spec.byte_fallback
         self._user_defined = {entry.piece for entry in tokenizer.model.pieces if entry.type == _PIECE.USER_DEFINED}
         if family_of(tokenizer.source) in ("xlmroberta", "camembert", *LANGUAGE_CODES):
-            self.notes = [
-                "transformers puts <mask> and any language codes after the last piece of this file, which gives them "
-                "other ids. For AutoTokenizer, extend the model's tokenizer.json instead."
-            ]
+            raise InputError(
+                f"{tokenizer.name} cannot be extended as a SentencePiece model: transformers numbers <mask> and any "
+                "language codes on from the last piece, so their ids would change. Give --base the model's "
+                "tokenizer.json, or one that `tokenloupe convert` writes."
+            )
         bare = ModelProto.FromString(tokenizer.model.SerializeToString())
         spec = bare.normalizer_spec
         spec.precompiled_charsmap, spec.add_dummy_prefix, spec.remove_extra_whitespaces = b"", False, False

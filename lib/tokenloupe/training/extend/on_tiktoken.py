@@ -15,9 +15,8 @@ from tokenloupe.engines.hard_cases import HARD_CASES
 from tokenloupe.engines.tiktoken_engine import TiktokenTokenizer
 from tokenloupe.formats import build, rank_file, tokenizer_json_writer
 from tokenloupe.formats.configs.switches import CONFIG
-from tokenloupe.formats.configs.writing import config_files
+from tokenloupe.formats.configs.writing import as_json, config_files
 from tokenloupe.training.extend.byte_words import count_byte_words
-from tokenloupe.training.extend.configs import as_json
 from tokenloupe.training.extend.learning import LearnedPiece
 from tokenloupe.training.extend.model import BaseModel, OwnToken
 

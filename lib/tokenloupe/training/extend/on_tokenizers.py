@@ -12,14 +12,13 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.pipeline import AddedToken
 from tokenloupe.core.spelling import WORD_MARK, from_byte_level
 from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
-from tokenloupe.formats.configs.writing import token_entry, whole_tokens
+from tokenloupe.formats.configs.writing import entries_with_ids, whole_tokens
+from tokenloupe.formats.tokenizer_json_writer import editable_layout
 from tokenloupe.training.extend.byte_words import count_byte_words
 from tokenloupe.training.extend.configs import kept_configs
 from tokenloupe.training.extend.learning import LearnedPiece
 from tokenloupe.training.extend.model import BaseModel, OwnToken, marked_words
 from tokenloupe.training.extend.scores import unigram_scores
-
-_KEEPS_DIGITS = msgspec.json.Decoder(float_hook=msgspec.Raw)  # a score's last bit can decide a tie
 
 
 class JsonModel(BaseModel):
@@ -37,8 +36,7 @@ class JsonModel(BaseModel):
 
     @cached_property
     def _layout(self) -> dict[str, Any]:
-        layout: dict[str, Any] = _KEEPS_DIGITS.decode(self.tokenizer.definition)
-        return layout
+        return editable_layout(self.tokenizer)
 
     def count_words(self, texts: Iterable[str]) -> Counter[str]:
         if self.is_byte_level:
@@ -84,8 +82,7 @@ class JsonModel(BaseModel):
             if as_text and any(" " in part for pair in new for part in pair):
                 old_merges, as_text = [merge.split(" ") for merge in old_merges], False
             model["merges"] = [*old_merges, *(map(" ".join, new) if as_text else new)]
-        listed = [{"id": token.id, **token_entry(text, token)} for text, token in whole.items()]
-        layout = self._layout | {"added_tokens": listed, "model": model}
+        layout = self._layout | {"added_tokens": entries_with_ids(whole), "model": model}
         return {"tokenizer.json": msgspec.json.encode(layout), **kept_configs(self.tokenizer, added)}
 
 

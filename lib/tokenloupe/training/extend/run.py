@@ -113,7 +113,6 @@ def _notes(
     model: BaseModel, grown: Grown, own: OwnTokens, sample: TrainingSample, options: TrainOptions
 ) -> Iterator[str]:
     name = model.tokenizer.name
-    yield from model.notes
     if options.add and grown.learned < options.add:
         limits = options.min_frequency or options.max_token_length
         within = " within --min-frequency and --max-token-length" if limits else ""

@@ -8,8 +8,8 @@ from typing import AnyStr
 from tokenloupe.training.prune.pieces import Characters, Pieces, last_parts
 
 
-def _of_parts(parts: Mapping[int, Sequence[int]], removable: set[int], carriers: set[int]) -> Pieces:
-    return Pieces(removable - carriers, lambda token_id, gone: parts.get(token_id, ()), parts, carriers)
+def _of_parts(parts: Mapping[int, Sequence[int]], stranded: dict[int, set[str]]) -> Pieces:
+    return Pieces(set(parts), lambda token_id, gone: parts.get(token_id, ()), parts, stranded)
 
 
 def _parts_by_rank(symbols: list[AnyStr], ranks: Mapping[AnyStr, float]) -> list[AnyStr]:
@@ -24,7 +24,7 @@ def ranked_bytes(ranks: Mapping[bytes, int]) -> Pieces:
         for piece, token_id in ranks.items()
         if len(piece) > 1
     }
-    return _of_parts(parts, set(parts), set())
+    return _of_parts(parts, {})
 
 
 def scored_merges(ids: Mapping[str, int], scores: Mapping[str, float], byte_ids: Mapping[int, int]) -> Pieces:
@@ -35,7 +35,7 @@ def scored_merges(ids: Mapping[str, int], scores: Mapping[str, float], byte_ids:
         if len(text) > 1:
             found = _parts_by_rank(list(text), ranks)
             parts[token_id] = [each for part in found for each in _spelled(part, ids, alphabet)]
-    return _of_parts(parts, set(parts), alphabet.carriers())
+    return _of_parts(parts, alphabet.stranded())
 
 
 def listed_merges(
@@ -54,7 +54,7 @@ def listed_merges(
             found = merged if tuple(merged) in ranks or not found else found
         if found:
             parts[token_id] = [each for part in found for each in _spelled(part, ids, alphabet)]
-    return _of_parts(parts, set(parts), set())
+    return _of_parts(parts, {})
 
 
 def _symbols(text: str, prefix: str, suffix: str) -> list[str]:
@@ -92,13 +92,12 @@ def unigram(ids: Mapping[str, int], scores: Mapping[str, float], byte_ids: Mappi
             best.append((top, chosen))
         return best[-1][1]
 
-    carriers = alphabet.carriers()
     removable = {token_id for text, token_id in ids.items() if len(text) > 1 or alphabet.can_go(text)}
-    return Pieces(removable - carriers, stand_ins, sole_carriers=carriers)
+    return Pieces(removable, stand_ins, stranded=alphabet.stranded())
 
 
-def wordpiece(ids: Mapping[str, int], prefix: str) -> Pieces:
-    """A removed piece gives way to the longest that fit, from the left."""
+def wordpiece(ids: Mapping[str, int], prefix: str, whole: Collection[str]) -> Pieces:
+    """A removed piece gives way to the longest that fit, from the left. `whole` tokens never reach the model."""
     texts = {token_id: text for text, token_id in ids.items()}
 
     def marked(text: str) -> tuple[str, str]:
@@ -114,10 +113,13 @@ def wordpiece(ids: Mapping[str, int], prefix: str) -> Pieces:
             mark, rest = prefix, rest[end:]
         return found
 
-    removable, carriers = set[int](), set[int]()
+    removable, stranded = set[int](), {}
     for text, token_id in ids.items():
         mark, letters = marked(text)
         if len(letters) > 1:
-            is_spelled = mark + letters[0] in ids and all(prefix + each in ids for each in letters[1:])
-            (removable if is_spelled else carriers).add(token_id)
-    return Pieces(removable, stand_ins, sole_carriers=carriers)
+            lacking = {each for place, each in enumerate(letters) if (prefix if place else mark) + each not in ids}
+            if not lacking:
+                removable.add(token_id)
+            elif mark and lacking.isdisjoint(whole):  # a word's first piece is taken again, as long as it stays
+                stranded[token_id] = lacking
+    return Pieces(removable, stand_ins, stranded=stranded)

@@ -15,8 +15,8 @@ class Pieces:
     stand_ins: Callable[[int, Collection[int]], Sequence[int]]
     # In a BPE, the tokens that each is merged from. They must stay for as long as it does.
     parts: Mapping[int, Sequence[int]] = field(default_factory=dict)
-    # Tokens that stay because they hold a character which has no token of its own.
-    sole_carriers: set[int] = field(default_factory=set)
+    # For each token that a text may no longer reach once others go, its characters that have no token of their own.
+    stranded: dict[int, set[str]] = field(default_factory=dict)
 
 
 def last_parts(symbols: list[AnyStr], rank_of: Callable[[AnyStr, AnyStr], float], prefix: AnyStr) -> list[AnyStr]:
@@ -52,7 +52,7 @@ class Characters:
         """A word mark spelled in bytes would not decode as a space, and ASCII is too common to give up."""
         return not character.isascii() and character != WORD_MARK and bool(self.as_bytes(character))
 
-    def carriers(self) -> set[int]:
-        """The tokens without which some character in them would be unknown."""
+    def stranded(self) -> dict[int, set[str]]:
+        """The tokens without which some characters in them would be unknown, with those characters."""
         lacking = {each for each in set("".join(self._ids)) if each not in self._ids and not self.as_bytes(each)}
-        return {token_id for text, token_id in self._ids.items() if not lacking.isdisjoint(text)}
+        return {each: lacking & set(text) for text, each in self._ids.items() if not lacking.isdisjoint(text)}

@@ -14,7 +14,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.progress import Progress
 from tokenloupe.core.source import Source
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.core.wording import counted, quoted
+from tokenloupe.core.wording import counted
 from tokenloupe.documents.reading import Reading
 from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.formats import build, rank_file_writer, tokenizer_json_writer
@@ -63,12 +63,6 @@ def prune_as_asked(
         prove(tokenizer, result.tokenizer, result.old_ids, sample.texts)
         after = corpus.uses(result.tokenizer, "Counting again", progress)
     result, warnings = _for_transformers(tokenizer, result, sample.texts)
-    if carriers := sorted(pruner.pieces.sole_carriers):
-        warnings.append(
-            f"{tokenizer.name} has characters only inside longer tokens: {counted(len(carriers), 'token')}, such as "
-            f"{quoted(tokenizer.vocabulary.spelling(carriers[0]))}. They all stay, but a word that needs one can "
-            "become unknown if the text before it is now cut elsewhere."
-        )
     curve = _curve(pruner, order, result, sample.texts, progress)
 
     files = result.files | {record.ID_MAP: msgspec.json.encode(result.old_ids) + b"\n"}

@@ -9,11 +9,11 @@ from tokenloupe.core.source import STATED_KEY, Stated
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.formats.configs.switches import class_of, family_of
 from tokenloupe.formats.configs.tokens import DECODER
-from tokenloupe.formats.configs.writing import config_files, token_entry, whole_tokens
+from tokenloupe.formats.configs.writing import GENERIC_CLASS, config_files, entries_by_id, whole_tokens
 from tokenloupe.formats.tokenizer_json import OTHER_ROLES
 from tokenloupe.training.prune.files.base import NewIds
 
-GENERIC_CLASS, SENTENCEPIECE_CLASS = "PreTrainedTokenizerFast", "SentencePieceBackend"
+SENTENCEPIECE_CLASS = "SentencePieceBackend"
 # A model's config.json is not copied, so what its `model_type` implied is said outright.
 _CLASSES = {
     "bert": "BertTokenizer",
@@ -48,7 +48,7 @@ def renumbered_configs(tokenizer: Tokenizer, new_ids: NewIds, settings: Mapping[
     if settings.get("tokenizer_class") in (GENERIC_CLASS, SENTENCEPIECE_CLASS):  # a model's class knows these by name
         usual = {role: [name for name in names if name in tokens] for role, names in OTHER_ROLES.items()}
         config = {f"{role}_token": names[0] for role, names in usual.items() if names} | config
-    config[DECODER] = {str(new_ids[token.id]): token_entry(text, token) for text, token in tokens.items()}
+    config[DECODER] = entries_by_id({text: token._replace(id=new_ids[token.id]) for text, token in tokens.items()})
     files = config_files(tokenizer, config | dict(settings))
     if (sentences := "sentence_bert_config.json") in tokenizer.source.files:
         files[sentences] = tokenizer.source.files[sentences]

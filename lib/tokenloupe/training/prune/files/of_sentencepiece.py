@@ -41,7 +41,7 @@ class PrunableModel:
                 fixed.add(token_id)
         found = (models.scored_merges if is_bpe else models.unigram)(ids, scores, byte_ids)
         found.removable -= fixed
-        found.sole_carriers -= fixed
+        found.stranded = {each: found.stranded[each] for each in found.stranded.keys() - fixed}
         return found
 
     def files(self, new_ids: NewIds) -> dict[str, bytes]:

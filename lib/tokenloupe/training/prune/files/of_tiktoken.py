@@ -5,9 +5,10 @@ import msgspec
 from tokenloupe.core.source import Stated
 from tokenloupe.engines.tiktoken_engine import TiktokenTokenizer
 from tokenloupe.formats import rank_file, rank_file_writer, tekken
+from tokenloupe.formats.configs.writing import GENERIC_CLASS
 from tokenloupe.training.prune import models
 from tokenloupe.training.prune.files.base import NewIds
-from tokenloupe.training.prune.files.configs import GENERIC_CLASS, renumbered_configs, stated_settings
+from tokenloupe.training.prune.files.configs import renumbered_configs, stated_settings
 from tokenloupe.training.prune.pieces import Pieces
 
 

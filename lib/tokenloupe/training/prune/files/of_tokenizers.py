@@ -8,22 +8,17 @@ import msgspec
 from tokenloupe.core.source import Stated
 from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 from tokenloupe.formats.configs.on_tokenizers import class_departure
-from tokenloupe.formats.configs.writing import whole_tokens
-from tokenloupe.formats.tokenizer_json_writer import post_processor
+from tokenloupe.formats.configs.writing import GENERIC_CLASS, whole_tokens
+from tokenloupe.formats.tokenizer_json_writer import editable_layout
 from tokenloupe.training.prune import models
 from tokenloupe.training.prune.files.base import NewIds
-from tokenloupe.training.prune.files.configs import GENERIC_CLASS, model_class, renumbered_configs, stated_settings
+from tokenloupe.training.prune.files.configs import model_class, renumbered_configs, stated_settings
 from tokenloupe.training.prune.pieces import Pieces
-
-# Scores keep their digits as written, so that ties break as before.
-_EXACT_JSON = msgspec.json.Decoder(float_hook=lambda digits: msgspec.Raw(digits))
 
 
 class PrunableJson:
     def __init__(self, tokenizer: HuggingFaceTokenizer) -> None:
-        self._tokenizer, self._layout = tokenizer, _EXACT_JSON.decode(tokenizer.definition)
-        if tokenizer.post_processor_ids != (tokenizer.added_before, tokenizer.added_after):
-            self._layout["post_processor"] = post_processor(tokenizer)  # AutoTokenizer adds only what this says
+        self._tokenizer, self._layout = tokenizer, editable_layout(tokenizer)
         self._model = model = self._layout["model"]
         vocab = model["vocab"]
         self._ids = vocab if isinstance(vocab, dict) else {text: place for place, (text, _) in enumerate(vocab)}
@@ -41,7 +36,7 @@ class PrunableJson:
         else:
             ids = {text: token_id for text, token_id in ids.items() if text not in self._tokenizer.special_tokens}
             if algorithm.endswith("WordPiece"):
-                found = models.wordpiece(ids, self._prefix)
+                found = models.wordpiece(ids, self._prefix, whole_tokens(self._tokenizer))
             else:
                 scores = {text: float(msgspec.json.encode(score)) for text, score in model["vocab"]}
                 found = models.unigram(ids, scores, byte_ids)

@@ -17,6 +17,7 @@ from gguf_samples import TEXTS, trained_sentencepiece
 from tokenloupe import InputError, convert, load
 from tokenloupe.analysis.agreement.checklist import compare_parts
 from tokenloupe.analysis.conversion import run
+from tokenloupe.core.spelling import to_byte_level
 from tokenloupe.engines.patterns import PATTERNS
 from tokenloupe.formats.written import TokenizerFiles
 
@@ -244,3 +245,24 @@ def test_a_named_llama_tokenize_that_is_missing_is_refused(tmp_path, monkeypatch
     monkeypatch.setenv("LLAMA_TOKENIZE", str(tmp_path / "missing"))
     with pytest.raises(InputError, match="not a program"):
         convert("sample-bpe", "gguf", tmp_path / "out")
+
+
+def test_auto_tokenizer_still_pads_masks_and_numbers_segments(tmp_path):
+    (source := tmp_path / "bert").mkdir()
+    (source / "vocab.txt").write_text("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\na\nb\n##a\n")
+    (source / "config.json").write_text('{"model_type": "bert"}')
+    convert(source, "tokenizer.json", tmp_path / "out")
+    before, after = map(AutoTokenizer.from_pretrained, (source, tmp_path / "out"))
+    assert before.special_tokens_map.items() <= after.special_tokens_map.items()
+    pairs = (["a", "ba b"], ["b", "a"])
+    assert dict(after(*pairs, padding=True)) == dict(before(*pairs, padding=True))
+
+
+@pytest.mark.parametrize("byte", [0xDF, 0xF1, 0xF4])
+def test_a_byte_that_the_source_drops_is_found(byte, tmp_path):
+    spellings = [to_byte_level(bytes([each])) for each in range(256) if each != byte]
+    library = tokenizers.Tokenizer(tokenizers.models.BPE({text: i for i, text in enumerate(spellings)}, []))
+    library.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
+    library.decoder = tokenizers.decoders.ByteLevel()
+    assert not convert(load(library), "tiktoken", tmp_path / "out").agree
+    assert not (tmp_path / "out").exists()

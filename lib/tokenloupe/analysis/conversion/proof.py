@@ -17,14 +17,21 @@ from tokenloupe.workspace.paths import SAMPLE_FOLDER
 SHRINK_SECONDS = 5
 _BATCH_BYTES = 2_000_000
 _WINDOW, _LONGEST_TRIED = 24, 8  # in characters
+# A character for each first byte of UTF-8. The vocabulary's own probes miss a byte that it has no token for.
+_EACH_LEAD_BYTE = [
+    *map(chr, range(0x80, 0x840, 0x40)),
+    *map(chr, range(0x1000, 0x11000, 0x1000)),
+    *map(chr, range(0x40000, 0x110000, 0x40000)),
+]
 
 
 def built_in_texts(tokenizer: Tokenizer) -> list[str]:
     """Hard cases, the sample languages, each special and added token among words, and probes from the vocabulary."""
     samples = sorted(SAMPLE_FOLDER.glob("languages/*.txt"))
     lines = [line for sample in samples for line in sample.read_text(encoding="utf-8").splitlines()]
-    beside = [f"{text}a{text} b {text}\n" for text in whole_tokens(tokenizer)]
-    return list(dict.fromkeys([*HARD_CASES.values(), *lines, *beside, *probe_texts(tokenizer)]))
+    # In the other case too, since a token may be looked for in normalized text.
+    beside = [f"{text}a{text} b {text}\n{text.swapcase()}" for text in whole_tokens(tokenizer)]
+    return list(dict.fromkeys([*HARD_CASES.values(), *lines, *beside, *_EACH_LEAD_BYTE, *probe_texts(tokenizer)]))
 
 
 def check(source: Tokenizer, readers: list[ResultReader], documents: Iterable[Document]) -> list[ReaderCheck]:

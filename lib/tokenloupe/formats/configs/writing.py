@@ -9,8 +9,9 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 from tokenloupe.engines.sentencepiece_engine import SentencePieceTokenizer
 from tokenloupe.formats.configs.chat_templates import named_templates
-from tokenloupe.formats.configs.switches import CONFIG
+from tokenloupe.formats.configs.switches import BERT, CONFIG, class_of, family_of
 from tokenloupe.formats.configs.tokens import DECODER
+from tokenloupe.formats.tokenizer_json import OTHER_ROLES
 
 GENERIC_CLASS = "PreTrainedTokenizerFast"  # takes a tokenizer.json as it is
 _KEPT_KEYS = ("model_max_length", "padding_side", "truncation_side", "model_input_names")
@@ -66,6 +67,21 @@ def role_tokens(tokenizer: Tokenizer) -> dict[str, str]:
     return {role: text for role, text in found.items() if text is not None and text in tokens}
 
 
+def class_defaults(tokenizer: Tokenizer) -> dict[str, Any]:
+    """What a model's own class in transformers knows without a config, and the generic one has to be told."""
+    source, special = tokenizer.source, tokenizer.special_tokens
+    usual = OTHER_ROLES | {"pad": (*OTHER_ROLES["pad"], "<|padding|>")}
+    if "<mask>" in special and tokenizer.added_before and tokenizer.added_after:  # RoBERTa and its kin
+        usual |= {"cls": ("<s>",), "sep": ("</s>",)}
+    config: dict[str, Any] = {
+        f"{role}_token": name for role, names in usual.items() for name in reversed(names) if name in special
+    }
+    model = f"{class_of(source)} {source.model_config.get('model_type')}".lower()
+    if family_of(source) == BERT and "[CLS]" in special and "distilbert" not in model:  # which has no segments
+        config["model_input_names"] = ["input_ids", "token_type_ids", "attention_mask"]
+    return config
+
+
 def config_files(tokenizer: Tokenizer, settings: Mapping[str, Any] | None = None) -> dict[str, bytes]:
     """tokenizer_config.json and the chat templates. It names no id, so it also fits a larger or smaller vocabulary.
 
@@ -78,6 +94,7 @@ def config_files(tokenizer: Tokenizer, settings: Mapping[str, Any] | None = None
     if settings is None:
         # A model's own class would lay its fixed pipeline over the file's.
         settings = {"tokenizer_class": GENERIC_CLASS, "clean_up_tokenization_spaces": False}
+        config = class_defaults(tokenizer) | config
         named = set(map(str, config.values()))
         special = [text for text, token in whole_tokens(tokenizer).items() if token.special and text not in named]
         config |= {"additional_special_tokens": special} if special else {}

@@ -52,7 +52,7 @@ def gains(rows: Sequence[Gain], colour: str, *, about: str, key: str) -> None:
     for place, row in enumerate(shown):
         at = {"x": 1, "xref": "paper", "xanchor": "left", "y": place}
         chart.add_annotation(text=change(row), showarrow=False, font_size=11, **at)
-    chart.update_layout(barmode="overlay", margin={"t": 24, "r": 50}, legend_y=1)
+    chart.update_layout(barmode="overlay", margin={"t": 24, "r": 50}, legend_y=1, xaxis_tickformat=",")
     if len(rows) > len(shown):
         about += f" The {len(shown)} of {len(rows):,} that change most."
     charts.show(chart, key=f"files-{key}", title="Before and after, by file", about=about)

@@ -9,8 +9,7 @@ from tokenloupe.core.source import STATED_KEY, Stated
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.formats.configs.switches import class_of, family_of
 from tokenloupe.formats.configs.tokens import DECODER
-from tokenloupe.formats.configs.writing import GENERIC_CLASS, config_files, entries_by_id, whole_tokens
-from tokenloupe.formats.tokenizer_json import OTHER_ROLES
+from tokenloupe.formats.configs.writing import GENERIC_CLASS, class_defaults, config_files, entries_by_id, whole_tokens
 from tokenloupe.training.prune.files.base import NewIds
 
 SENTENCEPIECE_CLASS = "SentencePieceBackend"
@@ -45,9 +44,8 @@ def renumbered_configs(tokenizer: Tokenizer, new_ids: NewIds, settings: Mapping[
     own, tokens = tokenizer.source.config, whole_tokens(tokenizer)
     config = {key: value for key, value in own.items() if key not in _LEFT_OUT and not key.endswith("_file")}
     config |= {key: new_ids.get(own[key]) for key in config if key.endswith("_token_id") and type(own[key]) is int}
-    if settings.get("tokenizer_class") in (GENERIC_CLASS, SENTENCEPIECE_CLASS):  # a model's class knows these by name
-        usual = {role: [name for name in names if name in tokens] for role, names in OTHER_ROLES.items()}
-        config = {f"{role}_token": names[0] for role, names in usual.items() if names} | config
+    if settings.get("tokenizer_class") in (GENERIC_CLASS, SENTENCEPIECE_CLASS):
+        config = class_defaults(tokenizer) | config
     config[DECODER] = entries_by_id({text: token._replace(id=new_ids[token.id]) for text, token in tokens.items()})
     files = config_files(tokenizer, config | dict(settings))
     if (sentences := "sentence_bert_config.json") in tokenizer.source.files:

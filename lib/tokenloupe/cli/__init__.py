@@ -1,6 +1,5 @@
 """The command line. Commands import the library inside their bodies, so that --help answers at once."""
 
-import gc
 import os
 import sys
 import traceback
@@ -31,6 +30,7 @@ from tokenloupe.cli import (
 from tokenloupe.cli.flags import with_flags
 from tokenloupe.cli.pipes import quiet_pipes
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.process import tune_process
 from tokenloupe.ui.frame.options import AppOptions
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -81,10 +81,7 @@ def _start(context: typer.Context, config: tokens.Config = None) -> None:
 def main() -> None:
     # The Hub client's advice about tokens and symlinks would drown our own messages.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    # Idle linear algebra threads, and collecting after every 700 objects, each cost tenths of a second.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)
-    sys.setswitchinterval(0.0005)  # or the thread that feeds an engine waits 5 ms behind the one that reads
+    tune_process()
     try:
         application(sys.argv[1:])(prog_name="tokenloupe")
     except (InputError, OSError) as error:

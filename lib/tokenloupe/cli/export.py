@@ -24,17 +24,20 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Write token shards for a trainer."""
-    from tokenloupe.cli.output import load_all, tell
-    from tokenloupe.shards.export.layout import separator_warning
-    from tokenloupe.shards.export.request import export_as_asked
+    from tokenloupe.shards.export.pool import head_start
 
     if (source := context.get_parameter_source("cut")) and source.name == "COMMANDLINE":
         options = options.with_windows_chosen()
-    [tokenizer] = load_all([spec])
-    if warning := separator_warning(options, tokenizer):
-        tell(warnings=[warning])  # before a run that may take hours
-    with resumable(), inputs.reading() as reading:
-        manifest = export_as_asked(tokenizer, reading, out, options, workers)
+    with resumable(), head_start([] if workers.scheduler else inputs.paths, workers.processes):
+        from tokenloupe.cli.output import load_all, tell
+        from tokenloupe.shards.export.layout import separator_warning
+        from tokenloupe.shards.export.request import export_as_asked
+
+        [tokenizer] = load_all([spec])
+        if warning := separator_warning(options, tokenizer):
+            tell(warnings=[warning])  # before a run that may take hours
+        with inputs.reading() as reading:
+            manifest = export_as_asked(tokenizer, reading, out, options, workers)
     print_manifest(manifest, out, as_json, already_told=warning)
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tokenloupe.core.blocks import listed_ids
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.process import cores
 from tokenloupe.core.spans import character_offsets
 from tokenloupe.core.text import replace_surrogates
 from tokenloupe.core.tokenizer import LONG_CHARACTERS, Tokenizer, engine_errors
@@ -27,11 +28,6 @@ _THREADS_FROM_CHARACTERS = 50_000  # less text is encoded before threads have st
 _SLOW_TO_START_TOKENS = 100_000  # the fast engine's start grows with the vocabulary, and stalls other threads
 _CROSS_CHECKED_SHARE = 1 / 1000
 _CROSS_CHECKED_LENGTH = 20_000
-
-
-def cores() -> int:
-    """How many CPU cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Encoded(NamedTuple):

@@ -16,9 +16,9 @@ from tokenloupe.analysis.corpora.metrics import METRICS, Usage, figures, gini, w
 from tokenloupe.analysis.corpora.tokenized import BatchTokenizer
 from tokenloupe.analysis.counts import group_of
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.process import cores
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.document import Document, batched
-from tokenloupe.engines.bulk import cores
 
 _BATCH_BYTES = 2_000_000
 

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from tokenloupe.analysis.corpora.batch import AT_A_TIME, Batch, Counts, Mask
 from tokenloupe.analysis.corpora.changes import ChangeFinder, Located
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.process import cores
 from tokenloupe.core.spans import Offsets
 from tokenloupe.core.split import Split
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.engines.bulk import BulkEncoder, Encoded, cores, place_of
+from tokenloupe.engines.bulk import BulkEncoder, Encoded, place_of
 
 
 class Tokenized(NamedTuple):

@@ -22,10 +22,11 @@ from tokenloupe.conversations.prompts import Prompt, TekkenFormat
 from tokenloupe.conversations.sandbox import TemplateStoppedError
 from tokenloupe.conversations.template_args import TemplateArgs
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.process import cores
 from tokenloupe.core.split import Split
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import quoted
-from tokenloupe.engines.bulk import BulkEncoder, Encoded, cores
+from tokenloupe.engines.bulk import BulkEncoder, Encoded
 
 _CHUNK = 128  # conversations that one sandbox renders while we work on those before
 _MOST_STOPS = 2  # in a batch. Each takes seconds, and more are the template's fault rather than a record's

@@ -14,8 +14,8 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.process import cores
 from tokenloupe.documents.inputs import find_inputs
-from tokenloupe.engines.bulk import cores
 
 
 @dataclass

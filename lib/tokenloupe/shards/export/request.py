@@ -3,8 +3,8 @@
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.reading import Reading
 from tokenloupe.shards.export.options import ExportOptions, WorkerOptions
+from tokenloupe.shards.export.pool import suggested_processes
 from tokenloupe.shards.export.run import run_export
-from tokenloupe.shards.export.workers import suggested_processes
 from tokenloupe.shards.manifest import Manifest
 from tokenloupe.workspace.paths import PathLike
 

@@ -1,25 +1,19 @@
 """Where tasks run: in this process, in a pool of processes, or on a Dask cluster."""
 
-import multiprocessing
-import os
-import signal
-import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
-from typing import Any
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.process import cores
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.engines.bulk import cores
 from tokenloupe.shards.export.cluster import run_on_cluster
 from tokenloupe.shards.export.plan import Task
+from tokenloupe.shards.export.pool import take_pool
 from tokenloupe.shards.export.task import forget_encoder, run_task
 
 _POLL_SECONDS = 0.25
-_BYTES_FOR_A_PROCESS, _MOST_SUGGESTED = 50_000_000, 8
 _RESUME = "Run the same command again to resume."
 
 Tick = Callable[[], object]
@@ -39,11 +33,6 @@ def run_tasks(tasks: Sequence[Task], tokenizer: Tokenizer, processes: int, sched
         forget_encoder()
 
 
-def suggested_processes(size: int) -> int:
-    """For inputs of this many bytes. Each process takes a second to start, and its own memory."""
-    return max(1, min(cores(), size // _BYTES_FOR_A_PROCESS, _MOST_SUGGESTED))
-
-
 def _watch(futures: Sequence[Future[None]], tick: Tick) -> None:
     waiting = set(futures)
     while waiting:
@@ -55,8 +44,6 @@ def _watch(futures: Sequence[Future[None]], tick: Tick) -> None:
 
 def _in_pool(tasks: Sequence[Task], tokenizer: Tokenizer, processes: int, tick: Tick) -> None:
     """This process is one of them: it has the tokenizer already, and works while the others start."""
-    context = multiprocessing.get_context("spawn")  # the engines' thread pools do not survive a fork
-    lifeline, held = context.Pipe(duplex=False)
     waiting, threads = deque(sorted(tasks, key=lambda task: -task.size)), max(1, cores() // processes)
 
     def work_through(run: Callable[[Task], object]) -> None:
@@ -73,16 +60,13 @@ def _in_pool(tasks: Sequence[Task], tokenizer: Tokenizer, processes: int, tick: 
                 feeder.result()
         tick()
 
-    with (
-        ProcessPoolExecutor(processes - 1, context, _end_with, (lifeline,)) as pool,
-        ThreadPoolExecutor(processes) as side,
-    ):
+    pool = take_pool(processes - 1)
+    with ThreadPoolExecutor(processes) as side:
         try:
-            with _interrupts_held():
-                feeders = [
-                    side.submit(work_through, lambda task: pool.submit(run_task, task, threads).result())
-                    for _ in range(processes - 1)
-                ]
+            feeders = [
+                side.submit(work_through, lambda task: pool.executor.submit(run_task, task, threads).result())
+                for _ in range(processes - 1)
+            ]
             work_through(lambda task: run_task(task, threads, look_around, tokenizer))
             _watch(feeders, tick)
         except BrokenProcessPool:
@@ -92,27 +76,4 @@ def _in_pool(tasks: Sequence[Task], tokenizer: Tokenizer, processes: int, tick: 
             ) from None
         finally:
             waiting.clear()
-            held.close()
-
-
-@contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """Workers inherit this, so that Ctrl-C while they start brings no traceback from each."""
-    mask = getattr(signal, "pthread_sigmask", None)  # Windows has none
-    before = mask(signal.SIG_BLOCK, {signal.SIGINT}) if mask else None
-    try:
-        yield
-    finally:
-        if mask:
-            mask(signal.SIG_SETMASK, before)
-
-
-def _end_with(lifeline: Any) -> None:
-    """End this worker as soon as the parent lets go of the pipe, which it also does by being killed."""
-
-    def wait_for_the_end() -> None:
-        lifeline.poll(None)
-        os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=wait_for_the_end, daemon=True).start()
+            pool.close()

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Any
 
+from tokenloupe.core.process import cores
 from tokenloupe.core.split import Split
-from tokenloupe.engines.bulk import cores
 from tokenloupe.ui.splits.stitching import Splitter
 from tokenloupe.ui.viewer.payload import Panel
 

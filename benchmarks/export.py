@@ -64,6 +64,11 @@ def contenders(files, work, dolma, quick):
         for shape, inputs in {f"{len(files)} files": files, "1 file": [joined(files, work / "one.jsonl")]}.items():
             for processes in (1, 2) if len(inputs) > 1 else (1,):  # one file is one task
                 commands[f"export, {shape}, --processes {processes}"] = [*ours, *inputs, "--processes", processes]
+    commands[f"export, {len(files)} files, shuffled"] = [
+        *([*export, "gpt2"] if quick else ours),
+        *files,
+        "--global-shuffle",
+    ]
     if dolma:
         tokenizer = ["--tokenizer.name_or_path", gpt2, "--tokenizer.eos_token_id", EOS]
         flags = ["--destination", out, "--processes", 2, *tokenizer, "--tokenizer.encode_special_tokens"]

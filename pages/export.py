@@ -4,7 +4,7 @@ import streamlit as st
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.jobs.export import Request
-from tokenloupe.ui.export import fine_tuning, kind, preview, result, risks, settings
+from tokenloupe.ui.export import fine_tuning, kind, mix, preview, result, risks, settings
 from tokenloupe.ui.inputs import corpus, tokenizers
 from tokenloupe.ui.parts import jobs, messages, page
 
@@ -18,6 +18,7 @@ toolbar = page.toolbar()
 documents = corpus.choose(default="samples", row=toolbar)
 data = kind.choose(documents, heading)
 documents, main_options = data.documents, page.toolbar() if data.chat else None
+weighing = st.container(gap="xsmall")
 figures, job_list, view = st.container(gap="xsmall"), st.container(gap="xsmall"), st.container()
 with toolbar:
     each = fine_tuning.pick_tokenizer(chosen) if data.chat else settings.pick_tokenizer(chosen)
@@ -25,6 +26,10 @@ with toolbar:
 expected = None
 try:
     given = fine_tuning.form(shard_format, each, data, main_options) if main_options else settings.form(shard_format)
+    if documents:
+        with weighing:
+            documents, weights = mix.ask(documents)
+        given = given.with_weights(weights)
     with figures:
         if documents and data.chat:
             expected = risks.expect(documents, each, given, view)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.ui.parts import messages, page
-from tokenloupe.ui.shards import browse, figures, source
+from tokenloupe.ui.shards import browse, figures, source, sources
 from tokenloupe.ui.shards.opened import open_shards
 
 page.heading("Shards", "Look inside token shards, from this tool or another, and check that they are sound.")
@@ -34,5 +34,6 @@ except InputError as error:
 
 if opened.dataset.tokens:
     browse.show(opened)
+    sources.show(opened)
     figures.show(opened)
 messages.command_line(["shards", *opened.arguments, "--verify"])

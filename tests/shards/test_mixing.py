@@ -6,18 +6,25 @@ import json
 import random
 import tempfile
 from collections import Counter
-from itertools import permutations
+from dataclasses import replace
+from itertools import pairwise, permutations
 
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from tokenloupe import InputError, export, open_shards
+from tokenloupe import InputError, export, load, open_shards
 from tokenloupe.documents.document import Document
+from tokenloupe.documents.inputs import find_inputs
+from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.shards.export import global_shuffle, mix_input, ordering, task
+from tokenloupe.shards.export.estimate import take_sample
 from tokenloupe.shards.export.global_shuffle import Wanted, shuffled
+from tokenloupe.shards.export.mix_estimate import estimate_mix, input_sizes
+from tokenloupe.shards.export.options import ExportOptions
+from tokenloupe.shards.sources import sources_along
 
 SPEC, EOS = "gpt2", 50256
 CAT, DOG, FISH = 3797, 3290, 5916  # GPT-2's ids for these words after a space
@@ -212,3 +219,35 @@ def test_the_same_bytes_after_a_stop_and_with_two_processes(mix, pets, tmp_path,
         export(SPEC, pets, tmp_path / "o", **options)
     export(SPEC, pets, tmp_path / "o", **options)
     assert contents(tmp_path / "o") == contents(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("is_whole", [True, False])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"max_tokens": 60_000, "validation": 0.2}, {"max_tokens": 60_000, "sequence_length": 128, "pack": "pad"}],
+    ids=str,
+)
+def test_the_estimate_of_a_mix(options, is_whole, pets, tmp_path):
+    sample = replace(take_sample(find_inputs(pets), ReadOptions()), whole=is_whole)
+    asked, tokenizer = ExportOptions(weights=(3, 2, 1), global_shuffle=True, **options), load(SPEC)
+    expected = estimate_mix(tokenizer, sample, asked, lambda: input_sizes(tokenizer, sample, asked))
+    manifest = export(SPEC, pets, tmp_path / "o", weight=[3, 2, 1], global_shuffle=True, **options)
+    margin = 0 if is_whole else 0.08
+    assert expected.exact == is_whole and expected.shards == len(manifest["shards"])
+    assert [expected.tokens, expected.documents] == pytest.approx(
+        [manifest["tokens"], manifest["documents"]], rel=margin
+    )
+    for guess, real in zip(expected.mixture, manifest["mixture"], strict=True):
+        assert [guess.tokens, guess.epochs] == pytest.approx([real["tokens"], real["epochs"]], rel=margin)
+
+
+def test_the_sources_along_a_mix_are_its_inputs(pets, tmp_path):
+    export(SPEC, pets, tmp_path / "o", weight=[1, 2, 1], max_tokens=20_000, max_size=9000)
+    documents = documents_in(tmp_path / "o")
+    words = np.repeat([each[0] for each in documents], [len(each) for each in documents])
+    edges, tokens = sources_along(open_shards(tmp_path / "o"), 7, 8)
+    assert {name: counts.tolist() for name, counts in tokens.items()} == {
+        str(path): [np.count_nonzero(words[start:end] == word) for start, end in pairwise(edges)]
+        for path, word in zip(pets, (CAT, DOG, FISH), strict=True)
+    }
+    assert list(sources_along(open_shards(tmp_path / "o"), 7, 2).tokens) == [str(pets[1]), "2 others"]

@@ -3,7 +3,7 @@
 import math
 import shutil
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 from pathlib import Path
@@ -28,13 +28,15 @@ from tokenloupe.shards.export.chat_options import with_pairs_found, with_templat
 from tokenloupe.shards.export.examples import ExampleEncoder
 from tokenloupe.shards.export.fitting import fitted
 from tokenloupe.shards.export.layout import resolve
+from tokenloupe.shards.export.mix import MixTally, mixed_sequences
+from tokenloupe.shards.export.mix_report import mixture
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.ordering import task_documents
 from tokenloupe.shards.export.plan import Task, make_tasks
 from tokenloupe.shards.export.risks import ExampleTally
 from tokenloupe.shards.export.sequences import example_sequences, sequences
 from tokenloupe.shards.formats import named_format
-from tokenloupe.shards.manifest import Skipped, TokenizerRecord
+from tokenloupe.shards.manifest import MixtureRecord, Skipped, TokenizerRecord
 from tokenloupe.shards.output import LocalFolder
 
 SAMPLE_CHARACTERS = 600_000
@@ -77,6 +79,7 @@ class Estimate(NamedTuple):
     first: list[TokenSequence]  # a long one may be cut short
     losses: Losses  # of all the documents if it is exact, else of the first few
     trained_tokens: int | None = None  # of fine-tuning examples
+    mixture: Sequence[MixtureRecord] = ()  # with weights
 
 
 class _Output(NamedTuple):
@@ -159,7 +162,7 @@ def _excerpts(text: str, characters: int) -> list[str]:
 
 
 def estimate(tokenizer: Tokenizer, sample: CorpusProfile, options: ExportOptions) -> Estimate:
-    """What exporting the sampled corpus would come to. Nothing is written."""
+    """What exporting the sampled corpus would come to. Nothing is written. For weights, call `estimate_mix`."""
     if options.chat:
         sample = as_examples(sample)
         options = with_pairs_found(with_template_text(options), sample.files, sample.reading)
@@ -172,9 +175,11 @@ def estimate(tokenizer: Tokenizer, sample: CorpusProfile, options: ExportOptions
         if options.chat
         else BulkEncoder(tokenizer, parse_special=options.parse_special, fast=False)
     )
-    losses = Losses()
+    losses, mixes = Losses(), {task.split: MixTally() for task in tasks}
     outputs = (
-        [_counted(task, encoder, losses) for task in tasks] if sample.whole else _projected(tasks, sample, encoder)
+        [_counted(task, encoder, losses, mixes[task.split]) for task in tasks]
+        if sample.whole
+        else _projected(tasks, sample, encoder)
     )
     documents, count, tokens, shards, trained = (round(sum(column)) for column in zip(*outputs, strict=True))
     documents = min(documents, options.max_documents or documents)
@@ -183,12 +188,25 @@ def estimate(tokenizer: Tokenizer, sample: CorpusProfile, options: ExportOptions
     size = tokens * (np.dtype(layout.dtype).itemsize + mask_bytes) + count * _INDEX_BYTES
     size += shards * named_format(options.format).writer.header_bytes + sum(map(len, tokenizer.source.files.values()))
     training = [task for task in tasks if task.split == "train"]
-    start = _sequences(training[0], encoder, Losses() if sample.whole else losses, whole=sample.whole)
+    if options.global_shuffle and not sample.whole:  # its start is known only once everything has been read
+        training = [replace(training[0], options=msgspec.structs.replace(options, global_shuffle=False))]
+    start = _sequences(training[0], encoder, Losses() if sample.whole else losses, MixTally(), whole=sample.whole)
     first = list(islice(start, _PREVIEW_SEQUENCES))
     if not sample.whole:
         deque(start, 0)  # the rest of the start is encoded already, and may lose text
+        first = [] if options.global_shuffle else first
+    mixed = mixture(sample.files, options, mixes) if options.weights else ()
     return Estimate(
-        sample.whole, documents, tokens, shards, size, layout.dtype, first, losses, trained if options.chat else None
+        sample.whole,
+        documents,
+        tokens,
+        shards,
+        size,
+        layout.dtype,
+        first,
+        losses,
+        trained if options.chat else None,
+        mixed,
     )
 
 
@@ -198,12 +216,14 @@ def free_bytes(folder: Path) -> int:
     return shutil.disk_usage(next(each for each in (folder, *folder.parents) if each.exists())).free
 
 
-def _sequences(task: Task, encoder: Encoder, losses: Losses, *, whole: bool) -> Iterator[TokenSequence]:
+def _sequences(task: Task, encoder: Encoder, losses: Losses, mix: MixTally, *, whole: bool) -> Iterator[TokenSequence]:
     documents = task_documents(task, ReadReport())
     room = task.token_cap
     documents = documents if whole else _first(documents)
     facts = (task.options, task.layout, Skipped())
-    if isinstance(encoder, ExampleEncoder):
+    if task.options.weights:
+        stream = mixed_sequences(task, encoder, ReadReport(), Skipped(), losses, mix)
+    elif isinstance(encoder, ExampleEncoder):
         stream = example_sequences(documents, encoder, *facts, skip_bad=task.reading.skip_bad)
     else:
         stream = sequences(documents, encoder, *facts, losses=losses)
@@ -221,10 +241,10 @@ def _first(documents: Iterable[Document]) -> Iterator[Document]:
             return
 
 
-def _counted(task: Task, encoder: Encoder, losses: Losses) -> _Output:
+def _counted(task: Task, encoder: Encoder, losses: Losses, mix: MixTally) -> _Output:
     documents = count = tokens = shards = room = 0
     tally = ExampleTally()
-    for sequence in _sequences(task, encoder, losses, whole=True):
+    for sequence in _sequences(task, encoder, losses, mix, whole=True):
         if task.options.chat:
             tally.add(sequence)
         documents += sum(starts_here for _, _, starts_here in sequence.parts)

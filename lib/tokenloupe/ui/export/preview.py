@@ -1,5 +1,6 @@
 """What an export will come to, and how it will begin."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,10 @@ from tokenloupe.shards.columns import LOSS_MASK, PAIR_PART, PairPart, TokenSeque
 from tokenloupe.shards.export.chat_options import with_template_text
 from tokenloupe.shards.export.estimate import CorpusProfile, Estimate, estimate, free_bytes, take_sample
 from tokenloupe.shards.export.layout import separator_warning
+from tokenloupe.shards.export.mix_estimate import estimate_mix, input_sizes, sizing_options
+from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.formats import FORMATS
+from tokenloupe.ui.export import mix
 from tokenloupe.ui.export.settings import ExportForm
 from tokenloupe.ui.inputs import corpus
 from tokenloupe.ui.inputs.corpus import Corpus
@@ -32,7 +36,9 @@ def expect(documents: Corpus, sample: CorpusProfile, each: Chosen, settings: Exp
     """Draw the figures."""
     key = (documents.key, each, with_template_text(settings.options))
     with st.spinner("Estimating…"):
-        expected = page.remembered("export_estimate", key, lambda: estimate(each.tokenizer, sample, settings.options))
+        expected = page.remembered(
+            "export_estimate", key, lambda: _estimated(documents, sample, each, settings.options)
+        )
     if expected.exact and not expected.tokens:
         raise InputError("There is nothing to export: every document is empty, skipped, or over the cap on tokens.")
 
@@ -61,6 +67,8 @@ def expect(documents: Corpus, sample: CorpusProfile, each: Chosen, settings: Exp
             f"The disk lacks room: this needs about {show_size(expected.bytes)}, and {show_size(free)} is free. "
             "Make room, or choose an output folder on another disk under Options."
         )
+    if expected.mixture:
+        mix.draw(expected.mixture, options, exact=expected.exact)
     if options.chat:  # the list of examples at risk says the rest
         return expected
     if warning := separator_warning(options, each.tokenizer):
@@ -73,9 +81,19 @@ def expect(documents: Corpus, sample: CorpusProfile, each: Chosen, settings: Exp
     return expected
 
 
+def _estimated(documents: Corpus, sample: CorpusProfile, each: Chosen, options: ExportOptions) -> Estimate:
+    if not options.weights:
+        return estimate(each.tokenizer, sample, options)
+    key = (documents.key, each, sizing_options(with_template_text(options)))
+    sizes = partial(page.remembered, "export_input_sizes", key, lambda: input_sizes(each.tokenizer, sample, options))
+    return estimate_mix(each.tokenizer, sample, options, sizes)
+
+
 def first_sequences(expected: Estimate, each: Chosen, settings: ExportForm) -> None:
     """Draws the first sequences as they will be written."""
     if not expected.first:
+        if settings.options.weights or settings.options.global_shuffle:
+            messages.note("The figures come from a sample. Which documents come first is known only once it runs.")
         return
     options, stretches, start = settings.options, [], 0
     noun = "row" if options.pack else "sequence" if options.sequence_length else "document"

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import streamlit as st
+from msgspec.structs import replace
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.shards.export.options import ExportOptions, WorkerOptions
@@ -23,6 +24,9 @@ class ExportForm:
     def arguments(self) -> list[str]:
         workers = WorkerOptions(processes=self.processes if self.processes > 1 else None)
         return ["--out", self.out or "shards", *self.options.arguments(), *workers.arguments()]
+
+    def with_weights(self, weights: tuple[float, ...]) -> "ExportForm":
+        return ExportForm(replace(self.options, weights=weights), self.out, self.processes)
 
 
 def pick_tokenizer(chosen: list[Chosen]) -> Chosen:
@@ -77,7 +81,8 @@ def ask_selection(asked: Form[ExportOptions]) -> None:
     asked.ask("max_tokens")
     asked.ask("validation", step=0.01)
     asked.ask("seed")
-    asked.ask("shuffle_window", off=not asked.ask("shuffle"))
+    is_global = asked.ask("global_shuffle")
+    asked.ask("shuffle_window", off=not asked.ask("shuffle", off=is_global))
 
 
 def ask_folder() -> str | None:

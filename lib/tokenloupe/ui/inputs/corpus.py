@@ -69,7 +69,7 @@ class Corpus:
     @cached_property
     def key(self) -> Hashable:
         """Changes when a file or an option does."""
-        return tuple((file.name, file.fingerprint) for file in self.files), self.options
+        return tuple((file.name, file.fingerprint, file.input_number) for file in self.files), self.options
 
     @cached_property
     def specs(self) -> list[str]:

@@ -44,13 +44,13 @@ class Opened:
 
     def find_documents(self) -> None:
         if not self.searched:
-            with _progress("Finding the documents") as advance:
+            with progress_bar("Finding the documents") as advance:
                 self.ends = Places(self.dataset).sequence_ends if self.dataset.find_documents(advance) else None
             self.searched = True
 
     def verify(self) -> None:
         self.find_documents()
-        with _progress("Reading every token") as advance:
+        with progress_bar("Reading every token") as advance:
             self.verdict = verify(self.dataset, advance)
 
     def show_facts(self) -> None:
@@ -144,7 +144,7 @@ def _stamp(dataset: Shards) -> object:
 
 
 @contextmanager
-def _progress(words: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(words: str) -> Iterator[Callable[[int, int], None]]:
     place, shown = st.empty(), time.monotonic()
 
     def advance(done: int, total: int) -> None:

@@ -32,9 +32,12 @@ def may_differ(text: str) -> bool:
     data = text.encode(errors="replace")
     if _DIGIT_AFTER_SPACES.search(data.translate(_CLASSES)):
         return True
-    return len(data) > len(text) and bool(_SPACE_OR_NUMBER.search(data.translate(None, _ASCII).decode()))
+    if len(data) == len(text):
+        return False
+    # Unless told not to, `regex` gives up the GIL for each search, and then waits far longer to get it back.
+    return bool(_SPACE_OR_NUMBER.search(data.translate(None, _ASCII).decode(), concurrent=False))
 
 
 def around_digits(text: str) -> list[str]:
     """Pieces that GPT-2's split alone encodes as the whole pipeline does."""
-    return _CUT.split(text) if may_differ(text) else [text]
+    return _CUT.split(text, concurrent=False) if may_differ(text) else [text]

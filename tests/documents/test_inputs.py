@@ -113,7 +113,7 @@ def test_a_missing_driver_names_the_extra(monkeypatch):
         raise ImportError("Install s3fs to access S3")
 
     monkeypatch.setattr(fsspec.core, "url_to_fs", no_driver)
-    with pytest.raises(InputError, match=r"tokenloupe\[s3\]"):
+    with pytest.raises(InputError, match=r"pip install s3fs"):
         find_inputs(["s3://bucket/*.jsonl"])
 
 

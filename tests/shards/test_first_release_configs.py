@@ -6,8 +6,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import tokenloupe
+from tokenloupe.shards.manifest import TokenizerRecord
 
 ARGUMENTS = ["export", "-t", "model", "a.jsonl", "b.jsonl", "--eos-id", "0", "--processes", "1", "--out"]
 AS_WRITTEN = [[*b"high tide a", 0], [*b"high tide b", 0]]
@@ -58,3 +60,17 @@ def test_templates_that_are_read_only_now_are_copied_only_into_a_new_one(cli, fo
     assert (documents(folder) == AS_WRITTEN) == (folder != "new")
     assert [Path(folder, "tokenizer", name).exists() for name in templates] == [folder == "new"] * 2
     assert cli("shards", folder, "--verify").status == 0
+
+
+def test_nothing_is_said_where_the_configs_change_no_id(cli, monkeypatch):
+    for path in Path("model").iterdir():
+        if path.name.endswith(("config.json", "tokens.json", "map.json")):
+            path.unlink()
+    Path("model/tokenizer_config.json").write_text('{"model_max_length": 512}')
+    with monkeypatch.context() as patch:  # the first release's record of a tokenizer
+        current = TokenizerRecord.of
+        assert current(tokenloupe.load("model")).applies_configs
+        patch.setattr(TokenizerRecord, "of", lambda each: replace(current(each), applies_configs=False))
+        assert cli(*ARGUMENTS, "plain").status == 0
+    result = cli(*ARGUMENTS, "plain")
+    assert result.status == 0 and "earlier release" not in result.err + result.out

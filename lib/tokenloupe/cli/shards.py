@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def run(
-    path: Annotated[str, Argument(metavar="PATH", help="A shard, or a folder of them.")],
+    path: Annotated[str, Argument(metavar="PATH", help="A shard, or a folder of them, on disk or at a URL.")],
     options: ShardsOptions,
     spec: Annotated[str | None, Option("-t", "--tokenizer", metavar="SPEC", help="Default: the manifest's.")] = None,
     as_json: Json = False,

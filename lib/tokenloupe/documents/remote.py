@@ -63,9 +63,13 @@ def open_url(url: str) -> IO[bytes]:
         return cast(IO[bytes], system.open(path, "rb"))
 
 
+def fingerprint_of(info: dict[str, Any]) -> str:
+    """From what a driver says of a file: a text that changes when its content does."""
+    return f"{info.get('size') or 0}:{next((info[key] for key in _VERSION_KEYS if key in info), '')}"
+
+
 def _listed(url: str, info: dict[str, Any], below: str) -> Listed:
-    size = info.get("size") or 0
-    return Listed(url, size, f"{size}:{next((info[key] for key in _VERSION_KEYS if key in info), '')}", below)
+    return Listed(url, info.get("size") or 0, fingerprint_of(info), below)
 
 
 def file_system(url: str) -> tuple[Any, str]:

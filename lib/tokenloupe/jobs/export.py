@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from tokenloupe.core.addresses import is_url
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
@@ -17,9 +18,12 @@ from tokenloupe.shards.export.chat_options import is_template_text
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.run import run_export
 from tokenloupe.shards.export.summary import summary, warnings
-from tokenloupe.shards.manifest import Manifest
+from tokenloupe.shards.manifest import NAME, Manifest
+from tokenloupe.shards.stored_files import path_of
 from tokenloupe.workspace import guards
+from tokenloupe.workspace.atomic import write_atomically
 from tokenloupe.workspace.guards import Guard
+from tokenloupe.workspace.stored import encode_stored
 
 _STORED_AS_ASKED = ("format", "shuffle", "seed", "validation", "sequence_length", "pack", "bos_id", "eos_id")
 
@@ -51,22 +55,25 @@ def _digest(manifest: Manifest) -> str:
 
 
 def run(request: Request, folder: Path, report: Callable[[JobProgress], object], guard: Guard | None = None) -> Result:
-    out = str(Path(request.out).expanduser().absolute()) if request.out else "shards"
+    out = str(path_of(request.out).absolute()) if request.out else "shards"
+    target = path_of(out) if is_url(out) else folder / out
     if guard:
-        guards.require_inside(folder / out)
+        guards.require_inside(target)
         if (template := request.options.template) and (os.path.lexists(template) or not is_template_text(template)):
             guard(Path(template))
     report(JobProgress("Loading the tokenizer"))
     tokenizer, files = load_watched(request.tokenizer, guard=guard), find_inputs(request.inputs, guard=guard)
-    print(f"Exporting {counted(len(files), 'file')} with {tokenizer.name} to {folder / out}")
+    print(f"Exporting {counted(len(files), 'file')} with {tokenizer.name} to {target}")
     manifest = run_export(
         tokenizer,
         files,
-        folder / out,
+        str(target),
         request.reading,
         request.options,
         processes=request.processes,
         progress=lambda now: report(JobProgress(counted(now.tokens, "token"), now.bytes_read, now.bytes_in_all)),
     )
+    if is_url(out):  # so that the job can be shown without a request
+        write_atomically(folder / NAME, encode_stored(manifest))
     print(*warnings(manifest), f"{summary(manifest)}, encoded by {manifest.engine}", sep="\n")
     return Result(out, summary(manifest), _digest(manifest))

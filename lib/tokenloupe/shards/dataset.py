@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.progress import Progress
 from tokenloupe.core.wording import counted
-from tokenloupe.shards.document_index import DocumentIndex, count_documents, index_documents
+from tokenloupe.shards.document_index import DocumentIndex, count_documents, index_around, index_documents
 from tokenloupe.shards.origins import Origin
 from tokenloupe.shards.report import ShardFacts, shard_facts
 from tokenloupe.shards.shard_set import ShardSet
@@ -19,6 +19,8 @@ from tokenloupe.shards.verify import Verdict, verify
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_FEW_DOCUMENTS = 100  # from a URL, that many requests cost less than every index
 
 
 class Shards(ShardSet):
@@ -40,8 +42,12 @@ class Shards(ShardSet):
     def __getitem__(self, number: slice) -> list[NDArray[np.int64]]: ...
     def __getitem__(self, number: SupportsIndex | slice) -> NDArray[np.int64] | list[NDArray[np.int64]]:
         if isinstance(number, slice):
-            return list(self._index.read_many(range(len(self))[number]))
-        return self._index.read(self._checked(number))
+            numbers = range(len(self))[number]
+            if self.counts_by_manifest and len(numbers) <= _FEW_DOCUMENTS:
+                return [self[each] for each in numbers]
+            return list(self._index.read_many(numbers))
+        index, own = self._located(number)
+        return index.read(own)
 
     def __iter__(self) -> Iterator[NDArray[np.int64]]:
         return self._index.read_many(range(len(self)))
@@ -66,11 +72,13 @@ class Shards(ShardSet):
         for shard in self.shards:
             if problems := shard.mask_file and shard.mask_file.problems(shard.tokens):
                 raise InputError(f"The masks in {self.path} cannot be read: {problems[0]}.")
-        return self._index.read_mask(self._checked(number))
+        index, own = self._located(number)
+        return index.read_mask(own)
 
     def origin(self, number: SupportsIndex) -> Origin | None:
         """A document's `id`, and the `source` and `line` that it came from. None if the shards do not say."""
-        return self._index.origin(self._checked(number))
+        index, own = self._located(number)
+        return index.origin(own)
 
     def verify(self, progress: bool | Progress = False) -> Verdict:
         """Read everything, and look for damage.
@@ -94,8 +102,9 @@ class Shards(ShardSet):
     def _index(self) -> DocumentIndex:
         return index_documents(self)
 
-    def _checked(self, number: SupportsIndex) -> int:
-        wanted, count = operator.index(number), len(self._index)
+    def _located(self, number: SupportsIndex) -> tuple[DocumentIndex, int]:
+        """An index that has the document, and its number there."""
+        wanted, count = operator.index(number), len(self if self.counts_by_manifest else self._index)
         if not -count <= wanted < count:
             raise IndexError(f"There is no document {wanted}: {self.path} holds {counted(count, 'document')}.")
-        return wanted % count
+        return index_around(self, wanted % count) if self.counts_by_manifest else (self._index, wanted % count)

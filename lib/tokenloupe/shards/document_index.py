@@ -106,6 +106,17 @@ def index_documents(dataset: ShardSet) -> DocumentIndex:
     return index
 
 
+def index_around(dataset: ShardSet, number: int) -> tuple[DocumentIndex, int]:
+    """Where the manifest counts each shard's entries: the index of one document's shard, and its number in that."""
+    counts = np.cumsum([0, *(dataset.records[shard.path].documents for shard in dataset.shards)])
+    place = int(counts.searchsorted(number, "right")) - 1
+    shard = dataset.shards[place]
+    if shard.ends is None or shard.damage or len(shard.ends) != counts[place + 1] - counts[place]:
+        raise _untold(dataset, f"the index of {dataset.name_of(shard.path)} does not add up. Verify the shards")
+    edges = np.append(0, shard.ends) + _starts(dataset.shards)[place]
+    return DocumentIndex(dataset, _pairs(edges), _pairs(np.arange(len(edges)))), number - int(counts[place])
+
+
 def _untold(dataset: ShardSet, cause: str) -> InputError:
     return InputError(f"The documents in {dataset.path} cannot be told: {cause}.")
 

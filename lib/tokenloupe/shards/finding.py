@@ -29,8 +29,8 @@ def data_file(path: Path) -> Path:
         return path.parent
     if not path.exists():
         for index, data in DATA_FOR_INDEX.items():
-            if Path(f"{path}{index}").is_file() and Path(f"{path}{data}").is_file():
-                return Path(f"{path}{data}")
+            if all((path.parent / (path.name + suffix)).is_file() for suffix in (index, data)):
+                return path.parent / (path.name + data)
     return path
 
 

@@ -14,6 +14,7 @@ from tokenloupe.core.source import STRIPS_KEY, Source
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.formats import build
+from tokenloupe.shards.stored_files import is_remote
 from tokenloupe.workspace.paths import usable
 from tokenloupe.workspace.stored import Upgrade, current_version, decode_stored
 
@@ -157,9 +158,13 @@ def decode_manifest(data: bytes, place: str) -> Manifest | None:
 def inside(folder: Path, relative: str) -> Path:
     """A path that a manifest names. It may not lead out of the export, by `..` or by a link."""
     path = folder / relative
-    if "\0" in relative or not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
+    if is_remote(folder):
+        is_inside = path.is_relative_to(folder) and ".." not in relative.split("/") and "::" not in relative
+    else:
+        is_inside = "\0" not in relative and Path(os.path.realpath(path)).is_relative_to(folder.resolve())
+    if not is_inside:
         raise InputError(f"The manifest in {folder} names {quoted(relative)}, which is outside that folder.")
-    return usable(path)
+    return path if is_remote(path) else usable(path)
 
 
 def file_hash(path: Path) -> str:

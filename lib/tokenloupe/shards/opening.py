@@ -11,7 +11,9 @@ from tokenloupe.shards.formats import FORMATS, SUFFIXES, named_format
 from tokenloupe.shards.manifest import NAME, WORK_FOLDER, Manifest, ShardRecord, inside, read_manifest
 from tokenloupe.shards.masks.files import MaskFile
 from tokenloupe.shards.origins import apart_from
+from tokenloupe.shards.remote_path import StorageError
 from tokenloupe.shards.shard import Shard
+from tokenloupe.shards.stored_files import path_of
 from tokenloupe.workspace.guards import Guard, allow_all
 from tokenloupe.workspace.paths import usable
 
@@ -33,14 +35,14 @@ class ShardFiles:
         guard: Guard = allow_all,
     ) -> None:
         """The options are for shards with no manifest, and override one. `guard` sees each path, and may raise."""
-        guard(given := Path(path).expanduser())
+        guard(given := path_of(path))
         self.path, self.problems, self._given_tokenizer = data_file(usable(given)), list[str](), tokenizer
         self.guard = guard
         guard(self.path)
         if dtype not in (None, *DTYPES):
             raise InputError(f"There is no dtype {dtype!r} for ids. Choose from: {', '.join(DTYPES)}.")
         if not self.path.exists():
-            raise InputError(f"{path} does not exist.")
+            raise InputError(f"{given} does not exist.")
         self.manifest: Manifest | None = None
         self.folder = self.path.absolute() if self.path.is_dir() else self.path.absolute().parent
         self.records = self._find_manifest(guard)
@@ -61,7 +63,7 @@ class ShardFiles:
             self._add(file, mask, format, dtype)
         if not (self.shards or self.problems):
             unfinished = " An export here is unfinished; run it again." if (self.path / WORK_FOLDER).exists() else ""
-            raise InputError(f"{path} holds no shards ({_ANY_SUFFIX}).{unfinished}")
+            raise InputError(f"{given} holds no shards ({_ANY_SUFFIX}).{unfinished}")
 
     def _find_manifest(self, guard: Guard) -> dict[Path, ShardRecord]:
         """A manifest counts if it lists this shard, or shards in this folder."""
@@ -88,6 +90,8 @@ class ShardFiles:
             dtype = dtype or "uint8"  # raw files do not say, and one-byte ids have no telling pattern
         try:
             shard = found.reader(file, dtype)
+        except StorageError:
+            raise
         except InputError as error:
             self.problems.append(str(error))
             return

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.shards.remote_path import StorageError
 
 SUFFIX = ".csv.gz"
 _MAX_LINE = 1 << 20
@@ -53,11 +54,16 @@ def _one_line(text: str) -> str:
 def read_rows(path: Path, skip: int = 0) -> Iterator[Origin]:
     number = skip
     try:
-        with gzip.open(path, "rt", encoding="utf-8", errors="replace", newline="") as stream:
+        with (
+            path.open("rb") as packed,
+            gzip.open(packed, "rt", encoding="utf-8", errors="replace", newline="") as stream,
+        ):
             rows = csv.reader(iter(lambda: stream.readline(_MAX_LINE), ""))
             for start, end, name, source, line in islice(rows, skip, None):
                 yield Origin(int(start), int(end), name, source, int(line))
                 number += 1
+    except StorageError:
+        raise
     except (OSError, EOFError, ValueError, csv.Error, zlib.error) as error:
         raise InputError(f"{path.name} cannot be read past row {number:,}: {error}") from None
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.shards.document_index import DocumentIndex, index_documents
+from tokenloupe.shards.remote_path import StorageError
 from tokenloupe.shards.shard_set import MAX_EXCERPT_TOKENS, Excerpt, ShardSet
 
 
@@ -77,6 +78,8 @@ class Places:
     def _index(self) -> DocumentIndex | InputError:
         try:
             return index_documents(self._dataset)
+        except StorageError:
+            raise
         except InputError as error:
             return error
 

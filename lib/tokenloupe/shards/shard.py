@@ -14,6 +14,8 @@ from tokenloupe.shards import origins
 from tokenloupe.shards.masks.files import MaskFile
 from tokenloupe.shards.masks.rows import BATCH_TOKENS, Flags, MaskedRows
 from tokenloupe.shards.raw import read_exactly
+from tokenloupe.shards.remote_path import StorageError
+from tokenloupe.shards.stored_files import read_head
 
 BLOCK_TOKENS = 1 << 22
 _NUMPY_MAGIC = b"\x93NUMPY"
@@ -42,8 +44,7 @@ class Shard:
         self._map(dtype)
 
     def _map(self, dtype: str | None, header: int = 0) -> None:
-        with self.path.open("rb") as stream:
-            head = stream.read(1 << 16)
+        head = read_head(self.path)
         if not header and head.startswith(_NUMPY_MAGIC):
             header, dtype = _numpy_header(head, self.path)
             self._header_problem = f"it starts with a NumPy header of {header} bytes, which a trainer would read as ids"
@@ -122,6 +123,8 @@ class Shard:
         """Where each document ends, in tokens. None if nothing tells. May read a whole index, or the whole shard."""
         try:
             ends = self._read_index()
+        except StorageError:
+            raise
         except (InputError, OSError) as error:
             self.problems.append(f"its index is damaged: {error}")
             ends = None

@@ -19,6 +19,7 @@ from tokenloupe.shards.masks.rows import Flags
 from tokenloupe.shards.opening import ShardFiles
 from tokenloupe.shards.origins import Origin
 from tokenloupe.shards.shard import Shard, StoredIds
+from tokenloupe.shards.stored_files import is_remote
 
 MAX_EXCERPT_TOKENS = 1_000_000
 _QUICK_SCAN_TOKENS = 200_000_000
@@ -79,7 +80,16 @@ class ShardSet(ShardFiles):
             return not in_pieces and record.sequences > record.documents
         return bool(shard.separator is not None and shard.read(0, 1)[0] != shard.separator)
 
+    @property
+    def counts_by_manifest(self) -> bool:
+        """At a URL, and where each entry is a document, the manifest saves fetching the other shards' indexes."""
+        if not (is_remote(self.path) and self.manifest) or self.manifest.options.get("pack"):
+            return False
+        return self.manifest.documents == self.manifest.sequences
+
     def _count(self, shard: Shard) -> int | None:
+        if self.counts_by_manifest:
+            return self.records[shard.path].documents
         return None if shard.ends is None else len(shard.ends) - self._continues(shard)
 
     def lengths(self) -> NDArray[np.int64]:
@@ -118,6 +128,9 @@ class ShardSet(ShardFiles):
     def entry(self, number: int) -> Excerpt:
         seen = start = 0
         for shard in self.shards:
+            if self.counts_by_manifest and number >= seen + (count := self.records[shard.path].documents):
+                seen, start = seen + count, start + shard.tokens
+                continue
             ends, continues = self._ends(shard), self._continues(shard)
             if 0 <= number - seen < len(ends) - continues:
                 own = number - seen + continues
@@ -142,7 +155,7 @@ class ShardSet(ShardFiles):
         trained = self.read_mask(offset, count)
         if not locate or not all(
             (each.has_index or each.tokens <= _QUICK_SCAN_TOKENS) and each.ends is not None
-            for each in (*earlier, shard)
+            for each in ((shard,) if self.counts_by_manifest else (*earlier, shard))
         ):
             return Excerpt(shard.path, None, offset, ids, len(ids), None, trained)
         number = sum(self._count(each) or 0 for each in earlier) - self._continues(shard)

@@ -26,7 +26,7 @@ def run_on_cluster(tasks: Sequence[Task], address: str, tick: Callable[[], objec
     try:
         import distributed
     except ImportError:
-        raise InputError("--scheduler needs Dask. Install tokenloupe with its `cluster` extra.") from None
+        raise InputError("--scheduler needs Dask. Run: pip install 'dask[distributed]'") from None
     dask: Any = distributed
     vigil = _WorkerVigil(address)
     try:

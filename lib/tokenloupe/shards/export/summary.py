@@ -4,6 +4,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from tokenloupe.core.addresses import is_url
 from tokenloupe.core.sizes import show_size
 from tokenloupe.core.wording import counted
 from tokenloupe.shards.formats import named_format
@@ -58,6 +59,10 @@ def _risk_warnings(manifest: Manifest) -> list[str]:
 
 def loading_code(manifest: Manifest, folder: str) -> str:
     """A few lines of Python that read the export's last shard, with the format's usual reader."""
+    if is_url(folder):  # most readers need files on disk
+        fetching = f"import fsspec\n\nstorage, path = fsspec.core.url_to_fs({folder!r})\n"
+        fetching += 'storage.get(path + "/", "shards", recursive=True)'
+        return f"{fetching}\n\n{loading_code(manifest, 'shards')}"
     path = PurePosixPath(folder, manifest.shards[-1].path)
     code = _LOADING_PAIRS if manifest.options.get("pairs") else named_format(manifest.format).loading_code
     return code.format(

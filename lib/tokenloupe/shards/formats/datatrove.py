@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from tokenloupe.core.errors import InputError
 from tokenloupe.shards.columns import LOSS_MASK
 from tokenloupe.shards.formats.base import ShardFormat
+from tokenloupe.shards.raw import read_exactly
 from tokenloupe.shards.shard import Shard
 from tokenloupe.shards.writer import ShardWriter
 
@@ -48,7 +49,7 @@ class DatatroveShard(Shard):
         index = self.path.with_suffix(".ds.index")
         if self.has_index and index.stat().st_size % 8:
             raise InputError(f"{index.name} is truncated inside an entry")
-        return np.fromfile(index, "<i8") if self.has_index else None
+        return read_exactly(index, "<i8", index.stat().st_size // 8, 0) if self.has_index else None
 
 
 FORMAT = ShardFormat(

@@ -55,8 +55,8 @@ class MegatronShard(Shard):
         count, size = self._sequences, self._index.stat().st_size
         if size < (needed := _HEADER.size + 12 * count + 8 * self._entries):
             raise InputError(f"{self._index.name} is truncated: it has {size:,} of {needed:,} bytes")
-        lengths = np.fromfile(self._index, "<i4", count, offset=_HEADER.size)
-        rest = np.fromfile(self._index, "<i8", count + self._entries, offset=_HEADER.size + 4 * count)
+        lengths = read_exactly(self._index, "<i4", count, _HEADER.size)
+        rest = read_exactly(self._index, "<i8", count + self._entries, _HEADER.size + 4 * count)
         offsets, documents = rest[:count], rest[count:]
         ends = np.cumsum(lengths, dtype=np.int64)
         if (offsets != (ends - lengths) * self.dtype.itemsize).any():

@@ -17,6 +17,7 @@ from tokenloupe.shards.formats.parquet_columns import Lists, stored_columns, sto
 from tokenloupe.shards.masks.layout import MaskLayout, find_layouts, flattened
 from tokenloupe.shards.masks.rows import BATCH_TOKENS, Flags, MaskedRows
 from tokenloupe.shards.shard import Shard, StoredIds
+from tokenloupe.shards.stored_files import path_or_stream
 from tokenloupe.shards.writer import ShardWriter
 
 COLUMN = "input_ids"
@@ -95,7 +96,7 @@ class ParquetShard(Shard):
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        with self._errors(), pq.ParquetFile(self.path) as file:
+        with self._errors(), path_or_stream(self.path) as source, pq.ParquetFile(source) as file:
             self._metadata, fields = file.metadata, file.schema_arrow
             self._leaves = [file.schema.column(i).path for i in range(len(file.schema))]
             names = fields.names  # decoded here, where a failure is caught
@@ -136,7 +137,7 @@ class ParquetShard(Shard):
         import pyarrow.parquet as pq
 
         settings = {"metadata": self._metadata, "buffer_size": 1 << 20, "pre_buffer": False}
-        with self._errors(), pq.ParquetFile(self.path, **settings) as file:
+        with self._errors(), path_or_stream(self.path) as source, pq.ParquetFile(source, **settings) as file:
             for group in range(self._metadata.num_row_groups) if groups is None else groups:
                 tokens = int(self._group_starts[group + 1] - self._group_starts[group])
                 rows = self._metadata.row_group(group).num_rows * BATCH_TOKENS // max(tokens, 1)

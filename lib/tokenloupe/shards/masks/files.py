@@ -9,6 +9,7 @@ import numpy as np
 from tokenloupe.core.errors import InputError
 from tokenloupe.shards.masks.rows import Flags
 from tokenloupe.shards.raw import read_exactly
+from tokenloupe.shards.stored_files import read_head
 from tokenloupe.workspace.guards import Guard
 
 LOSS_SUFFIX = ".loss"
@@ -25,7 +26,7 @@ class MaskFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            self.header = _header_bytes(_head(path))
+            self.header = _header_bytes(read_head(path))
             self.length = path.stat().st_size - self.header
         except OSError as error:
             raise InputError(f"{path} cannot be opened: {error.strerror}.") from None
@@ -74,7 +75,7 @@ def pair_masks(files: Iterable[Path], folder: Path, guard: Guard) -> tuple[dict[
 def holds_flags(path: Path) -> bool:
     """Whether it starts with nothing but zeros and ones, as no real token shard does."""
     try:
-        head = _head(path)
+        head = read_head(path)
     except OSError:
         return False
     return max(head[_header_bytes(head) :], default=2) <= 1
@@ -83,11 +84,6 @@ def holds_flags(path: Path) -> bool:
 def _key(name: str) -> tuple[str, ...]:
     stem = name.lower().removesuffix(".mask").removesuffix(".npy").removesuffix(".bin").removesuffix(".ds")
     return tuple(re.findall(r"[^\W_]+", _ID_WORDS.sub("", _MASK_WORDS.sub("", stem))))
-
-
-def _head(path: Path) -> bytes:
-    with path.open("rb") as stream:
-        return stream.read(1 << 16)
 
 
 def _header_bytes(head: bytes) -> int:

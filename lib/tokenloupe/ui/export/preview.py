@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import streamlit as st
 
+from tokenloupe.core.addresses import is_url
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.sizes import show_size
 from tokenloupe.core.wording import counted
@@ -47,7 +48,8 @@ def expect(documents: Corpus, sample: CorpusProfile, each: Chosen, settings: Exp
         return f"{number:,}" if expected.exact else f"≈ {number - number % 10 ** max(len(str(number)) - 3, 0):,}"
 
     options = settings.options
-    free, compressed = free_bytes(Path(settings.out or paths.workspace())), FORMATS[options.format].compressed
+    free = None if is_url(settings.out) else free_bytes(Path(settings.out or paths.workspace()))
+    compressed = FORMATS[options.format].compressed
     about = "" if expected.exact and not compressed else "≈ "
     noun = "shard" if expected.shards == 1 else "shards"
     facts.show(
@@ -57,12 +59,12 @@ def expect(documents: Corpus, sample: CorpusProfile, each: Chosen, settings: Exp
             "examples" if options.chat else "documents": figure(expected.documents),
             f"{expected.dtype} {noun}": f"{about}{expected.shards:,}",
             "before compression" if compressed else "with indexes and tokenizer": f"≈ {show_size(expected.bytes)}",
-            "free on the disk": show_size(free),
+            **({} if free is None else {"free on the disk": show_size(free)}),
         }
     )
     if not FORMATS[options.format].rolls_over and expected.shards > 1 + bool(options.validation):
         messages.warning(f"{options.format} is one file, and this will not fit. Under Options, empty Largest shard.")
-    if expected.bytes > free:
+    if free is not None and expected.bytes > free:
         messages.warning(
             f"The disk lacks room: this needs about {show_size(expected.bytes)}, and {show_size(free)} is free. "
             "Make room, or choose an output folder on another disk under Options."

@@ -10,6 +10,7 @@ from tokenloupe.jobs.queue import Job
 from tokenloupe.shards import archive
 from tokenloupe.shards.export.summary import loading_code, warnings
 from tokenloupe.shards.manifest import ExampleCounts, Manifest, read_manifest
+from tokenloupe.shards.stored_files import is_remote
 from tokenloupe.ui.parts import exposure, facts, jobs, messages, page
 from tokenloupe.ui.parts.streamlit_internals import Container
 
@@ -20,12 +21,14 @@ def draw(job: Job, buttons: Container) -> None:
     exposure.guard(folder)
 
     def own_manifest() -> Manifest:
-        if not (found := read_manifest(folder)) or not result.is_of(found, job.record.request):
+        found = read_manifest(job.folder if is_remote(folder) else folder)
+        if not found or not result.is_of(found, job.record.request):
             raise InputError(f"{folder} no longer holds this export{', but a later one' if found else ''}.")
         return found
 
     manifest = own_manifest()
-    size = sum(path.stat().st_size for path in archive.files_of(manifest, folder).values())
+    files = {} if is_remote(folder) else archive.files_of(manifest, folder)
+    size = sum(path.stat().st_size for path in files.values())
     messages.note(f"{result.summary} in {folder}")
     if isinstance(examples := manifest.examples, ExampleCounts):
         counts = {
@@ -43,7 +46,7 @@ def draw(job: Job, buttons: Container) -> None:
     if buttons.button("Open in Shards", key=f"open-{name}", icon=":material/search:"):
         st.session_state.shards_wanted = str(folder)
         page.switch_to("shards")
-    if size <= archive.MOST_BYTES:
+    if files and size <= archive.MOST_BYTES:
         with buttons:
             file_name = f"{manifest.format}-shards.zip"
             page.download("Download zip", file_name, lambda: archive.zipped(own_manifest(), folder), key=f"zip-{name}")

@@ -1,16 +1,18 @@
 """The Export page's controls, and the command that says the same."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import streamlit as st
 from msgspec.structs import replace
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.shards.destination import output_folder
 from tokenloupe.shards.export.options import ExportOptions, WorkerOptions
 from tokenloupe.shards.formats import FORMATS
+from tokenloupe.shards.stored_files import is_remote
 from tokenloupe.ui.parts import exposure, page
 from tokenloupe.ui.parts.controls import Form
+from tokenloupe.ui.parts.exposure import typed_path
 from tokenloupe.ui.parts.palette import Chosen
 
 
@@ -87,18 +89,22 @@ def ask_selection(asked: Form[ExportOptions]) -> None:
 
 def ask_folder() -> str | None:
     """It may raise, so draw it last."""
-    out = st.text_input("Output folder", placeholder="A new folder in the workspace", **page.kept("export-out"))
+    out = st.text_input(
+        "Output folder",
+        placeholder="A new folder in the workspace",
+        help="A folder, or a URL such as s3://bucket/shards.",
+        **page.kept("export-out"),
+    )
     return _checked_folder(out.strip().strip('"'))
 
 
 def _checked_folder(typed: str) -> str | None:
     if not typed:
         return None
-    if "://" in typed:
-        raise InputError(f"{typed} is remote. Export to a local folder, and copy that there when it is done.")
     try:
-        folder = Path(typed).expanduser()
-        exposure.guard(folder)
+        exposure.guard(folder := typed_path(typed))
+        if is_remote(folder):
+            return str(output_folder(typed))
         folder.exists()
     except (OSError, RuntimeError) as error:
         raise InputError(f"{typed} cannot be the output folder: {error}") from None

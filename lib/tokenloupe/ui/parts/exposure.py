@@ -5,6 +5,9 @@ from pathlib import Path
 
 import streamlit as st
 
+from tokenloupe.core.addresses import without_credentials
+from tokenloupe.core.errors import InputError
+from tokenloupe.shards.stored_files import path_of
 from tokenloupe.workspace import guards
 
 WARNING = (
@@ -30,3 +33,10 @@ def guard(path: Path) -> None:
     """Call this before reading or writing any path that was typed into a page."""
     if exposed():
         guards.require_inside(path)
+
+
+def typed_path(typed: str) -> Path:
+    """A path or a URL from a page. Jobs and links keep it, so it may hold no password."""
+    if (shown := without_credentials(typed)) != typed:
+        raise InputError(f"{shown} was given with credentials in it. Put those in the storage's own settings.")
+    return path_of(typed)

@@ -11,11 +11,13 @@ from pathlib import Path
 import msgspec
 import streamlit as st
 
+from tokenloupe.core.addresses import is_url
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.sizes import show_size
 from tokenloupe.core.wording import counted
 from tokenloupe.jobs import queue
 from tokenloupe.jobs.queue import Job
+from tokenloupe.shards.stored_files import path_of
 from tokenloupe.ui.parts import assets, exposure, messages
 from tokenloupe.ui.parts.page_wording import without_paths
 from tokenloupe.ui.parts.streamlit_internals import Container
@@ -79,7 +81,8 @@ def show(kind: str, draw_result: DrawResult, only: Callable[[Job], bool] = lambd
 
 def output_folder(job: Job) -> Path:
     """Where a finished export wrote its shards."""
-    return job.folder / str(job.record.result.get("out", ""))
+    out = str(job.record.result.get("out", ""))
+    return path_of(out) if is_url(out) else job.folder / out
 
 
 def duration(seconds: float) -> str:

@@ -20,6 +20,7 @@ from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.shards.opening import DTYPES
 from tokenloupe.shards.places import Places
+from tokenloupe.shards.stored_files import is_remote
 from tokenloupe.shards.verify import Verdict, verify
 from tokenloupe.ui.inputs import tokenizers
 from tokenloupe.ui.parts import exposure, facts, messages, page
@@ -135,6 +136,8 @@ def _kept(slot: str, path: Path, chosen: tuple[str, Tokenizer] | None, given: di
 
 def _stamp(dataset: Shards) -> object:
     """Changes when a file does, so that the page opens it again."""
+    if is_remote(dataset.path):  # a request at every click would be slow
+        return None
     stamps = []
     masks = [shard.mask_file.path for shard in dataset.shards if shard.mask_file]
     for path in (dataset.folder, *(shard.path for shard in dataset.shards), *masks):

@@ -14,8 +14,10 @@ from tokenloupe.loading.spec import load
 from tokenloupe.shards import archive, manifest
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.run import run_export
+from tokenloupe.shards.stored_files import is_remote, path_of
 from tokenloupe.ui.inputs import kept_uploads
 from tokenloupe.ui.parts import jobs, messages, page, saved
+from tokenloupe.ui.parts.exposure import typed_path
 from tokenloupe.ui.parts.streamlit_internals import Container
 from tokenloupe.workspace import paths, uploads
 
@@ -29,8 +31,9 @@ def choose(row: Container) -> Path | None:
     done = [job for job in jobs.listed("export") if job.record.state == "done"]
     exports: dict[str, str] = {}
     for number, job in enumerate(done):
-        if (jobs.output_folder(job) / manifest.NAME).is_file():  # a folder that was reused has its latest job's name
-            exports.setdefault(str(jobs.output_folder(job)), f"Export {len(done) - number}: {job.record.title}")
+        if is_remote(folder := jobs.output_folder(job)) or (folder / manifest.NAME).is_file():
+            # A folder that was reused has its latest job's name.
+            exports.setdefault(str(folder), f"Export {len(done) - number}: {job.record.title}")
     labels = exports | _OTHERS
     page.kept("shards_wanted", among=labels)
     state["shards-source"] = state.get("shards_wanted") if state.get("shards_wanted") in labels else next(iter(labels))
@@ -49,14 +52,14 @@ def choose(row: Container) -> Path | None:
     if source == "upload":
         return _upload()
     if source != "path":
-        return Path(source)
-    hint = "shards/part-0-00000.npy"
+        return path_of(source)
+    hint = "shards/part-0-00000.npy, or s3://bucket/shards"
     typed = st.text_input("Shard or folder", placeholder=hint, **page.kept("shards-path"))
     if not (typed := typed.strip().strip('"')):
         messages.note("dolma .npy, Megatron .bin, datatrove .ds, llm.c or nanoGPT .bin, or Parquet; from any tool.")
         return None
     try:
-        return Path(typed).expanduser()
+        return typed_path(typed)
     except RuntimeError:
         raise InputError(f"{typed} starts with a home folder that does not exist.") from None
 

@@ -1,0 +1,139 @@
+"""What a second run does with a folder that a failed one left."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tokenloupe import InputError, export, open_shards
+from tokenloupe.documents.remote import fingerprint_of
+from tokenloupe.shards.output import LocalFolder
+
+SPEC = "sample-bpe"
+
+
+@pytest.fixture
+def stopped(monkeypatch, tmp_path):
+    """Exports to `out` until all is encoded and `moves` files are in place."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(inputs="corpus", moves=0, spec=SPEC, **options):
+        left, move = iter(range(moves)), LocalFolder.move
+
+        def failing(*arguments):
+            if next(left, None) is None:
+                raise OSError("No space left")
+            move(*arguments)
+
+        with monkeypatch.context() as patch, pytest.raises(InputError, match="No space left"):
+            patch.setattr(LocalFolder, "move", failing)
+            export(spec, inputs, "out", **options)
+        return Path("out")
+
+    return run
+
+
+def test_a_folder_with_only_a_partial_of_the_users_is_refused(corpus, tmp_path):
+    (mine := tmp_path / "out/.partial/notes.txt").parent.mkdir(parents=True)
+    mine.write_text("mine")
+    with pytest.raises(InputError, match=r"already holds \.partial/notes\.txt"):
+        export(SPEC, corpus[0], tmp_path / "out")
+    assert mine.read_text() == "mine"
+
+
+def test_only_our_own_work_is_cleared(corpus, stopped):
+    out = stopped()
+    task = next(out.glob(".partial/*/checkpoint")).parent
+    mine = {out / ".partial/notes.txt", out / ".partial/tokenizer/notes.txt", task / "notes.partial", out / "README"}
+    for path in (*mine, out / ".manifest.json.77.partial", task / ".checkpoint.77.partial"):
+        path.write_text("mine")
+    export(SPEC, "corpus", out)
+    assert {path for path in out.rglob("*") if path.is_file() and path.read_bytes() == b"mine"} == mine
+    assert {path for path in out.glob(".partial/**/*") if path.is_file()} == mine - {out / "README"}
+
+
+@pytest.mark.parametrize("name", ["part-1-00000.npy", "part-2-00000.csv.gz", "manifest.json", "tokenizer"])
+def test_a_file_put_in_the_way_is_kept(name, corpus, stopped, contents):
+    out = stopped()
+    mine = next((out / name).iterdir()) if name == "tokenizer" else out / name
+    mine.write_text("mine")
+    with pytest.raises(InputError, match="did not write"):
+        export(SPEC, "corpus", out)
+    assert mine.read_text() == "mine"
+    mine.unlink()
+    export(SPEC, "corpus", out)
+    export(SPEC, "corpus", "whole")
+    assert contents(out) == contents(Path("whole")) and not (out / ".partial").exists()
+
+
+@pytest.mark.parametrize("moves", [0, 5])
+@pytest.mark.parametrize("suffix", [".ds", ".ds.index", ".ds.metadata", ".ds.loss", ".csv.gz"])
+def test_a_lost_file_is_written_again_or_reported(suffix, moves, stopped, contents):
+    turns = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
+    Path("chat.jsonl").write_text((json.dumps({"messages": turns}) + "\n") * 40)
+    template = "{% for m in messages %}{{ m.role }}: {{ m.content }}<|endoftext|>{% endfor %}"
+    options = {"format": "datatrove", "chat": True, "template": template, "max_size": 600}
+    out = stopped("chat.jsonl", moves, **options)
+    next(out.rglob(f"part-0-00000{suffix}" if moves else f"0{suffix}.partial")).unlink()
+    export(SPEC, "chat.jsonl", out, **options)
+    export(SPEC, "chat.jsonl", "whole", **options)
+    assert contents(out) == contents(Path("whole"))
+    next(out.rglob(f"part-0-00001{suffix}")).unlink()
+    with pytest.raises(InputError, match=f"00001{suffix} is gone or changed"):
+        export(SPEC, "chat.jsonl", out, **options)
+    (out / "manifest.json").unlink()
+    export(SPEC, "chat.jsonl", out, **options)
+    assert contents(out) == contents(Path("whole"))
+
+
+@pytest.mark.parametrize("spelling", ["./corpus/", "{}/corpus", "corpus/../corpus/*.jsonl", "link"])
+@pytest.mark.parametrize("options", [{}, {"weights": [1]}])
+def test_another_spelling_resumes(spelling, options, corpus, stopped, contents, tmp_path):
+    out = stopped(**options)
+    Path("link").symlink_to("corpus")
+    stamps = {path.stat().st_mtime_ns for path in out.glob(".partial/*/0.npy.partial")}
+    for _ in range(2):
+        export(SPEC, spelling.format(tmp_path), out, **options)
+    export(SPEC, "corpus", "whole", **options)
+    assert contents(out) == contents(Path("whole"))
+    assert stamps == {path.stat().st_mtime_ns for path in out.glob("*.npy")}
+
+
+def test_without_a_ledger_the_usual_spellings_resume(corpus, stopped):
+    (stopped() / ".export-ledger").unlink()  # as the first release left it
+    assert export(SPEC, corpus[0], "out")["inputs"][0]["name"] == "corpus/0.jsonl"
+
+
+def test_a_copy_with_the_same_sizes_and_times_is_another_input(corpus, stopped):
+    stopped()
+    with pytest.raises(InputError, match="unfinished export of other"):
+        export(SPEC, shutil.copytree("corpus", "copy"), "out")
+
+
+@pytest.mark.parametrize("moves", [0, 5])
+@pytest.mark.parametrize("change", ["touch", "edit", "add", "remove"])
+def test_a_changed_input_is_written_again(change, moves, corpus, stopped, contents, cli):
+    out, last = stopped(moves=moves), Path("corpus/2.jsonl")
+    (out / "notes.txt").write_text("mine")
+    if change == "touch":
+        os.utime(last, (1, 1))
+    elif change == "remove":
+        last.unlink()
+    else:
+        (last if change == "edit" else Path("corpus/3.jsonl")).write_text('{"text": "new"}\n')
+    done = cli("export", "-t", SPEC, "corpus", "--out", out)
+    assert done.status == 0 and "since this export began" in " ".join(done.err.split())
+    export(SPEC, "corpus", "whole")
+    assert contents(out) == contents(Path("whole")) | {"notes.txt": b"mine"} and not (out / ".partial").exists()
+    os.utime("corpus/0.jsonl", (2, 2))
+    with pytest.raises(InputError, match=r"finished export of other inputs: corpus/0\.jsonl changed"):
+        export(SPEC, "corpus", out)
+    assert open_shards(out).verify().ok
+
+
+def test_a_file_on_the_hub_is_known_by_its_blob():
+    assert fingerprint_of({"size": 3, "blob_id": "a", "last_commit": None}) != fingerprint_of(
+        {"size": 3, "blob_id": "b"}
+    )

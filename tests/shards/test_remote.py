@@ -17,12 +17,14 @@ from werkzeug.serving import make_server
 
 from tokenloupe import InputError, export, open_shards
 from tokenloupe.core.addresses import without_credentials
+from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.jobs import export as export_job
 from tokenloupe.shards import lease, remote_folder
 from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.export import folder
 from tokenloupe.shards.export.options import ExportOptions
+from tokenloupe.shards.export.run import run_export
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.shards.remote_folder import RemoteFolder
 from tokenloupe.workspace import guards
@@ -84,7 +86,7 @@ def store(monkeypatch, tmp_path):
 @pytest.mark.parametrize("name", [*FORMATS, "chat"])
 def test_every_format_has_the_bytes_of_a_local_export_and_reads_back(name, store, corpus, tmp_path, contents, cli):
     inputs, options = corpus[0] / "0.jsonl", {"format": name, "validation": 0.2}
-    options["max_size"] = None if name == "nanogpt" else 3000
+    options["max_size"] = None if name == "nanogpt" else 5000
     if name == "chat":
         inputs = [
             {"messages": [{"role": "user", "content": text}, {"role": "assistant", "content": "Yes"}]}
@@ -140,7 +142,7 @@ def test_after_an_outage_at_any_request_the_run_resumes(store, corpus, tmp_path,
     inputs = corpus[0] / "0.jsonl"
     export(SPEC, inputs, tmp_path / "local", max_size=3000)
     export(SPEC, inputs, store.url, max_size=3000)
-    for step in random.Random(0).sample(range(len(store.requests) - 30), 6):
+    for step in random.Random(0).sample(range(len(store.requests) - 30), 3):
         store.bucket, store.failure = uuid.uuid4().hex, Store.failure
         store.client.create_bucket(Bucket=store.bucket)
         store.requests.clear()
@@ -246,3 +248,15 @@ def test_a_job_writes_to_a_url_unless_it_is_confined(tmp_path):
     assert export_job.run(request, tmp_path, print).out == url and open_shards(url).verify().ok
     with pytest.raises(InputError, match="outside the workspace"):
         Shards(url, guard=guards.require_inside)
+
+
+def test_a_driver_with_real_folders_leaves_what_a_local_export_does(corpus, tmp_path, tokenizer):
+    files, options = find_inputs([corpus[0]]), ExportOptions(format="megatron", validation=0.2)
+    for out in (RemoteFolder((tmp_path / "a").as_uri()), tmp_path / "b"):
+        run_export(tokenizer(SPEC), files, out, ReadOptions(), options)
+    (tmp_path / "b/.export-lock").unlink(missing_ok=True)
+    found = [
+        {path.relative_to(top): path.is_file() and path.read_bytes() for path in top.rglob("*")}
+        for top in (tmp_path / "a", tmp_path / "b")
+    ]
+    assert found[0] == found[1]

@@ -89,7 +89,7 @@ def test_a_lost_file_is_written_again_or_reported(suffix, moves, stopped, conten
 
 
 @pytest.mark.parametrize("spelling", ["./corpus/", "{}/corpus", "corpus/../corpus/*.jsonl", "link"])
-@pytest.mark.parametrize("options", [{}, {"weights": [1]}])
+@pytest.mark.parametrize("options", [{}, {"weight": [1]}])
 def test_another_spelling_resumes(spelling, options, corpus, stopped, contents, tmp_path):
     out = stopped(**options)
     Path("link").symlink_to("corpus")

@@ -22,6 +22,7 @@ class PlannedInput(msgspec.Struct, frozen=True):
     fingerprint: str
     planned_fingerprint: str  # an earlier release may have known less of it
     listed: bool
+    input_name: str = ""  # of the folder or glob, as it was first spelled
 
 
 class Ledger(msgspec.Struct):

@@ -56,7 +56,7 @@ def agree_on_plan(out: OutputFolder, asked: Terms, plan: Planner) -> tuple[Terms
             owned.drop_other_work(out, {task.name for task in tasks})
         out.write(PLAN, _hash_of(tasks))
     inputs = [
-        PlannedInput(planned.name, place, file.fingerprint, planned.fingerprint, file.listed)
+        PlannedInput(planned.name, place, file.fingerprint, planned.fingerprint, file.listed, planned.input_name)
         for file, planned, place in zip(asked.files, agreed.files, places, strict=True)
     ]
     name, copies = agreed.tokenizer.name, sorted({*ledger.tokenizer_files, *agreed.tokenizer.files})
@@ -103,7 +103,7 @@ def _as_planned(files: Sequence[InputFile], places: Sequence[str], ledger: Ledge
     for file, place in zip(files, places, strict=True):
         if before := known.get(place):
             fingerprint = before.planned_fingerprint if before.fingerprint == file.fingerprint else file.fingerprint
-            planned.append(replace(file, name=before.name, fingerprint=fingerprint))
+            planned.append(replace(file, name=before.name, fingerprint=fingerprint, input_name=before.input_name))
         else:
             planned.append(file)
     return planned

@@ -33,6 +33,7 @@ $(LLAMA_CPP)/bin/llama-tokenize: | $(INTEROP_VENV)/.readers
 
 stress: .venv/.dev
 	$(BIN)/python tests/stress/fuzz.py 1000
+	$(BIN)/python tests/stress/fuzz.py engines 100000
 	$(BIN)/python tests/stress/kills.py 50
 	$(BIN)/python tests/stress/tabs.py
 

@@ -45,7 +45,7 @@ def test_bulk_ids_equal_the_reference(spec, tokenizer):
     subject, texts = tokenizer(spec), awkward_texts()
     for switch in (False, True) if spec in ("gpt2", "roberta", "t5", "smollm2", "cl100k_base") else (False,):
         encoder = BulkEncoder(subject, parse_special=switch, add_special=switch)
-        assert encoder.start_fast_engine() == (spec not in ("t5", "bert"))
+        assert encoder.start_fast_engine() == (spec != "t5")
         for text, row in zip(texts, encoder.encode(texts).rows(), strict=True):
             assert row.tolist() == subject.encode(text, parse_special=switch, add_special=switch), text
 

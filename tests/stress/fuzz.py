@@ -1,8 +1,10 @@
 """Feeds damaged files to the parsers that we wrote, under a cap on memory and time.
 
 python tests/stress/fuzz.py CASES [SEED]
+python tests/stress/fuzz.py engines TEXTS [SEED]
 
 Each case must work or raise InputError. Anything else is printed, and makes the exit status 1.
+The second form gives random texts, and each character, to the fast engines. Their ids must be the reference's.
 """
 
 import base64
@@ -18,6 +20,8 @@ import tempfile
 import traceback
 from collections import Counter
 from pathlib import Path
+
+import fast_engines
 
 import tokenloupe
 from tokenloupe.core.id_lists import parse_ids
@@ -149,4 +153,6 @@ def main(cases, seed=0):
 
 
 if __name__ == "__main__":
+    if sys.argv[1] == "engines":
+        sys.exit(fast_engines.main(*map(int, sys.argv[2:])))
     sys.exit(main(*map(int, sys.argv[1:])))

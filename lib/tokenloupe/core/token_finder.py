@@ -11,6 +11,7 @@ Normalizer = Callable[[str], tuple[str, Sequence[int]]]
 
 # Unicode's White_Space, as the tokenizers library has it. Python's also has four control characters.
 WHITESPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+_FEW_TOKENS = 32
 
 
 class TokenFinder:
@@ -48,7 +49,7 @@ class _Pass:
     def __init__(self, tokens: Mapping[str, AddedToken], normalize: Normalizer | None) -> None:
         self.tokens = {(normalize(text)[0] or text) if normalize else text: token for text, token in tokens.items()}
         self._normalize = normalize
-        self._pattern = re.compile(f"({'|'.join(map(re.escape, sorted(self.tokens, key=len, reverse=True)))})")
+        self._pattern = re.compile(f"({_longest_of(list(self.tokens))})")
         flags = (each.takes_space_before or each.takes_space_after or each.is_whole_word for each in tokens.values())
         self.has_no_flags = bool(tokens) and not any(flags)
 
@@ -76,6 +77,16 @@ class _Pass:
             yield text[origins[start] : origins[end]], token.id
             position = end
         yield text[origins[position] if position else 0 :], None
+
+
+def _longest_of(texts: list[str], levels: int = 8) -> str:
+    """A pattern that branches by character, since a flat list of Gemma's thousands is tried one by one."""
+    if len(texts) <= _FEW_TOKENS or not levels:
+        return "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
+    rests: dict[str, list[str]] = {}
+    for text in sorted(texts, reverse=True):  # the empty one last
+        rests.setdefault(text[:1], []).append(text[1:])
+    return "|".join(f"{re.escape(first)}(?:{_longest_of(rest, levels - 1)})" for first, rest in rests.items())
 
 
 def _touches_a_word(text: str, start: int, end: int) -> bool:

@@ -269,9 +269,13 @@ class Tokenizer(ABC):
         """The tokens that are found in a text as they are spelled."""
         return list(self._tokens_to_find(parse_special))
 
-    def _fast_backend(self) -> Any:
-        """gigatoken's object for this tokenizer. A ValueError says why there can be none."""
+    def _fast_backend(self, parse_special: bool) -> Any:
+        """A fast library, set up for this tokenizer. A ValueError says why there can be none."""
         raise ValueError(f"it is {self.algorithm}")
+
+    def _tokens_off_the_fast_path(self, parse_special: bool) -> dict[str, int]:
+        """Those that the fast library does not treat as the reference does, so it gets no text that spells one."""
+        return {**(self.special_tokens if parse_special else {}), **self.ordinary_added}
 
     @property
     def _cuts_off_digits(self) -> bool:

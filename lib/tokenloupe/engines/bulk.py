@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +12,17 @@ from numpy.typing import NDArray
 from tokenloupe.core.blocks import listed_ids
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.process import cores
-from tokenloupe.core.spans import character_offsets
+from tokenloupe.core.spans import Ids, character_offsets
 from tokenloupe.core.text import replace_surrogates
 from tokenloupe.core.tokenizer import LONG_CHARACTERS, Tokenizer, engine_errors
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents.document import Document
+from tokenloupe.engines import long_texts
 from tokenloupe.engines.fast import FastEngine
 from tokenloupe.engines.fast.bert_words import WordCache
+
+if TYPE_CHECKING:
+    from tokenloupe.engines.base import EngineTokenizer
 
 IdArray = NDArray[np.uint32]
 
@@ -79,6 +83,7 @@ class BulkEncoder:
         self._characters_until_fast = _FAST_FROM_CHARACTERS[tokenizer.engine] if fast else float("inf")
         self._takes_shortcuts = fast
         self._check_budget = 0.0
+        self._has_run_fast = self._has_run_reference = False
         self._words = WordCache(tokenizer) if fast and not parse_special and tokenizer.sees_words_alone else None
 
     def start_fast_engine(self) -> bool:
@@ -88,6 +93,12 @@ class BulkEncoder:
             with suppress(InputError):
                 self._fast = FastEngine(self.tokenizer, parse_special=self._parse_special)
         return self._fast is not None
+
+    def name_engine(self) -> str:
+        """The engine that has run since the last call: the fast one, unless it left every text to the reference."""
+        is_fast = self._has_run_fast or not self._has_run_reference
+        self._has_run_fast = self._has_run_reference = False
+        return self._fast.name if self._fast and is_fast else self.tokenizer.engine
 
     def expect(self, characters: int) -> None:
         """This much text is on its way, so the fast engine need not wait to see whether it pays."""
@@ -99,32 +110,58 @@ class BulkEncoder:
 
     def encode(self, texts: Sequence[str], place: Callable[[int], str] | None = None) -> Encoded:
         """`place(index)` says where a text is from, for errors."""
-
-        def reference(index: int) -> IdArray:
-            ids = self._reference_ids(texts, index, place)
-            return np.array(ids, np.uint32) if isinstance(ids, list) else ids
-
-        def on_reference(indexes: Sequence[int]) -> list[IdArray]:
-            if self._threads == 1 or len(indexes) < 2:
-                return list(map(reference, indexes))
-            step = len(indexes) // (8 * self._threads) + 1
-            shares = [indexes[start : start + step] for start in range(0, len(indexes), step)]
-            with ThreadPoolExecutor(self._threads) as pool:
-                return [row for rows in pool.map(lambda share: list(map(reference, share)), shares) for row in rows]
-
         self.expect(3 * (characters := sum(map(len, texts))))  # a large batch is seldom the only one
-        fast = self._fast_engine(characters)
-        if fast is None or not any(usable := fast.takes_each(texts)):
-            return Encoded.from_rows(on_reference(range(len(texts)))).framed(*self._margins)
-        safe = [text if is_safe else "" for text, is_safe in zip(texts, usable, strict=True)]
-        encoded = Encoded(*fast.encode_batch(safe, parallel=self._threads > 1))
-        self._cross_check(fast, safe, encoded)
-        if others := [index for index, is_safe in enumerate(usable) if not is_safe]:
+        return self._encode(texts, place, self._fast_engine(characters)).framed(*self._margins)
+
+    def _encode(self, texts: Sequence[str], place: Callable[[int], str] | None, fast: FastEngine | None) -> Encoded:
+        usable = fast.takes_each(texts) if fast else [False] * len(texts)
+        others = [index for index, is_safe in enumerate(usable) if not is_safe]
+        rows = [np.empty(0, np.uint32)] * len(texts)
+        if fast and any(usable):
+            safe = [text if is_safe else "" for text, is_safe in zip(texts, usable, strict=True)]
+            encoded = Encoded(*fast.encode_batch(safe, parallel=self._threads > 1))
+            self._cross_check(fast, safe, encoded)
+            self._has_run_fast |= any(safe)
+            if not others:
+                return encoded
             rows = encoded.rows()
-            for index, row in zip(others, on_reference(others), strict=True):
-                rows[index] = row
-            encoded = Encoded.from_rows(rows)
-        return encoded.framed(*self._margins)
+        if fast:
+            for index in others:
+                if len(texts[index]) > fast.longest_text:
+                    try:
+                        rows[index] = self._encode_in_pieces(texts[index], fast)
+                    except InputError as error:
+                        raise _placed(error, texts, index, place) from None
+            others = [index for index in others if len(texts[index]) <= fast.longest_text]
+        for index, row in zip(others, self._on_reference(texts, others, place), strict=True):
+            rows[index] = row
+        return Encoded.from_rows(rows)
+
+    def _encode_in_pieces(self, text: str, fast: FastEngine) -> IdArray:
+        def piece_ids(piece: str) -> Ids:
+            if fast.takes(piece):
+                return self._encode([piece], None, fast).ids.view(np.int32)
+            self._has_run_reference = True
+            return np.array(self.tokenizer._encode(piece, self._parse_special), np.int32)
+
+        with engine_errors(f"{self.tokenizer.name} cannot encode this text"):
+            tokenizer = cast("EngineTokenizer", self.tokenizer)
+            ids = long_texts.encode(tokenizer, replace_surrogates(text)[0], self._parse_special, piece_ids)
+        return ids.view(np.uint32)
+
+    def _on_reference(
+        self, texts: Sequence[str], indexes: Sequence[int], place: Callable[[int], str] | None
+    ) -> list[IdArray]:
+        def rows_of(share: Sequence[int]) -> list[IdArray]:
+            return [np.asarray(self._reference_ids(texts, index, place), np.uint32) for index in share]
+
+        self._has_run_reference |= bool(indexes)
+        if self._threads == 1 or len(indexes) < 2:
+            return rows_of(indexes)
+        step = len(indexes) // (8 * self._threads) + 1
+        shares = [indexes[start : start + step] for start in range(0, len(indexes), step)]
+        with ThreadPoolExecutor(self._threads) as pool:
+            return [row for rows in pool.map(rows_of, shares) for row in rows]
 
     def encode_to_lists(self, texts: Sequence[str], place: Callable[[int], str]) -> list[list[int]]:
         """As `encode`, but a small batch is spared the arrays and the threads."""
@@ -176,7 +213,7 @@ class BulkEncoder:
                 return ids.view(np.uint32)
             return self.tokenizer.encode(texts[index], parse_special=self._parse_special)
         except InputError as error:
-            raise InputError(f"{place(index) if place else quoted(texts[index])}: {error}") from None
+            raise _placed(error, texts, index, place) from None
 
     def _fast_engine(self, characters: int) -> FastEngine | None:
         self._characters_until_fast -= characters
@@ -199,9 +236,13 @@ class BulkEncoder:
             ids = encoded.ids[ends[index] - encoded.lengths[index] : ends[index]] if whole else fast.encode(text)
             if ids.tolist() != self.tokenizer.encode(text, parse_special=self._parse_special):
                 raise InputError(
-                    f"The fast engine and {self.tokenizer.engine} disagree on {quoted(text)}, so the run was stopped. "
+                    f"{fast.name} and {self.tokenizer.engine} disagree on {quoted(text)}, so the run was stopped. "
                     "Set TOKENLOUPE_FAST=0 to use the slower one alone, and please report this."
                 )
+
+
+def _placed(error: InputError, texts: Sequence[str], index: int, place: Callable[[int], str] | None) -> InputError:
+    return InputError(f"{place(index) if place else quoted(texts[index])}: {error}")
 
 
 def place_of(document: Document) -> str:

@@ -29,6 +29,7 @@ from tokenloupe.engines.alignment import align_in_blocks
 from tokenloupe.engines.base import EngineTokenizer
 from tokenloupe.engines.cuts import ANYWHERE, CutRules, Cutter, unjoined_pairs
 from tokenloupe.engines.fast.piece_spans import PieceSpans
+from tokenloupe.engines.fast.pieces import from_model
 
 ModelProto: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
 _PIECE = ModelProto.SentencePiece
@@ -183,14 +184,14 @@ class SentencePieceTokenizer(EngineTokenizer):
     def _merge_ranks(self) -> Mapping[bytes, float]:
         return {piece.replace(WORD_MARK, " ").encode(): rank for piece, rank in self._ranks.items() if len(piece) > 1}
 
-    def _fast_backend(self) -> Any:
+    def _fast_backend(self, parse_special: bool) -> Any:
+        # A unigram sums its scores in 32 bits along the whole text, so it breaks ties as no other library does.
         if self.algorithm != "BPE":
             raise ValueError(f"it is {self.algorithm}")
-        if self.model.normalizer_spec.precompiled_charsmap:
-            raise ValueError("it has a normalizer")
-        import gigatoken
+        return from_model(self.model, self.processor)
 
-        return gigatoken.Tokenizer.from_sentencepiece(self.model.SerializeToString())
+    def _tokens_off_the_fast_path(self, parse_special: bool) -> dict[str, int]:
+        return {**self.special_tokens, **self.ordinary_added}  # gigatoken always parses a model's control tokens
 
     def _read_vocabulary(self) -> Vocabulary:
         ids = list(range(len(self.model.pieces)))

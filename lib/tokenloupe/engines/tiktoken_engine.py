@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import tiktoken
@@ -25,6 +24,7 @@ from tokenloupe.core.tokenizer import engine_errors
 from tokenloupe.core.vocabulary import MAX_ID, Vocabulary, show_bytes
 from tokenloupe.engines.base import EngineTokenizer
 from tokenloupe.engines.cuts import CutRules, rules_of_pattern
+from tokenloupe.engines.fast.backends import Gigatoken
 from tokenloupe.engines.fast.ranks import from_ranks, pairs_that_spell_a_token
 from tokenloupe.engines.patterns import PATTERNS
 
@@ -149,8 +149,8 @@ class TiktokenTokenizer(EngineTokenizer):
         normalized = {text: token for text, token in tokens.items() if token.normalized}
         return [FindTokens(as_written), FindTokens(normalized), MatchPattern(self.split_pattern)]
 
-    def _fast_backend(self) -> Any:
-        return from_ranks(self.ranks, self.split_pattern, self.source)
+    def _fast_backend(self, parse_special: bool) -> Gigatoken:
+        return Gigatoken(from_ranks(self.ranks, self.split_pattern, self.source))
 
     def _special_finder(self) -> TokenFinder | None:
         return self._new_finder(parse_special=True)

@@ -20,6 +20,7 @@ from tokenloupe.core.vocabulary import MAX_ID, Vocabulary, show_bytes
 from tokenloupe.engines import cuts, long_texts
 from tokenloupe.engines.alignment import align
 from tokenloupe.engines.base import EngineTokenizer
+from tokenloupe.engines.fast.backends import Backend
 from tokenloupe.engines.fast.bert_words import Located, WordLocator
 from tokenloupe.engines.fast.digits import only_cuts_digits
 from tokenloupe.engines.huggingface import fast_path, stages, word_edges
@@ -166,23 +167,21 @@ class HuggingFaceTokenizer(EngineTokenizer):
         model: dict[str, Any] = msgspec.json.decode(self.plain_definition())["model"]
         return model
 
-    def _fast_backend(self) -> Any:
-        if self.algorithm != "byte-level BPE":
-            raise ValueError(f"it is {self.algorithm}")
-        if any(step["type"] != "NFC" for step in self.stages["normalizer"]):
-            raise ValueError("it has a normalizer")
-        added = self._plain.get_added_tokens_decoder().values()
-        if any((token.lstrip or token.rstrip or token.single_word) and not token.special for token in added):
-            raise ValueError("an added token depends on what stands beside it")
-        import gigatoken
+    def _fast_backend(self, parse_special: bool) -> Backend:
+        if self.algorithm.endswith("BPE"):
+            return fast_path.on_gigatoken(self)
+        return fast_path.on_tokie(self, parse_special)
 
-        definition = self.plain_definition()
-        if self._cuts_off_digits:
-            definition = fast_path.without_digits_step(definition, len(self))
-        return gigatoken.Tokenizer.from_json(definition)
+    def _tokens_off_the_fast_path(self, parse_special: bool) -> dict[str, int]:
+        if self.algorithm.endswith("BPE"):  # gigatoken finds the ordinary added tokens itself
+            return super()._tokens_off_the_fast_path(parse_special)
+        added = self.library(parse_special).get_added_tokens_decoder()
+        return {token.content: token_id for token_id, token in added.items() if DISGUISE not in token.content}
 
     @property
     def _cuts_off_digits(self) -> bool:
+        if not any(step["type"] == "Digits" for step in self.stages["pre_tokenizer"]):
+            return False
         vocabulary = self.vocabulary
         tokens = map(vocabulary.token_bytes.__getitem__, vocabulary.ordinary_ids.tolist())
         if self.stages["normalizer"] or not all(
@@ -192,7 +191,8 @@ class HuggingFaceTokenizer(EngineTokenizer):
         return only_cuts_digits(self.stages["pre_tokenizer"], tokens)
 
     def _special_finder(self) -> TokenFinder | None:
-        return fast_path.added_token_finder(self._parsing) if self.algorithm == "byte-level BPE" else None
+        marks_first_only = any(step.get("prepend_scheme") == "first" for step in self.stages["pre_tokenizer"])
+        return None if marks_first_only else fast_path.added_token_finder(self._parsing)
 
     def _build(self, definition: bytes) -> Any:
         with engine_errors(f"{self.name} is not a valid tokenizer.json"):

@@ -43,6 +43,9 @@ class ExampleEncoder:
     def start_fast_engine(self) -> bool:
         return self._masker.encoder.start_fast_engine()
 
+    def name_engine(self) -> str:
+        return self._masker.encoder.name_engine()
+
     def stream(self, documents: Iterable[Document]) -> Iterator[TokenSequence | Refused]:
         """Up to two batches are masked in threads, while the next is read and the last is written."""
         with ThreadPoolExecutor(2) as pool:

@@ -121,7 +121,8 @@ def _run(
     options, report = task.options, ReadReport()
     # Open rows, a token cap and a mix are state that a checkpoint does not hold, so such a task starts over.
     resumable = not (options.pack or options.max_tokens or options.weights)
-    state.engine = "gigatoken" if task.fast and encoder.start_fast_engine() else encoder.tokenizer.engine
+    if task.fast:
+        encoder.start_fast_engine()
     headway = Headway(task, report)
     documents = islice(headway.watching(task_documents(task, report)), state.next_document, None)
     facts = (options, task.layout, state.skipped, state.next_document)
@@ -160,7 +161,7 @@ def _run(
         state.skipped.bad_records += report.skipped
         state.notes = report.notes
         state.skipped.places = [*state.skipped.places, *report.skipped_places][:PLACES_KEPT]
-    state.done = True
+    state.engine, state.done = encoder.name_engine(), True
     task.folder.write("checkpoint", msgspec.json.encode(state))
 
 

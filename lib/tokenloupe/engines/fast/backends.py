@@ -1,0 +1,99 @@
+"""gigatoken and tokie behind one face. Neither finds control tokens here: `FastEngine` takes those out first."""
+
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenloupe.core.spelling import WORD_MARK
+from tokenloupe.engines.fast.batches import BatchCaller
+from tokenloupe.engines.fast.characters import RiskyCharacters
+
+Flat = tuple[NDArray[np.uint32], NDArray[np.int64]]  # the ids of all the texts, and each text's number of them
+
+
+class Backend(ABC):
+    """A fast library, set up for one tokenizer."""
+
+    name: str
+    characters: RiskyCharacters
+    longest_text: float = float("inf")  # in characters; a longer one is given in pieces
+    has_growing_cache = False
+
+    @abstractmethod
+    def encode_batch(self, texts: list[str], parallel: bool) -> Flat:
+        """For one text or more."""
+
+    def encode(self, text: str) -> NDArray[np.uint32]:
+        return self.encode_batch([text], False)[0]
+
+    @staticmethod
+    def is_odd(text: str) -> bool:
+        """Whether it may be wrong on this text, for another reason than a single character."""
+        return False
+
+
+class Gigatoken(Backend):
+    """For BPE. `normalize` does what the library would get wrong, and has been left out of its definition."""
+
+    name = "gigatoken"
+    has_growing_cache = True
+
+    def __init__(self, library: Any, normalize: Callable[[str], str] | None = None) -> None:
+        self._library, self._normalize = library, normalize
+        self.characters, self._batches = RiskyCharacters(), BatchCaller()
+
+    def encode_batch(self, texts: list[str], parallel: bool) -> Flat:
+        given = list(map(self._normalize, texts)) if self._normalize else texts
+        return self._batches.encode(self._library, given, parallel=parallel)
+
+    def encode(self, text: str) -> NDArray[np.uint32]:
+        ids: NDArray[np.uint32] = self._library.encode(self._normalize(text) if self._normalize else text)
+        return ids
+
+    @staticmethod
+    def is_odd(text: str) -> bool:
+        """cl100k's and Llama 3's patterns differ on a last line of spaces, and gigatoken has one scheme for both."""
+        if not text[-1:].isspace() or text[-1] in "\r\n":
+            return False
+        return any(end in text[len(text.rstrip()) :] for end in "\r\n")
+
+
+class Tokie(Backend):
+    """For WordPiece and unigram. `reference` is the tokenizers library's object with the same vocabulary."""
+
+    name = "tokie"
+    longest_text = 200_000
+
+    def __init__(self, definition: bytes, reference: Any) -> None:
+        import tokie
+
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, "tokenizer.json")).write_bytes(definition)
+            del definition
+            self._library: Any = tokie.Tokenizer.from_json(str(path))
+        self._reference, self._mark_id = reference, reference.token_to_id(WORD_MARK)
+        self.characters = RiskyCharacters(self._differs_on)
+
+    def encode_batch(self, texts: list[str], parallel: bool) -> Flat:
+        batches = [texts] if parallel else [[text] for text in texts]  # it has no setting for its threads
+        results = [self._library.encode_batch_flat(batch, add_special_tokens=False) for batch in batches]
+        ids = np.concatenate([ids for ids, _ in results])
+        lengths = np.concatenate([lengths for _, lengths in results]).astype(np.int64)
+        # It gives a word mark for a text that normalizes to whitespace, where there should be nothing.
+        single = np.flatnonzero(lengths == 1)
+        starts = np.cumsum(lengths) - lengths
+        marks = single[ids[starts[single]] == self._mark_id].tolist()
+        if blank := [index for index in marks if not self._reference.encode(texts[index]).ids]:
+            ids = np.delete(ids, starts[blank])
+            lengths[blank] = 0
+        return ids, lengths
+
+    def _differs_on(self, characters: list[str]) -> list[bool]:
+        """Each alone, and in each place in a word. Its tables of marks and punctuation are not the reference's."""
+        probes = [f"{char} a{char}b {char}c d{char} {char}{char}" for char in characters]
+        return [self.encode(probe).tolist() != self._reference.encode(probe).ids for probe in probes]

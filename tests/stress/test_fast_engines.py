@@ -1,0 +1,77 @@
+"""A short run of `fuzz.py engines`, and the layouts that must stay off the fast path."""
+
+import json
+import random
+
+import pytest
+
+import tokenloupe
+from tokenloupe.engines.bulk import BulkEncoder
+
+from .fast_engines import BUILT, LLAMA2, ON_TOKIE, WORDS, added, differences, random_texts, spec_of
+
+
+@pytest.mark.parametrize("name", [*(name for name in ON_TOKIE if name != "xlm-r"), "smollm2", LLAMA2, *BUILT])
+def test_a_fast_engine_gives_the_reference_ids(name, shared, tmp_path):
+    tokenizer = tokenloupe.load(spec_of(name, tmp_path, shared, size=8000))
+    for parse_special in (False, True):
+        engine, share, wrong = differences(tokenizer, random_texts(tokenizer, 700, name), parse_special)
+        assert (engine, wrong) == ("tokie" if name in ON_TOKIE else "gigatoken", [])
+        assert share > 0.6
+
+
+def edited(tokenizer, edit, folder):
+    layout = json.loads(tokenizer.definition)
+    edit(layout)
+    (path := folder / "edited.json").write_text(json.dumps(layout))
+    return tokenloupe.load(path)
+
+
+def without_piece(layout, piece):
+    next(entry for entry in layout["model"]["vocab"] if entry[0] == piece)[0] = "qqqq"
+
+
+def with_token(layout, **flags):
+    layout["added_tokens"].append(added("Fox", len(layout["model"]["vocab"]), False) | flags)
+
+
+EDITS = [
+    ("sample-wordpiece", lambda layout: layout["normalizer"].update(lowercase=False, strip_accents=True)),
+    ("sample-wordpiece", lambda layout: layout["normalizer"].update(lowercase=True, strip_accents=False)),
+    ("sample-wordpiece", lambda layout: layout["normalizer"].update(clean_text=False)),
+    ("sample-wordpiece", lambda layout: layout["model"].update(max_input_chars_per_word=200)),
+    ("sample-wordpiece", with_token),
+    ("sample-wordpiece", lambda layout: with_token(layout, normalized=True)),
+    ("sample-wordpiece", lambda layout: with_token(layout, single_word=True)),
+    ("google-t5/t5-small", lambda layout: without_piece(layout, "x")),
+    ("google-t5/t5-small", lambda layout: with_token(layout, lstrip=True)),
+    ("google-t5/t5-small", lambda layout: layout["pre_tokenizer"]["pretokenizers"].pop(0)),
+]
+
+
+@pytest.mark.parametrize(("spec", "edit"), EDITS)
+def test_an_unusual_layout_keeps_its_ids(spec, edit, tokenizer, tmp_path):
+    subject = edited(tokenizer(spec), edit, tmp_path)
+    texts = [*random_texts(subject, 500, 0), "a Fox", "Foxes FOX", "a xylophone, exxon, xx"]
+    for parse_special in (False, True):
+        encoder = BulkEncoder(subject, parse_special=parse_special)
+        encoder.start_fast_engine()
+        expected = [subject.encode(text, parse_special=parse_special) for text in texts]
+        assert [row.tolist() for row in encoder.encode(texts).rows()] == expected
+
+
+@pytest.mark.parametrize("spec", ["bert", "google-t5/t5-small"])
+@pytest.mark.parametrize("parse_special", [False, True])
+def test_a_long_text_goes_to_tokie_in_pieces(spec, parse_special, tokenizer):
+    rng, subject = random.Random(0), tokenizer(spec)
+    text = " ".join(rng.choices([*WORDS, "-------", "\n"], k=35_000)) + " a\u0898\x7fb\ud800"
+    encoder = BulkEncoder(subject, parse_special=parse_special)
+    assert encoder.start_fast_engine() and len(text) > 200_000
+    assert encoder.encode(["a", text]).rows()[1].tolist() == subject.encode(text, parse_special=parse_special)
+    assert encoder.name_engine() == "tokie"
+
+
+@pytest.mark.parametrize(("ending", "engine"), [("", "tokie"), ("\u0898", "tokenizers")])
+def test_the_manifest_names_the_engine_that_ran(ending, engine, tmp_path):
+    (path := tmp_path / "in.txt").write_text(("Some words. " * 1000 + ending + "\n") * 90)
+    assert tokenloupe.export("sample-wordpiece", path, tmp_path / "out", per="line", eos_id=0)["engine"] == engine

@@ -116,3 +116,16 @@ def test_a_program_gets_the_probes(cli):
     assert result.status == 0
     assert "The same ids on 40 texts" in result.out
     assert "5 of 6 parts could not be checked" in result.out
+
+
+@pytest.mark.parametrize(("other", "failed"), [("R", []), ("S", ["chat template"]), (None, ["chat template"])])
+def test_a_template_that_is_picked_by_name_is_compared_too(other, failed, tmp_path):
+    sides = []
+    for side, rag in (("a", "R"), ("b", other)):
+        folder = tokenloupe.convert("bytes", "tokenizer.json", tmp_path / side).folder
+        (folder / "chat_template.jinja").write_text("{{ messages[0].content }}")
+        if rag:
+            (folder / "additional_chat_templates").mkdir()
+            (folder / "additional_chat_templates" / "rag.jinja").write_text(rag)
+        sides.append(tokenloupe.load(folder))
+    assert tokenloupe.agree(*sides, strict=True).failed_parts == failed

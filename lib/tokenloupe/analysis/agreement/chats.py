@@ -16,6 +16,7 @@ from tokenloupe.conversations.templates import own_template
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted, quoted
+from tokenloupe.formats.configs.chat_templates import named_templates
 
 _PART = "chat template"
 _MOST_WORDS = 40  # of those that the templates test for
@@ -70,6 +71,28 @@ _CONVERSATIONS = {
 
 
 def check_chat_template(a: Tokenizer, b: Tokenizer) -> PartCheck:
+    rendered = _check_prompts(a, b)
+    return rendered if rendered.status == "failed" else _check_other_templates(a, b) or rendered
+
+
+def _check_other_templates(a: Tokenizer, b: Tokenizer) -> PartCheck | None:
+    """Those that only a caller picks by name, such as `rag`. What they read is not known, so they go by their text."""
+    ours, theirs = named_templates(a.source), named_templates(b.source)
+    names = sorted((ours.keys() | theirs.keys()) - {"default", "tool_use"})
+    examples = []
+    for name in names:
+        one, other = ours.get(name), theirs.get(name)
+        if one != other:
+            shown = [quoted(each, 120) if each else "no template" for each in (one, other)]
+            texts = around_difference(one, other) if one and other else shown
+            examples.append(PartExample(f"The template {quoted(name)}", texts[0], texts[1]))
+    if not examples:
+        return None
+    summary = f"A difference in the text of {len(examples):,} of {counted(len(names), 'named template')}."
+    return PartCheck.of(_PART, summary, len(names), len(examples), examples)
+
+
+def _check_prompts(a: Tokenizer, b: Tokenizer) -> PartCheck:
     ours, theirs = own_format(a), own_format(b)
     if not (ours and theirs):
         if not (ours or theirs):

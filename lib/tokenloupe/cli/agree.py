@@ -73,7 +73,7 @@ def _print_checklist(result: "Agreement", one: str, other: str) -> None:
     for each in result.checklist:
         if each.examples:
             print()
-            rows = [(found.subject, found.ours, found.theirs) for found in each.examples[:_FINDINGS_SHOWN]]
-            print_table([each.part.capitalize(), one, other], rows)
+            shown = [(found.subject, found.ours, found.theirs) for found in each.examples[:_FINDINGS_SHOWN]]
+            print_table([each.part.capitalize(), one, other], shown)
     advice = " --strict fails on that." if result.agree and result.failed_parts else ""
     print(harmless(f"\n{result.checklist_verdict()}{advice}"))

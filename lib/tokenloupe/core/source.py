@@ -27,6 +27,13 @@ USUAL_NAMES = {
     "bos": ("<|begin_of_text|>", "<s>", "<bos>", "<|startoftext|>", "[CLS]", "[BOS]"),
     "eos": ("<|end_of_text|>", "</s>", "<eos>", "<|endoftext|>", "[SEP]", "[EOS]"),
 }
+OTHER_ROLES = {
+    "unk": ("[UNK]", "<unk>"),
+    "pad": ("[PAD]", "<pad>", "<|pad|>"),
+    "cls": ("[CLS]",),
+    "sep": ("[SEP]",),
+    "mask": ("[MASK]", "<mask>"),
+}
 ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
 STATED_KEY = "tokenloupe"
 STRIPS_KEY = "strips_whitespace"  # in the embedded config of a GGUF model with tokens that do

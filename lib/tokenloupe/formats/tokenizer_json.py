@@ -4,17 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from tokenloupe.core.source import USUAL_NAMES, Source
+from tokenloupe.core.source import OTHER_ROLES, USUAL_NAMES, Source
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.formats.sniff import top_level, without_mark
-
-OTHER_ROLES = {
-    "unk": ("[UNK]", "<unk>"),
-    "pad": ("[PAD]", "<pad>", "<|pad|>"),
-    "cls": ("[CLS]",),
-    "sep": ("[SEP]",),
-    "mask": ("[MASK]", "<mask>"),
-}
 
 
 def recognises(data: bytes) -> bool:

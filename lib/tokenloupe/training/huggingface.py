@@ -6,7 +6,7 @@ from typing import Any
 
 from tokenizers import normalizers
 
-from tokenloupe.formats.tokenizer_json import OTHER_ROLES
+from tokenloupe.core.source import OTHER_ROLES
 from tokenloupe.training.options import TrainOptions
 
 

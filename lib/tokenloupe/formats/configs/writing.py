@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from tokenloupe.core.pipeline import AddedToken
+from tokenloupe.core.source import OTHER_ROLES
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 from tokenloupe.engines.sentencepiece_engine import SentencePieceTokenizer
 from tokenloupe.formats.configs.chat_templates import named_templates
 from tokenloupe.formats.configs.switches import BERT, CONFIG, class_of, family_of
 from tokenloupe.formats.configs.tokens import DECODER
-from tokenloupe.formats.tokenizer_json import OTHER_ROLES
 
 GENERIC_CLASS = "PreTrainedTokenizerFast"  # takes a tokenizer.json as it is
 _KEPT_KEYS = ("model_max_length", "padding_side", "truncation_side", "model_input_names")

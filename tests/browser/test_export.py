@@ -49,11 +49,12 @@ def test_an_invalid_number_starts_no_job_and_a_double_click_one(app, page, home,
         page.get_by_role("spinbutton", name=field),
         page.locator(".st-key-start-job").get_by_role("button", name=button),
     )
-    box.fill("-5")
-    start.click()
-    app.settle()
-    expect(box).to_be_focused()
-    assert not list(home.rglob("job.json"))
+    for bad in ("-5", "1e3") if name == "export" else ("-5",):
+        box.fill(bad)
+        start.click()
+        app.settle()
+        expect(box).to_be_focused()
+        assert not list(home.rglob("job.json"))
     box.fill(good)
     start.dblclick(delay=60)
     expect(page.get_by_text("Done", exact=False).first).to_be_visible()

@@ -51,11 +51,13 @@ def test_no_workers_is_said_and_a_bare_scheduler_will_do(scheduler, corpus, tmp_
     assert contents(tmp_path / "out") == contents(tmp_path / "here")
 
 
-def test_a_scheduler_that_dies_or_is_dead(scheduler, corpus, tmp_path, monkeypatch):
+def test_a_scheduler_that_dies_or_is_dead(scheduler, corpus, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(logging.getLogger("distributed.client"), "handlers", [caplog.handler])
     process, address = scheduler
     monkeypatch.setattr("tokenloupe.shards.export.cluster._CONNECT_SECONDS", 2)
     monkeypatch.setattr(logging.getLogger("tokenloupe"), "warning", lambda *_: process.kill())  # once it is waiting
     with pytest.raises(InputError, match="stopped answering"):
         export(SPEC, corpus[0], tmp_path / "out", scheduler=address)
+    assert "Traceback" not in caplog.text
     with pytest.raises(InputError, match="No Dask scheduler answers"):
         export(SPEC, corpus[0], tmp_path / "out", scheduler=address)

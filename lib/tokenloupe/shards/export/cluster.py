@@ -6,8 +6,9 @@ import os
 import pickle
 import time
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,7 +34,7 @@ def run_on_cluster(tasks: Sequence[Task], address: str, tick: Callable[[], objec
         client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
-    with client:
+    with _without_logged_tracebacks(), client:
         try:
             waiting = [
                 client.submit(pickle.loads, pickle.dumps(_Sealed(task)), key=f"export-{uuid.uuid4().hex}")
@@ -53,6 +54,21 @@ def run_on_cluster(tasks: Sequence[Task], address: str, tick: Callable[[], objec
             raise InputError(
                 f"The Dask scheduler at {address} stopped answering, or cancelled the work. {_RESUME}"
             ) from None
+
+
+@contextmanager
+def _without_logged_tracebacks() -> Iterator[None]:
+    """Dask's client logs one for a lost connection, which we report in a sentence."""
+
+    def has_none(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    logger = logging.getLogger("distributed.client")
+    logger.addFilter(has_none)
+    try:
+        yield
+    finally:
+        logger.removeFilter(has_none)
 
 
 def _unfinished(futures: list[Any]) -> list[Any]:

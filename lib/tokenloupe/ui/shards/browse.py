@@ -85,8 +85,8 @@ def _draw(
         key = "shards-rejected-view" if side == "Rejected" else "shards-view"
         id_view.show(opened.tokenizer, ids, stretches, key=key, height=360, offset=offset, trained=trained)
     else:
-        st.code(bracketed_ids(ids, trained), language=None, wrap_lines=True, height=360)
         messages.note("To see the text, choose the tokenizer that wrote these shards. The list has the sidebar's.")
+        st.code(bracketed_ids(ids, trained), language=None, wrap_lines=True, height=360)
 
 
 def _whereabouts(opened: Opened, offset: int, about: str) -> None:

@@ -28,7 +28,8 @@ def test_a_small_export_leaves_slow_imports_alone(tmp_path):
     program = (
         "import sys, tokenloupe\n"
         "made = tokenloupe.export('gpt2', sys.argv[1], out=sys.argv[2])\n"
-        "print(made['engine'], *sorted({'awkward', 'pandas', 'pyarrow', 'rich', 'urllib.request'} & set(sys.modules)))"
+        "print(made['engine'], *sorted({*sys.argv[3:]} & set(sys.modules)))"
     )
-    command = [sys.executable, "-c", program, tmp_path / "a.txt", tmp_path / "out"]
+    slow = ["awkward", "pandas", "pyarrow", "rich", "sentencepiece", "urllib.request"]
+    command = [sys.executable, "-c", program, tmp_path / "a.txt", tmp_path / "out", *slow]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout.split() == ["gigatoken"]

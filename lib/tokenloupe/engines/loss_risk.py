@@ -7,7 +7,6 @@ from tokenloupe.core.spelling import to_byte_level
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 from tokenloupe.engines.patterns import PATTERNS
-from tokenloupe.engines.sentencepiece_engine import SentencePieceTokenizer
 
 _BYTES_OF_UTF8 = [*range(0xC0), *range(0xC2, 0xF5)]
 _WHITESPACE_PATTERNS = {" {2,}", r"\s+", r"\s{2,}", " +"}
@@ -23,7 +22,7 @@ class Risk(Enum):
 
 def risk_of(tokenizer: Tokenizer) -> Risk:
     """The least risk that can be proved."""
-    if isinstance(tokenizer, SentencePieceTokenizer):
+    if tokenizer.engine == "sentencepiece":  # by name, which spares the others its import
         return Risk.BY_CHARACTER
     if isinstance(tokenizer, HuggingFaceTokenizer):
         return _of_pipeline(tokenizer)

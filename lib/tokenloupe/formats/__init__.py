@@ -1,6 +1,7 @@
 """Tokenizer file formats, recognised by content. A new format is one module and one row in FORMATS."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from tokenloupe.core.errors import InputError
@@ -36,6 +37,7 @@ FORMATS = [
 ]
 
 
+@lru_cache(maxsize=1)  # a load asks when it gathers the files, and again when it builds
 def detect(data: bytes) -> FileFormat | None:
     """The first format that recognises this content, if any."""
     return next((candidate for candidate in FORMATS if candidate.recognises(data)), None)

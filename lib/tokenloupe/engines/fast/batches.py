@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _IMPORT_PAYS_FROM_CHARACTERS = 120_000_000
+_PARALLEL_WEIGHT = 4  # the padded call's groups are mostly too small for gigatoken to share among threads
 _IMPORT_PAYS_FROM_TEXTS = 200_000  # the padded call costs a slice for each
 _LARGEST_PADDED_BATCH = 16_000_000  # characters. A larger one has no room for copies
 
@@ -25,7 +26,7 @@ class BatchCaller:
     def encode(self, backend: Any, texts: list[str], *, parallel: bool) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
         """The ids of all the texts in one array, and each text's number of them."""
         characters = sum(map(len, texts))
-        self._characters += characters
+        self._characters += characters * (_PARALLEL_WEIGHT if parallel else 1)
         self._texts += len(texts)
         is_large = self._characters > _IMPORT_PAYS_FROM_CHARACTERS or self._texts > _IMPORT_PAYS_FROM_TEXTS
         if is_large or characters > _LARGEST_PADDED_BATCH or "awkward" in sys.modules:

@@ -12,7 +12,7 @@ from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.paragraphs import encode_by_paragraph
 from tokenloupe.shards.export.runs import runs
 
-_BATCH_CHARACTERS, _BATCH_DOCUMENTS = 2_000_000, 20_000
+_BATCH_CHARACTERS, _BATCH_DOCUMENTS = 4_000_000, 20_000
 
 
 class DocumentEncoder:

@@ -28,7 +28,8 @@ def run(
 
     if (source := context.get_parameter_source("cut")) and source.name == "COMMANDLINE":
         options = options.with_windows_chosen()
-    with resumable(), head_start([] if workers.scheduler else inputs.paths, workers.processes):
+    is_one_task = options.weights or options.global_shuffle or options.max_tokens or options.max_documents
+    with resumable(), head_start([] if is_one_task or workers.scheduler else inputs.paths, workers.processes):
         from tokenloupe.cli.output import load_all, tell
         from tokenloupe.shards.export.layout import separator_warning
         from tokenloupe.shards.export.request import export_as_asked

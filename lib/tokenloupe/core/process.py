@@ -4,6 +4,8 @@ import atexit
 import gc
 import os
 import sys
+from types import ModuleType
+from typing import cast
 
 
 def cores() -> int:
@@ -18,3 +20,10 @@ def tune_process() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # or Python searches every object for cycles, several times, on its way out
     sys.setswitchinterval(0.0005)  # or the thread that feeds an engine waits 5 ms behind the one that reads
+    sys.modules.setdefault("awkward", cast(ModuleType, None))  # importing it now fails: see engines/fast/batches.py
+
+
+def allow_awkward() -> None:
+    """Lets that library be imported after all."""
+    if sys.modules.get("awkward", ...) is None:
+        sys.modules.pop("awkward", None)

@@ -23,4 +23,4 @@ def test_weights_from_the_export_page_to_the_sources_in_shards(app, page, tmp_pa
     expect(page.get_by_text("Repeated to fill its share")).to_be_visible()
     app.press("Open in Shards")
     expect(page.get_by_text("web (75.0%)")).to_be_visible()
-    assert b"code.jsonl" in app.download("Sources as CSV")
+    assert b"code.jsonl" in app.download("Download sources as CSV")

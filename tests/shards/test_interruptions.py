@@ -134,3 +134,21 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(start, inputs, expec
         (tmp_path / "bad.jsonl").write_text('{"text": "a"}\nbroken\n')
         with pytest.raises(InputError, match=r"bad\.jsonl, line 2"):
             export(SPEC, tmp_path / "bad.jsonl", tmp_path / "bad", scheduler=cluster.scheduler_address)
+
+
+@pytest.mark.parametrize("weights", [[], [3, 2, 1]], ids=str)
+def test_a_killed_shuffle_leaves_no_scratch_and_a_cluster_finishes_it(weights, start, inputs, tmp_path, contents):
+    files, out, scratch = sorted(inputs.iterdir()), tmp_path / "out", tmp_path / "scratch"
+    options = {"max_size": 30_000, "global_shuffle": True, "weight": weights}
+    export(SPEC, files, tmp_path / "whole", **options)
+    scratch.mkdir()
+    code = "from tokenloupe.shards.export import ordering; ordering.RUN_CHARACTERS = 100_000; import tokenloupe; "
+    code += f"tokenloupe.export({SPEC!r}, {list(map(str, files))}, {str(out)!r}, **{options})"
+    command = start("-c", code, env=os.environ | {"TMPDIR": str(scratch)})
+    until(lambda: any(out.glob(".partial/*/2.npy.partial")))
+    command.kill()
+    assert command.wait() == -9 and not list(scratch.iterdir())
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **loopback) as cluster:
+        export(SPEC, files, out, scheduler=cluster.scheduler_address, **options)
+    assert contents(out) == contents(tmp_path / "whole")

@@ -26,7 +26,7 @@ def mixture(files: Sequence[InputFile], options: ExportOptions, splits: Mapping[
 
 
 def _epochs(use: InputUse) -> float:
-    return use.tokens / use.available
+    return use.tokens / (use.available or 1)
 
 
 def mix_notes(records: Sequence[MixtureRecord], options: ExportOptions, splits: Mapping[str, MixTally]) -> list[str]:

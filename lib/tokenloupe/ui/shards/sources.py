@@ -70,4 +70,4 @@ def _draw(found: SourcesAlong, opened: Opened) -> None:
         for name, tokens in found.tokens.items()
     ]
     header = ["start", "end", "source", "tokens"]
-    page.download("Sources as CSV", "sources.csv", lambda: safe_csv(header, rows), type="tertiary")
+    page.download("Download sources as CSV", "sources.csv", lambda: safe_csv(header, rows), type="tertiary")

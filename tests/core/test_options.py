@@ -135,10 +135,7 @@ def test_the_command_that_a_page_shows_gives_its_options(name, record):
         parsed = {each: parsed[field.option.keyword] for each, field in fields.items()}
         assert (
             record.parse(
-                {
-                    each: (parsed[field.option.keyword] or None) if field.repeats else parsed[field.option.keyword]
-                    for each, field in fields.items()
-                }
+                {each: parsed[each] or None if field.repeats else parsed[each] for each, field in fields.items()}
             )
             == options
         )

@@ -203,7 +203,7 @@ def find_inputs(specs: Iterable[PathLike], *, guard: Guard | None = None) -> lis
         if not (members := [member for file in found for member in _members(file)]):
             shown = without_credentials(spec)
             raise InputError(f"{shown} holds no files to read. Hidden files count only when you name them.")
-        name = "" if spec == "-" else without_credentials(replace_surrogates(without_credentials(spec))[0])
+        name = "" if spec == "-" else replace_surrogates(without_credentials(spec))[0]
         files += [replace(member, input_number=number, input_name=name) for member in members]
     return _mark_saved_datasets(_without_redirected_output(files))
 

@@ -47,7 +47,7 @@ def leased(store: LeaseStore, name: str) -> Iterator[Callable[[], None]]:
                 confirm()
                 store.write(name, f"{token} {number}".encode())
 
-    heart, is_left_there = threading.Thread(target=beat, daemon=True), False
+    heart, is_left_there = threading.Thread(target=beat, daemon=True), True
     try:
         with FileLock(_sign_of_life(token)):
             _take(store, name, token)
@@ -58,11 +58,13 @@ def leased(store: LeaseStore, name: str) -> Iterator[Callable[[], None]]:
             finally:
                 stop.set()
                 heart.join()
-                is_left_there = True
                 with suppress(OSError, FolderBusyError):
                     confirm()
                     store.remove(name)
                     is_left_there = False
+    except FolderBusyError:
+        is_left_there = False
+        raise
     finally:
         if is_left_there:  # unlocked, it tells the next run that this one has ended
             _sign_of_life(token).touch()

@@ -50,7 +50,7 @@ class _Store:
 
     def listing(self, folder: str) -> dict[str, Info]:
         if folder not in self._listings:
-            found = []
+            found: list[Info] = []
             with self.at(folder) as (system, path), suppress(FileNotFoundError):
                 system.invalidate_cache()
                 found = system.ls(path, detail=True) if self.can_list else []

@@ -14,8 +14,8 @@ from tokenloupe.workspace.paths import PathLike
 
 def path_of(given: PathLike) -> Path:
     """For a URL, a stand-in with the methods of `Path` that the readers use. Nothing is fetched yet."""
-    if isinstance(given, RemotePath):
-        return given
+    if is_remote(given):
+        return cast(Path, given)
     named = os.fspath(given)
     if named.startswith(("file://", "local://")):
         return Path(file_system(named)[1])

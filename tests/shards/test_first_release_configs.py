@@ -74,3 +74,9 @@ def test_nothing_is_said_where_the_configs_change_no_id(cli, monkeypatch):
         assert cli(*ARGUMENTS, "plain").status == 0
     result = cli(*ARGUMENTS, "plain")
     assert result.status == 0 and "earlier release" not in result.err + result.out
+
+
+def test_it_resumes_under_absolute_paths(cli):
+    arguments = [Path(word).absolute() if Path(word).exists() else word for word in ARGUMENTS]
+    assert cli(*arguments, "killed").status == 0 and documents("killed") == AS_WRITTEN
+    assert not Path("killed/.partial").exists()

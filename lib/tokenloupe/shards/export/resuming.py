@@ -5,11 +5,12 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import msgspec
 
-from tokenloupe.core.addresses import without_credentials
+from tokenloupe.core.addresses import is_url, without_credentials
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.inputs import InputFile
@@ -66,8 +67,10 @@ def agree_on_plan(out: OutputFolder, asked: Terms, plan: Planner) -> tuple[Terms
 
 def _former_terms(asked: Terms, ledger: Ledger, plan: Planner) -> Iterator[Terms]:
     """With the tokenizer's first spelling, and as releases had it that applied no configs or bundled no tiny files."""
-    named = msgspec.structs.replace(asked.tokenizer, name=ledger.tokenizer_name or asked.tokenizer.name)
-    for options in (asked.options, msgspec.structs.replace(asked.options, records_apart=True)):
+    own = asked.tokenizer.name
+    names = [ledger.tokenizer_name] if ledger.tokenizer_name else dict.fromkeys([own, *_usual_spellings(own)])
+    for name, options in product(names, (asked.options, msgspec.structs.replace(asked.options, records_apart=True))):
+        named = msgspec.structs.replace(asked.tokenizer, name=name)
         yield (terms := Terms(asked.files, named, options))
         for task in as_first_released(plan(terms)[:1]):
             yield terms._replace(tokenizer=task.tokenizer)
@@ -115,12 +118,19 @@ def _spellings(files: Sequence[InputFile], places: Sequence[str], ledger: Ledger
     if ledger.inputs:
         yield _as_planned(files, places, ledger)
         return
-    for spell in (os.path.abspath, os.path.relpath, lambda name: f"./{os.path.relpath(name)}"):
-        with suppress(ValueError):  # Windows has no relative path to another drive
-            yield [replace(file, name=spell(file.name)) if file.kind == "path" else file for file in files]
+    ways = [[replace(file, name=name) for name in _usual_spellings(file.name)] for file in files]
+    yield from zip(*ways, strict=True)
     # The first release knew only the size of a file on the Hub.
     unversioned = [replace(file, fingerprint=file.fingerprint.rpartition(":")[0] + ":") for file in files]
     yield [old if file.name.startswith("hf://") else file for file, old in zip(files, unversioned, strict=True)]
+
+
+def _usual_spellings(name: str) -> tuple[str, str, str]:
+    """Of a path: absolute, relative, and with a leading dot. A URL stays as it is."""
+    with suppress(ValueError):  # Windows has no relative path to another drive
+        if not is_url(name) and name:
+            return os.path.abspath(name), os.path.relpath(name), f"./{os.path.relpath(name)}"  # noqa: PTH100
+    return name, name, name
 
 
 def _change(files: Sequence[InputFile], places: Sequence[str], ledger: Ledger) -> str | None:

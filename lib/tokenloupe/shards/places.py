@@ -30,7 +30,9 @@ class Places:
             if options.get("pack"):
                 length = options["sequence_length"]
                 own = np.arange(length, shard.tokens + length, length).clip(max=shard.tokens)
-            elif (own := shard.sequence_ends()) is None:
+            elif (listed := shard.sequence_ends()) is not None:
+                own = listed
+            else:
                 raise InputError(f"{shard.path} has no usable index. Browse it by offset.")
             ends.append(own + start)
             start += shard.tokens

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import pytest
 
@@ -75,3 +76,26 @@ def test_a_long_text_goes_to_tokie_in_pieces(spec, parse_special, tokenizer):
 def test_the_manifest_names_the_engine_that_ran(ending, engine, tmp_path):
     (path := tmp_path / "in.txt").write_text(("Some words. " * 1000 + ending + "\n") * 90)
     assert tokenloupe.export("sample-wordpiece", path, tmp_path / "out", per="line", eos_id=0)["engine"] == engine
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_ties_after_an_unknown_character(seed, tokenizer, tmp_path):
+    rng = random.Random(seed)
+    pieces = {rng.choice(["", "▁"]) + "".join(rng.choices("abc", k=rng.randint(1, 3))) for _ in range(40)}
+    vocab = [["<unk>", 0.0], *([piece, -15 * rng.random()] for piece in sorted({*pieces, *"▁abc"}))]
+    model = {"type": "Unigram", "unk_id": 0, "vocab": vocab}
+    changes = {"model": model, "added_tokens": [], "post_processor": None}
+    subject = edited(tokenizer("google-t5/t5-small"), lambda layout: layout.update(changes), tmp_path)
+    texts = ["".join(rng.choice("abcz中 ") * rng.choice([1, 3, 7]) for _ in range(5)) for _ in range(1000)]
+    assert differences(subject, texts, parse_special=False) == ("tokie", 1, [])
+
+
+@pytest.mark.parametrize("name", ["google-t5/t5-small", LLAMA2, "gemma3.json", "mistral.json"])
+def test_token_ends_are_those_of_a_split(name, shared, tmp_path):
+    subject = tokenloupe.load(spec_of(name, tmp_path, shared))
+    for parse_special in (False, True):
+        fast, slow = (BulkEncoder(subject, parse_special=parse_special, fast=is_fast) for is_fast in (True, False))
+        assert fast.start_fast_engine()
+        for text in (text for text in random_texts(subject, 500, 0) if not re.search("[\ud800-\udfff]", text)):
+            (ids, ends), (expected_ids, expected_ends) = fast.encode_with_ends(text), slow.encode_with_ends(text)
+            assert (ids, ends.tolist()) == (expected_ids, expected_ends.tolist()), text

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
@@ -20,6 +21,7 @@ from tokenloupe.documents.document import Document
 from tokenloupe.engines import long_texts
 from tokenloupe.engines.fast import FastEngine
 from tokenloupe.engines.fast.bert_words import WordCache
+from tokenloupe.engines.fast.token_ends import TokenEnds
 
 if TYPE_CHECKING:
     from tokenloupe.engines.base import EngineTokenizer
@@ -192,14 +194,24 @@ class BulkEncoder:
         """As `encode_one`, and about the character at which each token ends."""
         if self._words and len(text) < LONG_CHARACTERS:
             return self._words.encode_with_ends(text)
-        data, ends = text.encode(), np.zeros(0, np.int64)
+        data, ends = text.encode(), None
         if self.tokenizer.algorithm == "byte-level BPE":
             ids = self.encode_one(text)
-            ends = self.tokenizer.vocabulary.lengths[np.fromiter(ids, np.intp, len(ids))].cumsum()
-        if not len(ends) or ends[-1] != len(data):
+            reached = self.tokenizer.vocabulary.lengths[np.fromiter(ids, np.intp, len(ids))].cumsum()
+            ends = reached if ids and reached[-1] == len(data) else None
+        elif self.tokenizer.algorithm in ("BPE", "unigram"):
+            fast = self._fast_engine(len(text))
+            if fast and fast.takes(text):
+                ids = fast.encode(text).tolist()
+                ends = self._token_ends.find(data, ids)
+        if ends is None:
             split = self.tokenizer.split(text, parse_special=self._parse_special)
             ids, ends = split.ids.tolist(), split.ends
         return ids, ends if len(data) == len(text) else character_offsets(data).searchsorted(ends, "right") - 1
+
+    @cached_property
+    def _token_ends(self) -> TokenEnds:
+        return TokenEnds(self.tokenizer)
 
     def _reference_ids(
         self, texts: Sequence[str], index: int, place: Callable[[int], str] | None

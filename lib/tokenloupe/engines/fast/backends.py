@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenloupe.core.blocks import lengths_of
 from tokenloupe.core.spelling import WORD_MARK
 from tokenloupe.engines.fast.batches import BatchCaller
 from tokenloupe.engines.fast.characters import RiskyCharacters
@@ -64,19 +65,21 @@ class Gigatoken(Backend):
 
 
 class Tokie(Backend):
-    """For WordPiece and unigram. `reference` is the tokenizers library's object with the same vocabulary."""
+    """For WordPiece and unigram. `reference` is the tokenizers library's object with the same vocabulary.
+
+    In a unigram's `definition`, the pieces after the reference's own stand in for `unknown_id`.
+    """
 
     name = "tokie"
     longest_text = 200_000
 
-    def __init__(self, definition: bytes, reference: Any) -> None:
+    def __init__(self, definition: bytes, reference: Any, unknown_id: int | None = None, pieces: int = 0) -> None:
         import tokie
 
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, "tokenizer.json")).write_bytes(definition)
-            del definition
             self._library: Any = tokie.Tokenizer.from_json(str(path))
-        self._reference, self._mark_id = reference, reference.token_to_id(WORD_MARK)
+        self._reference, self._unknown_id, self._pieces = reference, unknown_id, pieces
         self.characters = RiskyCharacters(self._differs_on)
 
     def encode_batch(self, texts: list[str], parallel: bool) -> Flat:
@@ -84,16 +87,31 @@ class Tokie(Backend):
         results = [self._library.encode_batch_flat(batch, add_special_tokens=False) for batch in batches]
         ids = np.concatenate([ids for ids, _ in results])
         lengths = np.concatenate([lengths for _, lengths in results]).astype(np.int64)
-        # It gives a word mark for a text that normalizes to whitespace, where there should be nothing.
+        return (ids, lengths) if self._unknown_id is None else self._corrected(texts, ids, lengths)
+
+    def _corrected(self, texts: list[str], ids: NDArray[np.uint32], lengths: NDArray[np.int64]) -> Flat:
+        """The reference redoes a text with an unknown character that has no stand-in, and one with a lone word mark.
+
+        tokie gives that mark for a text that normalizes to whitespace, where there should be nothing.
+        """
+        ends = np.cumsum(lengths)
+        doubtful = set(ends.searchsorted(np.flatnonzero(ids == self._unknown_id), "right").tolist())
         single = np.flatnonzero(lengths == 1)
-        starts = np.cumsum(lengths) - lengths
-        marks = single[ids[starts[single]] == self._mark_id].tolist()
-        if blank := [index for index in marks if not self._reference.encode(texts[index]).ids]:
-            ids = np.delete(ids, starts[blank])
-            lengths[blank] = 0
-        return ids, lengths
+        doubtful.update(single[ids[ends[single] - 1] == self._reference.token_to_id(WORD_MARK)].tolist())
+        if len(stand_ins := np.flatnonzero(ids >= self._pieces)):
+            ids[stand_ins] = self._unknown_id
+            repeats = stand_ins[1:][np.diff(stand_ins) == 1]  # a run is one token; a text starts with a word mark
+            ids, ends = np.delete(ids, repeats), ends - repeats.searchsorted(ends)
+        if not doubtful:
+            return ids, np.diff(ends, prepend=0)
+        rows = np.split(ids, ends[:-1])
+        for index in doubtful:
+            rows[index] = np.array(self._reference.encode_batch_fast([texts[index]])[0].ids, np.uint32)
+        return np.concatenate(rows), lengths_of(rows)
 
     def _differs_on(self, characters: list[str]) -> list[bool]:
         """Each alone, and in each place in a word. Its tables of marks and punctuation are not the reference's."""
         probes = [f"{char} a{char}b {char}c d{char} {char}{char}" for char in characters]
-        return [self.encode(probe).tolist() != self._reference.encode(probe).ids for probe in probes]
+        ids, lengths = self.encode_batch(probes, parallel=False)
+        rows = np.split(ids, np.cumsum(lengths)[:-1])
+        return [row.tolist() != self._reference.encode(probe).ids for probe, row in zip(probes, rows, strict=True)]

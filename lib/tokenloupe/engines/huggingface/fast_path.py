@@ -68,7 +68,9 @@ def on_tokie(tokenizer: "HuggingFaceTokenizer", parse_special: bool) -> Tokie:
             disguise(layout, set(tokenizer.special_tokens))
         return for_tokie(layout)
 
-    return Tokie(definition(), library)
+    if tokenizer.algorithm != "unigram":
+        return Tokie(definition(), library)
+    return Tokie(definition(), library, tokenizer.unknown_id, library.get_vocab_size(with_added_tokens=False))
 
 
 def without_digits_step(definition: str, spare_id: int) -> str:

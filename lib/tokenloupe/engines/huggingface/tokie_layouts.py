@@ -3,11 +3,14 @@
 from typing import Any
 
 import msgspec
+import tokenizers
 
 from tokenloupe.core.spelling import WORD_MARK, from_byte_piece
 from tokenloupe.engines.huggingface.layout import steps
 
 _LONGEST_WORD = 100
+_UNKNOWN_PENALTY = 10  # the reference scores an unknown character this far below the lowest piece
+_COMMON_CODES = (range(0x21, 0x3100), range(0xFE00, 0xFE10), range(0x1F300, 0x1FB00))  # alphabets, symbols and emoji
 
 
 def for_tokie(layout: dict[str, Any]) -> bytes:
@@ -19,8 +22,9 @@ def for_tokie(layout: dict[str, Any]) -> bytes:
         _check_word_pieces(normalizer[0], model)
         model = model | {"type": "WordPiece"}
     elif kinds == ["Precompiled", "WhitespaceSplit", "Metaspace"] and isinstance(model["vocab"], list):
-        _check_unigram(pre_tokenizer[1], model)
-        model = model | {"type": "Unigram"}
+        special = {token["content"] for token in layout.get("added_tokens") or [] if token["special"]}
+        _check_unigram(pre_tokenizer[1], model, special)
+        model = model | {"type": "Unigram", "vocab": model["vocab"] + _stand_ins(model["vocab"])}
     else:
         raise ValueError("its steps are neither BERT's nor T5's")
     stages = {name: layout.get(name) for name in ("normalizer", "pre_tokenizer", "decoder")}
@@ -37,7 +41,7 @@ def _check_word_pieces(normalizer: dict[str, Any], model: dict[str, Any]) -> Non
         raise ValueError("its ids have gaps, or it lacks its unknown token")
 
 
-def _check_unigram(metaspace: dict[str, Any], model: dict[str, Any]) -> None:
+def _check_unigram(metaspace: dict[str, Any], model: dict[str, Any], special: set[str]) -> None:
     marks_each_word = metaspace.get("prepend_scheme", "always") == "always" and metaspace.get("add_prefix_space", True)
     if not (marks_each_word and metaspace["replacement"] == WORD_MARK and metaspace.get("split", True)):
         raise ValueError("it marks words in another way than T5")
@@ -48,3 +52,25 @@ def _check_unigram(metaspace: dict[str, Any], model: dict[str, Any]) -> None:
     known = set(pieces)
     if len(known) < len(pieces) or WORD_MARK not in known or any(WORD_MARK in piece[1:] for piece in pieces):
         raise ValueError("a piece is repeated, or holds a word mark after its start")
+    if not known.issuperset("".join(known - special - {pieces[model["unk_id"]]})):
+        raise ValueError("a piece holds a character that is no piece by itself")
+
+
+def _stand_ins(vocab: list[Any]) -> list[Any]:
+    """A piece for each common unknown character, with the score that the reference gives it.
+
+    tokie has another score for them. That changes how the sum is rounded, and so a tie later in the word.
+    """
+    scores = msgspec.json.decode(msgspec.json.encode([score for _, score in vocab]))
+    wanted = _as_read(vocab[scores.index(min(scores))][1]) - _UNKNOWN_PENALTY
+    spellings = (msgspec.Raw(f"{wanted:.{digits}f}") for digits in range(13, 19))
+    if (score := next((each for each in spellings if _as_read(each) == wanted), None)) is None:
+        raise ValueError("the score of its unknown characters cannot be written exactly")
+    known = {piece for piece, _ in vocab if len(piece) == 1}
+    return [(char, score) for codes in _COMMON_CODES for char in map(chr, codes) if char not in known]
+
+
+def _as_read(score: Any) -> float:
+    """Both libraries can read a number one bit off, in the same way."""
+    definition = msgspec.json.encode({"model": {"type": "Unigram", "vocab": [("a", score)]}})
+    return float(msgspec.json.decode(tokenizers.Tokenizer.from_buffer(definition).to_str())["model"]["vocab"][0][1])

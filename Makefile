@@ -47,6 +47,7 @@ bench: .venv/.dev $(CORPORA) build/dolma
 	$(BIN)/python benchmarks/extending.py $(firstword $(CORPORA)) ../shared/data/flores200
 	$(BIN)/python benchmarks/gguf.py ../shared/data/tokenizers/llama3/tokenizer.model
 	$(BIN)/python benchmarks/prune.py
+	$(BIN)/python benchmarks/engines.py $(firstword $(CORPORA))
 	set -e; for corpus in $(CORPORA); do \
 	  for name in commands chunking comparing vectorized training; do $(BIN)/python benchmarks/$$name.py $$corpus; done; \
 	  $(BIN)/python benchmarks/export.py $$corpus --dolma build/dolma/bin/dolma; \

@@ -18,9 +18,10 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
 from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.formats import FORMATS
+from tokenloupe.shards.manifest import NAME
 from tokenloupe.shards.opening import DTYPES
 from tokenloupe.shards.places import Places
-from tokenloupe.shards.stored_files import is_remote
+from tokenloupe.shards.stored_files import is_remote, path_of
 from tokenloupe.shards.verify import Verdict, verify
 from tokenloupe.ui.inputs import tokenizers
 from tokenloupe.ui.parts import exposure, facts, messages, page
@@ -136,8 +137,10 @@ def _kept(slot: str, path: Path, chosen: tuple[str, Tokenizer] | None, given: di
 
 def _stamp(dataset: Shards) -> object:
     """Changes when a file does, so that the page opens it again."""
-    if is_remote(dataset.path):  # a request at every click would be slow
-        return None
+    if is_remote(dataset.path):  # one request, since this runs at every click
+        first = dataset.shards[0].path if dataset.shards else dataset.path
+        mark = path_of(str(dataset.folder / NAME if dataset.manifest else first))  # afresh, with nothing remembered
+        return mark.stat() if mark.is_file() else None
     stamps = []
     masks = [shard.mask_file.path for shard in dataset.shards if shard.mask_file]
     for path in (dataset.folder, *(shard.path for shard in dataset.shards), *masks):

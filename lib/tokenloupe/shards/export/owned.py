@@ -25,7 +25,7 @@ class PlannedInput(msgspec.Struct, frozen=True):
     input_name: str = ""  # of the folder or glob, as it was first spelled
 
 
-class Ledger(msgspec.Struct):
+class ExportLedger(msgspec.Struct):
     """What the plan was made from, and what was written for it. The first release kept none."""
 
     inputs: list[PlannedInput] = []
@@ -35,11 +35,11 @@ class Ledger(msgspec.Struct):
     placed: dict[str, str] = {}  # while files are moved into place: each path, and its SHA-256
 
 
-def read_ledger(out: OutputFolder) -> Ledger:
+def read_ledger(out: OutputFolder) -> ExportLedger:
     try:
-        return msgspec.json.decode(out.read(LEDGER) or b"{}", type=Ledger)
+        return msgspec.json.decode(out.read(LEDGER) or b"{}", type=ExportLedger)
     except ValueError:
-        return Ledger()
+        return ExportLedger()
 
 
 def update_ledger(out: OutputFolder, **changes: object) -> None:

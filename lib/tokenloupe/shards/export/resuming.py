@@ -17,7 +17,7 @@ from tokenloupe.documents.inputs import InputFile
 from tokenloupe.shards.export import folder, owned
 from tokenloupe.shards.export.fingerprint import deciding_fields
 from tokenloupe.shards.export.options import ExportOptions
-from tokenloupe.shards.export.owned import PLAN, Ledger, PlannedInput
+from tokenloupe.shards.export.owned import PLAN, ExportLedger, PlannedInput
 from tokenloupe.shards.export.plan import Task, as_first_released
 from tokenloupe.shards.manifest import TokenizerRecord
 from tokenloupe.shards.output import OutputFolder
@@ -65,7 +65,7 @@ def agree_on_plan(out: OutputFolder, asked: Terms, plan: Planner) -> tuple[Terms
     return agreed, notes
 
 
-def _former_terms(asked: Terms, ledger: Ledger, plan: Planner) -> Iterator[Terms]:
+def _former_terms(asked: Terms, ledger: ExportLedger, plan: Planner) -> Iterator[Terms]:
     """With the tokenizer's first spelling, and as releases had it that applied no configs or bundled no tiny files."""
     own = asked.tokenizer.name
     names = [ledger.tokenizer_name] if ledger.tokenizer_name else dict.fromkeys([own, *_usual_spellings(own)])
@@ -101,7 +101,7 @@ def _place(file: InputFile) -> str:
     return hashlib.sha256(os.fsencode(where)).hexdigest()[:16]
 
 
-def _as_planned(files: Sequence[InputFile], places: Sequence[str], ledger: Ledger) -> list[InputFile]:
+def _as_planned(files: Sequence[InputFile], places: Sequence[str], ledger: ExportLedger) -> list[InputFile]:
     known, planned = {each.place: each for each in ledger.inputs}, []
     for file, place in zip(files, places, strict=True):
         if before := known.get(place):
@@ -112,7 +112,9 @@ def _as_planned(files: Sequence[InputFile], places: Sequence[str], ledger: Ledge
     return planned
 
 
-def _spellings(files: Sequence[InputFile], places: Sequence[str], ledger: Ledger) -> Iterator[Sequence[InputFile]]:
+def _spellings(
+    files: Sequence[InputFile], places: Sequence[str], ledger: ExportLedger
+) -> Iterator[Sequence[InputFile]]:
     """How an earlier run may have known these files. With no ledger, the usual ways are tried."""
     yield files
     if ledger.inputs:
@@ -133,7 +135,7 @@ def _usual_spellings(name: str) -> tuple[str, str, str]:
     return name, name, name
 
 
-def _change(files: Sequence[InputFile], places: Sequence[str], ledger: Ledger) -> str | None:
+def _change(files: Sequence[InputFile], places: Sequence[str], ledger: ExportLedger) -> str | None:
     """What has happened to the inputs, in words. None if these are other inputs altogether."""
     before, now = {each.place: each for each in ledger.inputs}, dict(zip(places, files, strict=True))
     added = [file for place, file in now.items() if place not in before]

@@ -97,8 +97,9 @@ def test_encode_batch_sets_up_the_fast_engine_once_and_only_when_it_pays(monkeyp
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_encode_batch_in_a_forked_worker():
-    subject, texts = load("sample-bpe"), ["Some words. " * 1000] * 200
+@pytest.mark.parametrize("spec", ["sample-bpe", "sample-wordpiece"])
+def test_encode_batch_in_a_forked_worker(spec):
+    subject, texts = load(spec), ["Some words. " * 1000] * 200
     expected = subject.encode_batch(texts)
     worker = multiprocessing.get_context("fork").Process(
         target=lambda: sys.exit(subject.encode_batch(texts) != expected), daemon=True

@@ -86,7 +86,7 @@ def test_ties_after_an_unknown_character(seed, tokenizer, tmp_path):
     model = {"type": "Unigram", "unk_id": 0, "vocab": vocab}
     changes = {"model": model, "added_tokens": [], "post_processor": None}
     subject = edited(tokenizer("google-t5/t5-small"), lambda layout: layout.update(changes), tmp_path)
-    texts = ["".join(rng.choice("abcz中 ") * rng.choice([1, 3, 7]) for _ in range(5)) for _ in range(1000)]
+    texts = ["".join(rng.choice("abcz中𠀀 ") * rng.choice([1, 3, 7]) for _ in range(5)) for _ in range(1000)]
     assert differences(subject, texts, parse_special=False) == ("tokie", 1, [])
 
 

@@ -1,7 +1,6 @@
 """A fast library, for the tokenizers and texts on which it gives exactly the reference's ids."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,7 +63,7 @@ class FastEngine:
             return self.encode_batch([text], parallel=False)[0]
         return self._fresh(len(text)).encode(text)
 
-    def encode_batch(self, texts: list[str], *, parallel: bool) -> tuple[Any, Any]:
+    def encode_batch(self, texts: list[str], *, parallel: bool) -> Flat:
         """The flat ids, and each text's number of them."""
         if not (self._finder or self._cuts_digits):
             return self._encode_plain(texts, parallel)

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenloupe.core.blocks import lengths_of
 from tokenloupe.core.spelling import WORD_MARK
 from tokenloupe.engines.fast.batches import BatchCaller
 from tokenloupe.engines.fast.characters import RiskyCharacters
@@ -87,19 +86,21 @@ class Tokie(Backend):
         results = [self._library.encode_batch_flat(batch, add_special_tokens=False) for batch in batches]
         ids = np.concatenate([ids for ids, _ in results])
         lengths = np.concatenate([lengths for _, lengths in results]).astype(np.int64)
-        return (ids, lengths) if self._unknown_id is None else self._corrected(texts, ids, lengths)
+        return (ids, lengths) if self._unknown_id is None else self._corrected(texts, ids, lengths, self._unknown_id)
 
-    def _corrected(self, texts: list[str], ids: NDArray[np.uint32], lengths: NDArray[np.int64]) -> Flat:
+    def _corrected(
+        self, texts: list[str], ids: NDArray[np.uint32], lengths: NDArray[np.int64], unknown_id: int
+    ) -> Flat:
         """The reference redoes a text with an unknown character that has no stand-in, and one with a lone word mark.
 
         tokie gives that mark for a text that normalizes to whitespace, where there should be nothing.
         """
         ends = np.cumsum(lengths)
-        doubtful = set(ends.searchsorted(np.flatnonzero(ids == self._unknown_id), "right").tolist())
+        doubtful = set(ends.searchsorted(np.flatnonzero(ids == unknown_id), "right").tolist())
         single = np.flatnonzero(lengths == 1)
         doubtful.update(single[ids[ends[single] - 1] == self._reference.token_to_id(WORD_MARK)].tolist())
         if len(stand_ins := np.flatnonzero(ids >= self._pieces)):
-            ids[stand_ins] = self._unknown_id
+            ids[stand_ins] = unknown_id
             repeats = stand_ins[1:][np.diff(stand_ins) == 1]  # a run is one token; a text starts with a word mark
             ids, ends = np.delete(ids, repeats), ends - repeats.searchsorted(ends)
         if not doubtful:
@@ -107,7 +108,7 @@ class Tokie(Backend):
         rows = np.split(ids, ends[:-1])
         for index in doubtful:
             rows[index] = np.array(self._reference.encode_batch_fast([texts[index]])[0].ids, np.uint32)
-        return np.concatenate(rows), lengths_of(rows)
+        return np.concatenate(rows), np.fromiter(map(len, rows), np.int64, len(rows))
 
     def _differs_on(self, characters: list[str]) -> list[bool]:
         """Each alone, and in each place in a word. Its tables of marks and punctuation are not the reference's."""

@@ -52,4 +52,5 @@ class TokenEnds:
         done = lengths.cumsum()
         starts = np.append(np.flatnonzero(starts_letter), len(data))
         ends = np.append(0, np.flatnonzero(ends_letter) + 1)
-        return np.where(lengths, ends[done], starts[done])  # a lone word mark reaches to its word
+        found: NDArray[np.int64] = np.where(lengths, ends[done], starts[done])  # a lone word mark reaches to its word
+        return found

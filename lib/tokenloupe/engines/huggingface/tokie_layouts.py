@@ -10,7 +10,8 @@ from tokenloupe.engines.huggingface.layout import steps
 
 _LONGEST_WORD = 100
 _UNKNOWN_PENALTY = 10  # the reference scores an unknown character this far below the lowest piece
-_COMMON_CODES = (range(0x21, 0x3100), range(0xFE00, 0xFE10), range(0x1F300, 0x1FB00))  # alphabets, symbols and emoji
+# Alphabets and symbols, Chinese, Korean, variation selectors, and emoji.
+_COMMON_CODES = ((0x21, 0x3100), (0x4E00, 0xA000), (0xAC00, 0xD7A4), (0xFE00, 0xFE10), (0x1F300, 0x1FB00))
 
 
 def for_tokie(layout: dict[str, Any]) -> bytes:
@@ -67,7 +68,7 @@ def _stand_ins(vocab: list[Any]) -> list[Any]:
     if (score := next((each for each in spellings if _as_read(each) == wanted), None)) is None:
         raise ValueError("the score of its unknown characters cannot be written exactly")
     known = {piece for piece, _ in vocab if len(piece) == 1}
-    return [(char, score) for codes in _COMMON_CODES for char in map(chr, codes) if char not in known]
+    return [(char, score) for codes in _COMMON_CODES for char in map(chr, range(*codes)) if char not in known]
 
 
 def _as_read(score: Any) -> float:

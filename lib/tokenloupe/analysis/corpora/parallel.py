@@ -2,6 +2,9 @@
 
 Bytes cannot tell: Thai takes three times those of English. Compressed by bzip2, translations are within about a
 quarter of each other, whatever their script.
+
+So a group is doubted if its number of documents is not the baseline's, if its bytes are far from the baseline's or its
+lines from those of most groups, or if the start of it compresses to a size far from the others'.
 """
 
 import bz2

@@ -1,4 +1,7 @@
-"""The encoder: each distinct word of a block is merged once, and all of them together."""
+"""The encoder: each distinct word of a block is merged once, and all of them together.
+
+A word is first cut wherever no merge could join two bytes, and the parts are merged in array operations.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence

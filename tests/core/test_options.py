@@ -21,7 +21,7 @@ from tokenloupe.training.options import TrainOptions
 COMMANDS = typer.main.get_command(application()).commands
 LIBRARY = Path(tokenloupe.__file__).parent
 # Python gives these as members of the result, or in the forms that docs/reference.md names.
-NO_KEYWORD = {("split", "--ids"), ("shards", "--verify"), ("shards", "--document"), ("shards", "--offset")}
+NO_KEYWORD = {("split", "--ids"), *(("shards", flag) for flag in ("--verify", "--document", "--sequence", "--offset"))}
 OWN_DEFAULT = {("export", "processes"): 1, ("export", "cut"): None, ("chunk", "fit"): False}
 
 

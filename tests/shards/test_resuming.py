@@ -5,6 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
+import fsspec
 import pytest
 
 from tokenloupe import InputError, export, open_shards
@@ -137,3 +138,27 @@ def test_a_file_on_the_hub_is_known_by_its_blob():
     assert fingerprint_of({"size": 3, "blob_id": "a", "last_commit": None}) != fingerprint_of(
         {"size": 3, "blob_id": "b"}
     )
+
+
+def test_without_a_ledger_a_touched_input_has_a_way_on(corpus, stopped, contents):
+    (stopped() / ".export-ledger").unlink()
+    os.utime("corpus/2.jsonl", (1, 1))
+    with pytest.raises(InputError, match=r"empty the file .*out/\.export-plan"):
+        export(SPEC, "corpus", "out")
+    Path("out/.export-plan").write_bytes(b"")
+    export(SPEC, "corpus", "out")
+    export(SPEC, "corpus", "whole")
+    assert contents(Path("out")) == contents(Path("whole"))
+
+
+def test_an_export_that_named_a_url_with_its_credentials_resumes(stopped, contents, monkeypatch):
+    url = "memory://me:hunter2@box/docs.jsonl"
+    with fsspec.open(url, "w") as file:
+        file.write('{"text": "Hello"}\n')
+    with monkeypatch.context() as patch:  # as the first release named it
+        patch.setattr("tokenloupe.documents.inputs.without_credentials", str)
+        (stopped(url) / ".export-ledger").unlink()
+    assert "credentials" in export(SPEC, url, "out")["notes"][-1]
+    export(SPEC, url, "whole")
+    assert contents(Path("out")) == contents(Path("whole"))
+    assert not any(b"hunter2" in path.read_bytes() for path in Path("out").rglob("*") if path.is_file())

@@ -41,11 +41,17 @@ def agree_on_plan(out: OutputFolder, asked: Terms, plan: Planner) -> tuple[Terms
     if (held or is_finished) and held != _hash_of(plan(asked)):
         former = list(_former_terms(asked, ledger, plan))
         tried = (each._replace(files=files) for files in _spellings(asked.files, places, ledger) for each in former)
-        if (same := next((each for each in tried if _hash_of(plan(each)) == held), None)) is None:
+        same = next((each for each in tried if _hash_of(plan(each)) == held), None)
+        if same is None and not ledger.inputs:
+            same = _begun_with_credentials(former, held, plan)
+            if same and not is_finished:
+                same = asked
+                notes.append("An earlier release put a URL's credentials in the indexes, so that work was redone.")
+        if same is None:
             alike = [each for each in former if _settings(plan(each)) == ledger.settings]
             change = _change(asked.files, places, ledger) if alike else None
             if not change or is_finished:
-                raise _refusal(out, change, is_finished)
+                raise _refusal(out, change, is_finished, has_ledger=bool(ledger.inputs))
             notes.append(f"{change} since this export began, so the shards that depend on that were written again.")
             same = alike[0]._replace(files=_as_planned(asked.files, places, ledger))
         agreed = same
@@ -74,6 +80,21 @@ def _former_terms(asked: Terms, ledger: ExportLedger, plan: Planner) -> Iterator
         yield (terms := Terms(asked.files, named, options))
         for task in as_first_released(plan(terms)[:1]):
             yield terms._replace(tokenizer=task.tokenizer)
+
+
+def _begun_with_credentials(former: Sequence[Terms], held: bytes | None, plan: Planner) -> Terms | None:
+    """The first release named a file by its whole URL. Those names only identify the plan, and are never written."""
+
+    def whole_name(file: InputFile) -> str:
+        if file.archive:
+            return f"{whole_name(file.archive)}/{file.location}"
+        return file.location if file.kind == "url" else file.name
+
+    for terms in former:
+        files = [replace(file, name=whole_name(file)) for file in terms.files]
+        if files != terms.files and _hash_of(plan(terms._replace(files=files))) == held:
+            return terms
+    return None
 
 
 def release_plan(out: OutputFolder) -> None:
@@ -150,9 +171,15 @@ def _change(files: Sequence[InputFile], places: Sequence[str], ledger: ExportLed
     return f"{names[0]}{others} {'changed' if changed else 'came' if added else 'went'}"
 
 
-def _refusal(out: OutputFolder, change: str | None, is_finished: bool) -> InputError:
+def _refusal(out: OutputFolder, change: str | None, is_finished: bool, *, has_ledger: bool) -> InputError:
     if change:
         return InputError(f"{out} holds a finished export of other inputs: {change} since. Give another folder.")
+    if not (is_finished or has_ledger):
+        return InputError(
+            f"{out} holds an unfinished export of other inputs, options or another tokenizer, or an input has changed: "
+            f"the earlier release that began it did not record which. To go on here, empty the file {out}/{PLAN} and "
+            "run this again, which redoes whatever differs. Or give another folder."
+        )
     state = "a finished" if is_finished else "an unfinished"
     return InputError(
         f"{out} holds {state} export of other inputs, options or another tokenizer. "

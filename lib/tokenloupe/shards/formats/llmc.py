@@ -13,7 +13,7 @@ _HEADER_BYTES = 1024
 _FIELDS = struct.Struct("<iii")  # magic, version, tokens
 _MAGIC_AND_VERSION = {"uint16": (20240520, 1), "uint32": (20240801, 7)}
 _MAX_TOKENS = 2**31 - 1
-_DEFAULT_BATCH, _EIGHT_GPU_BATCH = 4 * 1024, 8 * 64 * 1024  # tokens, in train_gpt2.cu
+_DEFAULT_BATCH, _EIGHT_GPU_BATCH = 4 * 1024, 8 * 64 * 1024  # tokens: train_gpt2.cu's default, and run_gpt2_124M.sh's
 
 
 class LlmcWriter(ShardWriter):
@@ -43,7 +43,8 @@ def loader_warnings(dtype: str, tokens_by_shard: Mapping[str, int]) -> list[str]
         if tokens <= _DEFAULT_BATCH or is_runt:
             found.append(
                 f"{name} has only {counted(tokens, 'token')}. llm.c stops at a shard that is no larger than a batch: "
-                f"processes times batch size times sequence length, {_DEFAULT_BATCH:,} by default. "
+                f"processes times batch size times sequence length, {_DEFAULT_BATCH:,} by default in "
+                f"train_gpt2.cu and {_EIGHT_GPU_BATCH:,} in its eight-GPU script for GPT-2 124M. "
                 "Leave it out of the pattern, use a smaller batch, or export more text or with another --max-size."
             )
     return found

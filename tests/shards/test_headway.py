@@ -42,3 +42,15 @@ def test_work_that_starts_over_is_not_counted_as_done(corpus, tmp_path, tokenize
     seen = []
     run.run_export(*asked, progress=seen.append)
     assert 0.25 < seen[0].bytes_read / seen[0].bytes_in_all < 0.42  # one file of the three was finished
+
+
+@pytest.mark.parametrize("options", [{}, {"max_documents": 60}, {"weights": (1.0,)}])
+def test_a_global_shuffle_reports_its_first_reading(options, corpus, tmp_path, tokenizer, monkeypatch):
+    monkeypatch.setattr("tokenloupe.shards.output.OutputFolder.progress_seconds", -1)
+    monkeypatch.setattr(run._Reporter, "tick", run._Reporter.report)
+    seen, files, options = [], find_inputs([corpus[0]]), ExportOptions(global_shuffle=True, **options)
+    run.run_export(tokenizer("sample-bpe"), files, tmp_path / "out", ReadOptions(), options, progress=seen.append)
+    reading = [now for now in seen if not now.tokens]
+    assert len({now.bytes_to_shuffle for now in reading}) >= len(files)
+    assert all(now.label.startswith("Reading to shuffle") and not now.bytes_read for now in reading)
+    assert all(now.label.endswith("tokens") for now in seen[len(reading) :])

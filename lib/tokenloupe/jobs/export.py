@@ -71,7 +71,7 @@ def run(request: Request, folder: Path, report: Callable[[JobProgress], object],
         request.reading,
         request.options,
         processes=request.processes,
-        progress=lambda now: report(JobProgress(counted(now.tokens, "token"), now.bytes_read, now.bytes_in_all)),
+        progress=lambda now: report(JobProgress(now.label, now.bytes_read, now.bytes_in_all)),
     )
     if is_url(out):  # so that the job can be shown without a request
         write_atomically(folder / NAME, encode_stored(manifest))

@@ -1,11 +1,31 @@
 """How much of a task is done. Reading runs well ahead of writing, so the bytes read would say too much."""
 
+import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.shards.export.plan import Task
+
+
+class ShuffleHeadway:
+    """A global shuffle reads all its input before the first token is written. This tells how many bytes it has read."""
+
+    def __init__(self, publish: Callable[[int], object], seconds: float) -> None:
+        self._publish, self._seconds = publish, seconds
+        self._read, self._due = 0, 0.0
+        self.is_over = False
+
+    def watching(self, documents: Iterable[Document], report: ReadReport) -> Iterator[Document]:
+        counted = 0
+        for document in documents:
+            if report.bytes_read != counted and not self.is_over:
+                self._read, counted = self._read + report.bytes_read - counted, report.bytes_read
+                if (now := time.monotonic()) >= self._due:
+                    self._publish(self._read)
+                    self._due = now + self._seconds
+            yield document
 
 
 class Headway:

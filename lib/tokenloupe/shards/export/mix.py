@@ -15,6 +15,7 @@ from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.engines.losses import Losses
 from tokenloupe.shards.columns import TokenSequence
 from tokenloupe.shards.export.examples import ExampleEncoder
+from tokenloupe.shards.export.headway import ShuffleHeadway
 from tokenloupe.shards.export.mix_input import INPUT, InputStream, InputUse
 from tokenloupe.shards.export.plan import Task
 from tokenloupe.shards.export.sequences import packed
@@ -36,11 +37,12 @@ def mixed_sequences(
     skipped: Skipped,
     losses: Losses,
     tally: MixTally,
+    shuffling: ShuffleHeadway | None = None,
 ) -> Iterator[TokenSequence]:
     """The task's sequences, up to its cap. `report`, `skipped`, `losses` and `tally` are whole once it has ended."""
     options, shares = task.options, shares_of(task.options)
     streams = [
-        InputStream(task, files, share, encoder)
+        InputStream(task, files, share, encoder, shuffling)
         for files, share in zip(files_by_input(task.files, options), shares, strict=True)
     ]
     tally.inputs = uses = [stream.use for stream in streams]

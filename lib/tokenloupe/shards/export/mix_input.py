@@ -17,6 +17,7 @@ from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.engines.losses import Losses
 from tokenloupe.shards.columns import TokenSequence
 from tokenloupe.shards.export.examples import ExampleEncoder
+from tokenloupe.shards.export.headway import ShuffleHeadway
 from tokenloupe.shards.export.ordering import ordered
 from tokenloupe.shards.export.plan import Task
 from tokenloupe.shards.export.risks import PLACES_KEPT
@@ -45,9 +46,16 @@ class InputUse(msgspec.Struct):
 class InputStream:
     """Only the first epoch counts what is skipped or lost, so each record counts once."""
 
-    def __init__(self, task: Task, files: list[InputFile], share: float, encoder: BulkEncoder | ExampleEncoder) -> None:
+    def __init__(
+        self,
+        task: Task,
+        files: list[InputFile],
+        share: float,
+        encoder: BulkEncoder | ExampleEncoder,
+        shuffling: ShuffleHeadway | None = None,
+    ) -> None:
         self._number = [each[0].input_number for each in by_input(task.files)].index(files[0].input_number)
-        self._task, self._files, self._encoder = task, files, encoder
+        self._task, self._files, self._encoder, self._shuffling = task, files, encoder, shuffling
         self.share, self.use = share, InputUse()
         self._size = sum(file.size for file in files)
         self._report, self._skipped, self._losses = ReadReport(), Skipped(), Losses()
@@ -133,7 +141,7 @@ class InputStream:
         documents = read_inputs(self._files, self._task.reading, report)
         if report is self._report:
             documents = self._reader = self._measured(documents)
-        return documents
+        return self._shuffling.watching(documents, report) if self._shuffling else documents
 
     def _measured(self, documents: Iterable[Document]) -> Iterator[Document]:
         for document in documents:

@@ -4,13 +4,13 @@ import hashlib
 import math
 import random
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from itertools import islice
 
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.shards.export.global_shuffle import RUN_CHARACTERS, Wanted, shuffled
+from tokenloupe.shards.export.headway import ShuffleHeadway
 from tokenloupe.shards.export.plan import Task
 from tokenloupe.shards.export.runs import runs
 
@@ -18,9 +18,13 @@ _WINDOW_CHARACTERS = 32_000_000
 _MOST_CHARACTERS_A_TOKEN, _CHARACTERS_AHEAD, _DOCUMENTS_AHEAD = 8, 24_000_000, 100_000
 
 
-def task_documents(task: Task, report: ReadReport) -> Iterator[Document]:
+def task_documents(task: Task, report: ReadReport, shuffling: ShuffleHeadway | None = None) -> Iterator[Document]:
     options, rng = task.options, random.Random(f"{task.options.seed}/{task.group}")
-    read = partial(read_inputs, task.files, task.reading)
+
+    def read(report: ReadReport) -> Iterator[Document]:
+        documents = read_inputs(task.files, task.reading, report)
+        return shuffling.watching(documents, report) if shuffling else documents
+
     if options.global_shuffle and not options.max_documents:
         return ordered(task, read, report, f"{options.seed}")
     if options.global_shuffle:  # the cap is for both splits together, so it comes before they part

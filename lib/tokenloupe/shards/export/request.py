@@ -20,5 +20,5 @@ def export_as_asked(
         options,
         processes=workers.processes or suggested_processes(reading.size),
         scheduler=workers.scheduler,
-        progress=lambda now: reading.progress(f"{now.tokens:,} tokens", now.bytes_read, now.bytes_in_all),
+        progress=lambda now: reading.progress(now.label, now.bytes_read, now.bytes_in_all),
     )

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from typing import NamedTuple
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.sizes import show_size
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.inputs import InputFile
@@ -45,6 +46,13 @@ class ExportProgress(NamedTuple):
     bytes_read: int
     bytes_in_all: int
     tokens: int
+    bytes_to_shuffle: int = 0  # read so far, while a global shuffle has yet to give a document
+
+    @property
+    def label(self) -> str:
+        if self.bytes_to_shuffle:
+            return f"Reading to shuffle ({show_size(self.bytes_to_shuffle)} so far)"
+        return counted(self.tokens, "token")
 
 
 def run_export(
@@ -129,7 +137,7 @@ def run_export(
 class _Reporter:
     def __init__(self, tasks: Sequence[Task], progress: Callable[[ExportProgress], object] | None) -> None:
         self._tasks, self._progress = tasks, progress
-        self._total, self._seen, self._due = sum(task.size for task in tasks), [(0, 0)] * len(tasks), 0.0
+        self._total, self._seen, self._due = sum(task.size for task in tasks), [(0, 0, 0)] * len(tasks), 0.0
         for task in tasks:
             forget_progress(task)
 
@@ -142,8 +150,8 @@ class _Reporter:
     def report(self) -> None:
         if self._progress:
             self._seen = [max(seen, read_progress(task)) for seen, task in zip(self._seen, self._tasks, strict=True)]
-            done, tokens = sum(each[0] for each in self._seen), sum(each[1] for each in self._seen)
-            self._progress(ExportProgress(done, self._total, tokens))
+            done, tokens, shuffled = (sum(each[column] for each in self._seen) for column in range(3))
+            self._progress(ExportProgress(done, self._total, tokens, shuffled))
 
 
 def _require_shards(results: Sequence[tuple[Task, Checkpoint]], options: ExportOptions) -> None:

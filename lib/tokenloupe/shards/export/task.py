@@ -15,7 +15,7 @@ from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.engines.losses import Losses
 from tokenloupe.shards.columns import TokenSequence
 from tokenloupe.shards.export.examples import ExampleEncoder
-from tokenloupe.shards.export.headway import Headway
+from tokenloupe.shards.export.headway import Headway, ShuffleHeadway
 from tokenloupe.shards.export.mix import MixTally, mixed_sequences
 from tokenloupe.shards.export.ordering import task_documents
 from tokenloupe.shards.export.plan import Task
@@ -66,12 +66,13 @@ def drop_outdated_work(tasks: Sequence[Task]) -> None:
             task.folder.remove("checkpoint")
 
 
-def read_progress(task: Task) -> tuple[int, int]:
-    """The bytes of input that are done, and the tokens written."""
+def read_progress(task: Task) -> tuple[int, int, int]:
+    """The bytes of input that are done, the tokens written, and until there are any, the bytes read to shuffle."""
     try:
-        return msgspec.json.decode(task.folder.read("progress") or b"", type=tuple[int, int])
+        done, tokens, *shuffled = msgspec.json.decode(task.folder.read("progress") or b"", type=list[int])
     except (OSError, ValueError):  # not started, or just being written
-        return 0, 0
+        return 0, 0, 0
+    return done, tokens, sum(shuffled)
 
 
 def forget_progress(task: Task) -> None:
@@ -123,11 +124,18 @@ def _run(
     resumable = not (options.pack or options.max_tokens or options.weights)
     if task.fast:
         encoder.start_fast_engine()
-    headway = Headway(task, report)
-    documents = islice(headway.watching(task_documents(task, report)), state.next_document, None)
+
+    def publish_progress(done: int, tokens: int, shuffled: int = 0) -> None:
+        task.folder.write("progress", msgspec.json.encode((done, tokens, shuffled)), durable=False)
+        on_progress()
+
+    headway, shuffling = Headway(task, report), None
+    if options.global_shuffle:
+        shuffling = ShuffleHeadway(lambda read: publish_progress(0, 0, read), task.folder.progress_seconds)
+    documents = islice(headway.watching(task_documents(task, report, shuffling)), state.next_document, None)
     facts = (options, task.layout, state.skipped, state.next_document)
     if options.weights:
-        stream = mixed_sequences(task, encoder, report, state.skipped, state.losses, state.mix)
+        stream = mixed_sequences(task, encoder, report, state.skipped, state.losses, state.mix, shuffling)
     elif isinstance(encoder, ExampleEncoder):
         stream = example_sequences(documents, encoder, *facts, skip_bad=task.reading.skip_bad)
     else:
@@ -137,15 +145,13 @@ def _run(
     if options.max_tokens:
         stream = _within(stream, task.token_cap)
 
-    def publish_progress(done: int, tokens: int) -> None:
-        task.folder.write("progress", msgspec.json.encode((done, tokens)), durable=False)
-        on_progress()
-
     def watched(stream: Iterable[TokenSequence]) -> Iterator[TokenSequence]:
         tokens, due = sum(shard.tokens for shard in state.shards) - state.tokens_done, 0.0
         packed = 0  # documents, since a packed row has no number
         for sequence in stream:
             tokens += len(sequence.ids)
+            if shuffling:
+                shuffling.is_over = True
             if options.pack:
                 packed += sum(starts_here for _, _, starts_here in sequence.parts)
             if (now := time.monotonic()) > due:

@@ -178,7 +178,7 @@ class HuggingFaceTokenizer(EngineTokenizer):
         added = self.library(parse_special).get_added_tokens_decoder()
         return {token.content: token_id for token_id, token in added.items() if DISGUISE not in token.content}
 
-    @property
+    @cached_property
     def _cuts_off_digits(self) -> bool:
         if not any(step["type"] == "Digits" for step in self.stages["pre_tokenizer"]):
             return False

@@ -54,3 +54,12 @@ def test_an_export_is_found_at_any_depth_of_a_zip(inner, corpus, tmp_path):
         zipped.writestr("__MACOSX/shards/._manifest.json", "x")
     shards = open_shards(archive.unzip(path))
     assert shards.manifest and len(shards) == 120 and shards.verify().ok
+
+
+def test_padding_that_could_be_text_is_shown_with_its_document(corpus, tmp_path, cli, caplog):
+    out, tokenizer = str(tmp_path / "out"), load(SPEC)
+    export(SPEC, corpus[0], out, sequence_length=1024, pack="pad", parse_special=True)
+    ids, shown = tokenizer.encode(corpus[1][3]), cli("shards", out, "--json", "--document", "3")
+    assert json.loads(shown.out)["ids"] == ids + [tokenizer.eos_id] * (1024 - len(ids))
+    assert "Padding cannot be told" in caplog.text
+    assert json.loads(cli("shards", out, "--json", "--offset", "2047").out)["document"] == 1

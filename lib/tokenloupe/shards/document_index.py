@@ -88,8 +88,11 @@ def count_documents(dataset: ShardSet) -> int:
     return sum(record.documents for record in dataset.records.values())
 
 
-def index_documents(dataset: ShardSet) -> DocumentIndex:
-    """Refuses, rather than guess, where the shards do not tell their documents apart."""
+def index_documents(dataset: ShardSet, *, padded: bool = False) -> DocumentIndex:
+    """Refuses, rather than guess, where the shards do not tell their documents apart.
+
+    With `padded`, the last document of a packed row keeps the padding that follows it.
+    """
     manifest = dataset.manifest
     if not manifest:
         return _by_entry(dataset)
@@ -97,9 +100,9 @@ def index_documents(dataset: ShardSet) -> DocumentIndex:
     if manifest.documents == manifest.sequences and not manifest.options.get("pack"):
         index = _by_entry(dataset)
     elif dataset.path.is_file() and len(manifest.shards) > 1:
-        index = _starting_in_one_shard(dataset)
+        index = _starting_in_one_shard(dataset, padded=padded)
     else:
-        index = _by_origin(dataset, manifest)
+        index = _by_origin(dataset, manifest, padded=padded)
     if len(index) != count:
         cause = f"its index tells {len(index):,} apart, and the manifest has {count:,}"
         raise _untold(dataset, f"{cause}. Documents that are cut or packed need ids or lines that differ")
@@ -159,17 +162,17 @@ def _by_entry(dataset: ShardSet) -> DocumentIndex:
     return DocumentIndex(dataset, _pairs(edges), _pairs(np.arange(len(edges))))
 
 
-def _starting_in_one_shard(dataset: ShardSet) -> DocumentIndex:
+def _starting_in_one_shard(dataset: ShardSet, *, padded: bool) -> DocumentIndex:
     """The rest of its documents may lie in other shards of the export."""
     export = ShardSet(dataset.folder, guard=dataset.guard)
-    index = index_documents(export)
+    index = index_documents(export, padded=padded)
     place = [shard.path for shard in export.shards].index(dataset.shards[0].path)
     start, end = _starts(export.shards)[place : place + 2]
     firsts = index.pieces[index.bounds[:, 0], 0]
     return replace(index, bounds=index.bounds[(start <= firsts) & (firsts < end)])
 
 
-def _by_origin(dataset: ShardSet, manifest: Manifest) -> DocumentIndex:
+def _by_origin(dataset: ShardSet, manifest: Manifest, *, padded: bool) -> DocumentIndex:
     """The pieces of one document have the same id, source and line."""
     options = manifest.options
     length, packing = options.get("sequence_length") or 0, options.get("pack")
@@ -178,7 +181,7 @@ def _by_origin(dataset: ShardSet, manifest: Manifest) -> DocumentIndex:
         own = _pieces(shard)
         if not np.array_equal(np.append(own[:, 0], shard.tokens), np.append(0, own[:, 1])):
             raise _untold(dataset, f"{dataset.name_of(shard.origins_path)} does not add up")
-        if packing:  # the last piece of each row is listed with the row's padding
+        if packing and not padded:  # the last piece of each row is listed with the row's padding
             fills = shard.row_fills()
             if fills is None:
                 fills = _fills_by_pad_id(dataset, manifest, shard, length)

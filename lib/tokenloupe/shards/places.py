@@ -1,5 +1,6 @@
 """Documents and sequences by number. In an export that cut or packed its documents, an index lists neither reliably."""
 
+import logging
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -53,11 +54,13 @@ class Places:
         dataset = self._dataset
         if not dataset.is_cut:
             return dataset.entry(number)
-        if isinstance(index := self._index, InputError):
-            raise InputError(f"{index} --sequence and --offset still show their tokens.")
+        if isinstance(index := self._indexed(padded=False), InputError):
+            if isinstance(index := self._index, InputError):
+                raise InputError(f"{index} --sequence and --offset still show their tokens.")
+            logging.getLogger("tokenloupe").warning("Padding cannot be told from text here, so any is shown too.")
         if not 0 <= number < len(index):
             raise InputError(f"There is no document {number}: they are numbered from 0 to {len(index) - 1}.")
-        ids, offset = index.read(number), int(index.pieces[index.bounds[number, 0], 0]) - self._start
+        ids, offset = index.read(number), int(index.pieces[index.bounds[number, 0], 0]) - self._start_in(index)
         trained = index.read_mask(number)[:MAX_EXCERPT_TOKENS] if dataset.has_masks else None
         shard = dataset.shard_at(offset)[0].path
         return Excerpt(shard, number, offset, ids[:MAX_EXCERPT_TOKENS], len(ids), index.origin(number), trained)
@@ -67,10 +70,10 @@ class Places:
         return replace(excerpt, entry=self.document_at(offset)) if self._dataset.is_cut else excerpt
 
     def document_at(self, offset: int) -> int | None:
-        """None for padding, for a document that began in another shard, and where documents cannot be told."""
+        """Padding counts with the document before it. None if that began in another shard, or cannot be told."""
         if isinstance(index := self._index, InputError):
             return None
-        offset += self._start
+        offset += self._start_in(index)
         for piece in np.flatnonzero((index.pieces[:, 0] <= offset) & (offset < index.pieces[:, 1])):
             with suppress(IndexError):
                 return int(np.flatnonzero((index.bounds[:, 0] <= piece) & (piece < index.bounds[:, 1]))[0])
@@ -78,17 +81,17 @@ class Places:
 
     @cached_property
     def _index(self) -> DocumentIndex | InputError:
+        return self._indexed(padded=True)
+
+    def _indexed(self, *, padded: bool) -> DocumentIndex | InputError:
         try:
-            return index_documents(self._dataset)
+            return index_documents(self._dataset, padded=padded)
         except StorageError:
             raise
         except InputError as error:
             return error
 
-    @cached_property
-    def _start(self) -> int:
+    def _start_in(self, index: DocumentIndex) -> int:
         """The index of one shard counts its offsets across the whole export."""
-        if isinstance(index := self._index, InputError):
-            return 0
         first = [shard.path for shard in index.dataset.shards].index(self._dataset.shards[0].path)
         return sum(shard.tokens for shard in index.dataset.shards[:first])

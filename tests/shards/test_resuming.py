@@ -162,3 +162,19 @@ def test_an_export_that_named_a_url_with_its_credentials_resumes(stopped, conten
     export(SPEC, url, "whole")
     assert contents(Path("out")) == contents(Path("whole"))
     assert not any(b"hunter2" in path.read_bytes() for path in Path("out").rglob("*") if path.is_file())
+
+
+def test_an_export_that_knew_only_the_size_of_a_web_page_resumes(stopped, monkeypatch):
+    with fsspec.open(url := "memory://dated/docs.jsonl", "w") as file:
+        file.write('{"text": "Hello"}\n')
+    facts = {"size": 18, "Last-Modified": "Tue, 29 Dec 2026 06:40:42 GMT"}
+    monkeypatch.setattr("tokenloupe.documents.remote.fingerprint_of", lambda _: "18:")  # as in the first release
+    (stopped(url) / ".export-ledger").unlink()
+    monkeypatch.setattr("tokenloupe.documents.remote.fingerprint_of", lambda _: fingerprint_of(facts))
+    assert export(SPEC, url, "out")["notes"] == []
+
+
+def test_a_mix_whose_inputs_overlap_resumes_under_its_own_names(corpus, stopped, tmp_path):
+    stopped(["corpus", "./corpus/0.jsonl"], weight=[1, 1])
+    manifest = export(SPEC, [tmp_path / "corpus", "corpus/0.jsonl"], "out", weight=[1, 1])
+    assert [each["input"] for each in manifest["mixture"]] == ["corpus", "./corpus/0.jsonl"]

@@ -7,9 +7,9 @@ from typing import IO, Any, NamedTuple, cast
 from tokenloupe.core.addresses import driver_message, without_credentials
 from tokenloupe.core.errors import InputError
 
-_VERSION_KEYS: tuple[str, ...] = ("ETag", "etag", "LastModified", "mtime", "updated", "created")
+_VERSION_KEYS = ("ETag", "etag", "LastModified", "mtime", "updated", "created")
 # The Hub, git and some web servers have only these. They come last, so that other fingerprints stay as they were.
-_VERSION_KEYS += ("blob_id", "xet_hash", "sha", "hex", "Last-Modified", "last_modified", "Content-MD5", "modify")
+_LATER_KEYS = ("blob_id", "xet_hash", "sha", "hex", "Last-Modified", "last_modified", "Content-MD5", "modify")
 
 
 class Listed(NamedTuple):
@@ -65,7 +65,15 @@ def open_url(url: str) -> IO[bytes]:
 
 def fingerprint_of(info: dict[str, Any]) -> str:
     """From what a driver says of a file: a text that changes when its content does."""
-    return f"{info.get('size') or 0}:{next((info[key] for key in _VERSION_KEYS if key in info), '')}"
+    versions = [info[key] for key in _VERSION_KEYS if key in info]
+    versions += [f":{info[key]}" for key in _LATER_KEYS if key in info]
+    return f"{info.get('size') or 0}:{versions[0] if versions else ''}"
+
+
+def first_released_fingerprint(fingerprint: str) -> str:
+    """The first release knew only the size of a file that has nothing but a later key, which a second colon marks."""
+    size, _, version = fingerprint.partition(":")
+    return f"{size}:" if version.startswith(":") else fingerprint
 
 
 def _listed(url: str, info: dict[str, Any], below: str) -> Listed:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +15,7 @@ from tokenloupe.core.addresses import is_url, without_credentials
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.inputs import InputFile
+from tokenloupe.documents.remote import first_released_fingerprint
 from tokenloupe.shards.export import folder, owned
 from tokenloupe.shards.export.fingerprint import deciding_fields
 from tokenloupe.shards.export.options import ExportOptions
@@ -36,7 +38,7 @@ Planner = Callable[[Terms], list[Task]]
 
 def agree_on_plan(out: OutputFolder, asked: Terms, plan: Planner) -> tuple[Terms, list[str]]:
     """Record the plan, or refuse if the folder holds the work of another. Also gives notes about this run."""
-    held, ledger, places = out.read(PLAN), owned.read_ledger(out), [_place(file) for file in asked.files]
+    held, ledger, places = out.read(PLAN), owned.read_ledger(out), _places(asked.files)
     agreed, notes, is_finished = asked, [], folder.finished_manifest(out) is not None
     if (held or is_finished) and held != _hash_of(plan(asked)):
         former = list(_former_terms(asked, ledger, plan))
@@ -91,8 +93,11 @@ def _begun_with_credentials(former: Sequence[Terms], held: bytes | None, plan: P
         return file.location if file.kind == "url" else file.name
 
     for terms in former:
-        files = [replace(file, name=whole_name(file)) for file in terms.files]
-        if files != terms.files and _hash_of(plan(terms._replace(files=files))) == held:
+        files = [
+            replace(file, name=whole_name(file), fingerprint=first_released_fingerprint(file.fingerprint))
+            for file in terms.files
+        ]
+        if _hash_of(plan(terms._replace(files=files))) == held:
             return terms
     return None
 
@@ -109,6 +114,15 @@ def _hash_of(tasks: Sequence[Task]) -> bytes:
 def _settings(tasks: Sequence[Task]) -> str:
     facts = [(deciding_fields(task.reading), deciding_fields(task.options), task.tokenizer) for task in tasks[:1]]
     return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()
+
+
+def _places(files: Sequence[InputFile]) -> list[str]:
+    """A file that two inputs hold has a place in each, since each spells it in its own way."""
+    places, seen = [], Counter[str]()
+    for place in map(_place, files):
+        places.append(f"{place}#{seen[place]}" if seen[place] else place)
+        seen[place] += 1
+    return places
 
 
 def _place(file: InputFile) -> str:
@@ -143,9 +157,11 @@ def _spellings(
         return
     ways = [[replace(file, name=name) for name in _usual_spellings(file.name)] for file in files]
     yield from zip(*ways, strict=True)
-    # The first release knew only the size of a file on the Hub.
-    unversioned = [replace(file, fingerprint=file.fingerprint.rpartition(":")[0] + ":") for file in files]
-    yield [old if file.name.startswith("hf://") else file for file, old in zip(files, unversioned, strict=True)]
+    yield _unversioned(files)
+
+
+def _unversioned(files: Sequence[InputFile]) -> list[InputFile]:
+    return [replace(file, fingerprint=first_released_fingerprint(file.fingerprint)) for file in files]
 
 
 def _usual_spellings(name: str) -> tuple[str, str, str]:

@@ -15,6 +15,8 @@ from tokenloupe.core import tokenizer as tokenizer_module
 LIBRARY = Path(tokenloupe.__file__).parent
 # These two hold other libraries' objects: live ones to be loaded, and anything with `encode` for Grain.
 FOREIGN = ("loading/live/", "chunking/transforms.py")
+# These write an engine's own file again with other tokens, so each has a module for each engine.
+REWRITERS = ("training/extend/files/", "training/prune/files/")
 ENGINE_MODULES = ("engines.tiktoken_engine", "engines.sentencepiece_engine", "engines.huggingface", "engines.fast")
 
 
@@ -86,7 +88,7 @@ def test_nothing_above_the_formats_asks_for_the_engine():
     found = [
         f"{name}:{node.lineno}"
         for path in LIBRARY.rglob("*.py")
-        if not (name := path.relative_to(LIBRARY).as_posix()).startswith(("engines/", "formats/", *FOREIGN))
+        if not (name := path.relative_to(LIBRARY).as_posix()).startswith(("engines/", "formats/", *FOREIGN, *REWRITERS))
         for node in ast.walk(ast.parse(path.read_text()))
         if asks_for_the_engine(node)
     ]

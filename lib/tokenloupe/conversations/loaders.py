@@ -3,7 +3,7 @@
 import re
 
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.engines.fast.digits import may_differ
+from tokenloupe.engines.digits import may_differ
 
 _DIGITS_STEP = re.compile(rb'"type"\s*:\s*"Digits"')
 _SPACES_BEFORE_A_DIGIT = re.compile(r"\s\s\d")

@@ -11,8 +11,6 @@ from tokenloupe.analysis.conversion.readers import ResultReader, Row
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import quoted
-from tokenloupe.engines.sentencepiece_engine import SentencePieceTokenizer
-from tokenloupe.formats.byte_level import cutting_patterns
 
 NAME = "llama.cpp"
 _TIMEOUT_SECONDS = 600
@@ -24,25 +22,6 @@ def find_program() -> str | None:
     if named and not shutil.which(named):
         raise InputError(f"LLAMA_TOKENIZE is {quoted(named, 200)}, which is not a program. Correct it, or unset it.")
     return shutil.which(named or "llama-tokenize")
-
-
-def known_departures(result: Tokenizer) -> list[str]:
-    """Where llama.cpp's own code has been seen to give other ids, whatever the file says."""
-    if result.algorithm == "WordPiece":
-        where = (
-            "text with combining marks, as in Hindi and Thai, and some other characters that BERT's normalizer changes"
-        )
-    elif result.algorithm == "unigram":
-        where = "runs of one character"
-        if isinstance(result, SentencePieceTokenizer) and not result.model.normalizer_spec.remove_extra_whitespaces:
-            where += ", and spaces at the start of a text or after another"
-        if isinstance(result, SentencePieceTokenizer) and result.model.trainer_spec.byte_fallback:
-            where += ". Its unigram has no byte fallback"
-    elif result.algorithm == "byte-level BPE" and any(r"\p{Lu}" in each for each in cutting_patterns(result)):
-        where = "text with combining marks, as in Hindi and Thai, and changes of case beyond ASCII"
-    else:
-        return []
-    return [f"With this kind of tokenizer, llama.cpp is known to give other ids on {where}."]
 
 
 def reader(program: str, model: Path, result: Tokenizer) -> ResultReader:

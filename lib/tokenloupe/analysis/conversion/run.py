@@ -17,6 +17,7 @@ from tokenloupe.documents.document import Document
 from tokenloupe.formats import rank_file_writer, sentencepiece_writer, tokenizer_json_writer
 from tokenloupe.formats.configs.chat_templates import named_templates
 from tokenloupe.formats.gguf import writer as gguf_writer
+from tokenloupe.formats.gguf.departures import known_departures
 from tokenloupe.formats.written import TokenizerFiles
 from tokenloupe.loading import catalog
 from tokenloupe.workspace.result_folder import check_free, result_folder, save_folder
@@ -88,7 +89,7 @@ def convert_in_memory(
         checks = proof.check(tokenizer, own_library + ours, documents)
     checked_by, warnings = (own_library[0].name, []) if own_library else (OUR_READER, [_NO_LLAMA_CPP])
     if target == "gguf" and (not own_library or checks[0].differing):
-        warnings += llama_cpp.known_departures(result)
+        warnings += known_departures(result)
     not_carried += _lost_on_the_way(tokenizer, result)
     return ConversionOutcome(tokenizer.name, target, files, result, checked_by, checks, not_carried, warnings)
 

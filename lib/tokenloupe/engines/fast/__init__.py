@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.token_finder import TokenFinder
 from tokenloupe.core.tokenizer import Tokenizer, engine_errors
+from tokenloupe.engines.digits import around_digits, may_differ
 from tokenloupe.engines.fast.backends import Backend, Flat
-from tokenloupe.engines.fast.digits import around_digits, may_differ
 from tokenloupe.engines.hard_cases import HARD_CASES
 
 # gigatoken's cache of words has no bound, so it is built anew after this much text.

@@ -20,9 +20,9 @@ from tokenloupe.core.vocabulary import MAX_ID, Vocabulary, show_bytes
 from tokenloupe.engines import cuts, long_texts
 from tokenloupe.engines.alignment import align
 from tokenloupe.engines.base import EngineTokenizer
+from tokenloupe.engines.digits import only_cuts_digits
 from tokenloupe.engines.fast.backends import Backend
 from tokenloupe.engines.fast.bert_words import Located, WordLocator
-from tokenloupe.engines.fast.digits import only_cuts_digits
 from tokenloupe.engines.huggingface import fast_path, stages, word_edges
 from tokenloupe.engines.huggingface.layout import DISGUISE, disguise, drop_merges, read_layout, restore_scores, steps
 

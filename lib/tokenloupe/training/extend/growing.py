@@ -13,7 +13,7 @@ from tokenloupe.core.wording import quoted
 from tokenloupe.formats import build
 from tokenloupe.formats.configs.writing import whole_tokens
 from tokenloupe.training.extend import checks
-from tokenloupe.training.extend.bases import model_of
+from tokenloupe.training.extend.files.bases import model_of
 from tokenloupe.training.extend.learning import LearnedPiece, learn
 from tokenloupe.training.extend.model import BaseModel, OwnToken
 from tokenloupe.training.extend.own_tokens import OwnTokens

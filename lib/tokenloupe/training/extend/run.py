@@ -18,10 +18,10 @@ from tokenloupe.documents.options import ReadOptions
 from tokenloupe.training import record
 from tokenloupe.training.boundaries import cutter
 from tokenloupe.training.extend import report
-from tokenloupe.training.extend.bases import check_can_learn, model_of
+from tokenloupe.training.extend.files.bases import check_can_learn, model_of
+from tokenloupe.training.extend.files.on_tiktoken import RANK_FILE, with_tokenizer_json
 from tokenloupe.training.extend.growing import Grown, grow
 from tokenloupe.training.extend.model import BaseModel
-from tokenloupe.training.extend.on_tiktoken import RANK_FILE, with_tokenizer_json
 from tokenloupe.training.extend.own_tokens import OwnTokens, sort_own_tokens
 from tokenloupe.training.extend.report import Extension, NewToken
 from tokenloupe.training.options import TrainOptions

@@ -15,10 +15,10 @@ from tokenloupe.formats.configs.languages import LANGUAGE_CODES
 from tokenloupe.formats.configs.switches import CONFIG, family_of
 from tokenloupe.formats.configs.writing import as_json, listed_settings, whole_tokens
 from tokenloupe.loading.choices import USUAL_FILES
-from tokenloupe.training.extend.configs import kept_configs
+from tokenloupe.training.extend.files.configs import kept_configs
+from tokenloupe.training.extend.files.scores import bpe_scores, unigram_scores
 from tokenloupe.training.extend.learning import LearnedPiece
 from tokenloupe.training.extend.model import BaseModel, OwnToken, marked_words
-from tokenloupe.training.extend.scores import bpe_scores, unigram_scores
 
 _PIECE = ModelProto.SentencePiece
 

@@ -8,10 +8,10 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 from tokenloupe.engines.sentencepiece_engine import SentencePieceTokenizer
 from tokenloupe.engines.tiktoken_engine import TiktokenTokenizer
+from tokenloupe.training.extend.files.on_sentencepiece import ProtoModel
+from tokenloupe.training.extend.files.on_tiktoken import RankModel
+from tokenloupe.training.extend.files.on_tokenizers import JsonModel, WordPieceModel
 from tokenloupe.training.extend.model import BaseModel
-from tokenloupe.training.extend.on_sentencepiece import ProtoModel
-from tokenloupe.training.extend.on_tiktoken import RankModel
-from tokenloupe.training.extend.on_tokenizers import JsonModel, WordPieceModel
 
 _LEARNS_PIECES = ("BPE", "byte-level BPE", "unigram", "WordPiece")
 

@@ -14,11 +14,11 @@ from tokenloupe.core.spelling import WORD_MARK, from_byte_level
 from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 from tokenloupe.formats.configs.writing import entries_with_ids, whole_tokens
 from tokenloupe.formats.tokenizer_json_writer import editable_layout
-from tokenloupe.training.extend.byte_words import count_byte_words
-from tokenloupe.training.extend.configs import kept_configs
+from tokenloupe.training.extend.files.byte_words import count_byte_words
+from tokenloupe.training.extend.files.configs import kept_configs
+from tokenloupe.training.extend.files.scores import unigram_scores
 from tokenloupe.training.extend.learning import LearnedPiece
 from tokenloupe.training.extend.model import BaseModel, OwnToken, marked_words
-from tokenloupe.training.extend.scores import unigram_scores
 
 
 class JsonModel(BaseModel):

@@ -16,7 +16,7 @@ from tokenloupe.engines.tiktoken_engine import TiktokenTokenizer
 from tokenloupe.formats import build, rank_file, tokenizer_json_writer
 from tokenloupe.formats.configs.switches import CONFIG
 from tokenloupe.formats.configs.writing import as_json, config_files
-from tokenloupe.training.extend.byte_words import count_byte_words
+from tokenloupe.training.extend.files.byte_words import count_byte_words
 from tokenloupe.training.extend.learning import LearnedPiece
 from tokenloupe.training.extend.model import BaseModel, OwnToken
 

@@ -1,0 +1,1 @@
+"""For each kind of tokenizer file: its `BaseModel`, which writes the file again with more tokens."""

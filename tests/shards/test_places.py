@@ -63,3 +63,10 @@ def test_padding_that_could_be_text_is_shown_with_its_document(corpus, tmp_path,
     assert json.loads(shown.out)["ids"] == ids + [tokenizer.eos_id] * (1024 - len(ids))
     assert "Padding cannot be told" in caplog.text
     assert json.loads(cli("shards", out, "--json", "--offset", "2047").out)["document"] == 1
+
+
+def test_a_repeated_document_that_is_split_over_shards_can_be_read(tmp_path):
+    (book := tmp_path / "book.txt").write_text(text := "One long story. " * 40)
+    manifest = export(SPEC, book, tmp_path / "out", weight=[1], max_tokens=2000, max_size=200, oversize="split")
+    shards = open_shards(tmp_path / "out")
+    assert len(shards) == manifest["documents"] > 2 and shards[1][:-1].tolist() == load(SPEC).encode(text)

@@ -166,6 +166,7 @@ class InputStream:
     def _labelled(self, pieces: Pieces, epoch: int) -> Pieces:
         """Readers join the pieces of a cut or packed document by its id, so there a repeat needs its own: `id#2`."""
         document = pieces[0].parts[0][0]
-        name = f"{document.id}#{epoch}" if epoch > 1 and self._task.options.sequence_length else document.id
+        may_be_cut = self._task.options.sequence_length or self._task.options.oversize == "split"
+        name = f"{document.id}#{epoch}" if epoch > 1 and may_be_cut else document.id
         document = replace(document, id=name, fields={**document.fields, INPUT: self._number})
         return [TokenSequence(each.ids, each.columns, [(document, *each.parts[0][1:])]) for each in pieces]

@@ -89,7 +89,10 @@ def detect_encoding(head: bytes, source: str, *, whole: bool, given: str | None 
 
 
 def _is_meant_as_utf8(head: bytes, *, whole: bool) -> bool:
-    """Valid, or damaged in places. After one bad byte, chardet takes a page of Russian UTF-8 for ISO 8859-5."""
+    """Valid, or damaged in places. After one bad byte, chardet takes a page of Russian UTF-8 for ISO 8859-5.
+
+    Where bad bytes outnumber the valid characters beyond ASCII by more than two to one, it is another encoding.
+    """
     try:
         codecs.utf_8_decode(head, "strict", whole)
     except UnicodeDecodeError:

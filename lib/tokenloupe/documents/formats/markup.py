@@ -24,7 +24,11 @@ def markup_of(source: OpenFile) -> Markup | None:
 
 
 def markup_to_read(source: OpenFile, asked: Markup) -> Markup | None:
-    """What `--input-format html` or `rtf` makes of this file. A folder's other files stay what they are."""
+    """What `--input-format html` or `rtf` makes of this file. A folder's other files stay what they are.
+
+    Standard input, or a file that the user named, is taken at their word if it has no extension, ends in `.txt`, or
+    opens with a tag.
+    """
     if found := markup_of(source):
         return found
     suffix = content_suffix(source.name)

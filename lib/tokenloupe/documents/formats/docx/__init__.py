@@ -1,5 +1,8 @@
 """Word documents: paragraphs in order, those in tables and text boxes too, then footnotes and endnotes.
 
+A field gives its saved result. A heading is a paragraph with an outline level, its own or from its style or that
+style's base. Embedded HTML, RTF, text and docx parts are read in place.
+
 The reader is ours because mammoth drops equations and the words under ruby, docx2python turns ½ into 12 and gives
 symbols as HTML, and both drop embedded parts in silence.
 """

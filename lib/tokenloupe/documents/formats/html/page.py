@@ -1,5 +1,7 @@
 """Lays out a page's elements as text.
 
+`pre` keeps its spaces, a tab stands between cells, and each row or list item starts a line.
+
 Lexbor parses the markup as a browser does, however broken it is. The layout is ours, because the libraries that turn
 HTML into text give no offsets for headings and blocks, or add markup of their own.
 """

@@ -1,4 +1,4 @@
-"""Shard formats, each writer beside its reader. A new format is one module and one entry in FORMATS."""
+"""Shard formats, each writer beside its reader. docs/architecture.md says how to add one."""
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.shards.formats import datatrove, dolma, llmc, megatron, nanogpt, parquet

@@ -100,15 +100,13 @@ class VocabOptions(Options, frozen=True, kw_only=True):
     diff: Annotated[bool, Option("Changes", "With -t OLD -t NEW: what NEW adds, removes or renumbers.")] = False
     only_in: Annotated[
         tuple[str, ...],
-        Option(
-            "Only in", "List the tokens that this tokenizer has and the rest lack. Repeat for several.", metavar="NAME"
-        ),
+        Option("Only in", "List the tokens that this tokenizer has and the rest lack.", metavar="NAME"),
     ] = ()
     shared_by: Annotated[
         tuple[str, ...],
         Option(
             "Shared by",
-            "List the tokens that this tokenizer has, whoever else does. Repeat for several.",
+            "List the tokens that this tokenizer has, whoever else does.",
             metavar="NAME",
         ),
     ] = ()

@@ -21,6 +21,19 @@ def test_a_fast_engine_gives_the_reference_ids(name, shared, tmp_path):
         assert share > 0.6
 
 
+@pytest.mark.parametrize("spec", ["bert", "mbert", "google-t5/t5-small"])
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_long_text_without_spaces_keeps_its_ids(spec, threads, tokenizer, shared):
+    encoder = BulkEncoder(tokenizer(spec), threads=threads)
+    assert encoder.start_fast_engine()
+    chinese, thai = ((shared / f"flores200/dev/{name}.dev").read_text() for name in ("zho_Hans", "tha_Thai"))
+    texts = ["".join(each.split())[:30_001] for each in (chinese, thai)] + ["harbour\n" * 9001, "foo.barbaz(" * 7001]
+    for text in texts:
+        expected = tokenizer(spec).encode(text)
+        assert encoder.encode([text]).ids.tolist() == encoder.encode_one(text) == expected
+    assert encoder.name_engine() == "tokie"
+
+
 def edited(tokenizer, edit, folder):
     layout = json.loads(tokenizer.definition)
     edit(layout)

@@ -1,5 +1,6 @@
 """gigatoken and tokie behind one face. Neither finds control tokens here: `FastEngine` takes those out first."""
 
+import os
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -9,11 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenloupe.core.errors import InputError
 from tokenloupe.core.spelling import WORD_MARK
 from tokenloupe.engines.fast.batches import BatchCaller
 from tokenloupe.engines.fast.characters import RiskyCharacters
 
 Flat = tuple[NDArray[np.uint32], NDArray[np.int64]]  # the ids of all the texts, and each text's number of them
+
+_TOKIE_CUTS_FROM_BYTES = 64 * 1024
 
 
 class Backend(ABC):
@@ -80,13 +84,22 @@ class Tokie(Backend):
             self._library: Any = tokie.Tokenizer.from_json(str(path))
         self._reference, self._unknown_id, self._pieces = reference, unknown_id, pieces
         self.characters = RiskyCharacters(self._differs_on)
+        if unknown_id is None and len(self.encode("a" * 2 * _TOKIE_CUTS_FROM_BYTES)) != 1:  # one unknown word
+            raise InputError("This version of tokie cuts a long text inside a word.")
 
     def encode_batch(self, texts: list[str], parallel: bool) -> Flat:
         batches = [texts] if parallel else [[text] for text in texts]  # it has no setting for its threads
-        results = [self._library.encode_batch_flat(batch, add_special_tokens=False) for batch in batches]
+        results = [self._encode_uncut(batch) for batch in batches]
         ids = np.concatenate([ids for ids, _ in results])
         lengths = np.concatenate([lengths for _, lengths in results]).astype(np.int64)
         return (ids, lengths) if self._unknown_id is None else self._corrected(texts, ids, lengths, self._unknown_id)
+
+    def _encode_uncut(self, texts: list[str]) -> Flat:
+        """With no more texts than cores, tokie shares out a long one, and cuts it anywhere if it finds no space."""
+        may_be_cut = any(4 * len(text) >= _TOKIE_CUTS_FROM_BYTES for text in texts)
+        fillers = [""] * (os.cpu_count() or 1) if may_be_cut else []
+        ids, lengths = self._library.encode_batch_flat(texts + fillers, add_special_tokens=False)
+        return ids[: int(lengths[: len(texts)].sum())], lengths[: len(texts)]
 
     def _corrected(
         self, texts: list[str], ids: NDArray[np.uint32], lengths: NDArray[np.int64], unknown_id: int

@@ -23,6 +23,15 @@ def tune_process() -> None:
     sys.modules.setdefault("awkward", cast(ModuleType, None))  # importing it now fails: see engines/fast/batches.py
 
 
+def release_freed_memory() -> None:
+    """glibc keeps what a large parse has freed, and other threads cannot reuse it. Elsewhere this does nothing."""
+    if sys.platform == "linux":
+        import ctypes
+
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(ctypes.c_size_t(0))
+
+
 def allow_awkward() -> None:
     """Lets that library be imported after all."""
     if sys.modules.get("awkward", ...) is None:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.process import release_freed_memory
 from tokenloupe.core.spelling import WORD_MARK
 from tokenloupe.engines.fast.batches import BatchCaller
 from tokenloupe.engines.fast.characters import RiskyCharacters
@@ -81,7 +82,9 @@ class Tokie(Backend):
 
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, "tokenizer.json")).write_bytes(definition)
+            release_freed_memory()  # of our JSON tree, and then of its own: 100 MB for XLM-R
             self._library: Any = tokie.Tokenizer.from_json(str(path))
+        release_freed_memory()
         self._reference, self._unknown_id, self._pieces = reference, unknown_id, pieces
         self.characters = RiskyCharacters(self._differs_on)
         if unknown_id is None and len(self.encode("a" * 2 * _TOKIE_CUTS_FROM_BYTES)) != 1:  # one unknown word

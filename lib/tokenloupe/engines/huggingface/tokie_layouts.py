@@ -47,13 +47,15 @@ def _check_unigram(metaspace: dict[str, Any], model: dict[str, Any], special: se
     if not (marks_each_word and metaspace["replacement"] == WORD_MARK and metaspace.get("split", True)):
         raise ValueError("it marks words in another way than T5")
     pieces = [piece for piece, _ in model["vocab"]]
-    has_bytes = any(piece.startswith("<0x") and from_byte_piece(piece) for piece in pieces)
+    joined = "".join(pieces)  # one search of this spares a look at each piece
+    has_bytes = "<0x" in joined and any(map(from_byte_piece, pieces))
     if model.get("byte_fallback") or has_bytes or model.get("unk_id") is None:
         raise ValueError("it has byte pieces, or no unknown token")
     known = set(pieces)
     if len(known) < len(pieces) or WORD_MARK not in known or any(WORD_MARK in piece[1:] for piece in pieces):
         raise ValueError("a piece is repeated, or holds a word mark after its start")
-    if not known.issuperset("".join(known - special - {pieces[model["unk_id"]]})):
+    control = special | {pieces[model["unk_id"]]}
+    if not known.issuperset("".join([piece for piece in pieces if piece not in control])):
         raise ValueError("a piece holds a character that is no piece by itself")
 
 

@@ -52,13 +52,14 @@ def expect(documents: Corpus, sample: CorpusProfile, each: Chosen, settings: Exp
     compressed = FORMATS[options.format].compressed
     about = "" if expected.exact and not compressed else "≈ "
     noun = "shard" if expected.shards == 1 else "shards"
+    size_label = "with the tokenizer, before compression" if compressed else "with indexes and tokenizer"
     facts.show(
         {
             "tokens": figure(expected.tokens),
             **({} if expected.trained_tokens is None else {"trained on": figure(expected.trained_tokens)}),
             "examples" if options.chat else "documents": figure(expected.documents),
             f"{expected.dtype} {noun}": f"{about}{expected.shards:,}",
-            "before compression" if compressed else "with indexes and tokenizer": f"≈ {show_size(expected.bytes)}",
+            size_label: f"≈ {show_size(expected.bytes)}",
             **({} if free is None else {"free on the disk": show_size(free)}),
         }
     )

@@ -9,6 +9,7 @@ import random
 import re
 import tarfile
 import zipfile
+from contextlib import suppress
 from itertools import pairwise
 
 import pyarrow
@@ -131,6 +132,14 @@ def test_columnar_files_that_are_joined_cut_or_damaged(suffix):
     for _ in range(150):  # without checksums a letter may change, but no row may go
         texts, report = outcome(name, flipped(whole, generator))
         assert texts is None or len(texts) + report.skipped == len(TEXTS)
+
+
+@pytest.mark.parametrize("name", ["a.arrow", "a.feather"])
+def test_a_huge_length_in_arrow_takes_no_memory(name, read):
+    whole = as_columns(name[2:], TEXTS)
+    for place in range(0, len(whole), 8):
+        with suppress(InputError):
+            assert len(read(name, whole[:place] + (2**60).to_bytes(8, "little") + whole[place + 8 :]).texts) == 12
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv"])

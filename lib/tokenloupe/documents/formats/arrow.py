@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 from itertools import chain
-from typing import IO
+from typing import IO, Any, cast
 
 import pyarrow
 from pyarrow import ipc
@@ -31,8 +31,22 @@ def read(source: OpenFile) -> Iterator[Document]:
         raise InputError(f"{source.name} is damaged or is not Arrow. Get a whole copy. ({error})") from None
 
 
+class _BoundedReads:
+    """Arrow asks for as many bytes as a damaged length says, and Python would set that much memory aside."""
+
+    def __init__(self, stream: IO[bytes], size: int) -> None:
+        self._stream, self._size = stream, size
+
+    def read(self, count: int = -1) -> bytes:
+        return self._stream.read(min(count, self._size))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 def _batches(stream: IO[bytes], source: OpenFile) -> Iterator[pyarrow.RecordBatch]:
     size = stream.seek(0, io.SEEK_END)
+    stream = cast(IO[bytes], _BoundedReads(stream, size))
     stream.seek(0)
     if source.head.startswith(b"FEA1"):
         raise InputError(f"{source.name} is Feather version 1, which Arrow has retired. Save it as version 2.")

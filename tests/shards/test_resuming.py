@@ -69,6 +69,17 @@ def test_a_file_put_in_the_way_is_kept(name, corpus, stopped, contents):
     assert contents(out) == contents(Path("whole")) and not (out / ".partial").exists()
 
 
+@pytest.mark.parametrize("moves", [0, 3])
+@pytest.mark.parametrize("damage", [b"", b'{"shards": [{"bytes": 3}]}', b'{"a": ' + b"[" * 100_000], ids=range(3))
+def test_a_damaged_checkpoint_and_ledger_resume(damage, moves, corpus, stopped, contents):
+    out = stopped(moves=moves)
+    for path in (*out.glob(".partial/*/checkpoint"), out / ".export-ledger"):
+        path.write_bytes(damage)
+    export(SPEC, "corpus", out)
+    export(SPEC, "corpus", "whole")
+    assert contents(out) == contents(Path("whole"))
+
+
 @pytest.mark.parametrize("moves", [0, 5])
 @pytest.mark.parametrize("suffix", [".ds", ".ds.index", ".ds.metadata", ".ds.loss", ".csv.gz"])
 def test_a_lost_file_is_written_again_or_reported(suffix, moves, stopped, contents):

@@ -38,7 +38,7 @@ class ExportLedger(msgspec.Struct):
 def read_ledger(out: OutputFolder) -> ExportLedger:
     try:
         return msgspec.json.decode(out.read(LEDGER) or b"{}", type=ExportLedger)
-    except ValueError:
+    except (ValueError, RecursionError):
         return ExportLedger()
 
 

@@ -50,10 +50,11 @@ class Checkpoint(msgspec.Struct):
 
 
 def read_checkpoint(task: Task) -> Checkpoint:
-    saved = task.folder.read("checkpoint")
-    if saved is None:
+    """A task whose checkpoint is missing or cannot be read starts over."""
+    try:
+        return msgspec.json.decode(task.folder.read("checkpoint") or b"", type=Checkpoint)
+    except (ValueError, RecursionError):
         return Checkpoint(has_all_losses=True, has_first_readers=False)
-    return msgspec.json.decode(saved, type=Checkpoint)
 
 
 def drop_outdated_work(tasks: Sequence[Task]) -> None:

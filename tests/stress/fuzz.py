@@ -9,6 +9,7 @@ The second form gives random texts, and each character, to the fast engines. The
 
 import base64
 import gzip
+import logging
 import os
 import random
 import re
@@ -22,6 +23,7 @@ from collections import Counter
 from pathlib import Path
 
 import fast_engines
+import fuzz_targets
 
 import tokenloupe
 from tokenloupe.core.id_lists import parse_ids
@@ -29,7 +31,7 @@ from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.shards.verify import verify
 
-MEMORY_BYTES, SECONDS = 2 << 30, 10
+MEMORY_BYTES, CPU_SECONDS, SECONDS = 2 << 30, 10, 120  # a busy machine stretches only the last
 NUMBERS = [0, 1, -1, 255, 256, 65_535, 2**24, 2**31 - 1, 2**32, 2**63 - 1, 2**64, 10**30]
 SCRAPS = [b"\n", b" ", b"\0", b"\xff", b"null", b'""', b"[]", b"{}", b"../", b"-", b"[" * 3000, b"9" * 5000]
 
@@ -120,16 +122,24 @@ def targets(folder):
         for file in [shard["path"], *shard["companions"]]:
             yield f"{name} shard", out / file, lambda out=out: use_shards(out)
 
+    yield from fuzz_targets.documents(folder)
+    yield from fuzz_targets.fine_tuning(folder)
+    yield from fuzz_targets.configs(folder, use_tokenizer)
+    yield from fuzz_targets.saved_work(folder)
+    yield from fuzz_targets.unfinished_export(folder)
+
 
 def time_out(*_):
-    raise AssertionError(f"still running after {SECONDS} s")
+    raise AssertionError(f"still running after {CPU_SECONDS} s of work, or {SECONDS} s in all")
 
 
 def main(cases, seed=0):
     outcomes = Counter()
     signal.signal(signal.SIGALRM, time_out)
+    signal.signal(signal.SIGPROF, time_out)
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
     os.environ["HF_HUB_OFFLINE"] = "1"
+    logging.disable(logging.WARNING)  # the readers' notes
     with tempfile.TemporaryDirectory() as folder:
         for name, path, use in targets(Path(folder)):
             whole = path.read_bytes()
@@ -137,6 +147,7 @@ def main(cases, seed=0):
             for case in range(cases):
                 path.write_bytes(damaged(whole, random.Random(f"{seed} {name} {path.name} {case}")))
                 signal.alarm(SECONDS)
+                signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
                 try:
                     use()
                     outcomes["worked"] += 1
@@ -147,6 +158,7 @@ def main(cases, seed=0):
                     print(f"{name}, {path.name}, case {case}: {traceback.format_exc(limit=-1)[35:][:400]}")
                 finally:
                     signal.alarm(0)
+                    signal.setitimer(signal.ITIMER_PROF, 0)
             path.write_bytes(whole)
     print(dict(outcomes))
     return bool(outcomes["crashed"] or not outcomes["refused"])

@@ -19,6 +19,7 @@ from tokenloupe.shards.export.headway import ShuffleHeadway
 from tokenloupe.shards.export.mix_input import INPUT, InputStream, InputUse
 from tokenloupe.shards.export.plan import Task
 from tokenloupe.shards.export.sequences import packed
+from tokenloupe.shards.export.token_cap import within_cap
 from tokenloupe.shards.export.weights import files_by_input, shares_of
 from tokenloupe.shards.manifest import Skipped
 
@@ -28,6 +29,7 @@ class MixTally(msgspec.Struct):
 
     inputs: list[InputUse] = []
     ended_by: int | None = None  # the input that ran out
+    cap_notes: list[str] = []  # if it ended far below --max-tokens
 
 
 def mixed_sequences(
@@ -49,9 +51,9 @@ def mixed_sequences(
     documents = islice(_interleaved(streams, tally), _document_cap(task))
     pieces = (piece for document in documents for piece in document)
     written, size = 0, task.size
-    for count, sequence in enumerate(packed(pieces, options, task.layout, task.token_cap) if options.pack else pieces):
-        if (written := written + len(sequence.ids)) > task.token_cap:
-            break
+    uncapped = packed(pieces, options, task.layout, task.token_cap) if options.pack else pieces
+    for count, sequence in enumerate(within_cap(uncapped, task, tally.cap_notes)):
+        written += len(sequence.ids)
         for document, tokens, _ in sequence.parts:
             uses[document.fields[INPUT]].tokens += tokens
         if not count % 256:

@@ -46,7 +46,10 @@ def mix_notes(records: Sequence[MixtureRecord], options: ExportOptions, splits: 
         for record, use in zip(records, train.inputs, strict=True)
         if abs(use.tokens / total - record.share) > _TOLERANCE
     ]:
-        notes.append(f"The documents are too large against the total for the shares to hold: {some_of(missed)}.")
+        notes.append(
+            f"The documents are too large against the total for the shares to hold: {some_of(missed)}. "
+            "A mix takes each document whole, even with --sequence-length, so it needs shorter or more documents."
+        )
     if val := splits.get("val"):
         if absent := [record.input for record, use in zip(records, val.inputs, strict=True) if not use.tokens]:
             notes.append(f"The validation split has nothing of {some_of(absent)}. A larger --validation would help.")

@@ -180,6 +180,7 @@ def _describe(
     for name in counts:
         setattr(skipped, name, sum(getattr(result.skipped, name) for _, result in results))
     notes = [note for _, result in results for note in result.notes][:PLACES_KEPT]
+    notes += [note for _, result in results for note in (*result.cap_notes, *result.mix.cap_notes)]
     notes += _loss_warnings([result for _, result in results], task.tokenizer.name)
     if unknown := sum(shard.unknown_tokens for shard in shards):
         notes.append(

@@ -21,6 +21,7 @@ from tokenloupe.shards.export.ordering import task_documents
 from tokenloupe.shards.export.plan import Task
 from tokenloupe.shards.export.risks import PLACES_KEPT, ExampleTally
 from tokenloupe.shards.export.sequences import example_sequences, sequences
+from tokenloupe.shards.export.token_cap import within_cap
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import Skipped
 from tokenloupe.shards.writer import Written
@@ -47,6 +48,7 @@ class Checkpoint(msgspec.Struct):
     mix: MixTally = msgspec.field(default_factory=MixTally)
     sources_used: set[str] = set()  # only by a test shard under --shuffle
     has_read_all: bool = False  # likewise
+    cap_notes: list[str] = []  # if it ended far below --max-tokens
 
 
 def read_checkpoint(task: Task) -> Checkpoint:
@@ -144,7 +146,7 @@ def _run(
     if options.is_window_sample:
         stream = _noting_sources(stream, state)
     if options.max_tokens:
-        stream = _within(stream, task.token_cap)
+        stream = within_cap(stream, task, state.cap_notes)
 
     def watched(stream: Iterable[TokenSequence]) -> Iterator[TokenSequence]:
         tokens, due = sum(shard.tokens for shard in state.shards) - state.tokens_done, 0.0
@@ -177,13 +179,6 @@ def _noting_sources(stream: Iterable[TokenSequence], state: Checkpoint) -> Itera
         yield sequence
         state.sources_used.update(document.source for document, _, _ in sequence.parts)
     state.has_read_all = True
-
-
-def _within(stream: Iterable[TokenSequence], tokens: float) -> Iterator[TokenSequence]:
-    for sequence in stream:
-        if (tokens := tokens - len(sequence.ids)) < 0:
-            return
-        yield sequence
 
 
 def _write_shards(

@@ -133,7 +133,7 @@ def test_many_groups_sort_in_order_and_report_their_progress_cheaply(tmp_path, t
     )
     assert sorted(path.name for path in tmp_path.glob("out/*.npy")) == [shard.path for shard in done.shards]
     size = sum(file.size for file in files)
-    assert reports[-1] == (size, size, done.tokens) and len(reads) < 1000
+    assert reports[-1] == run.ExportProgress(size, size, done.tokens) and len(reads) < 1000
 
 
 def test_text_is_kept_as_it_is_and_ids_stay_on_one_line(tmp_path, tokenizer):

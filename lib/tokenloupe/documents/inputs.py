@@ -33,7 +33,7 @@ from tokenloupe.documents.limits import check_expansion
 from tokenloupe.documents.objects import GivenRow, ObjectRows, is_record, items_of, table_rows, text_rows
 from tokenloupe.documents.tar_content import TarContent
 from tokenloupe.workspace.guards import Guard, allow_all
-from tokenloupe.workspace.paths import PathLike
+from tokenloupe.workspace.paths import APP_FOLDER, PathLike
 
 # A path, or several; or a DataFrame, a Series, a Dataset, records or Documents, all of which are iterables.
 Inputs: TypeAlias = PathLike | Document | Iterable[object]
@@ -249,6 +249,9 @@ def _find_local(spec: str, guard: Guard) -> Iterator[InputFile]:
             raise MissingInputError(f"No file matches {spec}. Check the pattern and the working folder.")
         # `**` matches a folder and also what is in it.
         yield from {file.name: file for match in matches for file in _walk(match, guard, listed=True)}.values()
+    elif guard is allow_all and spec.startswith("sample_data") and os.path.exists(APP_FOLDER / spec):  # noqa: PTH110
+        # The manual's examples name the samples as they lie in a checkout.
+        raise MissingInputError(f"{spec} does not exist here. The sample of that name is {APP_FOLDER / spec}.")
     else:
         raise MissingInputError(f"{spec} does not exist. Give a file, a folder, a glob, or - for standard input.")
 

@@ -44,6 +44,13 @@ def book(first="<h1>One</h1><p>a</p>", second="<h2>Two</h2><p>b</p>", encrypted=
     return zipped(members)
 
 
+def test_a_part_said_to_be_larger_than_its_book_is_refused(read):
+    whole = book()
+    place = whole.rindex(b"PK\1\2") + 20  # the last part's packed size, in the zip's directory
+    with pytest.raises(InputError, match="larger than the whole file"):
+        read("a.epub", whole[:place] + (2**31).to_bytes(4, "little") + whole[place + 4 :])
+
+
 @pytest.mark.parametrize("name", ["a.epub", "download"])
 def test_a_book_is_read_in_the_order_of_its_spine(read, name):
     (document,) = read(name, book(encrypted="b/font.otf")).documents

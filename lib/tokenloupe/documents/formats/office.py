@@ -1,5 +1,6 @@
 """What xlsx, docx and EPUB share: all are zip archives of XML."""
 
+import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,10 @@ from tokenloupe.documents.source import OpenFile
 def check_archive(stream: IO[bytes], name: str) -> None:
     with zipfile.ZipFile(stream) as archive:
         entries = archive.infolist()
+    size = stream.seek(0, io.SEEK_END)
+    if any(entry.compress_size > size for entry in entries):  # zipfile would set that much memory aside
+        raise zipfile.BadZipFile("it lists a part that is larger than the whole file")
+    stream.seek(0)
     check_expansion(sum(entry.compress_size for entry in entries), sum(entry.file_size for entry in entries), name)
 
 

@@ -167,6 +167,7 @@ def saved_work(folder):
         unpack_link(base64.urlsafe_b64encode(zlib.compress((folder / "packed").read_bytes())).decode())
 
     yield "tab", folder / f"saved/tabs/{tab}.json", open_tab
+    store.save_tab(tab, values, "Tides")  # tidying may have taken the large value that a damaged tab let go
     yield "large value", next(folder.glob("saved/large/*")), open_large
     yield "link", folder / f"saved/links/{link}.json", partial(store.read, "links", link)
     yield "link", written(folder / "address", pack_link(values).encode()), open_address

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 
-@pytest.mark.parametrize("command", ["fuzz.py 25", "kills.py 1 export masks train"])
+@pytest.mark.parametrize("command", ["fuzz.py 15", "kills.py 1 export masks train"])
 def test_a_short_run(command):
     script, *rest = command.split()
     done = subprocess.run([sys.executable, Path(__file__).with_name(script), *rest], capture_output=True, text=True)

@@ -17,7 +17,7 @@ from tokenloupe.loading.spec import load_watched
 from tokenloupe.shards.export.chat_options import is_template_text
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.run import run_export
-from tokenloupe.shards.export.summary import summary, warnings
+from tokenloupe.shards.export.summary import WITH_PADDING, summary, warnings
 from tokenloupe.shards.manifest import NAME, Manifest
 from tokenloupe.shards.stored_files import path_of
 from tokenloupe.workspace import guards
@@ -47,7 +47,8 @@ class Result(msgspec.Struct):
         if self.digest:
             return self.digest == _digest(manifest)
         asked = {name: value for name, value in request.get("options", {}).items() if name in _STORED_AS_ASKED}
-        return self.summary == summary(manifest) and asked.items() <= manifest.options.items()
+        as_released = summary(manifest).replace(WITH_PADDING, "")
+        return self.summary == as_released and asked.items() <= manifest.options.items()
 
 
 def _digest(manifest: Manifest) -> str:

@@ -12,6 +12,7 @@ from tokenloupe.shards.manifest import ExampleCounts, Manifest
 
 _RISK_LABELS = {"cut": "Cut", "untrained": "Nothing to train on", "unended": "No end-of-turn token to train on"}
 _PLACES_SAID = 3
+WITH_PADDING = " (padding included)"
 _LOADING_PAIRS = 'import pyarrow.parquet as pq\n\nids = pq.read_table({path})["chosen_ids"][0].as_py()'
 
 
@@ -21,8 +22,9 @@ def summary(manifest: Manifest) -> str:
     if isinstance(manifest.trained_tokens, int):
         noun = "preference pair" if manifest.options.get("pairs") else "example"
         trained = f", {manifest.trained_tokens:,} of them trained on,"
+    padding = WITH_PADDING if manifest.options.get("pack") else ""
     return (
-        f"{counted(manifest.documents, noun)} and {counted(manifest.tokens, 'token')}{trained} as "
+        f"{counted(manifest.documents, noun)} and {counted(manifest.tokens, 'token')}{padding}{trained} as "
         f"{counted(len(manifest.shards), f'{manifest.format} shard')} ({manifest.dtype}, {size})"
     )
 

@@ -99,3 +99,16 @@ def cli(monkeypatch, capsys):
         return SimpleNamespace(status=stopped.value.code, out=out, err=err, json=parsed, printed=printed)
 
     return run
+
+
+@pytest.fixture
+def as_first_released():
+    """Rewrites an export's checkpoint as the first release would have left it."""
+
+    def rewrite(checkpoint):
+        state = json.loads(checkpoint.read_text())["state"]
+        assert state["shards"]
+        names = ("shards", "next_document", "tokens_done", "skipped", "done", "engine", "notes")
+        checkpoint.write_text(json.dumps({name: state[name] for name in names}))
+
+    return rewrite

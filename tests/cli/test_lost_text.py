@@ -1,6 +1,5 @@
 import json
 
-import msgspec
 import pytest
 
 import tokenloupe
@@ -66,7 +65,7 @@ def test_dolmas_command(cli, corpus, tmp_path):
     assert "t5 loses text in 100 documents" in cli("tokens", "--documents", corpus, *settings).err
 
 
-def test_a_resumed_export_counts_each_document_once(corpus, tmp_path, monkeypatch):
+def test_a_resumed_export_counts_each_document_once(corpus, tmp_path, monkeypatch, as_first_released):
     def export(name):
         tokenloupe.export("t5", corpus, tmp_path / name, max_size=400)
         return json.loads((tmp_path / name / "manifest.json").read_text())["notes"]
@@ -88,8 +87,7 @@ def test_a_resumed_export_counts_each_document_once(corpus, tmp_path, monkeypatc
     assert export("resumed") == whole
 
     [saved] = (tmp_path / "older").rglob("*checkpoint*")
-    fields = msgspec.json.decode(saved.read_bytes())
-    saved.write_text(json.dumps({name: value for name, value in fields.items() if "losses" not in name}))
+    as_first_released(saved)
     assert any("leaves out the documents that an earlier release wrote" in note for note in export("older"))
 
 

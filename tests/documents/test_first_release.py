@@ -1,7 +1,6 @@
 """An export that the first release began never mixes its way of reading a file with today's."""
 
 import gzip
-import json
 import lzma
 
 import pandas as pd
@@ -41,7 +40,7 @@ def test_which_files_are_certain_to_read_alike(tmp_path, name, content, options,
     assert reads_as_first_released(file, ReadOptions(**options)) == is_certain
 
 
-def test_work_on_a_file_that_reads_differently_is_done_again(tmp_path, monkeypatch):
+def test_work_on_a_file_that_reads_differently_is_done_again(tmp_path, monkeypatch, as_first_released):
     (table := tmp_path / "a.csv").write_bytes(SENTENCES)
     task_documents, write_shards = task.task_documents, task._write_shards
 
@@ -55,9 +54,7 @@ def test_work_on_a_file_that_reads_differently_is_done_again(tmp_path, monkeypat
         patch.setattr(task, "_write_shards", killed_after_one_shard)
         export("gpt2", table, tmp_path / "killed", max_size=1000, processes=1)
     [checkpoint] = tmp_path.glob("killed/.partial/*/checkpoint")
-    state = json.loads(checkpoint.read_text())
-    assert state["shards"] and state.pop("has_first_readers") is False
-    checkpoint.write_text(json.dumps(state))
+    as_first_released(checkpoint)
 
     resumed, fresh = (export("gpt2", table, tmp_path / out, max_size=1000) for out in ("killed", "fresh"))
     assert resumed["shards"] == fresh["shards"]

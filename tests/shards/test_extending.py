@@ -113,7 +113,7 @@ def test_a_column_survives_a_resume_inside_a_document(labelled, corpus, tmp_path
         patch.setattr(ParquetWriter, "_finish", lambda self: 1 / 0 if self.number == 2 else real(self))
         export(SPEC, corpus[0], tmp_path / "out", **options)
     [saved] = tmp_path.glob("out/.partial/*/checkpoint")
-    assert msgspec.json.decode(saved.read_bytes())["tokens_done"] > 0
+    assert msgspec.json.decode(saved.read_bytes())["state"]["tokens_done"] > 0
     export(SPEC, corpus[0], tmp_path / "out", **options)
     assert contents(tmp_path / "out") == contents(tmp_path / "whole")
 

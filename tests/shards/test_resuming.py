@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 from tokenloupe import InputError, export, open_shards
 from tokenloupe.documents.remote import fingerprint_of
 from tokenloupe.shards.output import LocalFolder
+from tokenloupe.shards.writer import ShardWriter
 
 SPEC = "sample-bpe"
 
@@ -189,3 +191,57 @@ def test_a_mix_whose_inputs_overlap_resumes_under_its_own_names(corpus, stopped,
     stopped(["corpus", "./corpus/0.jsonl"], weight=[1, 1])
     manifest = export(SPEC, [tmp_path / "corpus", "corpus/0.jsonl"], "out", weight=[1, 1])
     assert [each["input"] for each in manifest["mixture"]] == ["corpus", "./corpus/0.jsonl"]
+
+
+@pytest.fixture
+def interrupted(monkeypatch, tmp_path, corpus):
+    """An export to `out`, stopped two shards into its second input: its checkpoints, and its options."""
+    monkeypatch.chdir(tmp_path)
+    options, finish = {"max_size": 1000, "processes": 1}, ShardWriter.finish
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(
+            ShardWriter, "finish", lambda self: 1 / 0 if len(_checkpoints()) > 1 and self.number == 2 else finish(self)
+        )
+        export(SPEC, "corpus", "out", **options)
+    return sorted(_checkpoints(), key=lambda path: b'"done":true' in path.read_bytes()), options
+
+
+def _checkpoints():
+    return list(Path("out").glob(".partial/*/checkpoint"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (rb'"next_document":\d+', b'"next_document":30'),
+        (rb'"tokens_done":\d+', b'"tokens_done":1'),
+        (rb'"tokens":\d+', b'"tokens":7'),
+        (rb'"done":false', b'"done":true'),
+        (rb'"next_document"', b'"next_documenu"'),
+        (rb'(?s)"checksum"(.*)"tokens":\d+', rb'"checksun"\1"tokens":7'),
+    ],
+)
+def test_a_checkpoint_that_is_changed_but_still_reads_is_not_believed(old, new, interrupted, contents):
+    (unfinished, _), options = interrupted
+    changed, count = re.subn(old, new, unfinished.read_bytes(), count=1)
+    assert count
+    unfinished.write_bytes(changed)
+    export(SPEC, "corpus", "out", **options)
+    export(SPEC, "corpus", "whole", **options)
+    assert contents(Path("out")) == contents(Path("whole"))
+
+
+def test_the_work_of_another_task_is_not_believed(interrupted, contents):
+    (unfinished, done), options = interrupted
+    shutil.copytree(done.parent, unfinished.parent, dirs_exist_ok=True)
+    export(SPEC, "corpus", "out", **options)
+    export(SPEC, "corpus", "whole", **options)
+    assert contents(Path("out")) == contents(Path("whole"))
+
+
+def test_a_sound_checkpoint_is_believed(interrupted, monkeypatch):
+    checkpoints, options = interrupted
+    written, finish = [], ShardWriter.finish
+    kept = sum(path.read_bytes().count(b'"hashes"') for path in checkpoints)
+    monkeypatch.setattr(ShardWriter, "finish", lambda self: written.append(self) or finish(self))
+    assert len(export(SPEC, "corpus", "out", **options)["shards"]) == len(written) + kept > len(written)

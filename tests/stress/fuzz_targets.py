@@ -190,5 +190,4 @@ def unfinished_export(folder):
 
     for name in (".export-ledger", ".export-plan"):
         yield "unfinished export", begun / name, resume_alike
-    # A checkpoint has no checksum, so a changed figure that still reads reaches the manifest.
-    yield "unfinished export", next(begun.glob(".partial/*/checkpoint")), resumed
+    yield "unfinished export", next(begun.glob(".partial/*/checkpoint")), resume_alike

@@ -20,9 +20,9 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.inputs import InputFile
 from tokenloupe.shards import manifest, origins
 from tokenloupe.shards.export import owned
+from tokenloupe.shards.export.checkpoint import Checkpoint, read_checkpoint
 from tokenloupe.shards.export.owned import LOCK, PLAN
 from tokenloupe.shards.export.plan import Task
-from tokenloupe.shards.export.task import Checkpoint, read_checkpoint
 from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import WORK_FOLDER, Manifest, ShardRecord
 from tokenloupe.shards.output import FolderBusyError, OutputFolder

@@ -18,6 +18,7 @@ from tokenloupe.shards import manifest
 from tokenloupe.shards.destination import output_folder
 from tokenloupe.shards.export import folder, resuming
 from tokenloupe.shards.export.chat_options import reading_for, with_pairs_found, with_template_text
+from tokenloupe.shards.export.checkpoint import Checkpoint, drop_outdated_work, read_checkpoint
 from tokenloupe.shards.export.examples import ExampleEncoder
 from tokenloupe.shards.export.fingerprint import recorded_fields
 from tokenloupe.shards.export.inherited import inherited_note
@@ -26,14 +27,7 @@ from tokenloupe.shards.export.mix_report import mix_notes, mixture, unsampled_wa
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.plan import Task, make_tasks
 from tokenloupe.shards.export.risks import PLACES_KEPT, ExampleTally
-from tokenloupe.shards.export.task import (
-    BEGAN,
-    Checkpoint,
-    drop_outdated_work,
-    forget_progress,
-    read_checkpoint,
-    read_progress,
-)
+from tokenloupe.shards.export.task import BEGAN, forget_progress, read_progress
 from tokenloupe.shards.export.weights import by_input, files_by_input
 from tokenloupe.shards.export.workers import run_tasks
 from tokenloupe.shards.manifest import InputRecord, Manifest, ShardRecord, Skipped, TokenizerRecord

@@ -2,71 +2,30 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 import msgspec
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.documents.first_release import reads_as_first_released
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.engines.bulk import BulkEncoder
-from tokenloupe.engines.losses import Losses
 from tokenloupe.shards.columns import TokenSequence
+from tokenloupe.shards.export.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
 from tokenloupe.shards.export.examples import ExampleEncoder
 from tokenloupe.shards.export.headway import Headway, ShuffleHeadway
-from tokenloupe.shards.export.mix import MixTally, mixed_sequences
+from tokenloupe.shards.export.mix import mixed_sequences
 from tokenloupe.shards.export.ordering import task_documents
 from tokenloupe.shards.export.plan import Task
-from tokenloupe.shards.export.risks import PLACES_KEPT, ExampleTally
+from tokenloupe.shards.export.risks import PLACES_KEPT
 from tokenloupe.shards.export.sequences import example_sequences, sequences
 from tokenloupe.shards.export.token_cap import within_cap
 from tokenloupe.shards.formats import named_format
-from tokenloupe.shards.manifest import Skipped
-from tokenloupe.shards.writer import Written
 
-# An encoder takes a second to start, so a worker keeps its last one from task to task.
 BEGAN = "began"  # a file in the work folder, with the time at which an export of fine-tuning data began
+# An encoder takes a second to start, so a worker keeps its last one from task to task.
 _kept = threading.local()
-
-
-class Checkpoint(msgspec.Struct):
-    """Saved after each shard. The next one starts `tokens_done` tokens into the sequences of `next_document`."""
-
-    shards: list[Written] = []
-    next_document: int = 0
-    tokens_done: int = 0
-    skipped: Skipped = msgspec.field(default_factory=Skipped)
-    done: bool = False
-    engine: str = ""
-    notes: list[str] = []
-    losses: Losses = msgspec.field(default_factory=Losses)
-    has_all_losses: bool = False  # the first release counted none
-    has_first_readers: bool = True  # whether the first release, which does not write this field, began the task
-    tally: ExampleTally = msgspec.field(default_factory=ExampleTally)  # of fine-tuning examples
-    mix: MixTally = msgspec.field(default_factory=MixTally)
-    sources_used: set[str] = set()  # only by a test shard under --shuffle
-    has_read_all: bool = False  # likewise
-    cap_notes: list[str] = []  # if it ended far below --max-tokens
-
-
-def read_checkpoint(task: Task) -> Checkpoint:
-    """A task whose checkpoint is missing or cannot be read starts over."""
-    try:
-        return msgspec.json.decode(task.folder.read("checkpoint") or b"", type=Checkpoint)
-    except (ValueError, RecursionError):
-        return Checkpoint(has_all_losses=True, has_first_readers=False)
-
-
-def drop_outdated_work(tasks: Sequence[Task]) -> None:
-    """A task that the first release began starts over if its files may read differently now, or the two would mix."""
-    states = [read_checkpoint(task) for task in tasks]
-    if all(state.done for state in states):  # nothing will be added, and some shards may be in place already
-        return
-    for task, state in zip(tasks, states, strict=True):
-        if state.has_first_readers and not all(reads_as_first_released(file, task.reading) for file in task.files):
-            task.folder.remove("checkpoint")
 
 
 def read_progress(task: Task) -> tuple[int, int, int]:
@@ -165,13 +124,13 @@ def _run(
 
     for _ in _write_shards(task, state, watched(stream), encoder.tokenizer):
         if resumable:
-            task.folder.write("checkpoint", msgspec.json.encode(state))
+            write_checkpoint(task, state)
     if task.split == "train":  # both splits read the same records
         state.skipped.bad_records += report.skipped
         state.notes = report.notes
         state.skipped.places = [*state.skipped.places, *report.skipped_places][:PLACES_KEPT]
     state.engine, state.done = encoder.name_engine(), True
-    task.folder.write("checkpoint", msgspec.json.encode(state))
+    write_checkpoint(task, state)
 
 
 def _noting_sources(stream: Iterable[TokenSequence], state: Checkpoint) -> Iterator[TokenSequence]:

@@ -26,15 +26,15 @@ def losses(then, now, place=""):
         yield f"{place} was {then!r}, and is {now!r}"
 
 
-def test_flags(stored):
-    for name, flags in json.loads((stored / "flags.json").read_text()).items():
+def test_flags(any_release):
+    for name, flags in json.loads((any_release / "flags.json").read_text()).items():
         parameters = typer.main.get_command(application()).commands[name].params
         defaults = {flag: each.default for each in parameters for flag in (*each.opts, *each.secondary_opts)}
         assert list(losses(flags, defaults, name)) == []
 
 
-def test_json(stored, cli):
-    for line in (stored / "answers.jsonl").read_text().splitlines():
+def test_json(any_release, cli):
+    for line in (any_release / "answers.jsonl").read_text().splitlines():
         then = json.loads(line)
         now = cli(*shlex.split(then["command"]), "--json")
         printed = now.printed

@@ -109,7 +109,8 @@ def parse_json(text: str, name: str) -> Any:
         value = json.loads(text)
         return json.loads(replace_surrogates(json.dumps(value, ensure_ascii=False))[0])
     except json.JSONDecodeError as error:
-        advice = " For many conversations, use `tokenloupe count`." if error.msg == "Extra data" else ""
+        many = " For many conversations, choose one with --document, or use `tokenloupe count`."
+        advice = many if error.msg == "Extra data" else ""
         raise InputError(
             f"{name}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}).{advice}"
         ) from None

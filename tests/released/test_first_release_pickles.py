@@ -1,4 +1,4 @@
-"""Pickles from each released version open, give the same results, and can be pickled again."""
+"""Pickles from the first release open, give the same results, and can be pickled again."""
 
 import json
 import pickle
@@ -17,6 +17,11 @@ USES = {
     "trim": lambda transform, text: transform.map({"text": text})["text"].tolist(),
     "window": lambda transform, text: [row["text"].tolist() for row in transform.flat_map({"text": text})],
 }
+
+
+@pytest.fixture
+def stored(open_release):
+    return open_release("version-1")
 
 
 @pytest.mark.parametrize("name", USES)

@@ -1,14 +1,10 @@
-"""What users stored with each released version still opens."""
+"""What users stored with the first release still opens."""
 
-import gzip
-import json
-import os
 import shutil
 import time
 
 import msgspec
 import numpy as np
-import pyarrow.parquet as pq
 import pytest
 
 from tokenloupe import load, read_documents
@@ -16,6 +12,11 @@ from tokenloupe.jobs import export, queue, train
 from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.verify import verify
 from tokenloupe.training.record import read_record
+
+
+@pytest.fixture
+def stored(open_release):
+    return open_release("version-1")
 
 
 def test_the_export(stored):
@@ -60,37 +61,3 @@ def test_jobs_that_were_still_queued_run(stored):
     ids = [*clocks.encode("Die Uhr schlägt zwölf."), clocks.eos_id, *clocks.encode("A clock"), clocks.eos_id]
     assert np.fromfile(stored / folders[0] / "shards/part-0-00000.ds", "<u2").tolist() == ids
     assert len(load("waited").vocabulary) == 270
-
-
-@pytest.mark.parametrize("name", ["dolma", "llmc", "parquet"])
-def test_a_killed_export_resumes_to_the_same_bytes(stored, cli, monkeypatch, name):
-    monkeypatch.chdir(inputs := stored / "unfinished")
-    for path in inputs.glob("*.jsonl"):
-        os.utime(path, ns=(0, 0))  # as they were, since git keeps no times
-    killed, arguments = inputs / name / "killed", (inputs / name / "arguments.txt").read_text().split()
-    checkpoints = [json.loads(path.read_text()) for path in killed.glob(".partial/*/checkpoint")]
-    finished = {
-        path.stat().st_ino for path in killed.glob(".partial/*/0.*.partial") if path.with_name("checkpoint").is_file()
-    }
-    assert any(each["shards"] for each in checkpoints) and not (killed / "manifest.json").exists()
-    for out in ("killed", "whole", "fresh"):
-        assert cli(*arguments, "--out", f"{name}/{out}").status == 0
-    assert finished <= {path.stat().st_ino for path in killed.rglob("*")}, "finished shards were written again"
-    assert files_in(killed) == files_in(inputs / name / "fresh")
-    assert files_in(killed, content) == files_in(inputs / name / "whole", content)
-
-
-def files_in(folder, read=lambda path: path.read_bytes()):
-    return {path.relative_to(folder): read(path) for path in folder.rglob("[!.]*") if path.is_file()}
-
-
-def content(path):
-    """Compressed bytes depend on the version of a library, and the manifest names ours."""
-    if path.suffix == ".gz":
-        return gzip.decompress(path.read_bytes())
-    if path.suffix == ".parquet":
-        return pq.read_table(path).to_pydict()
-    if path.name == "manifest.json":
-        manifest = json.loads(path.read_text())
-        return [(shard["path"], shard["documents"], shard["tokens"]) for shard in manifest["shards"]]
-    return path.read_bytes()

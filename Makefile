@@ -37,21 +37,29 @@ stress: .venv/.dev
 	$(BIN)/python tests/stress/kills.py 50
 	$(BIN)/python tests/stress/tabs.py
 
-# About fifteen minutes on the first corpus, and over an hour on the second. `make bench CORPORA=build/corpus` skips that.
-CORPORA ?= build/corpus build/corpus-tenfold
-bench: .venv/.dev $(CORPORA) build/dolma
+# Every figure of docs/performance.md, in about 40 minutes. Nothing else should be running.
+BENCH := $(BIN)/python -u benchmarks
+bench: .venv/.dev build/corpus build/corpus-tenfold build/dolma
 	$(BIN)/python -m pip install -q -c constraints.txt -e '.[bench]'
-	$(BIN)/python benchmarks/viewer.py $(firstword $(CORPORA))
-	$(BIN)/python benchmarks/long_document.py $(firstword $(CORPORA))
-	$(BIN)/python benchmarks/fine_tuning.py $(firstword $(CORPORA))
-	$(BIN)/python benchmarks/extending.py $(firstword $(CORPORA)) ../shared/data/flores200
-	$(BIN)/python benchmarks/gguf.py ../shared/data/tokenizers/llama3/tokenizer.model
-	$(BIN)/python benchmarks/prune.py
-	$(BIN)/python benchmarks/engines.py $(firstword $(CORPORA))
-	set -e; for corpus in $(CORPORA); do \
-	  for name in commands chunking comparing vectorized training; do $(BIN)/python benchmarks/$$name.py $$corpus; done; \
-	  $(BIN)/python benchmarks/export.py $$corpus --dolma build/dolma/bin/dolma; \
-	done
+	$(BENCH)/viewer.py build/corpus
+	$(BENCH)/commands.py build/corpus
+	$(BENCH)/gguf.py ../shared/data/tokenizers/llama3/tokenizer.model
+	$(BENCH)/export.py build/corpus --quick --dolma build/dolma/bin/dolma
+	$(BENCH)/export.py build/corpus
+	$(BENCH)/engines.py build/corpus
+	$(BENCH)/comparing.py build/corpus
+	$(BENCH)/chunking.py build/corpus
+	$(BENCH)/fine_tuning.py build/corpus
+	$(BENCH)/fine_tuning.py build/corpus --short --template own
+	$(BENCH)/training.py build/corpus
+	$(BENCH)/extending.py build/corpus ../shared/data/flores200
+	$(BENCH)/vectorized.py build/corpus
+	$(BENCH)/prune.py
+	$(BENCH)/long_document.py build/corpus
+	$(BENCH)/long_document.py build/corpus --commands count --texts base64 letter
+	$(BENCH)/long_document.py build/corpus --commands count compare --tokenizers gpt2 t5 --tenfold
+	$(BENCH)/commands.py build/corpus-tenfold
+	$(BENCH)/export.py build/corpus-tenfold --quick
 
 build/corpus:
 	$(PYTHON) ../shared/tools/make-bench-corpus $@

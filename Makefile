@@ -10,13 +10,16 @@ endif
 
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: bench stress builtins run test test-interop lint
+.PHONY: bench stress builtins run test test-slow test-interop lint
 
 run: .venv/.run
 	$(BIN)/tokenloupe app
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not slow'
+
+test-slow: .venv/.dev
+	$(BIN)/pytest -n 2 --dist loadfile -m slow
 
 test-interop: $(INTEROP_VENV)/.readers $(LLAMA_CPP)/bin/llama-tokenize
 	LLAMA_TOKENIZE=$(LLAMA_CPP)/bin/llama-tokenize TOKENLOUPE_NO_SKIPS=1 $(INTEROP_VENV)/bin/python -m pytest tests/interop

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 
@@ -15,6 +16,7 @@ def test_the_vectorized_encoder_and_a_list_of_ids(app, page):
     expect(verdict).to_contain_text("agree on 1 document")
 
 
+@pytest.mark.slow
 def test_the_checklist_leads_to_the_tokens(app, page):
     app.visit("agreement", t=["t5", "google-t5/t5-small"])
     parts = page.locator(".agreement-part")

@@ -1,6 +1,7 @@
 import gzip
 import json
 
+import pytest
 import tokenizers
 from huggingface_hub import hf_hub_download
 from playwright.sync_api import expect
@@ -29,6 +30,7 @@ def test_trim_shows_what_goes_a_lost_eos_and_a_cut_character(app, page):
     expect(finding).to_contain_text("2 chunks")
 
 
+@pytest.mark.slow
 def test_an_upload_is_asked_about_and_follows_the_user(app, page):
     texts = ["One two three four.", "Five six seven, and so on."]
     records = [json.dumps({"id": "<b>*x*</b>", "ask": "Why is it so?", "reply": text}) for text in texts]
@@ -54,6 +56,7 @@ def test_an_upload_is_asked_about_and_follows_the_user(app, page):
     assert [chunk["ids"] for chunk in chunks] == [reference.encode(text).ids for text in texts]
 
 
+@pytest.mark.slow
 def test_a_large_corpus_is_sampled_for_the_charts_and_downloaded_whole(app, page, tmp_path):
     # Empty documents count towards the sample's 20,000, and cost next to nothing.
     texts = ["ab"] * 100 + [""] * 19_900 + ["cd"] * 50
@@ -74,6 +77,7 @@ def test_a_large_corpus_is_sampled_for_the_charts_and_downloaded_whole(app, page
     expect(page.locator(".js-plotly-plot")).to_have_count(4)
 
 
+@pytest.mark.slow
 def test_a_bad_record_beyond_the_sample_is_skipped_from_the_download(app, page, tmp_path):
     lines = ['{"text": "ab"}', *['{"text": ""}'] * 20_100, "{broken", '{"text": "cd"}']
     (tmp_path / "many.jsonl").write_text("\n".join(lines))
@@ -89,6 +93,7 @@ def test_a_bad_record_beyond_the_sample_is_skipped_from_the_download(app, page, 
     assert [json.loads(line)["text"] for line in app.download("JSON Lines").splitlines()] == ["ab", "cd"]
 
 
+@pytest.mark.slow
 def test_plain_text_outlasts_a_reload_but_not_the_next_upload(app, page):
     table = b"title,review\nSome words,More words\n"
     app.open("chunks", t="bytes")
@@ -102,6 +107,7 @@ def test_plain_text_outlasts_a_reload_but_not_the_next_upload(app, page):
     app.wait_for_text(len("Hello"))
 
 
+@pytest.mark.slow
 def test_each_panel_of_a_fitted_model_has_its_own_download(app, page):
     text = "One two three, and so on. " * 60
     app.open("chunks", t=["gpt2", "bytes"], text=text)

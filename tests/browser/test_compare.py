@@ -1,6 +1,7 @@
 import csv
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 
@@ -27,6 +28,7 @@ def test_compare_gives_a_verdict_and_a_cell_leads_to_splits(app, page):
     expect(page.locator(".status")).to_contain_text(re.compile(r"^deu_Latn\.txt:1 · .*From Compare"))
 
 
+@pytest.mark.slow
 def test_the_metric_stays_and_the_report_draws_offline(app, page, tmp_path):
     app.visit("compare", t=["gpt2", "bytes"])
     app.choose("Metric", "Bytes per token")
@@ -49,6 +51,7 @@ def test_the_metric_stays_and_the_report_draws_offline(app, page, tmp_path):
     assert [url for url in asked if url.startswith("http")] == []
 
 
+@pytest.mark.slow
 def test_a_table_with_a_column_for_each_language(app, page, tmp_path):
     (table := tmp_path / "parallel.csv").write_text("en,de\nGood day,Guten Tag\nThe train,Der Zug\n")
     app.visit("compare", t=["bytes"])
@@ -60,6 +63,7 @@ def test_a_table_with_a_column_for_each_language(app, page, tmp_path):
     expect(heat_cells(page)).to_have_text(["16", "17"])
 
 
+@pytest.mark.slow
 def test_the_example_is_of_the_larger_harm_and_the_report_says_what_was_skipped(app, page, tmp_path):
     (data := tmp_path / "thai.jsonl").write_text('{"text": "a\\nb and more"}\n{bad\n{"text": "ประเทศไทย"}\n')
     app.visit("compare", t=["gpt2", "t5"])

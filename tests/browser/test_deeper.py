@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 
@@ -17,6 +18,7 @@ def test_a_click_explains_a_token_until_the_text_changes(app, page):
     expect(why).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_editing_a_chat(app, page):
     app.open(t=["smollm2"])
     app.pick("Chat")

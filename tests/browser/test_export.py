@@ -41,6 +41,7 @@ def test_fine_tuning_data_from_its_risks_to_its_result(app, page):
     ("name", "button", "field", "good"),
     [("export", "Start export", "Seed", "3"), ("train", "Train", "Vocabulary size", "400")],
 )
+@pytest.mark.slow
 def test_an_invalid_number_starts_no_job_and_a_double_click_one(app, page, home, name, button, field, good):
     app.visit(name, t="gpt2")
     if name == "export":

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tokenloupe.loading.spec import load
@@ -21,6 +22,7 @@ def legend(page, name):
     return page.locator(".loupe-legend").filter(has=page.get_by_text(name, exact=True))
 
 
+@pytest.mark.slow
 def test_a_logged_batch_is_read_by_rows_and_copied(app, page):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     app.open(t="gpt2")
@@ -36,6 +38,7 @@ def test_a_logged_batch_is_read_by_rows_and_copied(app, page):
     assert page.evaluate("navigator.clipboard.readText()") == "[2 masked] world\nHello world\n"
 
 
+@pytest.mark.slow
 def test_a_ninth_tokenizer_asks_for_room(app, page):
     app.open(t=EIGHT)
     upload_tokenizer(app, "ninth")
@@ -56,6 +59,7 @@ def test_a_load_error_stays_on_screen(app, page):
     expect(page.locator(".loupe-error")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_tokenizer_is_renamed_and_deleted(app, page, home, monkeypatch):
     app.open(t="gpt2")
     upload_tokenizer(app, "draft")
@@ -81,6 +85,7 @@ def test_a_tokenizer_is_renamed_and_deleted(app, page, home, monkeypatch):
     expect(page.locator(".loupe-error")).to_contain_text("was deleted")
 
 
+@pytest.mark.slow
 def test_a_document_keeps_its_name_and_is_renamed_and_deleted(app, page, home):
     app.visit("compare", t="gpt2")
     app.choose("Documents", "Uploaded files")
@@ -99,6 +104,7 @@ def test_a_document_keeps_its_name_and_is_renamed_and_deleted(app, page, home):
     assert not list(home.glob("uploads/documents*/*"))
 
 
+@pytest.mark.slow
 def test_chat_takes_a_tool_call_and_undoes_removals(app, page):
     def saved():
         messages = json.loads(app.download("Conversation"))["messages"]

@@ -4,12 +4,14 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
 from browser.driver import App, running_server
 from tokenloupe.workspace.paths import APP_FOLDER, SAMPLE_FOLDER
 
 
+@pytest.mark.slow
 def test_the_wheel_starts_on_a_sub_page_with_no_network(page, tmp_path):
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, APP_FOLDER]
     subprocess.run(build, check=True, capture_output=True)

@@ -7,6 +7,7 @@ import shlex
 import zipfile
 
 import numpy as np
+import pytest
 import sentencepiece
 import tokenizers
 from huggingface_hub import hf_hub_download
@@ -18,6 +19,7 @@ from tokenloupe.workspace.paths import SAMPLE_FOLDER
 MINILM, T5 = "sentence-transformers/all-MiniLM-L6-v2", "google-t5/t5-small"
 
 
+@pytest.mark.slow
 def test_pretraining_from_a_corpus_to_megatron_shards(app, page, cli, tmp_path, home, monkeypatch):
     records = [
         {"text": line, "language": language}
@@ -68,6 +70,7 @@ def test_pretraining_from_a_corpus_to_megatron_shards(app, page, cli, tmp_path, 
     expect(page.locator(".line").first).to_contain_text(records[41]["text"][:20])
 
 
+@pytest.mark.slow
 def test_retrieval_from_a_pdf_to_chunks_that_fit_minilm(app, page, cli):
     canvas = Canvas(pdf := io.BytesIO())
     for _ in range(3):
@@ -104,6 +107,7 @@ def test_retrieval_from_a_pdf_to_chunks_that_fit_minilm(app, page, cli):
     assert all(chunk["source"].endswith("manual.pdf") for chunk in chunks)
 
 
+@pytest.mark.slow
 def test_debugging_from_t5s_two_files_to_a_command_for_ci(app, page, cli, home, monkeypatch):
     files = [hf_hub_download(T5, name) for name in ("spiece.model", "tokenizer.json")]
     app.visit("agreement", t="t5")

@@ -25,6 +25,7 @@ def type_and_click(app, control, type_first=True):
 
 
 @pytest.mark.parametrize("type_first", [True, False])
+@pytest.mark.slow
 def test_a_click_beside_a_keystroke_is_not_lost(app, page, type_first):
     app.open(t="gpt2", text="Hello")
     type_and_click(app, page.get_by_role("radio", name="Ids to text"), type_first)
@@ -35,6 +36,7 @@ def test_a_click_beside_a_keystroke_is_not_lost(app, page, type_first):
     expect(page.get_by_label("Ids", exact=True)).to_have_value("15496 995")
 
 
+@pytest.mark.slow
 def test_the_picker_and_the_page_agree_after_a_keystroke(app, page):
     app.open(t=["gpt2", "bytes"], text="Hello")
     type_and_click(app, page.get_by_test_id("stSidebar").get_by_role("button", name="Remove gpt2"))
@@ -42,6 +44,7 @@ def test_the_picker_and_the_page_agree_after_a_keystroke(app, page):
 
 
 @pytest.mark.parametrize("type_first", [True, False])
+@pytest.mark.slow
 def test_a_change_of_page_beside_a_keystroke_loses_neither(app, page, type_first):
     app.open(t="gpt2", text="Hello")
     type_and_click(app, page.get_by_role("link", name="Vocabulary"), type_first)
@@ -63,6 +66,7 @@ def test_a_long_text_is_drawn_before_it_is_counted(app, page, tokenizer):
     assert [split["ids"] for split in json.loads(app.download("JSON"))] == expected
 
 
+@pytest.mark.slow
 def test_a_long_text_is_counted_even_if_the_route_fails(app, page):
     app.open(t="gpt2", text="x")
     with page.route("**/live/*", lambda route: route.abort()):

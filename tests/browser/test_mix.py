@@ -1,8 +1,10 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.slow
 def test_weights_from_the_export_page_to_the_sources_in_shards(app, page, tmp_path):
     for name, count in {"web/a.jsonl": 900, "web/b.jsonl": 900, "code.jsonl": 400, "*books*.jsonl": 40}.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)

@@ -30,6 +30,7 @@ def click_bar(app, chart, which):
     return dialog
 
 
+@pytest.mark.slow
 def test_a_bar_on_chunks_lists_its_documents_and_opens_one(app, page, corpus):
     app.open("chunks", t=["gpt2", "t5"])
     app.choose("Documents", "A path or glob")
@@ -49,6 +50,7 @@ def test_a_bar_on_chunks_lists_its_documents_and_opens_one(app, page, corpus):
     expect(app.editor).to_have_value(LONG)
 
 
+@pytest.mark.slow
 def test_a_bar_on_shards_turns_to_a_document(app, page, corpus, tmp_path):
     tokenloupe.export("gpt2", corpus, tmp_path / "shards")
     app.visit("shards", t="gpt2")

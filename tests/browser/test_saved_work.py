@@ -6,6 +6,7 @@ import shutil
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from browser.driver import PATIENCE, App, running_server
@@ -105,6 +106,7 @@ def test_work_survives_a_change_of_page_and_a_reload(app, page):
     expect(notes(app)).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_work_survives_a_restart_with_or_without_a_reload(page, tmp_path):
     with Runs(page) as runs:
         with running_server(tmp_path) as url:
@@ -128,6 +130,7 @@ def test_work_survives_a_restart_with_or_without_a_reload(page, tmp_path):
             expect(legend(app).locator("b")).to_have_text(["bytes"])
 
 
+@pytest.mark.slow
 def test_tabs_go_on_from_the_last_work_and_never_overwrite_each_other(app, browser, server):
     app.open(t="bytes", text="x")
     write(app, "first")
@@ -143,6 +146,7 @@ def test_tabs_go_on_from_the_last_work_and_never_overwrite_each_other(app, brows
         expect(other.editor).to_have_value("the second tab")
 
 
+@pytest.mark.slow
 def test_starting_afresh_keeps_the_earlier_work(app, page):
     app.open(t="bytes", text="worth keeping")
     app.press("Start afresh")
@@ -153,6 +157,7 @@ def test_starting_afresh_keeps_the_earlier_work(app, page):
     expect(app.editor).to_have_value("worth keeping")
 
 
+@pytest.mark.slow
 def test_a_link_is_a_snapshot_of_the_view_and_needs_no_workspace(app, page, browser, server, home):
     hindi = (SAMPLE_FOLDER / "languages/hin_Deva.txt").read_text("utf-8")[:3000]
     app.open(t=["t5", "gpt2"], text="x")
@@ -174,6 +179,7 @@ def test_a_link_is_a_snapshot_of_the_view_and_needs_no_workspace(app, page, brow
         assert [each.get_attribute("style") for each in legend(other).all()] == colours
 
 
+@pytest.mark.slow
 def test_a_link_and_a_reload_keep_the_view_and_the_selected_token(app, page):
     app.open(t=["gpt2", "t5"], text="one two three")
     app.cells().nth(1).click()
@@ -188,6 +194,7 @@ def test_a_link_and_a_reload_keep_the_view_and_the_selected_token(app, page):
         expect(details).to_contain_text("734")
 
 
+@pytest.mark.slow
 def test_back_goes_to_the_page_before(app, page):
     app.open(t="bytes", text="x")
     app.go_to("Chunks")
@@ -198,6 +205,7 @@ def test_back_goes_to_the_page_before(app, page):
     expect(page).to_have_url("about:blank")
 
 
+@pytest.mark.slow
 def test_forward_still_works_after_going_back_past_a_reload(app, page):
     app.open(t="bytes", text="x")
     app.go_to("Chunks")
@@ -209,6 +217,7 @@ def test_forward_still_works_after_going_back_past_a_reload(app, page):
     expect(page.locator("h1")).to_have_text("Chunks")
 
 
+@pytest.mark.slow
 def test_a_long_text_stays_in_the_workspace_and_the_link_says_so(app):
     text = random.Random(0).randbytes(15_000).hex(" ", 4)
     app.open(t="bytes", text="x")
@@ -220,6 +229,7 @@ def test_a_long_text_stays_in_the_workspace_and_the_link_says_so(app):
     expect(app.editor).to_have_value(text)
 
 
+@pytest.mark.slow
 def test_a_link_to_a_job_page_fills_its_controls_and_starts_nothing(app, page, home):
     app.visit("train", t="bytes")
     app.fill("Name", "linked")
@@ -231,6 +241,7 @@ def test_a_link_to_a_job_page_fills_its_controls_and_starts_nothing(app, page, h
     assert not list(home.glob("jobs/*/"))
 
 
+@pytest.mark.slow
 def test_a_mangled_link_or_a_stale_value_gives_a_note_and_loses_nothing_else(app, page):
     app.open(t="bytes", text="my work")
     app.open(view=pack_link({"shared_text": {"text": "cut short"}})[:-9])

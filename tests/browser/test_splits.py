@@ -37,6 +37,7 @@ def test_a_keystroke_is_answered_without_a_rerun_and_with_one_if_that_fails(app,
         app.wait_for_text(2)
 
 
+@pytest.mark.slow
 def test_a_late_answer_does_not_bring_back_an_older_text(app, page):
     app.open(t="bytes", text="")
     held = []
@@ -78,6 +79,7 @@ def test_the_fox_is_drawn_once_as_three_tokens(app, page):
     expect(page.locator(".rows .record > :nth-child(5)")).to_have_text(["0–2", "2–3", "3–4"])
 
 
+@pytest.mark.slow
 def test_an_upload_is_counted_as_saved_and_its_name_stays_text(app, page):
     app.open(t="gpt2", text="x")
     app.upload("*x* :red[x] <b>.txt", b"a\r\nb")
@@ -101,6 +103,7 @@ def test_markup_stays_text_and_a_failure_spares_the_others(app, page, tmp_path):
     expect(page.locator(".line")).to_have_text(MARKUP)
 
 
+@pytest.mark.slow
 def test_ids_to_text(app, page):
     app.open(t=["gpt2", "bytes"])
     page.get_by_role("radio", name="Ids to text").click()
@@ -109,6 +112,7 @@ def test_ids_to_text(app, page):
     expect(page.locator(".loupe-error")).to_contain_text(re.compile("15,?496"))
 
 
+@pytest.mark.slow
 def test_special_switches_samples_and_the_command(app, page):
     app.open(t="gpt2", text="a<|endoftext|>b")
     expect(app.counts).to_have_text("9")
@@ -125,6 +129,7 @@ def test_special_switches_samples_and_the_command(app, page):
     expect(app.editor).to_have_value(re.compile("def "))
 
 
+@pytest.mark.slow
 def test_a_text_past_the_limit_with_no_newline_scrolls_to_its_end(app, page):
     app.open(t="gpt2", text="x")
     app.upload("long.txt", b" something" * 499_999 + b" END OF IT" + b" not drawn")
@@ -140,6 +145,7 @@ def test_a_text_past_the_limit_with_no_newline_scrolls_to_its_end(app, page):
     expect(page.locator(".details")).to_be_in_viewport(ratio=0.95)
 
 
+@pytest.mark.slow
 def test_a_paste_too_long_to_edit_is_counted_whole(app, page):
     app.open(t="gpt2", text="x")
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
@@ -154,6 +160,7 @@ def test_a_paste_too_long_to_edit_is_counted_whole(app, page):
     app.wait_for_text(1)
 
 
+@pytest.mark.slow
 def test_an_uploaded_rank_file_asks_for_its_pattern(app, page):
     app.open(t="bytes", text="hi")
     tokens = [bytes([byte]) for byte in range(256)] + [b"hi"]

@@ -2,6 +2,7 @@ import io
 import shlex
 import zipfile
 
+import pytest
 import tokenizers
 from playwright.sync_api import expect
 
@@ -40,6 +41,7 @@ def test_a_run_downloads_as_the_command_writes_it(app, page, cli, tmp_path):
     expect(page.locator(".card")).to_contain_text("my-bpe")
 
 
+@pytest.mark.slow
 def test_a_conversion_is_downloaded_and_cross_checked(app, page):
     app.visit("train", t=["bytes"])
     app.tab("Extend")

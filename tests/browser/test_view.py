@@ -10,6 +10,7 @@ from itertools import pairwise
 import pytest
 from playwright.sync_api import expect
 
+from sweeps import slow_except
 from tokenloupe.ui.parts import assets
 from tokenloupe.ui.viewer.downloads import splits_html
 from tokenloupe.ui.viewer.payload import Panel, pack
@@ -92,7 +93,7 @@ def offset_of_line(number):
     return len("".join(LINES[: number - 1]).encode())
 
 
-@pytest.mark.parametrize("mode", ["Side by side", "Aligned", "Table"])
+@pytest.mark.parametrize("mode", slow_except(["Side by side", "Aligned", "Table"], "Side by side"))
 def test_cards_show_only_exact_figures_and_fuller_panels_keep_the_place(view, page, panels, mode):
     start, whole = "".join(LINES[:800]), panels(LONG, "gpt2", "t5", "bert")
     totals = [len(panel.split) for panel in whole]
@@ -239,6 +240,7 @@ def test_a_short_text_has_no_strip_and_embedded_no_find(view, page, panels):
     expect(page.locator(".toolbar button:visible")).to_have_text(["Text", "Table", "Ids", "Whitespace"])
 
 
+@pytest.mark.slow
 def test_settings_are_reported_without_a_rerun_and_reach_the_downloads(app, page, tmp_path):
     app.open(t=["gpt2", "t5"], text="Hello unbelievable cars")
     app.settle()
@@ -270,6 +272,7 @@ def test_an_empty_text_has_nothing_to_find(view, page, panels, tmp_path):
     expect(view.outcome).to_have_text("gpt2 has no tokens.")
 
 
+@pytest.mark.slow
 def test_a_reload_keeps_the_view_the_place_and_the_selected_token(app, page):
     app.open(t=["gpt2", "t5"], text="x")
     app.upload("long.txt", LONG.encode())
@@ -287,6 +290,7 @@ def test_a_reload_keeps_the_view_the_place_and_the_selected_token(app, page):
 
 
 @pytest.mark.parametrize("count", [4, 8])
+@pytest.mark.slow
 def test_many_tokenizers_fit_the_picker_and_keep_some_lines_beside_an_explained_token(app, page, count):
     specs = ["gpt2", "t5", "bert", "bytes", "minilm", "smollm2", "sample-bpe", "sample-unigram"]
     app.open(t=specs[:count], text="Some words, and a fox 🦊.\n" * 60)

@@ -24,6 +24,7 @@ def downloaded(page, name):
     return download.value.path().read_bytes()
 
 
+@pytest.mark.slow
 def test_a_click_or_a_key_lists_the_tokens_and_the_list_downloads_whole(app, page):
     names = ["gpt2", "t5", "bytes"]
     gpt2, t5, single = (set(tokenloupe.load(name).vocabulary.id_by_bytes) for name in names)
@@ -54,6 +55,7 @@ def test_a_click_or_a_key_lists_the_tokens_and_the_list_downloads_whole(app, pag
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
+@pytest.mark.slow
 def test_eight_can_be_read_and_saved_and_the_smallest_intersection_is_reached(app, page, theme):
     page.emulate_media(color_scheme=theme)
     app.visit("vocabulary", t=EIGHT)

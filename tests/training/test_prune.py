@@ -286,3 +286,17 @@ def test_what_a_gguf_model_puts_around_a_text_goes_into_the_tokenizer_json(token
     old_ids = tokenloupe.prune(base, texts="hello", vocab_size=2500, out=tmp_path / "out").id_map
     theirs = tokenizers.Tokenizer.from_file(str(tmp_path / "out" / "tokenizer.json"))
     assert [old_ids[each] for each in theirs.encode("hello").ids] == [101, 7592, 102]
+
+
+@pytest.mark.parametrize("stated", [{}, {"eos_token": "[SEP]"}])
+def test_a_bert_gains_no_bos_or_eos(stated, tmp_path):
+    base = tmp_path / "base"
+    base.mkdir()
+    (base / "vocab.txt").write_text("\n".join(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "##a", "aa", "aaa"]))
+    (base / "tokenizer_config.json").write_text(json.dumps({"tokenizer_class": "BertTokenizer", **stated}))
+    tokenloupe.prune(base, texts="a aa", vocab_size=8, out=tmp_path / "pruned")
+    tokenloupe.convert(base, "tokenizer.json", tmp_path / "converted")
+    for folder in (tmp_path / "pruned", tmp_path / "converted"):
+        config = json.loads((folder / "tokenizer_config.json").read_text())
+        assert {key: config[key] for key in ("bos_token", "eos_token") if key in config} == stated
+        assert (tokenloupe.load(folder).bos_id, tokenloupe.load(folder).eos_id) == (2, 3)

@@ -15,6 +15,8 @@ from tokenloupe.formats.configs.tokens import DECODER
 
 GENERIC_CLASS = "PreTrainedTokenizerFast"  # takes a tokenizer.json as it is
 _KEPT_KEYS = ("model_max_length", "padding_side", "truncation_side", "model_input_names")
+# We take these for the BOS and EOS of a BERT, by their names. In transformers it has neither, and must not gain them.
+_STAND_INS = {"bos": "[CLS]", "eos": "[SEP]"}
 
 
 def whole_tokens(tokenizer: Tokenizer) -> dict[str, AddedToken]:
@@ -90,7 +92,11 @@ def config_files(tokenizer: Tokenizer, settings: Mapping[str, Any] | None = None
     own = tokenizer.source.config
     config: dict[str, Any] = {key: own[key] for key in _KEPT_KEYS if key in own}
     config |= {key: None for key in ("bos_token", "eos_token") if key in own and own[key] is None}
-    config |= {f"{role}_token": text for role, text in role_tokens(tokenizer).items()}
+    config |= {
+        f"{role}_token": text
+        for role, text in role_tokens(tokenizer).items()
+        if text != _STAND_INS.get(role) or f"{role}_token" in own
+    }
     if settings is None:
         # A model's own class would lay its fixed pipeline over the file's.
         settings = {"tokenizer_class": GENERIC_CLASS, "clean_up_tokenization_spaces": False}

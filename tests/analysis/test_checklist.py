@@ -129,3 +129,15 @@ def test_a_template_that_is_picked_by_name_is_compared_too(other, failed, tmp_pa
             (folder / "additional_chat_templates" / "rag.jinja").write_text(rag)
         sides.append(tokenloupe.load(folder))
     assert tokenloupe.agree(*sides, strict=True).failed_parts == failed
+
+
+@pytest.mark.parametrize("is_function", [False, True])
+def test_a_strict_check_reports_its_texts_and_its_probes(is_function):
+    tokenizer, reports = tokenloupe.load("sample-bpe"), []
+    other = tokenizer.encode if is_function else tokenizer
+    assert tokenloupe.agree(
+        tokenizer, other, ["Hello"], strict=True, progress=lambda *report: reports.append(report)
+    ).agree
+    assert ("Reading", 5, 0) in reports
+    shares = [done / total for stage, done, total in reports if "vocabulary" in stage and total]
+    assert any(0.2 < share < 0.8 for share in shares) and shares[-1] == 1

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, SupportsIndex
 
 from tokenloupe.analysis.agreement.check import Agreement
+from tokenloupe.analysis.agreement.inputs import reported
 from tokenloupe.analysis.agreement.run import documents_of, run_check
 from tokenloupe.analysis.agreement.sides import FunctionSide, Side
 from tokenloupe.analysis.options import AgreeOptions
@@ -79,8 +80,9 @@ def agree(
     if table_rows(texts) and not is_a(texts, "pandas", "Series"):
         inputs, texts = texts, None
     with inputs_of(inputs, None, how, progress, required=False) as reading:
-        documents = documents_of(reading, options) if texts is None else _numbered(texts)
-        result, side = run_check(load(tokenizer), [] if other is None else [_side(other)], documents, options)
+        progress = reading.progress
+        documents = documents_of(reading, options) if texts is None else reported(_numbered(texts), "Reading", progress)
+        result, side = run_check(load(tokenizer), [] if other is None else [_side(other)], documents, options, progress)
     log(side.complaint, *result.warnings)
     if result.agree and result.failed_parts:
         log(f"The ids agree on these texts. {result.checklist_verdict()} See `checklist`; --strict fails on that.")

@@ -24,7 +24,7 @@ def run(specs: Specs, inputs: GivenInputs, options: AgreeOptions, as_json: Json 
 
     tokenizer, *others = load_all(specs)
     with inputs.reading(required=False) as reading:
-        result, other = run_check(tokenizer, list(others), documents_of(reading, options), options)
+        result, other = run_check(tokenizer, list(others), documents_of(reading, options), options, reading.progress)
     if as_json:
         print_json(result.to_json())
     else:
@@ -42,7 +42,7 @@ def _print(result: "Agreement", tokenizer: "Tokenizer", other: "Side") -> None:
     from tokenloupe.cli.output import harmless, print_table
     from tokenloupe.core.differences import first_difference
     from tokenloupe.core.vocabulary import show_bytes
-    from tokenloupe.core.wording import counted, quoted
+    from tokenloupe.core.wording import counted, quoted, quoted_token
 
     print(harmless(result.verdict(tokenizer.name, other.name)))
     for cause in result.causes:
@@ -57,7 +57,9 @@ def _print(result: "Agreement", tokenizer: "Tokenizer", other: "Side") -> None:
                 (other.name, other.tokenizer or tokenizer, each.theirs),
             ):
                 shown, vocabulary = (ids or [])[start : start + _TOKENS_SHOWN], reader.vocabulary
-                pieces = [repr(show_bytes(vocabulary.token_bytes[i])) if i in vocabulary else "?" for i in shown]
+                pieces = [
+                    quoted_token(show_bytes(vocabulary.token_bytes[i])) if i in vocabulary else "?" for i in shown
+                ]
                 rows += [] if ids is None else [(name, " ".join(pieces), " ".join(map(str, shown)) or "none")]
             print_table(["", f"Tokens from number {start + 1:,}" if start else "Tokens", "Ids"], rows)
 

@@ -7,6 +7,7 @@ from typer import Exit
 from tokenloupe.analysis.conversion.options import ConvertOptions
 from tokenloupe.cli.inputs import GivenInputs
 from tokenloupe.cli.parameters import Json, Spec
+from tokenloupe.core.wording import quoted_token
 
 if TYPE_CHECKING:
     from tokenloupe.core.tokenizer import Tokenizer
@@ -52,5 +53,5 @@ def _row(name: str, tokenizer: "Tokenizer", ids: list[int] | None) -> tuple[str,
         return name, "cannot encode it", "none"
     vocabulary, shown = tokenizer.vocabulary, ids[:_TOKENS_SHOWN]
     more = " …" if len(ids) > len(shown) else ""
-    pieces = " ".join(repr(vocabulary.spelling(each)) if each in vocabulary else "?" for each in shown)
+    pieces = " ".join(quoted_token(vocabulary.spelling(each)) if each in vocabulary else "?" for each in shown)
     return name, pieces + more, " ".join(map(str, shown)) + more or "none"

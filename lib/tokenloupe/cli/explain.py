@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from tokenloupe.analysis.options import ExplainOptions
 from tokenloupe.cli.inputs import GivenInputs
 from tokenloupe.cli.parameters import Json, Spec
+from tokenloupe.core.wording import quoted_token
 from tokenloupe.documents.options import OneDocumentOptions
 
 if TYPE_CHECKING:
@@ -32,9 +33,11 @@ def _print(found: "Explanation") -> None:
 
     from tokenloupe.cli.output import console, print_table
 
-    print(f"Token {found.index} is {found.piece!r}, id {found.id}. {found.reason}\n")
+    print(f"Token {found.index} is {quoted_token(found.piece)}, id {found.id}. {found.reason}\n")
     if found.words:
-        words = " ".join(f"[{word!r}]" if place == found.word else repr(word) for place, word in enumerate(found.words))
+        words = " ".join(
+            f"[{word}]" if place == found.word else word for place, word in enumerate(map(quoted_token, found.words))
+        )
         print(f"Text        {found.text!r}\nNormalized  {found.normalized!r}\nWords       {words}\n")
     for place, merge in enumerate(found.merges):
         console().print(_grown(Tree(_label(merge) + ("  ← this token" if place == found.place else "")), merge))
@@ -43,7 +46,9 @@ def _print(found: "Explanation") -> None:
             (
                 "chosen" if each.chosen else "",
                 each.total,
-                "  ".join(f"{piece!r} {score:.2f}" for piece, score in zip(each.pieces, each.scores, strict=True)),
+                "  ".join(
+                    f"{quoted_token(piece)} {score:.2f}" for piece, score in zip(each.pieces, each.scores, strict=True)
+                ),
             )
             for each in rivals
         ]
@@ -54,7 +59,7 @@ def _print(found: "Explanation") -> None:
 
 
 def _label(merge: "Merge") -> str:
-    return repr(merge.piece) + ("" if merge.rank is None else f"  rank {merge.rank}")
+    return quoted_token(merge.piece) + ("" if merge.rank is None else f"  rank {merge.rank}")
 
 
 def _grown(tree: "Tree", merge: "Merge") -> "Tree":

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from tokenloupe.analysis.options import VocabOptions
 from tokenloupe.cli.parameters import Json, Specs
+from tokenloupe.core.wording import quoted_token
 
 if TYPE_CHECKING:
     from tokenloupe.analysis.vocabularies.report import Report
@@ -84,7 +85,7 @@ def _print_tokens(title: str, rows: list["Report"], limit: int, **headers: str) 
 
     def cell(key: str, value: object) -> object:
         if key == "token":
-            return repr(value)
+            return quoted_token(str(value))
         return str(value) if key.endswith("id") and value is not None else value  # ids get no thousands marks
 
     print()

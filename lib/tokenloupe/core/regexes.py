@@ -6,7 +6,7 @@ from functools import lru_cache
 import regex
 
 from tokenloupe.core.errors import InputError
-from tokenloupe.core.wording import quoted
+from tokenloupe.core.wording import as_typed, quoted
 
 SECONDS = 2  # for a search, and as much again for each million characters
 _MOST_PARTS = 100_000
@@ -17,12 +17,12 @@ _PART = re.compile(r"\\[pPxNu]\{[^}]*\}|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{(\d{1,1
 def compiled(pattern: str) -> regex.Pattern[str]:
     """The pattern compiled, or an InputError if it is invalid or repeats too much."""
     if _written_out_size(pattern) > _MOST_PARTS:
-        raise InputError(f"The regex {quoted(pattern)} repeats too much. Lower its counts, or nest them less.")
+        raise InputError(f"The regex {as_typed(pattern)} repeats too much. Lower its counts, or nest them less.")
     try:
         # Only version 1 reads `[a&&[^b]]` as the engines do, as the intersection of two sets.
         return regex.compile(pattern, regex.V1 if "&&[" in pattern else 0)
     except (regex.error, RecursionError, OverflowError) as error:
-        raise InputError(f"The regex {quoted(pattern)} is not valid: {error}.") from None
+        raise InputError(f"The regex {as_typed(pattern)} is not valid: {error}.") from None
 
 
 def spans(pattern: str, text: str) -> list[tuple[int, int]]:

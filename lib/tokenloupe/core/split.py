@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tokenloupe.core.display import split_html
 from tokenloupe.core.spans import Offsets, as_spans, merged_ranges
 from tokenloupe.core.vocabulary import Kind, show_bytes
-from tokenloupe.core.wording import counted
+from tokenloupe.core.wording import counted, quoted_token
 
 if TYPE_CHECKING:
     from tokenloupe.core.tokenizer import Tokenizer
@@ -42,7 +42,7 @@ class Split:
         return len(self.ids)
 
     def __repr__(self) -> str:
-        shown = ", ".join(repr(show_bytes(self.tokenizer.vocabulary.token_bytes[i])) for i in self.ids[:12])
+        shown = ", ".join(quoted_token(show_bytes(self.tokenizer.vocabulary.token_bytes[i])) for i in self.ids[:12])
         more = "…" if len(self) > 12 else ""
         return f"<Split by {self.tokenizer.name}, {counted(len(self), 'token')}: {shown}{more}>"
 

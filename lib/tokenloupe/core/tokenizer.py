@@ -4,7 +4,7 @@ import operator
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 LONG_CHARACTERS = 200_000  # from here on, a text is encoded in pieces
+_GAVE_UP = re.compile("retry-limit-in-match|Max limit for backtracking")  # in tokenizers, and in tiktoken
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -38,7 +39,8 @@ def engine_errors(context: str) -> Iterator[None]:
         native = type(error) is Exception or type(error).__name__ == "PanicException"
         if isinstance(error, InputError) or not (native or isinstance(error, ValueError | RuntimeError)):
             raise
-        raise InputError(f"{context}: {error}") from None
+        cause = "one of its patterns backtracks too much on it." if _GAVE_UP.search(str(error)) else error
+        raise InputError(f"{context}: {cause}") from None
 
 
 def _clean(text: str) -> str:
@@ -132,7 +134,7 @@ class Tokenizer(ABC):
         [15496, 995]
         """
         text = _clean(text)
-        with engine_errors(f"{self.name} cannot encode this text"):
+        with self._engine_errors():
             if len(text) < LONG_CHARACTERS:
                 ids = self._encode(text, parse_special)
             else:
@@ -158,7 +160,7 @@ class Tokenizer(ABC):
         """
         text = _clean(text)
         data = text.encode()
-        with engine_errors(f"{self.name} cannot encode this text"):
+        with self._engine_errors():
             locate = self._locate if len(text) < LONG_CHARACTERS else self._locate_long
             ids, found = locate(text, data, parse_special)
         before, after = (self.added_before, self.added_after) if add_special else ((), ())
@@ -180,7 +182,7 @@ class Tokenizer(ABC):
         >>> load("gpt2").decode([15496, 995])
         'Hello world'
         """
-        with engine_errors(f"{self.name} cannot decode these ids"):
+        with self._engine_errors("decode these ids"):
             return self._decode(self._checked(ids))
 
     def split_ids(self, ids: Iterable[SupportsIndex]) -> Split:
@@ -260,6 +262,10 @@ class Tokenizer(ABC):
     def piece_scores(self) -> Mapping[str, float]:
         """The spellings that its model chooses among, with their scores; 0 where the model has none."""
         return dict.fromkeys(map(self.vocabulary.spelling, self.vocabulary.ordinary_ids.tolist()), 0.0)
+
+    def _engine_errors(self, action: str = "encode this text") -> AbstractContextManager[None]:
+        """Around each call of its engine on the user's text or ids."""
+        return engine_errors(f"{self.name} cannot {action}")
 
     def _merge_ranks(self) -> Mapping[bytes, float]:
         """For a BPE: how early each token is merged, the lowest first."""

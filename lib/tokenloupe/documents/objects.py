@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.text import replace_surrogates
-from tokenloupe.core.wording import quoted
+from tokenloupe.core.wording import as_typed
 from tokenloupe.documents.document import Bad, Document
 from tokenloupe.documents.limits import TOO_DEEP
 
@@ -93,7 +93,7 @@ def items_of(given: object) -> Iterator[object]:
         raise InputError("An open file is not an input. Give its path, or its lines as texts=.")
     if isinstance(given, bytes | bytearray) or not isinstance(given, Iterable):
         raise InputError(
-            f"{quoted(repr(given), 40)}, of type {kind}, is not an input. Give a path, a DataFrame, a Series, a "
+            f"{as_typed(repr(given), 40)}, of type {kind}, is not an input. Give a path, a DataFrame, a Series, a "
             "Dataset, records as dicts, or texts=."
         )
     return iter(given)

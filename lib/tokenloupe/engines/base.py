@@ -9,7 +9,7 @@ import numpy as np
 
 from tokenloupe.core.source import Source
 from tokenloupe.core.spans import Alignment, Ids
-from tokenloupe.core.tokenizer import Tokenizer, engine_errors
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines import long_texts
 from tokenloupe.engines.cuts import CutRules, Cutter
 
@@ -50,7 +50,7 @@ class EngineTokenizer(Tokenizer):
         return long_texts.locate(self, text, parse_special)
 
     def word_numbers(self, text: str, *, parse_special: bool = False) -> list[int] | None:
-        with engine_errors(f"{self.name} cannot encode this text"):
+        with self._engine_errors():
             return long_texts.word_numbers(self, text, parse_special)
 
     def _word_numbers(self, text: str, parse_special: bool) -> list[int]:

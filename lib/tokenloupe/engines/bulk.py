@@ -15,7 +15,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.process import cores
 from tokenloupe.core.spans import Ids, character_offsets
 from tokenloupe.core.text import replace_surrogates
-from tokenloupe.core.tokenizer import LONG_CHARACTERS, Tokenizer, engine_errors
+from tokenloupe.core.tokenizer import LONG_CHARACTERS, Tokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.documents.document import Document
 from tokenloupe.engines import long_texts
@@ -146,7 +146,7 @@ class BulkEncoder:
             self._has_run_reference = True
             return np.array(self.tokenizer._encode(piece, self._parse_special), np.int32)
 
-        with engine_errors(f"{self.tokenizer.name} cannot encode this text"):
+        with self.tokenizer._engine_errors():
             tokenizer = cast("EngineTokenizer", self.tokenizer)
             ids = long_texts.encode(tokenizer, replace_surrogates(text)[0], self._parse_special, piece_ids)
         return ids.view(np.uint32)
@@ -219,7 +219,7 @@ class BulkEncoder:
         """An array for a long text."""
         try:
             if len(texts[index]) >= _THREADS_FROM_CHARACTERS:
-                with engine_errors(f"{self.tokenizer.name} cannot encode this text"):
+                with self.tokenizer._engine_errors():
                     text = replace_surrogates(texts[index])[0]
                     ids = self.tokenizer._encode_long(text, self._parse_special, takes_shortcuts=self._takes_shortcuts)
                 return ids.view(np.uint32)

@@ -15,9 +15,9 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.source import Source
 from tokenloupe.core.spelling import from_byte_level, to_byte_level
 from tokenloupe.core.tokenizer import Tokenizer, engine_errors
-from tokenloupe.core.wording import quoted
+from tokenloupe.core.wording import as_typed, quoted
 from tokenloupe.engines.hard_cases import HARD_CASES
-from tokenloupe.engines.panics import is_backtracking, native_messages_hidden
+from tokenloupe.engines.panics import backtracking_panics_hidden, is_backtracking
 from tokenloupe.engines.patterns import PATTERNS, for_tokenizers, named_pattern
 from tokenloupe.formats import build, rank_file, tokenizer_json
 from tokenloupe.formats.merge_list import MergeList
@@ -38,7 +38,7 @@ def split_pattern(options: TrainOptions) -> str:
     pattern = options.pattern or "gpt2"
     if re.fullmatch(r"[\w-]+", pattern):
         return named_pattern(pattern)
-    with engine_errors(f"The split pattern {quoted(pattern)} cannot be used"):
+    with engine_errors(f"The split pattern {as_typed(pattern)} cannot be used"):
         Regex(for_tokenizers(pattern))
     return pattern
 
@@ -102,7 +102,7 @@ def _learn_with_library(library: Any, texts: list[str], wanted: int, options: Tr
         max_token_length=options.max_token_length and options.max_token_length + 1,  # the library's is exclusive
         show_progress=False,
     )
-    with _backtracking_refused(options):
+    with backtracking_refused(options):
         learned = huggingface.train_on(library, texts, trainer)
         for case in HARD_CASES.values():  # so that it does not fail on the first ordinary text instead
             library.encode(case)
@@ -110,19 +110,19 @@ def _learn_with_library(library: Any, texts: list[str], wanted: int, options: Tr
 
 
 @contextmanager
-def _backtracking_refused(options: TrainOptions) -> Iterator[None]:
+def backtracking_refused(options: TrainOptions) -> Iterator[None]:
     """tokenizers panics when a match takes too many steps, and prints its panic."""
     if (pattern := split_pattern(options)) in PATTERNS.values():
         yield
         return
     try:
-        with native_messages_hidden():
+        with backtracking_panics_hidden():
             yield
     except BaseException as error:
         if not is_backtracking(error):
             raise
         raise InputError(
-            f"The split pattern {quoted(pattern)} backtracks too much. Give --pattern one with no repeat inside "
+            f"The split pattern {as_typed(pattern)} backtracks too much. Give --pattern one with no repeat inside "
             "a repeat, such as (a+)+, or make the inner repeat possessive: (a++)+."
         ) from None
 
@@ -150,6 +150,8 @@ def _tiktoken_twin(merge_list: MergeList, library: Any, text: TrainingText, opti
         raise InputError("tiktoken fails on a split pattern that can match empty text")
     twin = build(Source("tiktoken", MERGE_LIST, {MERGE_LIST: merge_list.to_bytes()}))
     for case in [*HARD_CASES.values(), *(each[:500] for each in text.texts[:100])]:
-        if twin.encode(case, parse_special=True) != library.encode(case).ids:
+        with backtracking_refused(options):
+            ids = library.encode(case).ids
+        if twin.encode(case, parse_special=True) != ids:
             raise InputError(f"tiktoken reads the split pattern differently, for instance on {quoted(case)}")
     return twin

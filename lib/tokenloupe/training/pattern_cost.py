@@ -111,7 +111,8 @@ def _needless_cuts(texts: Sequence[str], options: TrainOptions) -> int:
     count = 0
     for text in texts:
         if not text.isascii():
-            ends, better_ends = ({end for _, (_, end) in each.pre_tokenize_str(text)} for each in (own, better))
+            with byte_level.backtracking_refused(options):
+                ends, better_ends = ({end for _, (_, end) in each.pre_tokenize_str(text)} for each in (own, better))
             count += sum(not text[end - 1 : end + 1].isascii() for end in ends - better_ends)
     return count
 

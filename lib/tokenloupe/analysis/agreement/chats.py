@@ -15,7 +15,7 @@ from tokenloupe.conversations.template_args import check_name
 from tokenloupe.conversations.templates import own_template
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.core.wording import counted, quoted
+from tokenloupe.core.wording import as_typed, counted, quoted
 from tokenloupe.formats.configs.chat_templates import named_templates
 
 _PART = "chat template"
@@ -157,7 +157,7 @@ def _prompt(chat_format: ChatFormat, conversation: Conversation, asks_reply: boo
 
 
 def _shown(prompt: Prompt | InputError) -> str:
-    return f"refuses it: {quoted(str(prompt), 120)}" if isinstance(prompt, InputError) else quoted(prompt.text)
+    return f"refuses it: {as_typed(str(prompt), 120)}" if isinstance(prompt, InputError) else quoted(prompt.text)
 
 
 def _compared(

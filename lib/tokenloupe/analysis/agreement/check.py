@@ -125,10 +125,10 @@ class Checker:
         self._own, self._other = TokenizerSide(tokenizer, **self._switches), other
         self._finder = LossFinder(tokenizer, parse_special=parse_special)
 
-    def check(self, documents: Iterable[Document]) -> Agreement:
+    def check(self, documents: Iterable[Document], batch_bytes: int = _BATCH_BYTES) -> Agreement:
         result, losses = Agreement(), Losses()
         causes: dict[str, Cause] = {}
-        for batch in batched(documents, _BATCH_BYTES):
+        for batch in batched(documents, batch_bytes):
             result.documents += len(batch)
             for document, ours, theirs in self._differing(batch, losses):
                 found = self._diagnose(document.text, ours, theirs)

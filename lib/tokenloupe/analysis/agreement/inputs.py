@@ -1,7 +1,10 @@
 """Texts to check on, other than documents as they are read."""
 
+from collections.abc import Iterable, Iterator
+
 from tokenloupe.core.errors import InputError
-from tokenloupe.documents.document import Document
+from tokenloupe.core.progress import Progress
+from tokenloupe.documents.document import Document, utf8_size
 from tokenloupe.documents.inputs import InputFile
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.report import ReadReport
@@ -14,6 +17,16 @@ HARD_CASES_SOURCE = "hard cases"
 
 def hard_cases() -> list[Document]:
     return [Document(name, text, HARD_CASES_SOURCE, line) for line, (name, text) in enumerate(HARD_CASES.items(), 1)]
+
+
+def reported(documents: Iterable[Document], stage: str, progress: Progress, total: int = 0) -> Iterator[Document]:
+    """With progress, for texts that pass through no `Reading`. `total` is their bytes, if that is known."""
+    done = 0
+    for document in documents:
+        progress(stage, done, total)
+        yield document
+        done += utf8_size(document.text)
+    progress(stage, done, total)
 
 
 def first_block(file: InputFile, size: int, options: ReadOptions) -> Document:

@@ -11,10 +11,12 @@ from tokenloupe.analysis.agreement.shrink import shrink
 from tokenloupe.analysis.agreement.sides import IdList
 from tokenloupe.core.differences import first_difference
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.progress import Progress
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.vocabulary import show_bytes
-from tokenloupe.core.wording import counted, quoted
+from tokenloupe.core.wording import counted, quoted, quoted_token
 
+PROBING = "Trying texts built from the vocabulary"
 _MOST_DIFFERING = 1_000  # unrelated tokenizers differ on nearly every probe
 _SHRINK_SECONDS = 0.5  # for each example
 _TOKENS_SHOWN = 6
@@ -44,35 +46,38 @@ def encoder_of(tokenizer: Tokenizer, *, parse_special: bool = False) -> Encode:
     return encode
 
 
-def run_probes(groups: Sequence[Group], ours: Encode, theirs: Encode) -> ProbeRun:
-    run = ProbeRun()
-    for group in groups:
+def run_probes(groups: Sequence[Group], ours: Encode, theirs: Encode, progress: Progress) -> ProbeRun:
+    run, texts = ProbeRun(), list(map(joined, groups))
+    done, total = 0, sum(len(text.encode()) for text in texts)
+    for group, text in zip(groups, texts, strict=True):
         if len(run.differing) >= _MOST_DIFFERING:
             run.is_complete = False
             break
         run.tried += len(group)
-        ids = ours(text := joined(group))
+        ids = ours(text)
         run.rows.append(ids or [])
         differs = ids != theirs(text)
         if differs or ids is None:
             singly = [each for each in group if ours(each) != theirs(each)]
             run.differing += singly or ([text] if differs else [])
+        progress(PROBING, done := done + len(text.encode()), total)
     return run
 
 
-def check_probes(a: Tokenizer, b: Tokenizer) -> tuple[PartCheck, list[IdList]]:
+def check_probes(a: Tokenizer, b: Tokenizer, progress: Progress) -> tuple[PartCheck, list[IdList]]:
     """Also gives `a`'s ids of the probes."""
     ours, theirs = encoder_of(a), encoder_of(b)
+    progress(PROBING, 0, 0)
     groups = probe_groups(a, b)
-    run = run_probes(groups, ours, theirs)
+    run = run_probes(groups, ours, theirs, progress)
     if not run.differing:
-        contests = run_probes([[text] for text in rival_probes(a, b)], ours, theirs)
+        contests = run_probes([[text] for text in rival_probes(a, b)], ours, theirs, progress)
         run = ProbeRun(run.tried + contests.tried, contests.differing, run.rows, contests.is_complete)
     if not run.differing and (scores := changed_scores(a, b)):
         # Sums of scores decide, so a longer text than any probe may tip over.
         summary = f"No probe differs, but the scores of {counted(len(scores), 'piece')} do, so other texts may."
         examples = [
-            PartExample(f"The score of {quoted(show_bytes(piece))}", f"{one:.6g}", f"{other:.6g}")
+            PartExample(f"The score of {quoted_token(show_bytes(piece))}", f"{one:.6g}", f"{other:.6g}")
             for piece, (one, other) in list(scores.items())[:FINDINGS_KEPT]
         ]
         return PartCheck.of("probes", summary, run.tried, len(scores), examples), run.rows
@@ -110,7 +115,7 @@ def listed(tokenizer: Tokenizer, ids: Sequence[int] | None, start: int = 0) -> s
         return "refuses it" if ids is None else "nothing"
     vocabulary, end = tokenizer.vocabulary, start + _TOKENS_SHOWN
     shown = ", ".join(
-        f"{quoted(show_bytes(vocabulary.token_bytes[i]), 40) if i in vocabulary else 'no token'} {i}"
+        f"{quoted_token(show_bytes(vocabulary.token_bytes[i]), 40) if i in vocabulary else 'no token'} {i}"
         for i in ids[start:end]
     )
     return ("… " if start else "") + shown + (" …" if len(ids) > end else "")

@@ -15,7 +15,7 @@ from tokenloupe.analysis.agreement.sides import IdList, Side
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.id_lists import parse_ids
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.core.wording import quoted
+from tokenloupe.core.wording import as_typed, quoted
 from tokenloupe.documents.document import Document
 from tokenloupe.engines.bulk import place_of
 
@@ -30,7 +30,7 @@ class ProgramSide(Side):
         try:
             self.arguments = shlex.split(command, posix=os.name == "posix")
         except ValueError as error:
-            raise InputError(f"The command {quoted(command)} cannot be read: {error}.") from None
+            raise InputError(f"The command {as_typed(command)} cannot be read: {error}.") from None
         if not self.arguments:
             raise InputError("The command is empty.")
         self.name, self._timeout = command, timeout
@@ -43,7 +43,7 @@ class ProgramSide(Side):
                 try:
                     rows.append(self._ask(Path(folder), own))
                 except InputError as error:
-                    raise InputError(f"{quoted(self.name, 200)}, on {place_of(document)}: {error}") from None
+                    raise InputError(f"{as_typed(self.name, 200)}, on {place_of(document)}: {error}") from None
         return rows
 
     def _ask(self, folder: Path, ours: IdList) -> IdList | None:

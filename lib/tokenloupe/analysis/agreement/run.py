@@ -9,6 +9,7 @@ from tokenloupe.analysis.agreement.checklist import compare_with_side
 from tokenloupe.analysis.agreement.inputs import first_block, hard_cases
 from tokenloupe.analysis.options import AgreeOptions
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.progress import Progress
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.reading import Reading
@@ -32,7 +33,11 @@ def documents_of(reading: Reading, options: AgreeOptions) -> Iterable[Document]:
 
 
 def run_check(
-    tokenizer: Tokenizer, others: list[Tokenizer | sides.Side], documents: Iterable[Document], options: AgreeOptions
+    tokenizer: Tokenizer,
+    others: list[Tokenizer | sides.Side],
+    documents: Iterable[Document],
+    options: AgreeOptions,
+    progress: Progress,
 ) -> Checked:
     """The other side is the one in `others`, or the one that `options` name."""
     if len(others) + options.vectorized + (options.command is not None) + (options.ids is not None) != 1:
@@ -63,6 +68,6 @@ def run_check(
         documents = blanks.cases(documents, warnings, strict=options.strict)
     result = Checker(tokenizer, other, **switches).check(documents)
     result.warnings += tuple(warnings)
-    result.checklist = tuple(compare_with_side(tokenizer, other, strict=options.strict, **switches))
+    result.checklist = tuple(compare_with_side(tokenizer, other, progress, strict=options.strict, **switches))
     result.strict = options.strict
     return Checked(result, other)

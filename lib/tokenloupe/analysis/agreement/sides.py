@@ -10,7 +10,7 @@ from tokenloupe.core.blocks import listed_ids
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.id_lists import parse_ids
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.core.wording import counted, quoted
+from tokenloupe.core.wording import as_typed, counted
 from tokenloupe.documents.document import Document
 from tokenloupe.engines.bulk import BulkEncoder, IdArray
 
@@ -66,7 +66,7 @@ class FunctionSide(Side):
             try:
                 rows.append(list(map(operator.index, given)))
             except TypeError:
-                shown = quoted(repr(given))
+                shown = as_typed(repr(given))
                 raise InputError(f"{self.name} returned {shown}. It must return one flat list of ids.") from None
         return rows
 

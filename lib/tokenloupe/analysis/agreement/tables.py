@@ -8,7 +8,7 @@ from tokenloupe.analysis.agreement.probing import listed
 from tokenloupe.core.source import ROLES
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.vocabulary import show_bytes
-from tokenloupe.core.wording import counted, quoted
+from tokenloupe.core.wording import counted, quoted, quoted_token
 
 
 def differing_ids(a: Tokenizer, b: Tokenizer) -> set[int]:
@@ -34,7 +34,7 @@ def check_vocabulary(a: Tokenizer, b: Tokenizer, differing: set[int]) -> PartChe
     examples = []
     for token_id in ids[:FINDINGS_KEPT]:
         pieces = [each.vocabulary.token_bytes[token_id] if token_id in each.vocabulary else None for each in (a, b)]
-        ours, theirs = ("no token" if piece is None else quoted(show_bytes(piece)) for piece in pieces)
+        ours, theirs = ("no token" if piece is None else quoted_token(show_bytes(piece)) for piece in pieces)
         text = (pieces[0] or pieces[1] or b"").decode(errors="ignore")
         examples.append(PartExample(f"Id {token_id}", ours, theirs, text or None))
     summary = f"A difference in {len(ids):,} of {counted(len(ordinary), 'id')}: {detail}."

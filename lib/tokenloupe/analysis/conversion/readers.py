@@ -4,6 +4,7 @@ import base64
 import json
 import re
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import sentencepiece
@@ -13,6 +14,7 @@ import tokenizers
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.source import STATED_KEY
 from tokenloupe.core.tokenizer import Tokenizer, engine_errors
+from tokenloupe.engines.panics import backtracking_panics_hidden, may_backtrack_without_end
 from tokenloupe.formats import rank_file_writer, sentencepiece_writer, tokenizer_json_writer
 from tokenloupe.formats.configs.switches import CONFIG
 
@@ -49,8 +51,14 @@ def of_tokenizers(files: Mapping[str, bytes]) -> ResultReader:
     library = tokenizers.Tokenizer.from_buffer(files[tokenizer_json_writer.MAIN])
     if getattr(library.model, "dropout", None):  # which is random, and for training
         library.model.dropout = None
-    encode = one_by_one(lambda text: library.encode_batch_fast([text])[0].ids)
-    return ResultReader("tokenizers", encode, parse_special=True, add_special=True)
+    may_panic = may_backtrack_without_end(json.loads(files[tokenizer_json_writer.MAIN]))
+
+    def encode(text: str) -> list[int]:
+        with backtracking_panics_hidden() if may_panic else nullcontext():
+            ids: list[int] = library.encode_batch_fast([text])[0].ids
+        return ids
+
+    return ResultReader("tokenizers", one_by_one(encode), parse_special=True, add_special=True)
 
 
 def of_tiktoken(files: Mapping[str, bytes]) -> ResultReader:

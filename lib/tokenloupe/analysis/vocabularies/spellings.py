@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from tokenloupe.core.spelling import WORD_MARK, from_byte_level, from_byte_piece
 from tokenloupe.core.vocabulary import show_bytes
-from tokenloupe.core.wording import quoted
+from tokenloupe.core.wording import as_typed, quoted
 
 _BYTE_PIECE = re.compile("(<0x[0-9A-Fa-f]{2}>)")
 _WORD_END = "</w>"
@@ -32,7 +32,7 @@ class SpelledQuery(NamedTuple):
         """Tells the user how the query was read."""
         meant = quoted(self.piece.decode()) if self.is_text else f"the bytes {self.piece.hex(' ')}"
         return (
-            f"{quoted(query)} was read as {self.notation} spelling: these tokens {self.relation} {meant}, "
+            f"{as_typed(query)} was read as {self.notation} spelling: these tokens {self.relation} {meant}, "
             "or hold the query as typed. For only the latter, use --search-by literal."
         )
 

@@ -15,7 +15,7 @@ from tokenloupe.analysis.vocabularies.spellings import SpelledQuery, read_spelli
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.vocabulary import Kind, show_bytes
-from tokenloupe.core.wording import quoted
+from tokenloupe.core.wording import as_typed, quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -131,7 +131,7 @@ class VocabularyTable:
             try:  # RE2 takes time in proportion to the text, whatever the pattern
                 found = pc.match_substring_regex(self._texts, query, ignore_case=ignore_case)
             except pa.ArrowInvalid as error:
-                raise InputError(f"{quoted(query)} is not a regex that RE2 takes: {error}") from None
+                raise InputError(f"{as_typed(query)} is not a regex that RE2 takes: {error}") from None
         elif by != "bytes" and ignore_case:
             found = pc.match_substring(self._texts, query, ignore_case=True)
         else:
@@ -181,7 +181,7 @@ def _hex_bytes(query: str) -> bytes:
     try:
         return bytes.fromhex(re.sub(r"0x|\\x|[,<>]", " ", query.lower()))
     except ValueError:
-        raise InputError(f"{quoted(query)} is not bytes. Write pairs of hex digits, such as f0 9f.") from None
+        raise InputError(f"{as_typed(query)} is not bytes. Write pairs of hex digits, such as f0 9f.") from None
 
 
 def _in_ranges(ids: NDArray[np.int64], query: str) -> NDArray[np.bool_]:

@@ -1,6 +1,7 @@
 """Anything that Hugging Face's tokenizers library describes in a tokenizer.json."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
@@ -25,6 +26,7 @@ from tokenloupe.engines.fast.backends import Backend
 from tokenloupe.engines.fast.bert_words import Located, WordLocator
 from tokenloupe.engines.huggingface import fast_path, stages, word_edges
 from tokenloupe.engines.huggingface.layout import DISGUISE, disguise, drop_merges, read_layout, restore_scores, steps
+from tokenloupe.engines.panics import backtracking_panics_hidden, may_backtrack_without_end
 
 _BY_WORD_BYTES = 500  # a shorter text is as quickly done whole
 _SPACE = {"String": " "}
@@ -82,6 +84,7 @@ class HuggingFaceTokenizer(EngineTokenizer):
         self.stages = {name: list(steps(layout.get(name))) for name in ("normalizer", "pre_tokenizer", "decoder")}
         every_step = [step for stage in self.stages.values() for step in stage]
         self.byte_level = any(step.get("type") == "ByteLevel" for step in every_step)
+        self._may_panic = may_backtrack_without_end(layout)
         marks = [step["replacement"] for step in every_step if step.get("type") == "Metaspace"]
         marks += [WORD_MARK for step in every_step if step.get("type") == "Replace" and step["content"] == WORD_MARK]
         self.word_mark: str | None = next((mark for mark in marks if mark != " "), None)
@@ -101,14 +104,18 @@ class HuggingFaceTokenizer(EngineTokenizer):
             token["special"] for token in layout.get("added_tokens") or []
         )
 
+    def _engine_errors(self, action: str = "encode this text") -> AbstractContextManager[None]:
+        errors = super()._engine_errors(action)
+        return _without_panics(errors) if self._may_panic else errors
+
     def normalize(self, text: str) -> str:
         if not (normalizer := self._plain.normalizer):
             return text
-        with engine_errors(f"{self.name} cannot normalize this text"):
+        with self._engine_errors("normalize this text"):
             return str(normalizer.normalize_str(text))
 
     def word_ends(self, text: str) -> list[int]:
-        with engine_errors(f"{self.name} cannot encode this text"):
+        with self._engine_errors():
             encoding = self._plain.encode(text)
         return list({word: end for word, (_, end) in zip(encoding.word_ids, encoding.offsets, strict=True)}.values())
 
@@ -357,6 +364,12 @@ class HuggingFaceTokenizer(EngineTokenizer):
     def _decode(self, ids: list[int]) -> str:
         text: str = self._plain.decode(ids, skip_special_tokens=False)
         return text.replace(DISGUISE, "")
+
+
+@contextmanager
+def _without_panics(errors: AbstractContextManager[None]) -> Iterator[None]:
+    with errors, backtracking_panics_hidden():
+        yield
 
 
 def _library_spans(library: Any, data: bytes) -> Located:

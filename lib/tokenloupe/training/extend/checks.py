@@ -3,7 +3,7 @@
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.spelling import WORD_MARK
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.core.wording import quoted
+from tokenloupe.core.wording import quoted, quoted_token
 from tokenloupe.training.extend.own_tokens import OwnTokens
 
 
@@ -12,7 +12,7 @@ def check_old_ids(base: Tokenizer, extended: Tokenizer) -> None:
     old, new = base.vocabulary, extended.vocabulary
     for token_id in old.ids.tolist():
         if token_id not in new or new.token_bytes[token_id] != old.token_bytes[token_id]:
-            raise _cannot_keep(base, f"id {token_id}, which is {quoted(old.spelling(token_id))}")
+            raise _cannot_keep(base, f"id {token_id}, which is {quoted_token(old.spelling(token_id))}")
     for text, token_id in base.special_tokens.items():
         if extended.special_tokens.get(text) != token_id:
             raise _cannot_keep(base, f"the special token {quoted(text)}")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.source import Source
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.core.wording import counted, quoted
+from tokenloupe.core.wording import counted, quoted, quoted_token
 from tokenloupe.formats import build
 from tokenloupe.formats.configs.writing import whole_tokens
 from tokenloupe.training.prune.files.kinds import prunable
@@ -59,6 +59,7 @@ def _would_lose(tokenizer: Tokenizer, stranded: dict[int, set[str]]) -> InputErr
     shown = ", ".join(map(quoted, characters[:20])) + (" and others" if characters[20:] else "")
     return InputError(
         f"{tokenizer.name} has {counted(len(characters), 'character')} only inside longer tokens, such as "
-        f"{quoted(tokenizer.vocabulary.spelling(min(stranded)))}, so pruning could make a word unknown. First give "
-        f"each a token of its own with `tokenloupe train --base` and `--word`, then prune the result: {shown}."
+        f"{quoted_token(tokenizer.vocabulary.spelling(min(stranded)))}, so pruning could make a word unknown. "
+        f"First give each a token of its own with `tokenloupe train --base` and `--word`, then prune the result: "
+        f"{shown}."
     )

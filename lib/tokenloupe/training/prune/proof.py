@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.pipeline import AddedToken
 from tokenloupe.core.tokenizer import Tokenizer
-from tokenloupe.core.wording import quoted
+from tokenloupe.core.wording import quoted, quoted_token
 from tokenloupe.engines.bulk import BulkEncoder
 from tokenloupe.engines.hard_cases import HARD_CASES
 from tokenloupe.formats.configs.chat_templates import named_templates
@@ -30,7 +30,7 @@ def _table_faults(before: Tokenizer, after: Tokenizer, old_ids: Sequence[int]) -
         yield f"the result has {len(new):,} tokens"
     for new_id, old_id in enumerate(old_ids):
         if new.token_bytes[new_id] != old.token_bytes[old_id] or new.kinds[new_id] != old.kinds[old_id]:
-            yield f"the token {quoted(old.spelling(old_id))} would change"
+            yield f"the token {quoted_token(old.spelling(old_id))} would change"
     if _whole_tokens(before, range(len(before))) != _whole_tokens(after, old_ids):
         yield "its special or added tokens would change"
     for role in ("bos_id", "eos_id", "unknown_id"):

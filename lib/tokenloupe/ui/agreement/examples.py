@@ -11,7 +11,7 @@ from tokenloupe.analysis.agreement.sides import IdList
 from tokenloupe.analysis.agreement.stages import STAGES
 from tokenloupe.core.differences import first_difference
 from tokenloupe.core.vocabulary import show_bytes
-from tokenloupe.core.wording import counted, quoted
+from tokenloupe.core.wording import counted, quoted, quoted_token
 from tokenloupe.ui.agreement.cases import choose_only
 from tokenloupe.ui.agreement.question import Question
 from tokenloupe.ui.inputs import extra_tokenizers, shared_text
@@ -100,7 +100,9 @@ def _ids(question: Question, ours: IdList, theirs: IdList) -> None:
         near = slice(start, start + 2 * _TOKENS_LISTED)
         runs = SequenceMatcher(None, ids[near], others[near]).get_matching_blocks()
         for place, token_id in enumerate(ids[near][:_TOKENS_LISTED]):
-            piece = quoted(show_bytes(vocabulary.token_bytes[token_id]), 16) if token_id in vocabulary else "no token"
+            piece = (
+                quoted_token(show_bytes(vocabulary.token_bytes[token_id]), 16) if token_id in vocabulary else "no token"
+            )
             look = "opacity: 0.6" if any(run.a <= place < run.a + run.size for run in runs) else "font-weight: 700"
             cells.append(
                 f'<code style="{_CODE}">{messages.escaped(piece)}</code> <span style="{look}">{token_id}</span>'

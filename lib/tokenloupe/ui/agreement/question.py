@@ -14,6 +14,7 @@ from tokenloupe.analysis.agreement.inputs import hard_cases
 from tokenloupe.analysis.agreement.parts import PartCheck
 from tokenloupe.analysis.options import AgreeOptions
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.progress import no_progress
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.encoding import decode_text
@@ -89,7 +90,7 @@ class Question:
         if self.second:
             checklist = _compared(tokenizer, self.second.tokenizer)
         else:
-            checklist = compare_with_side(tokenizer, other, strict=self.strict, **self.switches)
+            checklist = compare_with_side(tokenizer, other, no_progress, strict=self.strict, **self.switches)
         return replace(result, warnings=(*result.warnings, *warnings), checklist=tuple(checklist), strict=self.strict)
 
     def answer(self, documents: corpus.Corpus | None) -> Agreement | None:

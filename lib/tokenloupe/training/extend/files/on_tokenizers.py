@@ -42,11 +42,14 @@ class JsonModel(BaseModel):
         if self.is_byte_level:
             with suppress(InputError):  # an unusual pipeline has no such steps, and takes the slower way
                 steps = self.tokenizer.word_steps()
-                return count_byte_words(steps, texts)
+                with self.tokenizer._engine_errors():
+                    return count_byte_words(steps, texts)
         counts: Counter[str] = Counter()
         cutter = self._library.pre_tokenizer
         for text in map(self.tokenizer.normalize, texts):
-            for word in [word for word, _ in cutter.pre_tokenize_str(text)] if cutter else [text]:
+            with self.tokenizer._engine_errors():
+                words = [word for word, _ in cutter.pre_tokenize_str(text)] if cutter else [text]
+            for word in words:
                 counts.update(marked_words(word) if self.marks_words else [word])
         return counts
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tokenloupe.conversations.conversation import Conversation, Message, parse_json, texts_of
+from tokenloupe.conversations.conversation import Conversation, Message, texts_of
 from tokenloupe.conversations.pairs import shared_messages, split_texts
 from tokenloupe.conversations.turns import decoded, is_filled, spells_turns, standard_tools, standard_turns
 from tokenloupe.core.errors import InputError
@@ -37,11 +37,6 @@ def example_in(document: Document) -> TrainingExample:
         return _ExampleReader(parts).example()
     except InputError as error:
         raise InputError(f"{parts.get(PLACE, '')}{error}") from None
-
-
-def parse_example(text: str, name: str) -> TrainingExample:
-    """From the JSON of one record. Errors call the text `name`."""
-    return as_example(parse_json(text, name), name)
 
 
 def as_example(value: Any, name: str) -> TrainingExample:

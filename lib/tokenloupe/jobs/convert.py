@@ -1,6 +1,5 @@
 """The conversion job. One whose ids differ is still done: its result is the evidence."""
 
-import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,9 +14,10 @@ from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.reading import Reading
 from tokenloupe.jobs.record import JobProgress
+from tokenloupe.jobs.running import as_progress, saved_folder
 from tokenloupe.loading.spec import load_watched
 from tokenloupe.training.token_lists import ListedToken
-from tokenloupe.workspace import guards, paths
+from tokenloupe.workspace.digests import digests_of, first_changed
 from tokenloupe.workspace.guards import Guard
 
 
@@ -43,13 +43,10 @@ class Result(msgspec.Struct):
 
 
 def run(request: Request, folder: Path, report: Callable[[JobProgress], object], guard: Guard | None = None) -> Result:
-    def progress(stage: str, done: int, total: int) -> None:
-        report(JobProgress(stage, done, total))
-
-    if guard:
-        guards.require_inside(paths.saved_tokenizers() / request.name)
+    saved_folder(request.name, guard)  # refuses before anything is read
+    progress = as_progress(report)
     tokenizer = load_watched(request.tokenizer, progress=progress, guard=guard)
-    reading = Reading(find_inputs(request.inputs, guard=guard) if request.inputs else [], request.reading, progress)
+    reading = Reading(find_inputs(request.inputs, guard=guard), request.reading, progress)
     options = ConvertOptions(to=request.to, name=request.name, force=request.force)
     outcome = convert_as_asked(tokenizer, options, reading.documents() if reading.files else (), progress)
     print(outcome.verdict)
@@ -60,7 +57,7 @@ def result_of(name: str, source: Tokenizer, outcome: ConversionOutcome, reading:
     written, smallest = outcome.files if outcome.folder else {}, outcome.smallest
     return Result(
         name,
-        {file: hashlib.sha256(data).hexdigest() for file, data in written.items()},
+        digests_of(written),
         outcome.checks,
         _tokens(source, smallest.source_ids if smallest else None),
         _tokens(outcome.tokenizer, smallest.result_ids if smallest else None),
@@ -72,10 +69,7 @@ def result_of(name: str, source: Tokenizer, outcome: ConversionOutcome, reading:
 
 def is_intact(result: Result, folder: Path) -> bool:
     """Whether the folder still holds what the job wrote."""
-    return all(
-        (folder / name).is_file() and hashlib.sha256((folder / name).read_bytes()).hexdigest() == digest
-        for name, digest in result.files.items()
-    )
+    return first_changed(folder, result.files) is None
 
 
 def _tokens(tokenizer: Tokenizer, ids: list[int] | None) -> list[ListedToken] | None:

@@ -12,11 +12,13 @@ from tokenloupe.core.addresses import is_url
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
+from tokenloupe.documents.reading import Reading
 from tokenloupe.jobs.record import JobProgress
+from tokenloupe.jobs.running import as_progress
 from tokenloupe.loading.spec import load_watched
 from tokenloupe.shards.export.chat_options import is_template_text
-from tokenloupe.shards.export.options import ExportOptions
-from tokenloupe.shards.export.run import run_export
+from tokenloupe.shards.export.options import ExportOptions, WorkerOptions
+from tokenloupe.shards.export.request import export_as_asked
 from tokenloupe.shards.export.summary import WITH_PADDING, summary, warnings
 from tokenloupe.shards.manifest import NAME, Manifest
 from tokenloupe.shards.stored_files import path_of
@@ -65,15 +67,8 @@ def run(request: Request, folder: Path, report: Callable[[JobProgress], object],
     report(JobProgress("Loading the tokenizer"))
     tokenizer, files = load_watched(request.tokenizer, guard=guard), find_inputs(request.inputs, guard=guard)
     print(f"Exporting {counted(len(files), 'file')} with {tokenizer.name} to {target}")
-    manifest = run_export(
-        tokenizer,
-        files,
-        str(target),
-        request.reading,
-        request.options,
-        processes=request.processes,
-        progress=lambda now: report(JobProgress(now.label, now.bytes_read, now.bytes_in_all)),
-    )
+    reading, workers = Reading(files, request.reading, as_progress(report)), WorkerOptions(processes=request.processes)
+    manifest = export_as_asked(tokenizer, reading, str(target), request.options, workers)
     if is_url(out):  # so that the job can be shown without a request
         write_atomically(folder / NAME, encode_stored(manifest))
     print(*warnings(manifest), f"{summary(manifest)}, encoded by {manifest.engine}", sep="\n")

@@ -9,13 +9,13 @@ from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.reading import Reading
 from tokenloupe.jobs.record import JobProgress
+from tokenloupe.jobs.running import as_progress, saved_folder
 from tokenloupe.loading.spec import load_watched
 from tokenloupe.training.gain import Gain
 from tokenloupe.training.prune.options import PruneDestination, PruneOptions
 from tokenloupe.training.prune.outcome import RemovedToken, SizeCost
 from tokenloupe.training.prune.run import prune_as_asked
 from tokenloupe.training.token_lists import ListedToken, removed_tokens
-from tokenloupe.workspace import guards, paths
 from tokenloupe.workspace.atomic import write_atomically
 from tokenloupe.workspace.guards import Guard
 
@@ -47,11 +47,8 @@ class Result(msgspec.Struct):
 
 
 def run(request: Request, folder: Path, report: Callable[[JobProgress], object], guard: Guard | None = None) -> Result:
-    def progress(stage: str, done: int, total: int) -> None:
-        report(JobProgress(stage, done, total))
-
-    if guard:
-        guards.require_inside(paths.saved_tokenizers() / request.name)
+    saved_folder(request.name, guard)  # refuses before anything is read
+    progress = as_progress(report)
     tokenizer = load_watched(request.tokenizer, progress=progress, guard=guard)
     reading = Reading(find_inputs(request.inputs, guard=guard), request.reading, progress)
     outcome = prune_as_asked(tokenizer, reading, request.options, PruneDestination(name=request.name))

@@ -1,24 +1,21 @@
 """The training job."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 
-from tokenloupe.documents.document import Document
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
-from tokenloupe.documents.reader import read_inputs
-from tokenloupe.documents.report import ReadReport
+from tokenloupe.documents.reading import Reading
 from tokenloupe.jobs.record import JobProgress
+from tokenloupe.jobs.running import saved_folder
 from tokenloupe.loading.spec import load_watched
 from tokenloupe.training import quality
 from tokenloupe.training.extend.report import Extension
-from tokenloupe.training.extend.run import run_extension
 from tokenloupe.training.options import TrainOptions
 from tokenloupe.training.quality import FileScore, Score
-from tokenloupe.training.run import run_training
-from tokenloupe.workspace import guards, paths
+from tokenloupe.training.request import train_and_score
 from tokenloupe.workspace.atomic import write_atomically
 from tokenloupe.workspace.guards import Guard
 
@@ -44,35 +41,22 @@ class Result(msgspec.Struct):
 
 
 def run(request: Request, folder: Path, report: Callable[[JobProgress], object], guard: Guard | None = None) -> Result:
-    files, read = find_inputs(request.inputs, guard=guard) if request.inputs else [], ReadReport()
+    def progress(stage: str, done: int, total: int) -> None:
+        if stage != "Reading":
+            print(stage)
+        report(JobProgress(stage, done, total))
 
-    def documents() -> Iterator[Document]:
-        total = sum(file.size for file in files)
-        for document in read_inputs(files, request.reading, read):
-            report(JobProgress("Reading", read.bytes_read, total))
-            yield document
-
-    def on_stage(stage: str) -> None:
-        print(stage)
-        report(JobProgress(stage))
-
-    out, names = paths.saved_tokenizers() / request.name, [file.name for file in files]
-    if guard:
-        guards.require_inside(out)
-    options, extension = request.options, None
-    if options.base is not None:
-        base = load_watched(options.base, guard=guard)
-        result, extension = run_extension(base, documents(), out, options, names, request.reading, on_stage=on_stage)
-    else:
-        result = run_training(documents(), out, options, names, request.reading, on_stage=on_stage)
-    print(f"{result.record.summary}, saved in {out}")
-    write_atomically(folder / _HELD_OUT, msgspec.json.encode(quality.held_out_texts(result)))
-    scores = quality.sweep(result, [] if extension else request.sweep, on_stage) if result.sample.held_out else []
-    notes = list(filter(None, [*read.notes, read.skipped_summary]))
-    file_scores = quality.file_scores(result)
-    notes += filter(None, [quality.unscored_files_note(result, file_scores)])
-    warnings = quality.loss_warnings(result, on_stage)
-    return Result(request.name, result.record.files, scores, notes, warnings, file_scores, extension)
+    out, options = saved_folder(request.name, guard), request.options
+    reading = Reading(find_inputs(request.inputs, guard=guard), request.reading, progress)
+    base = None if options.base is None else load_watched(options.base, guard=guard)
+    outcome = train_and_score(reading, out, options, [] if base else request.sweep, base)
+    record = outcome.run.record
+    print(f"{record.summary}, saved in {out}")
+    write_atomically(folder / _HELD_OUT, msgspec.json.encode(quality.held_out_texts(outcome.run)))
+    notes = [*reading.notes, *reading.warnings, *outcome.notes]
+    return Result(
+        request.name, record.files, outcome.scores, notes, outcome.warnings, outcome.file_scores, outcome.extension
+    )
 
 
 def held_out_texts(folder: Path) -> list[str]:

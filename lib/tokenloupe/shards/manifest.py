@@ -15,6 +15,7 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.formats import build
 from tokenloupe.shards.stored_files import is_remote
+from tokenloupe.workspace.digests import digest_of
 from tokenloupe.workspace.paths import usable
 from tokenloupe.workspace.stored import Upgrade, current_version, decode_stored
 
@@ -39,7 +40,7 @@ class TokenizerRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     @classmethod
     def of(cls, tokenizer: Tokenizer) -> "TokenizerRecord":
         source = tokenizer.source
-        hashes = {name: hashlib.sha256(data).hexdigest() for name, data in sorted(source.files.items())}
+        hashes = {name: digest_of(data) for name, data in sorted(source.files.items())}
         applies_configs = source.is_configured or STRIPS_KEY in source.embedded_config
         return cls(source.name, source.main, hashes, dict(source.settings), applies_configs)
 
@@ -56,7 +57,7 @@ class TokenizerRecord(msgspec.Struct, frozen=True, omit_defaults=True):
         files = {}
         for name, digest in self.files.items():
             data = read(copy := f"{TOKENIZER_FOLDER}/{name}")
-            if data is None or hashlib.sha256(data).hexdigest() != digest:
+            if data is None or digest_of(data) != digest:
                 raise InputError(f"The export's copy of its tokenizer, {export}/{copy}, is missing or has changed.")
             files[name] = data
         if self.main not in files:

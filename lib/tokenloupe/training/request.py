@@ -1,5 +1,6 @@
 """A run as a user asks for it: kept under a name or in a folder, new or repeated, and scored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -59,35 +60,48 @@ def train_as_asked(
         raise InputError("--sweep cannot go with --base, whose result has a curve of gain against size. Leave it out.")
     if asked.sweep and not options.held_out:
         raise InputError("--sweep needs text to judge by. Add --held-out 0.05.")
+    if options.base is not None:
+        base = base or load_watched(options.base, progress=reading.progress)
+    outcome = train_and_score(reading, folder, options, asked.sweep, base, pretokenizer, earlier)
+    outcome.notes[:0] = outcome.run.record.notes
+    outcome.warnings += base.named_warnings() if base else []
+    if unscored := sorted(set(asked.sweep) - {each.vocab_size for each in outcome.scores}):
+        sizes = ", ".join(map(str, unscored))
+        outcome.notes.append(f"Not scored: {sizes}. A sweep goes from the model's minimum to the size reached.")
+    if earlier and earlier.files != outcome.run.record.files:
+        versions = ", ".join(f"{name} {version}" for name, version in earlier.versions.items())
+        outcome.warnings.append(f"The files differ from those of the recorded run, which used {versions}.")
+    return outcome
+
+
+def train_and_score(
+    reading: Reading,
+    folder: Path,
+    options: TrainOptions,
+    sweep: Sequence[int],
+    base: Tokenizer | None = None,
+    pretokenizer: Pretokenizer | None = None,
+    repeated: TrainingRecord | None = None,
+) -> TrainingOutcome:
+    """With a `base` it extends that. The outcome's notes are those on the scores; the record has the run's own."""
 
     def on_stage(stage: str) -> None:  # the trainers do not say how far they are
         reading.progress(stage, 0, 0)
 
     documents, names, extension = reading.documents(), [file.name for file in reading.files], None
-    if options.base is not None:
-        base = base or load_watched(options.base, progress=reading.progress)
+    if base:
         run, extension = run_extension(
-            base, documents, folder, options, names, reading.options, repeated=earlier, on_stage=on_stage
+            base, documents, folder, options, names, reading.options, repeated=repeated, on_stage=on_stage
         )
     else:
-        corpus = earlier.corpus_sha256 if earlier else None
+        corpus = repeated.corpus_sha256 if repeated else None
         run = run_training(
             documents, folder, options, names, reading.options, pretokenizer, expected_corpus=corpus, on_stage=on_stage
         )
-    scores = quality.sweep(run, list(asked.sweep), on_stage) if run.sample.held_out else []
-    outcome = TrainingOutcome(folder, run, scores, list(run.record.notes), quality.loss_warnings(run, on_stage))
-    outcome.file_scores = quality.file_scores(run)
-    if note := quality.unscored_files_note(run, outcome.file_scores):
-        outcome.notes.append(note)
-    outcome.extension = extension
-    outcome.warnings += base.named_warnings() if base else []
-    if unscored := sorted(set(asked.sweep) - {each.vocab_size for each in scores}):
-        sizes = ", ".join(map(str, unscored))
-        outcome.notes.append(f"Not scored: {sizes}. A sweep goes from the model's minimum to the size reached.")
-    if earlier and earlier.files != run.record.files:
-        versions = ", ".join(f"{name} {version}" for name, version in earlier.versions.items())
-        outcome.warnings.append(f"The files differ from those of the recorded run, which used {versions}.")
-    return outcome
+    scores = quality.sweep(run, list(sweep), on_stage) if run.sample.held_out else []
+    warnings, file_scores = quality.loss_warnings(run, on_stage), quality.file_scores(run)
+    notes = list(filter(None, [quality.unscored_files_note(run, file_scores)]))
+    return TrainingOutcome(folder, run, scores, notes, warnings, file_scores, extension)
 
 
 def _recorded(folder: Path, given: TrainOptions) -> TrainingRecord:

@@ -1,8 +1,7 @@
 """A training run from start to finish."""
 
-import hashlib
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -21,6 +20,7 @@ from tokenloupe.training.notes import notes_on
 from tokenloupe.training.options import TrainOptions
 from tokenloupe.training.record import TrainingRecord
 from tokenloupe.training.sample import TrainingSample, take_sample
+from tokenloupe.workspace.digests import digests_of, first_changed
 from tokenloupe.workspace.paths import usable
 from tokenloupe.workspace.result_folder import check_free, is_unfinished, save_folder
 
@@ -29,7 +29,7 @@ _TRAINERS: dict[str, Callable[[TrainingText, TrainOptions], Trained]] = {
     "wordpiece": words.train_wordpiece,
     "wordlevel": words.train_word_level,
 }
-LIBRARIES = ("tokenloupe", "tokenizers", "sentencepiece", "regex")
+_LIBRARIES = ("tokenloupe", "tokenizers", "sentencepiece", "regex")
 
 
 @dataclass(frozen=True)
@@ -71,25 +71,9 @@ def run_training(
         other_cut = cut if keeps_boundaries else lambda text: [text.replace(options.delimiter or "", "")]
         return len(train_sample(sample, other, other_cut)[1].vocabulary)
 
-    described = TrainingRecord(
-        vocab_size=len(tokenizer.vocabulary),
-        options=options,
-        pattern=pattern,
-        inputs=sorted(inputs),
-        reading=reading,
-        corpus_sha256=sample.corpus_sha256,
-        corpus_documents=sample.corpus_documents,
-        corpus_bytes=sample.corpus_bytes,
-        used_bytes=sample.bytes,
-        held_out_bytes=sum(map(utf8_size, sample.held_out)),
-        versions={name: version(name) for name in LIBRARIES},
-        files={name: _sha256(data) for name, data in trained.files.items()},
-        notes=[*notes_on(tokenizer, sample, options, retrain), *trained.notes],
-    )
-    if not earlier:
-        save_folder(out, trained.files | {record.NAME: record.encode_record(described)})
-    elif earlier.files != described.files:
-        raise InputError(f"{out} already holds a different tokenizer. Give a new or empty folder.")
+    notes = [*notes_on(tokenizer, sample, options, retrain), *trained.notes]
+    described = describe_run(tokenizer, trained.files, sample, options, inputs, reading, pattern=pattern, notes=notes)
+    save_once(out, trained.files, described, earlier)
     return TrainingRun(described, tokenizer, sample, cut)
 
 
@@ -101,17 +85,48 @@ def train_sample(
     return trained, build(Source(name, next(iter(trained.files)), trained.files))
 
 
+def describe_run(
+    tokenizer: Tokenizer,
+    files: Mapping[str, bytes],
+    sample: TrainingSample,
+    options: TrainOptions,
+    inputs: Sequence[str],
+    reading: ReadOptions,
+    *,
+    pattern: str | None,
+    notes: list[str],
+) -> TrainingRecord:
+    return TrainingRecord(
+        vocab_size=len(tokenizer.vocabulary),
+        options=options,
+        pattern=pattern,
+        inputs=sorted(inputs),
+        reading=reading,
+        corpus_sha256=sample.corpus_sha256,
+        corpus_documents=sample.corpus_documents,
+        corpus_bytes=sample.corpus_bytes,
+        used_bytes=sample.bytes,
+        held_out_bytes=sum(map(utf8_size, sample.held_out)),
+        versions={name: version(name) for name in _LIBRARIES},
+        files=digests_of(files),
+        notes=notes,
+    )
+
+
+def save_once(out: Path, files: dict[str, bytes], described: TrainingRecord, earlier: TrainingRecord | None) -> None:
+    """`earlier` is what `same_run_in` found there, which must have come to the same."""
+    if not earlier:
+        save_folder(out, files | {record.NAME: record.encode_record(described)})
+    elif (earlier.files, earlier.corpus_sha256) != (described.files, described.corpus_sha256):
+        raise InputError(f"{out} already holds a different tokenizer. Give a new or empty folder.")
+
+
 def same_run_in(out: Path, options: TrainOptions) -> TrainingRecord | None:
     """None if the folder is free. A place that cannot take the result is refused now, not after the training."""
     finished = (out / record.NAME).is_file() and not is_unfinished(out)
     if finished and (earlier := record.read_record(out)).options == options:
-        for name, digest in earlier.files.items():
-            if not (out / name).is_file() or _sha256((out / name).read_bytes()) != digest:
-                raise InputError(f"{out} holds this run, but {name} is gone or changed. Give a new or empty folder.")
+        if name := first_changed(out, earlier.files):
+            raise InputError(f"{out} holds this run, but {name} is gone or changed. Give a new or empty folder.")
         return earlier
     check_free(out)
     return None
-
-
-def _sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()

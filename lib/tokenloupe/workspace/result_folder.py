@@ -1,6 +1,5 @@
 """The folder that takes a new tokenizer: where it is, whether it is free, and saving that can be run again."""
 
-import hashlib
 import json
 import os
 import re
@@ -14,6 +13,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.core.wording import quoted
 from tokenloupe.workspace import paths
 from tokenloupe.workspace.atomic import write_atomically
+from tokenloupe.workspace.digests import digest_of, digests_of
 from tokenloupe.workspace.uploads import safe_name
 
 # Stands in a folder while files are put there one by one. It has their names and hashes, to tell them from the user's.
@@ -99,7 +99,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 def _create(out: Path, files: Mapping[str, bytes]) -> None:
-    hidden = out.with_name(f".tokenloupe-saving-{_sha256(os.fsencode(out.name))[:16]}")
+    hidden = out.with_name(f".tokenloupe-saving-{digest_of(os.fsencode(out.name))[:16]}")
     shutil.rmtree(hidden, ignore_errors=True)  # a killed run's
     try:
         hidden.mkdir()
@@ -114,7 +114,7 @@ def _create(out: Path, files: Mapping[str, bytes]) -> None:
 def _fill(out: Path, files: Mapping[str, bytes]) -> None:
     _remove_leftovers(out, files)
     try:
-        write_atomically(out / _JOURNAL, json.dumps({name: _sha256(data) for name, data in files.items()}).encode())
+        write_atomically(out / _JOURNAL, json.dumps(digests_of(files)).encode())
         for name in reversed(list(files)):
             (out / name).parent.mkdir(exist_ok=True)
             write_atomically(out / name, files[name])
@@ -140,7 +140,7 @@ def _leftovers(out: Path, files: Mapping[str, bytes] | None) -> list[Path]:
     def is_ours(path: Path) -> bool:
         if partial := _PARTIAL.fullmatch(path.name):
             return partial[1] in (_JOURNAL, *hashes)
-        return path.name == _JOURNAL or (path.name in hashes and hashes[path.name] == _sha256(path.read_bytes()))
+        return path.name == _JOURNAL or (path.name in hashes and hashes[path.name] == digest_of(path.read_bytes()))
 
     return [path for path in out.iterdir() if path.is_file() and is_ours(path)]
 
@@ -152,8 +152,4 @@ def _without_journal(out: Path, files: Mapping[str, bytes] | None) -> dict[str, 
         return {}
     if files is None:  # not known until the work is done
         files = {name: (out / name).read_bytes() for name in _TRAINED_FILES if (out / name).is_file()}
-    return dict.fromkeys(_TRAINED_FILES, "") | {name: _sha256(data) for name, data in files.items()}
-
-
-def _sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+    return dict.fromkeys(_TRAINED_FILES, "") | digests_of(files)

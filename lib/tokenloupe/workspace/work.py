@@ -4,7 +4,6 @@ A large value lies in a file of its own, named by its hash, so that a long text 
 hold it.
 """
 
-import hashlib
 import re
 import time
 from collections.abc import Collection, Iterator
@@ -17,6 +16,7 @@ import msgspec
 from tokenloupe.core.errors import InputError
 from tokenloupe.workspace import stored
 from tokenloupe.workspace.atomic import write_atomically
+from tokenloupe.workspace.digests import digest_of
 
 UPGRADES: list[stored.Upgrade] = []
 MOST_TABS = 500
@@ -52,7 +52,7 @@ class WorkStore:
     def save_link(self, values: Values) -> str:
         """Gives the link's name, which is the same for the same values."""
         record = self._record(values)
-        name = hashlib.sha256(record).hexdigest()[:24]
+        name = digest_of(record)[:24]
         self._write(self._folder / "links" / f"{name}.json", record)
         return name
 
@@ -65,7 +65,7 @@ class WorkStore:
                 data = (self._folder / "large" / digest).read_bytes() if _NAME.fullmatch(digest) else b""
             except OSError:
                 data = b""
-            if data and hashlib.sha256(data).hexdigest() == digest:
+            if data and digest_of(data) == digest:
                 values[key] = msgspec.json.decode(data)
             else:
                 lost.append(key)
@@ -135,7 +135,7 @@ class WorkStore:
         data = msgspec.json.encode(value)
         if len(data) < _LARGE_BYTES:
             return None
-        digest = hashlib.sha256(data).hexdigest()
+        digest = digest_of(data)
         path = self._folder / "large" / digest
         if not path.exists() or path.stat().st_size != len(data):
             self._write(path, data)

@@ -4,7 +4,6 @@ Everything is written under `.partial`, with names that no reader takes. Only wh
 moved into place, and then the manifest is written.
 """
 
-import hashlib
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -27,6 +26,7 @@ from tokenloupe.shards.formats import named_format
 from tokenloupe.shards.manifest import WORK_FOLDER, Manifest, ShardRecord
 from tokenloupe.shards.output import FolderBusyError, OutputFolder
 from tokenloupe.shards.writer import Written, stream_hash, unfinished
+from tokenloupe.workspace.digests import digest_of, digests_of
 
 _HARMLESS = (".DS_Store", "Thumbs.db", "lost+found", ".gitkeep")
 
@@ -124,7 +124,7 @@ def move_into_place(
 ) -> list[ShardRecord]:
     """The shards, and the files `beside` them. Can be repeated after an interruption."""
     shards, present = list(_moves(results)), out.sizes()
-    wanted = {name: hashlib.sha256(data).hexdigest() for name, data in beside.items()}
+    wanted = digests_of(beside)
     wanted |= {move.target: move.sha256 for _, _, moves in shards for move in moves}
     arrived = {move.target for _, _, moves in shards for move in moves if move.source not in present}
     for name in (manifest.NAME, *wanted):
@@ -154,7 +154,7 @@ def require_whole(finished: Manifest, out: OutputFolder) -> None:
     hashes = {f"{manifest.TOKENIZER_FOLDER}/{name}": digest for name, digest in finished.tokenizer.files.items()}
     hashes |= {name: digest for shard in finished.shards for name, digest in shard.companions.items()}
     if template := finished.options.get("template"):
-        hashes[manifest.TEMPLATE_NAME] = hashlib.sha256(template.encode()).hexdigest()
+        hashes[manifest.TEMPLATE_NAME] = digest_of(template.encode())
     damaged = chain(
         (
             each.path

@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
@@ -13,9 +12,8 @@ from tokenloupe.core.sizes import show_size
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.vocabulary import show_bytes
 from tokenloupe.core.wording import counted, quoted
-from tokenloupe.documents.document import Document, utf8_size
+from tokenloupe.documents.document import Document
 from tokenloupe.documents.options import ReadOptions
-from tokenloupe.training import record
 from tokenloupe.training.boundaries import cutter
 from tokenloupe.training.extend import report
 from tokenloupe.training.extend.files.bases import check_can_learn, model_of
@@ -26,10 +24,9 @@ from tokenloupe.training.extend.own_tokens import OwnTokens, sort_own_tokens
 from tokenloupe.training.extend.report import Extension, NewToken
 from tokenloupe.training.options import TrainOptions
 from tokenloupe.training.record import BaseRecord, TrainingRecord
-from tokenloupe.training.run import LIBRARIES, TrainingRun, same_run_in
+from tokenloupe.training.run import TrainingRun, describe_run, same_run_in, save_once
 from tokenloupe.training.sample import TrainingSample, take_sample
 from tokenloupe.workspace.paths import usable
-from tokenloupe.workspace.result_folder import save_folder
 
 ADDED = "added.json"
 _NO_TEXT = TrainingSample([], [], "0" * 64, 0, 0)
@@ -74,26 +71,10 @@ def run_extension(
     if files is None:
         notes.append("No tokenizer.json was written beside the rank file, because it would give other ids.")
     files = (files or grown.files) | {ADDED: b"[\n%s\n]\n" % b",\n".join(rows)}
-    described = TrainingRecord(
-        vocab_size=len(grown.tokenizer.vocabulary),
-        options=options,
-        pattern=base.split_pattern,
-        inputs=sorted(inputs),
-        reading=reading,
-        corpus_sha256=sample.corpus_sha256,
-        corpus_documents=sample.corpus_documents,
-        corpus_bytes=sample.corpus_bytes,
-        used_bytes=sample.bytes,
-        held_out_bytes=sum(map(utf8_size, sample.held_out)),
-        versions={name: version(name) for name in LIBRARIES},
-        files={name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
-        notes=notes,
-        base=BaseRecord(base_digest, base.algorithm, len(tokens)),
-    )
-    if not earlier:
-        save_folder(out, files | {record.NAME: record.encode_record(described)})
-    elif (earlier.files, earlier.corpus_sha256) != (described.files, described.corpus_sha256):
-        raise InputError(f"{out} already holds a different tokenizer. Give a new or empty folder.")
+    pattern = base.split_pattern
+    described = describe_run(grown.tokenizer, files, sample, options, inputs, reading, pattern=pattern, notes=notes)
+    described.base = BaseRecord(base_digest, base.algorithm, len(tokens))
+    save_once(out, files, described, earlier)
     return TrainingRun(described, grown.tokenizer, sample, cutter(options, None)), extension
 
 

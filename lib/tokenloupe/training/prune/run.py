@@ -1,6 +1,5 @@
 """A pruning run from start to finish."""
 
-import hashlib
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -30,6 +29,7 @@ from tokenloupe.training.prune.plan import Pruned, Pruner
 from tokenloupe.training.prune.proof import prove
 from tokenloupe.training.prune.record import PruningRecord
 from tokenloupe.training.sample import take_sample
+from tokenloupe.workspace.digests import digest_of, digests_of
 from tokenloupe.workspace.result_folder import check_free, result_folder, save_folder
 from tokenloupe.workspace.stored import encode_stored
 
@@ -70,7 +70,7 @@ def prune_as_asked(
         vocab_size=size,
         options=options,
         base=tokenizer.name,
-        base_sha256=hashlib.sha256(tokenizer.source.data).hexdigest(),
+        base_sha256=digest_of(tokenizer.source.data),
         base_vocab_size=pruner.size,
         inputs=sorted(file.name for file in reading.files),
         reading=reading.options,
@@ -78,7 +78,7 @@ def prune_as_asked(
         corpus_documents=sample.corpus_documents,
         corpus_bytes=sample.corpus_bytes,
         versions={name: version(name) for name in _LIBRARIES},
-        files={name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
+        files=digests_of(files),
     )
     _save_once(folder.expanduser(), files | {record.NAME: encode_stored(described)})
     gains = [

@@ -10,7 +10,8 @@ import pytest
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.shards.dataset import Shards
-from tokenloupe.shards.export.estimate import estimate, take_sample
+from tokenloupe.shards.export.corpus_profile import take_sample
+from tokenloupe.shards.export.estimate import estimate
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.run import run_export
 from tokenloupe.workspace.paths import SAMPLE_FOLDER
@@ -41,7 +42,7 @@ def test_a_small_export_is_counted_exactly(tokenizer, tmp_path, options):
 
 @pytest.mark.parametrize("options", [{}, {"sequence_length": 256, "overlap": 64, "pack": "pad"}])
 def test_a_large_export_is_estimated_within_a_tenth(tokenizer, tmp_path, monkeypatch, options):
-    monkeypatch.setattr("tokenloupe.shards.export.estimate._READ_CHARACTERS", 500_000)
+    monkeypatch.setattr("tokenloupe.shards.export.corpus_profile._READ_CHARACTERS", 500_000)
     rng, lines = random.Random(0), (SAMPLE_FOLDER / "prose.md").read_text().splitlines()
     data = "".join(json.dumps({"text": " ".join(rng.choices(lines, k=rng.randint(5, 30)))}) + "\n" for _ in range(2500))
     (corpus := tmp_path / "in").mkdir()
@@ -64,7 +65,7 @@ def test_a_large_export_is_estimated_within_a_tenth(tokenizer, tmp_path, monkeyp
     ],
 )
 def test_an_estimate_is_one_that_an_export_could_have(tokenizer, tmp_path, monkeypatch, options):
-    monkeypatch.setattr("tokenloupe.shards.export.estimate.SAMPLE_CHARACTERS", 5000)
+    monkeypatch.setattr("tokenloupe.shards.export.corpus_profile.SAMPLE_CHARACTERS", 5000)
     texts = ["word " * (10 if number % 2 else 250) for number in range(1, 41)]
     (path := tmp_path / "in.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
     expected, manifest = both(tokenizer("bytes"), path, tmp_path / "out", {"eos_id": 1, **options})

@@ -15,7 +15,8 @@ from tokenloupe import InputError, export, load, open_shards
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.jobs import export as export_job
-from tokenloupe.shards.export.estimate import estimate, take_sample
+from tokenloupe.shards.export.corpus_profile import take_sample
+from tokenloupe.shards.export.estimate import estimate
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.survey import survey
 from tokenloupe.shards.writer import ShardWriter

@@ -20,7 +20,7 @@ from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.shards.export import global_shuffle, mix_input, ordering, task
-from tokenloupe.shards.export.estimate import take_sample
+from tokenloupe.shards.export.corpus_profile import take_sample
 from tokenloupe.shards.export.global_shuffle import Wanted, shuffled
 from tokenloupe.shards.export.mix_estimate import estimate_mix, input_sizes
 from tokenloupe.shards.export.options import ExportOptions

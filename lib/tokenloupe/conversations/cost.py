@@ -1,16 +1,15 @@
 """A conversation as one model's tokens."""
 
 import json
-import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from tokenloupe.conversations.conversation import Conversation, Message, calls_of, texts_of, with_texts
+from tokenloupe.conversations.attribution import Turn, found_by_marks, found_by_search, tokens_by_role, tokens_of_tools
+from tokenloupe.conversations.conversation import Conversation, Message, texts_of
 from tokenloupe.conversations.estimate import ESTIMATE, can_estimate, estimate_tokens
 from tokenloupe.conversations.loaders import LoaderDifferences
 from tokenloupe.conversations.prompts import Prompt, TemplateFormat, has_format, own_format
@@ -21,19 +20,6 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.vocabulary import Kind
 from tokenloupe.core.wording import quoted
 from tokenloupe.engines.losses import LossFinder
-
-# Around each message's text, to find it in the rendering. Escaping and a change of case leave them as they are.
-_OPEN, _CLOSE = "@~70931~@", "@~70932~@"
-_THINK_TAG = re.compile("(</?think>)")  # templates cut the text at these
-_MARKED = re.compile(f"{_OPEN}([0-9]+){_OPEN}(.*?){_CLOSE}", re.DOTALL)
-
-
-class Turn(NamedTuple):
-    """One message's role, and where its text lies."""
-
-    role: str
-    start: int  # of a message's own text, in bytes of the split's
-    end: int
 
 
 @dataclass(frozen=True)
@@ -161,7 +147,7 @@ class Chat:
         own = [(message["role"], text) for message in conversation.messages for text in texts_of(message)]
         if self.is_estimate:
             text = "\n\n".join(text for _, text in own)
-            split, turns = self.tokenizer.split(text), _found_by_search(text, own)
+            split, turns = self.tokenizer.split(text), found_by_search(text, own)
             tokens, by_role = self.count(conversation, generation_prompt), dict.fromkeys((role for role, _ in own), 0)
             for message in filter(texts_of, conversation.messages):
                 by_role[message["role"]] += len(self.tokenizer.encode("".join(texts_of(message))))
@@ -169,15 +155,16 @@ class Chat:
         else:
             prompt = self.prompt(conversation, generation_prompt)
             text, split = prompt.text, _split_of(prompt, self.tokenizer, add_special)
-            turns = self._found_by_marks(text, conversation, generation_prompt) or _found_by_search(text, own)
-            tokens, by_role = len(split), _tokens_by_role(split, turns)
+            render = partial(self.prompt, generation_prompt=generation_prompt)
+            turns = found_by_marks(text, conversation, render) or found_by_search(text, own)
+            tokens, by_role = len(split), tokens_by_role(split, turns)
             warnings = list(split.warnings)
             if split.lost_bytes and (loss := self.finder.first_loss(text)):
                 warnings.append(f"The first loss: {loss.describe('the prompt')}.")
             if prompt.ids is None:
                 warnings += self._warnings(split, conversation, add_special)
         count = partial(self.count, generation_prompt=generation_prompt, add_special=add_special)
-        tool_tokens, ignored = _tool_tokens(conversation, tokens, count)
+        tool_tokens, ignored = tokens_of_tools(conversation, tokens, count)
         warnings += [f"This template ignores the tool {what}." for what in ignored]
         warnings += self.doubts(conversation, prompt)
         return ChatCost(split, turns, tokens, by_role, tool_tokens, self.is_estimate, warnings)
@@ -195,31 +182,6 @@ class Chat:
             elif self._template_args.get(name, value) != value:
                 found.append(f"{quoted(name)} was taken from the conversation's own chat_template_kwargs.")
         return found
-
-    def _found_by_marks(self, text: str, conversation: Conversation, generation_prompt: bool | None) -> list[Turn]:
-        """Searching could find "user" in the template's own words. None are found if the marks disturb the template."""
-
-        def marked(number: int, content: str) -> str:
-            pieces = _THINK_TAG.split(content)
-            for place in range(0, len(pieces), 2):
-                if core := pieces[place].strip():  # templates often trim
-                    pieces[place] = pieces[place].replace(core, f"{_OPEN}{number}{_OPEN}{core}{_CLOSE}", 1)
-            return "".join(pieces)
-
-        messages = [with_texts(each, partial(marked, number)) for number, each in enumerate(conversation.messages)]
-        try:
-            parts = _MARKED.split(self.prompt(replace(conversation, messages=messages), generation_prompt).text)
-        except InputError:
-            return []
-        if "".join(part for place, part in enumerate(parts) if place % 3 != 1) != text:
-            return []
-        turns, position = [], 0
-        for before, number, core in zip(parts[::3], parts[1::3], parts[2::3], strict=False):
-            start = position + len(before.encode())
-            turns.append(
-                Turn(conversation.messages[int(number)]["role"], start, position := start + len(core.encode()))
-            )
-        return turns
 
     def _warnings(self, split: Split, conversation: Conversation, add_special: bool) -> list[str]:
         tokenizer, found = self.tokenizer, []
@@ -259,44 +221,3 @@ def _split_of(prompt: Prompt, tokenizer: Tokenizer, add_special: bool) -> Split:
 def _has_other_parts(message: Message) -> bool:
     content = message.get("content")
     return isinstance(content, list) and len(texts_of(message)) < len(content)
-
-
-def _tool_tokens(
-    conversation: Conversation, tokens: int, count: Callable[[Conversation], int]
-) -> tuple[int, list[str]]:
-    """What is saved by taking out the definitions and emptying the calls, and which of the two saves nothing."""
-    emptied = [_with_empty_calls(message) for message in conversation.messages]
-    steps: dict[str, dict[str, Any]] = {"calls": {"messages": emptied}, "definitions": {"tools": None}}
-    conversation = replace(conversation, tools=conversation.tools or None)
-    left, ignored = tokens, []
-    for what, change in steps.items():
-        if (smaller := replace(conversation, **change)) == conversation:
-            continue
-        with suppress(InputError):  # a template that insists on them; their tokens then count as its own
-            before, left, conversation = left, count(smaller), smaller
-            if left == before:
-                ignored.append(what)
-    return tokens - left, ignored
-
-
-def _with_empty_calls(message: Message) -> Message:
-    if not (calls := calls_of(message)):
-        return message
-    empty = {"name": "", "arguments": {}}
-    return message | {"tool_calls": [call | ({"function": empty} if "function" in call else empty) for call in calls]}
-
-
-def _found_by_search(text: str, own: list[tuple[str, str]]) -> list[Turn]:
-    data, turns, position = text.encode(), [], 0
-    for role, content in own:
-        if (core := content.strip().encode()) and (start := data.find(core, position)) >= 0:
-            turns.append(Turn(role, start, position := start + len(core)))
-    return turns
-
-
-def _tokens_by_role(split: Split, turns: list[Turn]) -> dict[str, int]:
-    roles = list(dict.fromkeys(turn.role for turn in turns))
-    owner = np.full(len(split), -1)
-    for role, start, end in turns:
-        owner[split.ends.searchsorted(start, "right") : split.starts.searchsorted(end)] = roles.index(role)
-    return {role: int((owner == number).sum()) for number, role in enumerate(roles)}

@@ -1,37 +1,27 @@
-"""From what the user names to a list of files.
+"""From what the user names to a list of files."""
 
-Zips are read with `zipfile`, not through fsspec, which keeps only the last of two members with one name, in silence,
-and cannot open a member whose name starts with a slash.
-"""
-
-import functools
 import glob
 import hashlib
-import io
 import os
 import re
 import stat
-import sys
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import IO, Literal, TypeAlias
+from typing import TypeAlias
 
 from tokenloupe.core.addresses import without_credentials
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.text import replace_surrogates
 from tokenloupe.core.wording import quoted
-from tokenloupe.documents import remote, saved_datasets, spool, tars
-from tokenloupe.documents.block_file import BlockFile
+from tokenloupe.documents import remote, saved_datasets, tars
+from tokenloupe.documents.archives import is_hidden, members_named, members_of
 from tokenloupe.documents.document import Document
-from tokenloupe.documents.limits import check_expansion
+from tokenloupe.documents.input_file import InputFile as InputFile
 from tokenloupe.documents.objects import GivenRow, ObjectRows, is_record, items_of, table_rows, text_rows
-from tokenloupe.documents.tar_content import TarContent
 from tokenloupe.workspace.guards import Guard, allow_all
 from tokenloupe.workspace.paths import APP_FOLDER, PathLike
 
@@ -40,73 +30,10 @@ Inputs: TypeAlias = PathLike | Document | Iterable[object]
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+(://|::)")
 _WILDCARD = re.compile(r"[*?\[]")
-_CLUTTER = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "_SUCCESS")
 
 
 class MissingInputError(InputError):
     """Nothing on disk has that name."""
-
-
-@dataclass(frozen=True, slots=True)
-class InputFile:
-    """One file to read. It can be pickled, and read in another process unless it is standard input
-    or a Python object. Those can be read once, and `open` gives the bytes to keep in their place.
-    """
-
-    name: str
-    size: int  # 0 for a pipe or an object; unpacked, for a member of an archive
-    fingerprint: str  # changes when the content does; empty for a pipe or an object
-    kind: Literal["path", "url", "stdin", "bytes", "text", "objects"] = "path"
-    location: str = ""
-    data: bytes = field(default=b"", repr=False)
-    archive: "InputFile | None" = None  # the zip or tar in which `location` is a member
-    listed: bool = False  # met in a folder, glob or archive, and so passed over if it is not text
-    objects: ObjectRows | None = field(default=None, repr=False, compare=False)
-    offset: int | None = None  # where a member of a tar starts
-    left_out: str = ""  # why it is not to be read, for a note
-    # The input that the user gave, which may be a folder, a glob or an archive of many such files.
-    input_number: int = field(default=0, compare=False)
-    input_name: str = field(default="", compare=False)
-
-    def take_rows(self) -> Iterable[GivenRow]:
-        """The rows of a Python object."""
-        return (self.objects or ObjectRows(self.name)).take()
-
-    def is_stored_in(self, status: os.stat_result) -> bool:
-        """Whether this is the local file of that status, under any of its names."""
-        with suppress(OSError):
-            return self.kind == "path" and not self.archive and os.path.samestat(Path(self.location).stat(), status)
-        return False
-
-    @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
-        """The bytes as stored."""
-        if self.archive is not None and self.offset is not None:
-            key = self.archive.location, self.archive.fingerprint
-            yield BlockFile(_tar_content(os.getpid()).blocks(key, self.archive._open_stored, self.offset, self.size))
-        elif self.archive is not None:
-            try:
-                member = _open_zip(self.archive, os.getpid()).open(self.location)
-            except (RuntimeError, ValueError, zipfile.BadZipFile) as error:
-                cause = "it needs a password" if "password" in str(error) else error
-                raise InputError(f"{self.name} cannot be unpacked: {cause}. Unpack the archive first.") from None
-            with member:
-                yield member
-        elif self.kind == "stdin":
-            yield sys.stdin.buffer
-        elif self.kind == "objects":
-            yield BlockFile(spool.write_rows(self.take_rows()))
-        else:
-            with self._open_stored() as stream:
-                yield stream
-
-    def _open_stored(self) -> IO[bytes]:
-        if self.kind == "url":
-            return remote.open_url(self.location)
-        try:
-            return Path(self.location).open("rb") if self.kind == "path" else io.BytesIO(self.data)
-        except OSError as error:
-            raise InputError(f"{self.name} cannot be read: {error.strerror}.") from None
 
 
 def text_input(text: str, name: str = "text") -> InputFile:
@@ -119,7 +46,7 @@ def text_input(text: str, name: str = "text") -> InputFile:
 def bytes_inputs(data: bytes, name: str) -> list[InputFile]:
     """A file held in memory, such as an upload. An archive gives its members."""
     return _mark_saved_datasets(
-        _members(InputFile(name, len(data), hashlib.sha256(data).hexdigest(), "bytes", data=data))
+        members_of(InputFile(name, len(data), hashlib.sha256(data).hexdigest(), "bytes", data=data))
     )
 
 
@@ -196,11 +123,11 @@ def find_inputs(specs: Iterable[PathLike], *, guard: Guard | None = None) -> lis
             found = [
                 InputFile(without_credentials(url), size, fingerprint, "url", url, listed=bool(below))
                 for url, size, fingerprint, below in remote.list_url(spec)
-                if not _is_hidden(below)
+                if not is_hidden(below)
             ]
         else:
             found = list(_find_local(spec, guard or allow_all))
-        if not (members := [member for file in found for member in _members(file)]):
+        if not (members := [member for file in found for member in members_of(file)]):
             shown = without_credentials(spec)
             raise InputError(f"{shown} holds no files to read. Hidden files count only when you name them.")
         name = "" if spec == "-" else replace_surrogates(without_credentials(spec))[0]
@@ -241,8 +168,8 @@ def _find_local(spec: str, guard: Guard) -> Iterator[InputFile]:
     if os.path.exists(spec):  # noqa: PTH110 - Path raises on an overlong name
         yield from _walk(spec, guard, listed=False)
     elif inside := re.fullmatch(rf"(.+?(?:\.zip|{tars.TAR_SUFFIX}))[/\\](.+)", spec, re.IGNORECASE):
-        members = [member for file in _find_local(inside[1], guard) for member in _members(file)]
-        yield from _members_named(members, inside[2], spec)
+        members = [member for file in _find_local(inside[1], guard) for member in members_of(file)]
+        yield from members_named(members, inside[2], spec)
     elif _WILDCARD.search(spec):
         _guard_pattern(Path(spec), guard)
         if not (matches := sorted(glob.glob(spec, recursive=True))):  # noqa: PTH207
@@ -281,95 +208,5 @@ def _walk(name: str, guard: Guard, *, listed: bool, above: tuple[Path, ...] = ()
             yield InputFile(shown, status.st_size, fingerprint, "path", str(path.absolute()), listed=listed)
     elif (real := path.resolve()) not in above:  # a link may lead back up
         for child in children:
-            if not _is_hidden(child):
+            if not is_hidden(child):
                 yield from _walk(os.path.join(name, child), guard, listed=True, above=(*above, real))  # noqa: PTH118
-
-
-def _is_hidden(relative: str) -> bool:
-    parts = [part for part in relative.split("/") if part not in (".", "..")]
-    return any(part.startswith((".", "~$")) or part in _CLUTTER for part in parts)
-
-
-def _members(file: InputFile) -> list[InputFile]:
-    """The files in an archive, or else the file itself."""
-    if file.archive is None and file.name.lower().endswith(".zip"):
-        return _zip_members(file)
-    if file.archive is None and file.fingerprint and tars.is_tar_name(file.name):
-        return list(_tar_members(file) if file.data else _kept_tar_members(file))
-    return [file]
-
-
-def _tar_members(file: InputFile) -> tuple[InputFile, ...]:
-    with file._open_stored() as stored, remote.driver_errors(file.name) if file.kind == "url" else nullcontext():
-        members = tars.list_members(stored, file.name, file.size)
-    common = InputFile("", 0, "", file.kind, archive=file, listed=True)
-    return tuple(
-        replace(
-            common,
-            name=f"{file.name}/{name}",
-            size=size,
-            fingerprint=f"{offset}:{file.fingerprint}",
-            location=name,
-            offset=offset,
-            left_out=left_out,
-        )
-        for name, offset, size, left_out in members
-        if not _is_hidden(name)
-    )
-
-
-# Listing unpacks the whole archive, and a page lists its inputs each time that it is drawn.
-_kept_tar_members = functools.lru_cache(maxsize=256)(_tar_members)
-
-
-@functools.cache
-def _tar_content(process: int) -> TarContent:
-    """Kept open, so that the next member is read from where the last one ended. Forked workers must not share it."""
-    return TarContent()
-
-
-def _zip_members(file: InputFile) -> list[InputFile]:
-    entries = sorted(_open_zip(file, os.getpid()).infolist(), key=lambda entry: entry.filename)
-    check_expansion(file.size, sum(entry.file_size for entry in entries), file.name)
-    _check_all_listed(file, entries)
-    if len({entry.filename for entry in entries}) < len(entries):
-        raise InputError(f"{file.name} holds two members with the same name. Unpack it and keep the right one.")
-    return [
-        InputFile(f"{file.name}/{name}", size, f"{size}:{entry.CRC}", file.kind, name, archive=file, listed=True)
-        for entry in entries
-        for name, size in [(entry.filename, entry.file_size)]
-        if not name.endswith("/") and not _is_hidden(name)
-    ]
-
-
-def _check_all_listed(file: InputFile, entries: list[zipfile.ZipInfo]) -> None:
-    """`zipfile` lists only the last of several joined archives, and a wrong length hides the entries after it."""
-    hides_entries = any(b"PK\x01\x02" in each.comment + each.extra + each.orig_filename.encode() for each in entries)
-    with file._open_stored() as stored:
-        starts_with_member = stored.read(4) == b"PK\x03\x04"
-    if hides_entries or (starts_with_member and all(entry.header_offset for entry in entries)):
-        raise InputError(f"{file.name} has members that its list lacks: it is damaged, or several zips joined.")
-
-
-def _members_named(members: list[InputFile], pattern: str, spec: str) -> list[InputFile]:
-    exact = [replace(member, listed=False) for member in members if member.location == pattern]
-    patterns = (pattern, f"{pattern.rstrip('/')}/*")
-    found = exact or [member for member in members if any(fnmatchcase(member.location, each) for each in patterns)]
-    if not found:
-        raise InputError(f"{spec} is not in the archive. Give the archive alone to read all of it.")
-    return found
-
-
-@functools.lru_cache(maxsize=1)
-def _open_zip(file: InputFile, process: int) -> zipfile.ZipFile:
-    """Kept open, or reading n members would parse the directory n times. Forked workers must not share it."""
-    with ExitStack() as on_failure:
-        try:
-            stored = file.location if file.kind == "path" else on_failure.enter_context(file._open_stored())
-            archive = zipfile.ZipFile(stored)
-        except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
-            raise InputError(f"{file.name} is cut short or is not a zip archive. Get a whole copy.") from None
-        except OSError as error:
-            raise InputError(f"{file.name} cannot be read: {error.strerror or error}.") from None
-        on_failure.pop_all()
-    return archive

@@ -32,10 +32,7 @@ def build(source: Source) -> SentencePieceTokenizer:
 
     additions = Additions(source, _base(tokenizer), {}, _implied_tokens(source, len(model.pieces)))
     tokenizer.add_tokens(additions.tokens, marks_each_stretch=switches.legacy is not False)
-    if (bos_id := additions.role_id("bos")) is not None:
-        tokenizer.bos_id = bos_id
-    if (eos_id := additions.role_id("eos")) is not None:
-        tokenizer.eos_id = eos_id
+    additions.give_roles(tokenizer)
     tokenizer.added_before = source.added_ids("bos", tokenizer.bos_id, default=family != "t5")
     tokenizer.added_after = source.added_ids("eos", tokenizer.eos_id, default=family not in ("llama", "gemma"))
     if family in LANGUAGE_CODES:

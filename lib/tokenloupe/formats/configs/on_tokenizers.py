@@ -61,10 +61,7 @@ def build(source: Source, definition: bytes, *, is_made: bool = False) -> Huggin
         definition = msgspec.json.encode(msgspec.json.decode(definition, type=dict[str, msgspec.Raw]) | after)
 
     tokenizer = HuggingFaceTokenizer(source, definition)
-    if (bos_id := additions.role_id("bos")) is not None:
-        tokenizer.bos_id = bos_id
-    if (eos_id := additions.role_id("eos")) is not None:
-        tokenizer.eos_id = eos_id
+    additions.give_roles(tokenizer)
     if family in LANGUAGE_CODES:
         tokenizer.added_before, tokenizer.added_after = around_text(source, tokenizer.special_tokens)
     if not is_made:

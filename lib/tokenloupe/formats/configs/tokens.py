@@ -9,6 +9,7 @@ import msgspec
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.pipeline import AddedToken
 from tokenloupe.core.source import ROLES, Source
+from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.vocabulary import MAX_ID
 from tokenloupe.core.wording import quoted
 from tokenloupe.formats.configs.switches import CONFIG, checked
@@ -144,6 +145,13 @@ class Additions:
         """The id of the token that the configs name as `bos` or `eos`."""
         token = self.tokens.get(self._source.configured_token(role) or "")
         return token.id if token else None
+
+    def give_roles(self, tokenizer: Tokenizer) -> None:
+        """Its BOS and EOS become those that the configs name."""
+        if (bos_id := self.role_id("bos")) is not None:
+            tokenizer.bos_id = bos_id
+        if (eos_id := self.role_id("eos")) is not None:
+            tokenizer.eos_id = eos_id
 
     def _warn(self, kind: str, message: str) -> None:
         self._problems.setdefault(kind, []).append(message)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tokenloupe.core.spreadsheets import safe_csv
 from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Document
-from tokenloupe.shards.export.estimate import CorpusProfile
+from tokenloupe.shards.export.corpus_profile import CorpusProfile
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.survey import Survey, SurveyedExample
 

@@ -9,7 +9,7 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.document import UNIT, Document, batched
 from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
-from tokenloupe.shards.export.estimate import CorpusProfile
+from tokenloupe.shards.export.corpus_profile import CorpusProfile
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.survey import Survey, SurveyedExample, survey
 

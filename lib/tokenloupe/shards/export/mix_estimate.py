@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.losses import Losses
-from tokenloupe.shards.export.estimate import CorpusProfile, Estimate, estimate, take_sample
+from tokenloupe.shards.export.corpus_profile import CorpusProfile, take_sample
+from tokenloupe.shards.export.estimate import Estimate, estimate
 from tokenloupe.shards.export.layout import resolve
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.weights import by_input, files_by_input, input_name, shares_of

@@ -9,7 +9,7 @@ from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.document import Document
 from tokenloupe.shards.columns import LOSS_MASK
 from tokenloupe.shards.export.chat_options import with_pairs_found, with_template_text
-from tokenloupe.shards.export.estimate import CorpusProfile, as_examples
+from tokenloupe.shards.export.corpus_profile import CorpusProfile, as_examples
 from tokenloupe.shards.export.examples import ExampleEncoder, Refused
 from tokenloupe.shards.export.fitting import split, trimmed
 from tokenloupe.shards.export.layout import NO_LIMIT

@@ -10,7 +10,7 @@ from tokenloupe.core.wording import counted
 from tokenloupe.documents.example_shapes import EXAMPLE
 from tokenloupe.shards.columns import LOSS_MASK
 from tokenloupe.shards.export.at_risk import OVER, Finding
-from tokenloupe.shards.export.estimate import CorpusProfile
+from tokenloupe.shards.export.corpus_profile import CorpusProfile
 from tokenloupe.shards.export.examples import ExampleEncoder, Refused
 from tokenloupe.shards.export.full_survey import with_content
 from tokenloupe.shards.export.options import ExportOptions

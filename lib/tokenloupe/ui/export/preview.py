@@ -13,7 +13,8 @@ from tokenloupe.core.wording import counted
 from tokenloupe.engines.bulk import place_of
 from tokenloupe.shards.columns import LOSS_MASK, PAIR_PART, PairPart, TokenSequence
 from tokenloupe.shards.export.chat_options import with_template_text
-from tokenloupe.shards.export.estimate import CorpusProfile, Estimate, estimate, free_bytes, take_sample
+from tokenloupe.shards.export.corpus_profile import CorpusProfile, take_sample
+from tokenloupe.shards.export.estimate import Estimate, estimate, free_bytes
 from tokenloupe.shards.export.layout import separator_warning
 from tokenloupe.shards.export.mix_estimate import estimate_mix, input_sizes, sizing_options
 from tokenloupe.shards.export.options import ExportOptions

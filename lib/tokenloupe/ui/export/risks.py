@@ -13,7 +13,8 @@ from tokenloupe.documents.report import ReadReport
 from tokenloupe.shards.export import at_risk
 from tokenloupe.shards.export.at_risk import Finding
 from tokenloupe.shards.export.chat_options import with_template_text
-from tokenloupe.shards.export.estimate import CorpusProfile, Estimate
+from tokenloupe.shards.export.corpus_profile import CorpusProfile
+from tokenloupe.shards.export.estimate import Estimate
 from tokenloupe.shards.export.full_survey import full_survey
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.export.survey import Survey, survey

@@ -25,4 +25,5 @@ if result := asked.answer(documents):
             messages.note("An example: T5 ships a SentencePiece model and a tokenizer.json, which should agree.")
     verdict.take_along(result, asked, documents)
     examples.show(result, asked)
-    checklist.show(result, asked)
+    if asked.strict:
+        checklist.show(result, asked)

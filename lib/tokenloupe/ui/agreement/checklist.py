@@ -10,6 +10,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.ui.agreement import examples
 from tokenloupe.ui.agreement.question import Question
 from tokenloupe.ui.parts import messages, page
+from tokenloupe.ui.parts.short_names import short
 
 _MARKS = {"passed": "✓", "failed": "✗", "not checked": "–"}
 
@@ -34,7 +35,7 @@ def show(result: Agreement, question: Question) -> None:
             said = f"Not checked. {check.summary}" if check.status == "not checked" else check.summary
             st.html(
                 f'<div class="agreement-part">{_mark(check)}<b>{check.part.capitalize()}</b>'
-                f"<span>{messages.escaped(said)}</span></div>"
+                f"<span>{messages.escaped(short(said))}</span></div>"
             )
             if check.examples:
                 _findings(check, question)
@@ -48,7 +49,7 @@ def _findings(check: PartCheck, question: Question) -> None:
     name = check.part.replace(" ", "-")
     key = f"agreement-{name}"
     with st.container(key=f"agreement-findings-{name}", gap="xsmall"):
-        head = _row("th", "", question.first.spec, question.other_name)
+        head = _row("th", "", short(question.first.spec), short(question.other_name))
         rows = "".join(_row("td", each.subject, each.ours, each.theirs) for each in check.examples)
         st.html(f'<table class="loupe-table agreement-findings">{head}{rows}</table>')
         shown = {f"Example {number}": each for number, each in enumerate(check.examples, 1) if each.text}

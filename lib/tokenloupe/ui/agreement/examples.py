@@ -16,6 +16,7 @@ from tokenloupe.ui.agreement.cases import choose_only
 from tokenloupe.ui.agreement.question import Question
 from tokenloupe.ui.inputs import extra_tokenizers, shared_text
 from tokenloupe.ui.parts import messages, page
+from tokenloupe.ui.parts.short_names import short
 from tokenloupe.ui.viewer.payload import Panel
 from tokenloupe.ui.viewer.token_view import token_view
 
@@ -112,7 +113,7 @@ def _ids(question: Question, ours: IdList, theirs: IdList) -> None:
         if not ids:
             cells.append("no ids")
         joined = "".join(f'<td style="padding: 1px 0 1px 20px; white-space: pre">{cell}</td>' for cell in cells)
-        rows += f'<tr><td style="white-space: nowrap">{messages.escaped(name)}</td>{joined}</tr>'
+        rows += f'<tr><td style="white-space: nowrap">{messages.escaped(short(name))}</td>{joined}</tr>'
     st.html(f'<div class="agreement-ids" style="overflow-x: auto; font-size: 0.9rem"><table>{rows}</table></div>')
 
 

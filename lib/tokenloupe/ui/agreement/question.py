@@ -24,6 +24,7 @@ from tokenloupe.ui.inputs.kept_draft import kept_draft
 from tokenloupe.ui.parts import messages, page, saved
 from tokenloupe.ui.parts.controls import special_switches
 from tokenloupe.ui.parts.palette import Chosen
+from tokenloupe.ui.parts.short_names import shortener
 
 IDS_FILE = "ids.txt"
 _VECTORIZED, _LISTED = "The vectorized encoder", "Ids, pasted or uploaded"
@@ -123,9 +124,8 @@ def form(chosen: list[Chosen]) -> tuple[Question, corpus.Corpus | None]:
     saved.keep("agreement_cases", int)
     fresh = (st.session_state.get("agreement_cases"), list(by_spec))
     with page.toolbar():
-        first = by_spec[
-            st.selectbox("Check", list(by_spec), **page.kept("agreement-first", 220, among=by_spec, scope=fresh))
-        ]
+        kept = page.kept("agreement-first", 220, among=by_spec, scope=fresh)
+        first = by_spec[st.selectbox("Check", list(by_spec), format_func=shortener(), **kept)]
         others = [spec for spec in by_spec if spec != first.spec]
         if first.tokenizer.algorithm == "byte-level BPE":
             others.append(_VECTORIZED)
@@ -133,6 +133,7 @@ def form(chosen: list[Chosen]) -> tuple[Question, corpus.Corpus | None]:
         other = st.selectbox(
             "Against",
             others,
+            format_func=shortener(),
             help=_ABOUT_OTHERS,
             **page.kept("agreement-other", 240, among=others, scope=(fresh, first.spec)),
         )

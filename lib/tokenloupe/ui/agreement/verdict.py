@@ -11,14 +11,18 @@ from tokenloupe.ui.agreement import checklist
 from tokenloupe.ui.agreement.question import IDS_FILE, Question
 from tokenloupe.ui.inputs.corpus import Corpus
 from tokenloupe.ui.parts import messages, page
+from tokenloupe.ui.parts.short_names import short
 
 
 def show(result: Agreement, question: Question) -> None:
     """The verdict, as a banner."""
     mark, look = ("✓", "loupe-success") if result.agree else ("≠", "loupe-warning")
-    words = messages.escaped(f"{result.verdict(question.first.spec, question.other_name)} {result.checklist_verdict()}")
-    st.html(f'<div class="loupe-message {look} agreement-verdict" role="status">{mark} {words}</div>')
-    checklist.overview(result)
+    words = short(result.verdict(question.first.spec, question.other_name))
+    if question.strict:  # saved ids have no parts to check
+        words += f" {result.checklist_verdict()}"
+    st.html(f'<div class="loupe-message {look} agreement-verdict" role="status">{mark} {messages.escaped(words)}</div>')
+    if question.strict:
+        checklist.overview(result)
     for warning in result.warnings:
         messages.warning(warning)
 

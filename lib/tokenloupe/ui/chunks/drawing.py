@@ -17,6 +17,7 @@ from tokenloupe.core.wording import counted
 from tokenloupe.documents.document import Document
 from tokenloupe.ui.chunks.settings import ChunkForm, Group
 from tokenloupe.ui.parts import charts, facts, messages, page
+from tokenloupe.ui.parts.short_names import short
 from tokenloupe.ui.viewer.payload import Mark, Panel
 from tokenloupe.ui.viewer.token_view import token_view
 
@@ -104,7 +105,7 @@ def draw(document: Document, settings: ChunkForm) -> Drawing:
         for each, split in zip(group, splits, strict=True):
             if settings.options.mode not in TEXT_MODES:
                 split = _framed(split, *settings.added(each))
-            ids_of = group[0].spec if len(group) > 1 else ""
+            ids_of = short(group[0].spec) if len(group) > 1 else ""
             marked = list(marks(chunks, len(split.data), each.colour, ids_of))
             panels.append(Panel(split, each.colour, each.spec, marked))
         headline, details = finding(chunks, settings, group)
@@ -115,7 +116,7 @@ def draw(document: Document, settings: ChunkForm) -> Drawing:
 
 
 def group_name(group: Group) -> str:
-    return " + ".join(each.spec for each in group)
+    return " + ".join(short(each.spec) for each in group)
 
 
 def marks(chunks: Sequence[Chunk], size: int, colour: str, ids_of: str = "") -> Iterator[Mark]:
@@ -152,7 +153,7 @@ def finding(chunks: Sequence[Chunk], settings: ChunkForm, group: Group) -> tuple
         spread = counted(max(sizes), "token")
         if min(sizes) < max(sizes):
             spread = f"{min(sizes):,} to {spread}"
-        details.append(f"{spread} on {group[0].spec}" if len(group) > 1 else spread)
+        details.append(f"{spread} on {short(group[0].spec)}" if len(group) > 1 else spread)
     if shortened := sum(chunk.context_shortened for chunk in chunks):
         details.append(f"⚠ {shortened:,} with headings shortened to fit")
     if broken := sum(map(_breaks_a_character, chunks)):

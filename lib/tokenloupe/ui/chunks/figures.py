@@ -22,6 +22,7 @@ from tokenloupe.ui.inputs.corpus import Corpus
 from tokenloupe.ui.parts import bins, charts, messages, page
 from tokenloupe.ui.parts.controls import help_of
 from tokenloupe.ui.parts.palette import COLOURS, Chosen
+from tokenloupe.ui.parts.short_names import short, shortener
 
 _BINS = 24
 _LABEL_CHARACTERS = 18
@@ -75,9 +76,8 @@ def _packing(lengths: dict[Chosen, Lengths], settings: ChunkForm, sample: HeldDo
     size, by_spec = settings.size, {each.spec: each for each in lengths}
     cut: Cut = "trim" if settings.options.mode == "trim" else "window"
     with page.toolbar(gap="small"):
-        each = by_spec[
-            st.selectbox("Pack the tokens of", list(by_spec), **page.kept("chunk-packed", 190, among=by_spec))
-        ]
+        kept = page.kept("chunk-packed", 190, among=by_spec)
+        each = by_spec[st.selectbox("Pack the tokens of", list(by_spec), format_func=shortener(), **kept)]
         strategy = st.segmented_control(
             "Strategy",
             STRATEGIES,
@@ -148,7 +148,7 @@ def histogram(lengths: dict[Chosen, Lengths], size: int) -> Any:
         bins.targets(chart, own, heights[each], "document", tallest, **placement)
         scale = {"range": [0, tallest], "tickvals": [tallest], "showgrid": False, "zeroline": False}
         chart.update_layout({f"yaxis{axis}": {"domain": [max(0, top - band), top - band * 0.3], **scale}})
-        label = f"<b>{charts.text(_shortened(each.spec))}</b><br>{np.mean(counts > size):.0%} too long"
+        label = f"<b>{charts.text(_shortened(short(each.spec)))}</b><br>{np.mean(counts > size):.0%} too long"
         # Beside its band: between two bands, it could belong to either.
         place = {"x": 1, "y": top - band, "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
         chart.add_annotation(text=label, align="left", xshift=6, showarrow=False, **place)
@@ -163,7 +163,7 @@ def dropped(lengths: dict[Chosen, Lengths], size: int) -> Any:
     chart = charts.figure(x="Size, in tokens", y="Tokens dropped", height=_height(lengths))
     for each, counts in lengths.items():
         shares = [waste(counts, Filling(at, "trim", "pad")).dropped for at in sizes]
-        charts.line(chart, each.spec, each.colour, sizes, shares)
+        charts.line(chart, short(each.spec), each.colour, sizes, shares)
     return _shares(chart, size)
 
 

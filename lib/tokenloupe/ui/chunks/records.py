@@ -13,6 +13,7 @@ from tokenloupe.ui.inputs import shared_text
 from tokenloupe.ui.inputs.corpus import Corpus
 from tokenloupe.ui.parts import bins, messages, page
 from tokenloupe.ui.parts.palette import Chosen
+from tokenloupe.ui.parts.short_names import short
 
 _COLUMNS = ("tokenizer", "source", "id", "line", "tokens")
 
@@ -44,7 +45,7 @@ def show(found: bins.Bin, lengths: dict[Chosen, Lengths], sample: HeldDocuments,
         command = ["tokenloupe", "count", "-t", each.spec, "--each", *corpus.arguments]
         st.code(shlex.join(command), language="bash", wrap_lines=True)
 
-    bins.dialog(f"{each.spec}: {counted(len(numbers), 'document')} of {found.span}", draw)
+    bins.dialog(f"{short(each.spec)}: {counted(len(numbers), 'document')} of {found.span}", draw)
 
 
 def _place(document: Document, corpus: Corpus) -> str:

@@ -11,10 +11,13 @@ from tokenloupe.analysis.corpora.tables import Table
 from tokenloupe.ui.inputs import shared_text
 from tokenloupe.ui.parts import messages, page, streamlit_internals
 from tokenloupe.ui.parts.palette import Chosen
+from tokenloupe.ui.parts.short_names import short
 
 
 def draw_table(table: Table, chosen: Sequence[Chosen] = (), *, texts: bool = False) -> None:
     """`chosen` are the tokenizers whose colours underline the columns."""
+    rows = [[name._replace(value=short(name.value)), *cells] for name, *cells in table.rows]
+    table = table._replace(headers=list(map(short, table.headers)), rows=rows)
     html = report.table_html(table, [each.colour for each in chosen], texts=texts)
     st.html(
         f'<style>{report.TABLE_STYLE}</style><div style="font-size: 14px; container-type: inline-size">{html}</div>'
@@ -22,7 +25,7 @@ def draw_table(table: Table, chosen: Sequence[Chosen] = (), *, texts: bool = Fal
 
 
 def draw_title(title: str, about: str) -> None:
-    st.html(f'<b>{messages.escaped(title)}</b><div class="loupe-note">{messages.escaped(about)}</div>')
+    st.html(f'<b>{messages.escaped(short(title))}</b><div class="loupe-note">{messages.escaped(about)}</div>')
 
 
 def draw_chart(chart: Chart, *, key: str, on_click: Callable[[], None] | None = None, titled: bool = True) -> None:

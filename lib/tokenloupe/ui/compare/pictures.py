@@ -5,12 +5,14 @@ from collections.abc import Callable
 import streamlit as st
 
 from tokenloupe.analysis.corpora import charts
+from tokenloupe.analysis.corpora.comparison import MetricRow
 from tokenloupe.analysis.corpora.metrics import METRICS
 from tokenloupe.analysis.corpora.tables import GROUPS_SHOWN, LEGEND, Tables
 from tokenloupe.ui.compare import behind
 from tokenloupe.ui.compare.parts import draw_chart, draw_table
 from tokenloupe.ui.parts import messages, page
 from tokenloupe.ui.parts.palette import Chosen
+from tokenloupe.ui.parts.short_names import short
 
 _NEEDS = {
     "premium": "Choose a baseline above",
@@ -24,9 +26,13 @@ def overview(tables: Tables, chosen: list[Chosen]) -> None:
     colours = [each.colour for each in chosen]
     left, right = st.columns(2)
     with left:
-        draw_chart(charts.spread(tables.named("spread"), colours), key="compare_spread")
+        draw_chart(charts.spread(_shortened(tables.named("spread")), colours), key="compare_spread")
     with right:
-        draw_chart(charts.sizes(tables.named("sizes"), colours), key="compare_sizes")
+        draw_chart(charts.sizes(_shortened(tables.named("sizes")), colours), key="compare_sizes")
+
+
+def _shortened(rows: list[MetricRow]) -> list[MetricRow]:
+    return [row | {"tokenizer": short(row["tokenizer"])} for row in rows]
 
 
 def chosen_metric() -> str:

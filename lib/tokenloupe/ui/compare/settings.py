@@ -1,7 +1,7 @@
 """The Compare page's options, and the same as a command's flags."""
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from tokenloupe.core.errors import InputError
 from tokenloupe.ui.inputs.corpus import Corpus
 from tokenloupe.ui.parts import page
 from tokenloupe.ui.parts.controls import Form
+from tokenloupe.ui.parts.short_names import short
 
 _EVERY_COLUMN = "*"
 
@@ -27,6 +28,17 @@ class Grouping(NamedTuple):
     corpus: Corpus
     by: str | None = None
     columns: tuple[str, ...] = ()
+
+
+@dataclass
+class _ShownTables(Tables):
+    """Its columns have the tokenizers' short names."""
+
+    shown: list[str] = field(default_factory=list)
+
+    @property
+    def names(self) -> list[str]:
+        return self.shown
 
 
 def grouping(documents: Corpus) -> Grouping:
@@ -81,9 +93,11 @@ def tables_of(comparison: Comparison, documents: Corpus) -> Tables:
     asked = Form(CompareOptions, "compare")
     window = asked.ask("window", start=8192, label="Context window", width=135)
     price = asked.ask("price", placeholder="None", width=180)
-    options = (baseline, window, price)
+    options, names = (baseline, window, price), [short(each.name) for each in comparison.tokenizers]
     # The tables keep their comparison alive, so its id stays its own.
-    return page.remembered("compare_tables", (id(comparison), options), lambda: Tables(comparison, *options, label))
+    return page.remembered(
+        "compare_tables", (id(comparison), options), lambda: _ShownTables(comparison, *options, label, names)
+    )
 
 
 def arguments(tables: Tables, chosen: Grouping) -> list[str]:

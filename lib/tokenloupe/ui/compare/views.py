@@ -10,6 +10,7 @@ from tokenloupe.core.wording import counted
 from tokenloupe.ui.compare.parts import draw_table, open_document
 from tokenloupe.ui.parts import facts, listing, messages, page
 from tokenloupe.ui.parts.palette import Chosen
+from tokenloupe.ui.parts.short_names import short
 
 _DECISIONS = (
     "tokens",
@@ -26,7 +27,7 @@ def verdict(tables: Tables) -> None:
     """Which to take, with an example of the harm that it speaks of."""
     place, sentence = tables.verdict
     kind = "loupe-warning" if place is None else "loupe-success"
-    words = f'<b style="font-size: 1.05rem">{messages.escaped(sentence)}</b>{_example(tables)}'
+    words = f'<b style="font-size: 1.05rem">{messages.escaped(short(sentence))}</b>{_example(tables)}'
     st.html(f'<div class="loupe-message loupe-verdict {kind}" role="status">{words}</div>')
 
 
@@ -35,7 +36,7 @@ def totals(tables: Tables, chosen: list[Chosen]) -> None:
     cards = []
     for each, row in zip(chosen, tables.totals, strict=True):
         cell = score(row, "tokens")
-        headline = f"{messages.escaped(row['tokenizer'])}<br><strong>{cell.marked}</strong> tokens"
+        headline = f"{messages.escaped(short(row['tokenizer']))}<br><strong>{cell.marked}</strong> tokens"
         cards.append(facts.card(each.colour, headline, cell.aside or "keeps the text"))
     for start in range(0, len(cards), 4):
         facts.row(cards[start : start + 4], "loupe-totals")
@@ -50,9 +51,7 @@ def _example(tables: Tables) -> str:
     row = max(Details(tables.comparison).changes(flagged[0]), key=lambda row: row["share"])
     before, after = (f"<code><bdi>{messages.escaped(visible(row[side]))}</bdi></code>" for side in ("before", "after"))
     place = messages.escaped(row["place"].replace(row["source"], tables.label(row["source"])))
-    words = (
-        f"{messages.escaped(row['tokenizer'])} turns {before} into {after if row['after'] else 'nothing'} ({place})."
-    )
+    words = f"{messages.escaped(short(row['tokenizer']))} turns {before} into {after if row['after'] else 'nothing'} ({place})."
     return f'<div style="overflow-wrap: anywhere">{words}</div>'
 
 

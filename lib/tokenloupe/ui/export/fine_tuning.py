@@ -21,6 +21,7 @@ from tokenloupe.ui.inputs import extra_tokenizers
 from tokenloupe.ui.parts import exposure, messages, page, saved
 from tokenloupe.ui.parts.controls import Form
 from tokenloupe.ui.parts.palette import Chosen
+from tokenloupe.ui.parts.short_names import short
 from tokenloupe.ui.parts.streamlit_internals import Container
 
 _EXAMPLE_MODEL, _EXAMPLE_LENGTH = "smollm2", 256
@@ -44,7 +45,7 @@ def pick_tokenizer(chosen: list[Chosen]) -> Chosen:
     key = "export-chat-tokenizer"
     if st.session_state.get("export_wanted") in by_spec:
         st.session_state[key] = st.session_state.pop("export_wanted")
-    labels = {spec: spec if by_spec[spec] in chosen else f"{spec} (an example)" for spec in by_spec}
+    labels = {spec: short(spec) if by_spec[spec] in chosen else f"{spec} (an example)" for spec in by_spec}
     return by_spec[
         st.selectbox("Tokenizer", list(by_spec), format_func=labels.__getitem__, **page.kept(key, 190, among=by_spec))
     ]

@@ -14,6 +14,7 @@ from tokenloupe.ui.parts import exposure, page
 from tokenloupe.ui.parts.controls import Form
 from tokenloupe.ui.parts.exposure import typed_path
 from tokenloupe.ui.parts.palette import Chosen
+from tokenloupe.ui.parts.short_names import shortener
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ def pick_tokenizer(chosen: list[Chosen]) -> Chosen:
     by_spec = {each.spec: each for each in sorted(chosen, key=lambda each: each.tokenizer.eos_id is None)}
     if st.session_state.get("export_wanted") in by_spec:  # a ninth tokenizer first waits for room
         st.session_state["export-tokenizer"] = st.session_state.pop("export_wanted")
-    return by_spec[st.selectbox("Tokenizer", list(by_spec), **page.kept("export-tokenizer", 190, among=by_spec))]
+    kept = page.kept("export-tokenizer", 190, among=by_spec)
+    return by_spec[st.selectbox("Tokenizer", list(by_spec), format_func=shortener(), **kept)]
 
 
 def pick_format() -> str:

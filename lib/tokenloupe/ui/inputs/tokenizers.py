@@ -11,6 +11,7 @@ from tokenloupe.loading.spec import saved_names
 from tokenloupe.ui.inputs import loading, saved_tokenizers, tokenizer_notices, tokenizer_upload
 from tokenloupe.ui.parts import messages, saved
 from tokenloupe.ui.parts.palette import COLOURS, MOST, Chosen
+from tokenloupe.ui.parts.short_names import short
 
 
 def chosen() -> list[Chosen]:
@@ -163,7 +164,8 @@ def _report(spec: str, load: loading.Loading) -> Chosen | None:
 
 def _legend(spec: str, colour: str, lines: list[str]) -> None:
     small = "".join(f"<small>{messages.escaped(line)}</small>" for line in lines)
-    st.html(f'<div class="loupe-legend" style="border-color: {colour}"><b>{messages.escaped(spec)}</b>{small}</div>')
+    name = f'<b title="{messages.escaped(spec)}">{messages.escaped(short(spec))}</b>'
+    st.html(f'<div class="loupe-legend" style="border-color: {colour}">{name}{small}</div>')
 
 
 def _catalog() -> None:

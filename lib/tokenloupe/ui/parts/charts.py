@@ -15,6 +15,7 @@ from tokenloupe.core.chart_style import faded as faded
 from tokenloupe.core.chart_style import text as text
 from tokenloupe.ui.parts import messages, streamlit_internals
 from tokenloupe.ui.parts.palette import COLOURS, Chosen
+from tokenloupe.ui.parts.short_names import short
 
 NEUTRAL = "#8a93a8"
 _DASHES = ("solid", "dash", "dot", "dashdot")
@@ -50,7 +51,8 @@ def line(chart: Any, name: str, colour: str, x: Sequence[Any], y: Sequence[float
 
 def bars(chart: Any, tokenizer: Chosen, x: Sequence[Any], y: Sequence[Any], **more: Any) -> None:
     """One tokenizer's bars, in its colour. Pass users' words in `x` or `y` through `text`."""
-    chart.add_bar(name=text(tokenizer.spec), x=x, y=y, marker={"color": tokenizer.colour, "cornerradius": 2}, **more)
+    marker = {"color": tokenizer.colour, "cornerradius": 2}
+    chart.add_bar(name=text(short(tokenizer.spec)), x=x, y=y, marker=marker, **more)
 
 
 def rule(chart: Any, x: float, label: str) -> None:

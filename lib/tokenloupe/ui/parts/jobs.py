@@ -20,6 +20,7 @@ from tokenloupe.jobs.queue import Job
 from tokenloupe.shards.stored_files import path_of
 from tokenloupe.ui.parts import assets, exposure, messages
 from tokenloupe.ui.parts.page_wording import without_paths
+from tokenloupe.ui.parts.short_names import short
 from tokenloupe.ui.parts.streamlit_internals import Container
 
 DrawResult = Callable[[Job, Container], object]
@@ -45,7 +46,7 @@ def start_button(row: Container, label: str, *, disabled: bool) -> bool:
 
 def start(kind: str, title: str, request: msgspec.Struct) -> None:
     """Call it before `show`. The same request as that of a job under way starts no other, as after a double click."""
-    _attempt(lambda: queue.submit(kind, title, request, confined=exposure.exposed(), unless_active=True))
+    _attempt(lambda: queue.submit(kind, short(title), request, confined=exposure.exposed(), unless_active=True))
 
 
 def listed(kind: str | None) -> list[Job]:

@@ -12,6 +12,7 @@ from tokenloupe.analysis.vocabularies.table import Entry, Places, VocabularyTabl
 from tokenloupe.core.spreadsheets import safe_csv
 from tokenloupe.ui.parts import facts, messages, page
 from tokenloupe.ui.parts.palette import MOST, Chosen
+from tokenloupe.ui.parts.short_names import short
 from tokenloupe.ui.parts.streamlit_internals import Container
 
 table_of = lru_cache(maxsize=MOST)(VocabularyTable)
@@ -28,7 +29,7 @@ _HEADERS = {
 
 def heading(each: Chosen, about: str = "") -> None:
     """A tokenizer's name in its colour, above its list."""
-    st.html(facts.card(each.colour, f"<b>{messages.escaped(each.spec)}</b>", about))
+    st.html(facts.card(each.colour, f"<b>{messages.escaped(short(each.spec))}</b>", about))
 
 
 def side_by_side(chosen: Sequence[Chosen], most: int = 4) -> list[tuple[Chosen, Container]]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from tokenloupe.ui.parts.page_wording import for_page, without_paths
+from tokenloupe.ui.parts.short_names import short
 from tokenloupe.ui.parts.streamlit_internals import Container
 
 
@@ -33,15 +34,15 @@ def error(text: str) -> None:
 
 
 def warning(text: str) -> None:
-    st.html(f'<div class="loupe-message loupe-warning" role="status">{escaped(for_page(text))}</div>')
+    st.html(f'<div class="loupe-message loupe-warning" role="status">{escaped(for_page(short(text)))}</div>')
 
 
 def success(text: str) -> None:
-    st.html(f'<div class="loupe-message loupe-success" role="status">{escaped(without_paths(text))}</div>')
+    st.html(f'<div class="loupe-message loupe-success" role="status">{escaped(without_paths(short(text)))}</div>')
 
 
 def note(text: str) -> None:
-    st.html(f'<div class="loupe-message loupe-note">{escaped(for_page(text))}</div>')
+    st.html(f'<div class="loupe-message loupe-note">{escaped(for_page(short(text)))}</div>')
 
 
 def command_line(arguments: Sequence[str], *, key: str = "command") -> Container | None:

@@ -25,6 +25,7 @@ from tokenloupe.shards.stored_files import is_remote, path_of
 from tokenloupe.shards.verify import Verdict, verify
 from tokenloupe.ui.inputs import tokenizers
 from tokenloupe.ui.parts import exposure, facts, messages, page
+from tokenloupe.ui.parts.short_names import shortener
 from tokenloupe.ui.parts.streamlit_internals import Container
 
 SMALL_TOKENS = 5_000_000  # up to here, reading everything needs no click
@@ -106,7 +107,8 @@ def open_shards(path: Path, row: Container) -> Opened:
     # Any tokenizer gives plausible text, so one is the default only if the user chose it and no other.
     is_asked_for = len(chosen) == 1 and not tokenizers.untouched()
     specs = [*own, *chosen] if own else [*chosen, _NO_TOKENIZER] if is_asked_for else [_NO_TOKENIZER, *chosen]
-    spec = place.selectbox("Tokenizer", specs, **page.kept("shards-tokenizer", among=specs, scope=str(path)))
+    kept = page.kept("shards-tokenizer", among=specs, scope=str(path))
+    spec = place.selectbox("Tokenizer", specs, format_func=shortener(), **kept)
     opened = _kept("shards_chosen", path, (spec, chosen[spec]), given) if spec in chosen else plain
     if opened.dataset.tokens <= SMALL_TOKENS and not opened.verdict:
         opened.verify()

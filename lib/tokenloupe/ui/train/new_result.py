@@ -18,6 +18,7 @@ from tokenloupe.training.request import TrainingOutcome
 from tokenloupe.training.token_lists import learned_tokens
 from tokenloupe.ui.inputs import extra_tokenizers, tokenizers
 from tokenloupe.ui.parts import messages
+from tokenloupe.ui.parts.short_names import short
 from tokenloupe.ui.parts.streamlit_internals import Container
 from tokenloupe.ui.train import chips, figures, next_steps, task
 
@@ -104,5 +105,5 @@ def _row(name: str, colour: str, score: Score, weight: int = 400) -> str:
     lost = f"{max(score.lost_share, 0.0001):.2%}" if score.lost_share else "none"
     values = f"{score.vocab_size:,}", f"{score.bytes_per_token:.2f}", lost
     cells = "".join(f"<td>{value}</td>" for value in values)
-    label = f'<span style="color: {colour}">●</span> {messages.escaped(name)}'
+    label = f'<span style="color: {colour}">●</span> {messages.escaped(short(name))}'
     return f'<tr style="font-weight: {weight}"><td>{label}</td>{cells}</tr>'

@@ -72,4 +72,4 @@ def show(
         if each.start < len(ids)
     ]
     shading = None if trained is None else np.asarray(trained, bool)[:MOST_TOKENS][known]
-    token_view([Panel(split, colour, marks=marks, trained=shading)], key=key, height=height)
+    token_view([Panel(split, colour, marks=marks, trained=shading, stored=True)], key=key, height=height)

@@ -20,6 +20,7 @@ from tokenloupe.core.split import Split
 from tokenloupe.core.vocabulary import Kind
 from tokenloupe.core.wording import counted
 from tokenloupe.ui.parts.live import Edition
+from tokenloupe.ui.parts.short_names import endings
 from tokenloupe.ui.viewer import entries
 
 ViewMode = Literal["side", "aligned", "table"]
@@ -55,6 +56,7 @@ class Panel:
     whole: bool = True  # False while the split covers only the start of the text, or none of it
     count: int | None = None  # the whole text's exact count, where it is known before the spans
     trained: NDArray[np.bool_] | None = None  # a loss mask: for each token, whether it is trained on
+    stored: bool = False  # the ids are a shard's, so what the tokenizer would do to a text is beside the point
 
     def __post_init__(self) -> None:
         if self.trained is not None and len(self.trained) != len(self.split.ids):
@@ -98,12 +100,14 @@ def pack(
     columns = _Columns()
     shown = [_text_of(panel, panels) for panel in panels]
     texts = list(dict.fromkeys(shown))
+    titles = [panel.title or panel.split.tokenizer.name for panel in panels]
+    short = endings(titles)
     header = {
         "kinds": [kind.name for kind in Kind],
         "texts": [columns.add(np.frombuffer(text, np.uint8)) for text in texts],
         "panels": [
-            {"text": texts.index(text), **_describe(panel, panels, columns)}
-            for panel, text in zip(panels, shown, strict=True)
+            {"text": texts.index(text), "title": short[title], **_describe(panel, panels, columns)}
+            for panel, text, title in zip(panels, shown, titles, strict=True)
         ],
         "mode": mode,
         "height": height,
@@ -135,7 +139,6 @@ def _describe(panel: Panel, panels: Sequence[Panel], columns: _Columns) -> dict[
     tiled = np.array_equal(split.starts[1:], split.ends[:-1])
     warnings = split.warnings
     return {
-        "title": panel.title or split.tokenizer.name,
         "colour": panel.colour,
         "about": f"{split.tokenizer.algorithm} on {split.tokenizer.engine}",
         "summary": panel.summary and panel.summary._asdict(),
@@ -144,7 +147,7 @@ def _describe(panel: Panel, panels: Sequence[Panel], columns: _Columns) -> dict[
         "total": len(split.ids) if panel.whole else panel.count,
         "flag": _flag(split, warned=bool(warnings)),
         "warnings": warnings,
-        "notes": split.notes,
+        "notes": [] if panel.stored else split.notes,
         "marks": [{**mark._asdict(), "start": int(mark.start), "end": int(mark.end)} for mark in panel.marks],
         "ids": columns.add(split.ids),
         "kinds": columns.add(split.kinds),

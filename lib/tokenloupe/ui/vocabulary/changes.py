@@ -7,6 +7,7 @@ import streamlit as st
 from tokenloupe.analysis.vocabularies.difference import difference
 from tokenloupe.ui.parts import listing, messages, page
 from tokenloupe.ui.parts.palette import Chosen
+from tokenloupe.ui.parts.short_names import short, shortener
 
 _difference = lru_cache(maxsize=4)(difference)
 
@@ -19,9 +20,9 @@ def show(chosen: list[Chosen]) -> None:
         return
     by_spec = {each.spec: each for each in chosen}
     left, right = st.columns(2)
-    old = left.selectbox("From", list(by_spec), **page.kept("vocabulary-from", among=by_spec))
+    old = left.selectbox("From", list(by_spec), format_func=shortener(), **page.kept("vocabulary-from", among=by_spec))
     others = [spec for spec in by_spec if spec != old]
-    new = right.selectbox("To", others, **page.kept("vocabulary-to", among=others))
+    new = right.selectbox("To", others, format_func=shortener(), **page.kept("vocabulary-to", among=others))
     _differences(by_spec[old], by_spec[new])
     messages.command_line(["vocab", "-t", old, "-t", new, "--diff"])
 
@@ -46,10 +47,12 @@ def _differences(old: Chosen, new: Chosen) -> None:
         **page.kept("vocabulary-part", among=parts, scope=(old.spec, new.spec)),
     )
     if part == "settings":
-        listing.sheet([("", old.spec, new.spec), *((name, *values) for name, values in found.settings.items())])
+        listing.sheet(
+            [("", short(old.spec), short(new.spec)), *((name, *values) for name, values in found.settings.items())]
+        )
         return
     messages.note(f"{parts[part][1]} Special tokens are included.")
     owner, ids, extra = new if part == "added" else old, getattr(found, part), None
     if part == "renumbered":
-        ids, extra = [before for before, _ in ids], {f"Id in {new.spec}": [after for _, after in ids]}
+        ids, extra = [before for before, _ in ids], {f"Id in {short(new.spec)}": [after for _, after in ids]}
     listing.show(owner, listing.table_of(owner.tokenizer).places_of(ids), key="pair", extra=extra)

@@ -10,6 +10,7 @@ from tokenloupe.core.spreadsheets import safe_csv
 from tokenloupe.ui.inputs import tokenizers
 from tokenloupe.ui.parts import charts, listing, messages, page
 from tokenloupe.ui.parts.palette import MOST, Chosen
+from tokenloupe.ui.parts.short_names import short, shortener
 
 _audit, _facts = lru_cache(maxsize=MOST)(audit), lru_cache(maxsize=MOST)(fact_sheet)
 _MOST_ROWS = 10
@@ -69,7 +70,7 @@ def _share_table(chosen: list[Chosen], shares: list[dict[str, float]]) -> None:
         return f'<td style="background: linear-gradient(90deg, {colour}55 {share:.1%}, transparent 0)">{figure}</td>'
 
     names = sorted(set().union(*shares), key=lambda name: (-sum(own.get(name, 0) for own in shares), name))
-    rows = ["<th></th>" + "".join(f"<th>{messages.escaped(each.spec)}</th>" for each in chosen)]
+    rows = ["<th></th>" + "".join(f"<th>{messages.escaped(short(each.spec))}</th>" for each in chosen)]
     for name in names[:_MOST_ROWS]:
         cells = (cell(own.get(name, 0), each.colour) for each, own in zip(chosen, shares, strict=True))
         rows.append(f"<td>{name}</td>{''.join(cells)}")
@@ -92,7 +93,9 @@ def facts_and_audit(chosen: list[Chosen]) -> None:
     """One tokenizer's fact sheet, beside the audit of its vocabulary."""
     by_spec = {each.spec: each for each in chosen}
     kept = page.kept("vocabulary-audited", 320, among=by_spec)
-    each = by_spec[st.selectbox("Tokenizer", list(by_spec), label_visibility="collapsed", **kept)]
+    each = by_spec[
+        st.selectbox("Tokenizer", list(by_spec), format_func=shortener(), label_visibility="collapsed", **kept)
+    ]
     left, right = st.columns(2, gap="medium")
     with left:
         st.html("<b>Fact sheet</b>")

@@ -11,6 +11,7 @@ from tokenloupe.core.wording import counted
 from tokenloupe.ui.inputs import tokenizers
 from tokenloupe.ui.parts import listing, messages, page
 from tokenloupe.ui.parts.palette import Chosen
+from tokenloupe.ui.parts.short_names import short, shortener
 from tokenloupe.ui.vocabulary import set_charts
 
 
@@ -27,14 +28,21 @@ def show(chosen: list[Chosen]) -> None:
         return
     with st.spinner("Matching tokens…"):
         sets = _sets_of(*chosen)
-    st.html(f'<div class="loupe-answer">{messages.escaped(sets.summary())}</div>')
+    st.html(f'<div class="loupe-answer">{messages.escaped(short(sets.summary()))}</div>')
     charts = st.container()
     kept_names = page.kept("vocabulary-set", holds=list[str], among=sets.names, scope=sets.names)
     kept_exactly = page.kept("vocabulary-set-exactly", holds=bool, scope=sets.names)
     title = st.container()
     with page.toolbar(vertical_alignment="center", gap="small"):
         names = st.multiselect(
-            "Tokens in", sets.names, sets.names, select_all=False, wrap=True, label_visibility="collapsed", **kept_names
+            "Tokens in",
+            sets.names,
+            sets.names,
+            format_func=shortener(),
+            select_all=False,
+            wrap=True,
+            label_visibility="collapsed",
+            **kept_names,
         )
         exactly = st.toggle("And in no other", True, **kept_exactly)
 
@@ -46,7 +54,7 @@ def show(chosen: list[Chosen]) -> None:
     if names:
         tokens = sets.only_in(names) if exactly else sets.shared_by(names)
         with title, st.container(gap="xxsmall"):
-            words = f"{tokens.title}: {counted(len(tokens), 'token')}"
+            words = f"{short(tokens.title)}: {counted(len(tokens), 'token')}"
             st.html(f'<b class="loupe-set" role="status">{messages.escaped(words)}</b>')
             messages.note("Click a column or a cell above to list its tokens, or choose tokenizers here.")
         listing.show_set(tokens, key="set")

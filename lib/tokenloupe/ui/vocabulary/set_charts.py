@@ -7,6 +7,7 @@ import streamlit as st
 
 from tokenloupe.analysis.vocabularies.sets import VocabularySets
 from tokenloupe.ui.parts import assets
+from tokenloupe.ui.parts.short_names import shortener
 
 _KEY = "vocabulary-charts"
 _HERE = Path(__file__)
@@ -27,15 +28,19 @@ def show(
 ) -> None:
     """Outlines the mark for `names`: an intersection if `exactly`, or else a cell. `on_pick` gets the same two."""
 
+    short = shortener()
+
     def picked() -> None:
         if choice := st.session_state[_KEY].get("picked"):
-            on_pick([name for name in sets.names if name in choice["names"]], bool(choice["exactly"]))
+            on_pick([name for name in sets.names if short(name) in choice["names"]], bool(choice["exactly"]))
 
     data = {
-        "names": sets.names,
+        "names": list(map(short, sets.names)),
         "colours": colours,
-        "intersections": [each._asdict() for each in sets.intersections()],
+        "intersections": [
+            each._asdict() | {"tokenizers": list(map(short, each.tokenizers))} for each in sets.intersections()
+        ],
         "shared": sets.shared_counts(),
-        "choice": {"names": names, "exactly": exactly},
+        "choice": {"names": list(map(short, names)), "exactly": exactly},
     }
     _component(key=_KEY, data=data, on_picked_change=picked)

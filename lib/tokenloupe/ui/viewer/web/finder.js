@@ -102,7 +102,7 @@ export class Finder {
     this.refresh();
     this.view.draw();
     if (open) this.query.select();
-    (open ? this.query : this.view.banks[0]?.scroller.node)?.focus({ preventScroll: true });
+    (open ? this.query : this.view.sheet.banks[0]?.scroller.node)?.focus({ preventScroll: true });
   }
 
   /** @param {ViewState} state */
@@ -150,11 +150,11 @@ export class Finder {
 
   /** The last spot if it is on screen, or else the top of the screen. */
   get origin() {
-    return this.spot && this.view.shows(this.spot) ? this.spot : null;
+    return this.spot && this.view.sheet.shows(this.spot) ? this.spot : null;
   }
 
   ask() {
-    const from = this.origin?.start ?? this.view.place;
+    const from = this.origin?.start ?? this.view.sheet.place;
     this.refresh();
     if (this.total) this.showMatch(matchesBefore(this.found, from));
     else this.view.decorate();
@@ -164,7 +164,7 @@ export class Finder {
   step(direction) {
     if (!this.total) return;
     if (this.rank !== null && this.origin) return this.showMatch(this.rank + direction);
-    const next = matchesBefore(this.found, this.origin?.start ?? this.view.place);
+    const next = matchesBefore(this.found, this.origin?.start ?? this.view.sheet.place);
     this.showMatch(direction > 0 ? next : next - 1);
   }
 
@@ -184,7 +184,7 @@ export class Finder {
     this.spot = spot;
     this.rank = rank;
     this.say(outcome);
-    this.view.goTo(spot);
+    this.view.sheet.goTo(spot);
   }
 
   go() {
@@ -216,7 +216,7 @@ export class Finder {
    */
   jump(what, findNext) {
     const { panels } = this;
-    const ahead = findNext(panels, this.origin?.end ?? this.view.place);
+    const ahead = findNext(panels, this.origin?.end ?? this.view.sheet.place);
     const spot = ahead ?? findNext(panels, 0);
     const soFar = panels.every((panel) => panel.whole) ? "" : SO_FAR;
     if (!spot) return this.say(`There is no ${what}${soFar}.`);

@@ -27,7 +27,7 @@ export class Pointer {
     this.details = element("div", "details");
     this.details.setAttribute("aria-live", "polite");
     this.why = element("div", "why");
-    const { body } = view;
+    const body = view.sheet.node;
     body.onpointermove = (event) => this.hover(event);
     body.onpointerleave = () => this.hover(null);
     body.onclick = (event) => {
@@ -106,7 +106,7 @@ export class Pointer {
     /** @param {Span} part */
     const inside = (part) => span !== undefined && part.start < span.end && part.end > span.start;
     const ranges = [];
-    for (const node of cellNodes(this.view.body)) {
+    for (const node of cellNodes(this.view.sheet.node)) {
       const { cell } = node;
       const lit = cell === hovered || (cell.panel.text === hovered?.panel.text && inside(cell));
       node.classList.toggle("lit", lit);
@@ -155,12 +155,12 @@ export class Pointer {
     why.scrollIntoView({ block: "nearest" });
     // The text has less room now, and the token must stay in it.
     view.draw();
-    if (this.spot) view.reveal(this.spot);
+    if (this.spot) view.sheet.reveal(this.spot);
   }
 
   markSelected() {
     const { selected } = this;
-    for (const node of cellNodes(this.view.body, selected ? ".cell" : ".selected")) {
+    for (const node of cellNodes(this.view.sheet.node, selected ? ".cell" : ".selected")) {
       node.classList.toggle(
         "selected",
         node.cell.panel === selected?.panel && node.cell.tokens.includes(selected.index),
@@ -177,6 +177,6 @@ export class Pointer {
     const { panel, index } = this.selected ?? { panel: this.view.tablePanel, index: -step };
     if (!panel || index + step < 0 || index + step >= panel.count) return;
     this.select({ panel, index: index + step });
-    if (this.spot) this.view.reveal(this.spot);
+    if (this.spot) this.view.sheet.reveal(this.spot);
   }
 }

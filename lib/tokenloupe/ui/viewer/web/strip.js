@@ -124,6 +124,6 @@ export class Strip {
     const onDots = event.clientX - left > 28;
     if (isMatched && (onDots || !isLost)) view.finder.showMatch(matchesBefore(view.finder.found, band.start));
     else if (isLost) view.finder.show(lost, "");
-    else view.goTo({ text, start: Math.floor(share * text.length), end: Math.floor(share * text.length) });
+    else view.sheet.goTo({ text, start: Math.floor(share * text.length), end: Math.floor(share * text.length) });
   }
 }

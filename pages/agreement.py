@@ -21,6 +21,7 @@ asked, documents = question.form([*example, *others])
 if result := asked.answer(documents):
     with top, st.container(gap="xsmall"):
         verdict.show(result, asked)
+        verdict.offer_lines(result, asked, documents)
         if [asked.first, asked.second] == example:
             messages.note("An example: T5 ships a SentencePiece model and a tokenizer.json, which should agree.")
     verdict.take_along(result, asked, documents)

@@ -1,5 +1,7 @@
 """Documents in, token shards out, as a job in the background."""
 
+from functools import partial
+
 import streamlit as st
 
 from tokenloupe.core.errors import InputError
@@ -20,6 +22,7 @@ data = kind.choose(documents, heading)
 documents, main_options = data.documents, page.toolbar() if data.chat else None
 weighing = st.container(gap="xsmall")
 figures, job_list, view = st.container(gap="xsmall"), st.container(gap="xsmall"), st.container()
+below = st.container(gap="xsmall")
 with toolbar:
     each = fine_tuning.pick_tokenizer(chosen) if data.chat else settings.pick_tokenizer(chosen)
     shard_format = fine_tuning.pick_format(data) if data.chat else settings.pick_format()
@@ -42,14 +45,20 @@ except InputError as error:
             fine_tuning.offer_ways_out(error)
 
 pressed = jobs.start_button(toolbar, "Start export", disabled=not expected)
+request = None
 if documents and expected:
+    ask = partial(
+        Request, each.spec, reading=documents.options, options=given.options, out=given.out, processes=given.processes
+    )
+    request = ask(documents.planned_specs)
     if pressed:
-        title = f"{documents.title} to {shard_format} with {each.spec}"
-        request = Request(each.spec, documents.specs, documents.options, given.options, given.out, given.processes)
-        jobs.start("export", title, request)
+        jobs.start("export", f"{documents.title} to {shard_format} with {each.spec}", ask(documents.specs))
     if not data.chat:  # examples are drawn beside their risks
         with view:
             preview.first_sequences(expected, each, given)
     messages.command_line(["export", "-t", each.spec, *given.arguments, *documents.arguments])
-with job_list:
+# An earlier export's figures, right under those of the next, would pass for its own.
+listed = jobs.listed("export")
+is_current = any(job.active for job in listed) or (request and listed and jobs.asks_the_same(listed[0], request))
+with job_list if is_current else below:
     jobs.show("export", result.draw)

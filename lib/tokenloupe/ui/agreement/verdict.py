@@ -2,13 +2,17 @@
 
 import json
 import shlex
+from collections.abc import Iterable
 
 import streamlit as st
 
+from tokenloupe.analysis.agreement import sides
 from tokenloupe.analysis.agreement.check import Agreement
+from tokenloupe.documents.document import Document
 from tokenloupe.loading.spec import saved_names
 from tokenloupe.ui.agreement import checklist
 from tokenloupe.ui.agreement.question import IDS_FILE, Question
+from tokenloupe.ui.inputs import read_options
 from tokenloupe.ui.inputs.corpus import Corpus
 from tokenloupe.ui.parts import messages, page
 from tokenloupe.ui.parts.short_names import short
@@ -25,6 +29,23 @@ def show(result: Agreement, question: Question) -> None:
         checklist.overview(result)
     for warning in result.warnings:
         messages.warning(warning)
+
+
+def offer_lines(result: Agreement, question: Question, documents: Corpus | None) -> None:
+    """Ids with a list for each line of one document are joined, and then differ at every line end."""
+    if result.agree or result.documents != 1 or not (question.listing and documents):
+        return
+    lists = sum(bool(row.strip()) for row in sides.id_rows(question.listing))
+    if lists > 1 and lists == documents.compute("lines", (), _lines_of):
+        with page.toolbar(vertical_alignment="center"):
+            messages.warning(
+                f"The ids have a list for each of the {lists:,} lines, but the text is read as one document."
+            )
+            read_options.offer_lines()
+
+
+def _lines_of(documents: Iterable[Document]) -> int:
+    return sum(bool(line.strip()) for each in documents for line in each.text.split("\n"))
 
 
 def take_along(result: Agreement, question: Question, documents: Corpus | None) -> None:

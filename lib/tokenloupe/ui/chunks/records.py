@@ -11,7 +11,7 @@ from tokenloupe.documents.document import Document
 from tokenloupe.ui.chunks.sample import HeldDocuments
 from tokenloupe.ui.inputs import shared_text
 from tokenloupe.ui.inputs.corpus import Corpus
-from tokenloupe.ui.parts import bins, messages, page
+from tokenloupe.ui.parts import bins, messages, page, sources
 from tokenloupe.ui.parts.palette import Chosen
 from tokenloupe.ui.parts.short_names import short
 
@@ -49,5 +49,5 @@ def show(found: bins.Bin, lengths: dict[Chosen, Lengths], sample: HeldDocuments,
 
 
 def _place(document: Document, corpus: Corpus) -> str:
-    place = f"{corpus.label(document.source)}, line {document.line:,}"
+    place = sources.place(corpus.label(document.source), document.line, corpus.options.format)
     return place if document.id == f"{document.source}:{document.line}" else f"{place}, id {quoted(document.id)}"

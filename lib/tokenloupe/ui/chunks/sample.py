@@ -17,7 +17,7 @@ from tokenloupe.shards.export.plan import group_files
 from tokenloupe.shards.export.sequences import sequences
 from tokenloupe.shards.manifest import Skipped
 from tokenloupe.ui.inputs.corpus import Corpus
-from tokenloupe.ui.parts import messages, page
+from tokenloupe.ui.parts import messages, page, sources
 from tokenloupe.ui.parts.palette import Chosen
 
 MOST_BYTES = 10_000_000
@@ -84,7 +84,7 @@ class HeldDocuments:
         name = corpus.label(document.source)
         if document.id != f"{document.source}:{document.line}":
             return f"{document.id[:60]} · {name}"
-        return name if document.line == 1 else f"{name}, line {document.line:,}"
+        return name if document.line == 1 else sources.place(name, document.line, corpus.options.format)
 
     def pick(self, corpus: Corpus) -> Document:
         """Draws the choice of a document, and gives the chosen one."""

@@ -9,7 +9,7 @@ from tokenloupe.analysis.corpora.comparison import MetricRow
 from tokenloupe.analysis.corpora.details import COLUMNS, Details
 from tokenloupe.analysis.corpora.tables import GROUPS_SHOWN, Tables
 from tokenloupe.ui.compare.parts import draw_table, draw_title, open_document, open_on_splits
-from tokenloupe.ui.parts import messages, page
+from tokenloupe.ui.parts import facts, messages, page
 from tokenloupe.ui.parts.palette import Chosen
 
 CELL = "compare_cell"  # in the session state while one is open: the numbers of its group and its tokenizer
@@ -106,15 +106,8 @@ def _documents(tables: Tables, details: Details, place: int, against: int) -> No
     draw_title(table.title, "Its tokens, against the other's.")
     found = details.costly_documents(place, against)
     for number, (name, ours, theirs, more) in enumerate(table.rows):
-        about, button = st.columns([2, 1], vertical_alignment="center", gap="xsmall")
-        with about:
-            cut = "white-space: nowrap; overflow: hidden; text-overflow: ellipsis"
-            st.html(
-                f'<div style="overflow-wrap: anywhere"><b>{more.value}</b> &nbsp;{ours.value} against {theirs.value} · '
-                f'{messages.escaped(name.value)}</div><div class="loupe-note" style="{cut}">'
-                f"{messages.escaped(name.aside)}</div>"
-            )
-        if button.button("Open on Splits", key=f"compare_document_{number}"):
+        counts = f"{ours.value} against {theirs.value} · {name.value}"
+        if facts.record(more.value, counts, name.aside, "Open on Splits", f"compare_document_{number}"):
             _close()
             open_document(found[number], name.value)
     page.download("Download the documents", "documents.csv", lambda: report.as_csv(rows, COLUMNS["documents"]))

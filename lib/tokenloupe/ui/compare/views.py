@@ -51,7 +51,8 @@ def _example(tables: Tables) -> str:
     row = max(Details(tables.comparison).changes(flagged[0]), key=lambda row: row["share"])
     before, after = (f"<code><bdi>{messages.escaped(visible(row[side]))}</bdi></code>" for side in ("before", "after"))
     place = messages.escaped(row["place"].replace(row["source"], tables.label(row["source"])))
-    words = f"{messages.escaped(short(row['tokenizer']))} turns {before} into {after if row['after'] else 'nothing'} ({place})."
+    name = messages.escaped(short(row["tokenizer"]))
+    words = f"{name} turns {before} into {after if row['after'] else 'nothing'} ({place})."
     return f'<div style="overflow-wrap: anywhere">{words}</div>'
 
 

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.shards.export.data_kind import DataKind, kind_of
-from tokenloupe.ui.inputs.corpus import Corpus, sample_folder
+from tokenloupe.ui.inputs.corpus import Corpus
 from tokenloupe.ui.parts import messages, page, saved
+from tokenloupe.ui.parts.page_wording import sample_folder
 from tokenloupe.ui.parts.streamlit_internals import Container
 
 _TEXT, _EXAMPLES = "Text", "Fine-tuning data"

@@ -21,7 +21,7 @@ from tokenloupe.shards.export.survey import Survey, survey
 from tokenloupe.ui.export import example, lengths, preview
 from tokenloupe.ui.export.settings import ExportForm
 from tokenloupe.ui.inputs.corpus import Corpus
-from tokenloupe.ui.parts import bins, messages, page
+from tokenloupe.ui.parts import bins, facts, messages, page
 from tokenloupe.ui.parts.page_wording import for_page
 from tokenloupe.ui.parts.palette import Chosen
 from tokenloupe.ui.parts.streamlit_internals import Container
@@ -103,11 +103,13 @@ def _list_and_lengths(
     looked_at = counted(len(found.examples) + counts[at_risk.MALFORMED], "record")
     scope = f"all {looked_at}" if found.whole else f"a sample of {looked_at}"
     for_list, for_lengths = places
+    page.remembered("export_listed_bin", key, bins.close)  # other data or options have other bins
     with for_lengths:
         clicked = lengths.show([x.tokens for x in found.examples], limit, each, scope)
     with for_list, st.container(gap="xxsmall"):
         if clicked:
             shown = [at_risk.finding_of(x) for x in found.examples if clicked.least <= x.tokens <= clicked.most]
+            shown.sort(key=lambda finding: -(finding.tokens or 0))
             st.html(f"<b>{counted(len(shown), 'example')} of {clicked.span}</b>")
             st.button("Back to those at risk", icon=":material/arrow_back:", type="tertiary", on_click=bins.close)
         else:
@@ -134,16 +136,10 @@ def _rows(documents: Corpus, findings: list[Finding], file_name: str) -> Finding
         pages = -(-len(findings) // _PAGE_ROWS)
         start = (st.pagination(pages) - 1) * _PAGE_ROWS if pages > 1 else 0
     for number, finding in enumerate(findings[start : start + _PAGE_ROWS], start):
-        about, button = rows.columns([5, 1], vertical_alignment="center", gap="xsmall")
-        head = f"<b>{messages.escaped(_place(documents, finding))}</b> {', '.join(finding.risks)}"
-        aside = messages.escaped(for_page(example.about(finding)))
-        with about:
-            st.html(
-                f'<div class="loupe-record" style="overflow-wrap: anywhere">{head}</div>'
-                f'<div class="loupe-note" style="{bins.ONE_LINE}">{aside}</div>'
-            )
-        if button.button("Open", key=f"open-example-{number}", width="stretch"):
-            opened = finding
+        place, aside = _place(documents, finding), for_page(example.about(finding))
+        with rows:
+            if facts.record(place, ", ".join(finding.risks), aside, "Open", f"open-example-{number}"):
+                opened = finding
     return opened
 
 

@@ -29,6 +29,7 @@ from tokenloupe.documents.reader import read_inputs
 from tokenloupe.documents.report import ReadReport
 from tokenloupe.ui.inputs import kept_uploads, read_options, shared_text, uploaded_documents
 from tokenloupe.ui.parts import exposure, messages, page, saved
+from tokenloupe.ui.parts.page_wording import sample_folder
 from tokenloupe.ui.parts.streamlit_internals import Container
 from tokenloupe.workspace import paths, uploads
 
@@ -231,12 +232,6 @@ def _named(origin: CorpusKind) -> list[str]:
     folder = sample_folder()
     others = ["prose.md", "code.py", "numbers.txt", "unicode.txt", "welcome.txt"] if origin == "samples" else []
     return [str(folder / name) for name in [*others, "languages"]]
-
-
-def sample_folder() -> Path:
-    """As a command should spell it."""
-    folder = paths.SAMPLE_FOLDER
-    return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
 
 
 def _uploader() -> None:

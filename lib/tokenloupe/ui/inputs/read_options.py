@@ -115,7 +115,10 @@ def show_error(error: InputError, *, key: str, several_files: bool) -> None:
         offers.append(("Quotes enclose cells", "read-quoting", "csv"))
     if "--skip-bad" in str(error):
         offers.append(("Skip bad records", "read-skip_bad", True))
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, gap="xsmall"):
+        if "`export` read them whole" in str(error) and st.button("Export as fine-tuning data", key=f"examples-{key}"):
+            state.export_kind = "Fine-tuning data"
+            page.switch_to("export")
         for number, (label, control, value) in enumerate(offers):
             st.button(label, key=f"offer-{key}-{number}", on_click=_answer, args=(control, value))
 
@@ -124,6 +127,11 @@ def offer_html(report: ReadReport) -> None:
     """A button for the note that says web pages were read with their markup."""
     if not st.session_state.get("read-format") and any("--input-format html" in note for note in report.notes):
         st.button("Read web pages without their markup", on_click=_answer, args=("read-format", "html"))
+
+
+def offer_lines() -> None:
+    """A button that makes each line a document."""
+    st.button("Read each line as a document", on_click=_answer, args=("read-per", "line"))
 
 
 def _answer(control: str, value: object) -> None:

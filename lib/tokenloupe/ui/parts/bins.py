@@ -8,10 +8,9 @@ import streamlit as st
 from numpy.typing import NDArray
 
 from tokenloupe.core.wording import counted
-from tokenloupe.ui.parts import charts, messages
+from tokenloupe.ui.parts import charts, facts, messages
 
 _PAGE_ROWS = 8
-ONE_LINE = "white-space: nowrap; overflow: hidden; text-overflow: ellipsis"
 
 
 class Bin(NamedTuple):
@@ -75,13 +74,11 @@ def pick(
     pages = -(-len(numbers) // _PAGE_ROWS)
     start = (st.pagination(pages) - 1) * _PAGE_ROWS if pages > 1 else 0
     for number in numbers[start : start + _PAGE_ROWS].tolist():
-        name, aside = map(messages.escaped, describe(number))
-        about, button = rows.columns([5, 1], vertical_alignment="center", gap="xsmall")
-        about.html(
-            f'<div class="loupe-record" style="overflow-wrap: anywhere"><b>{counted(int(lengths[number]), "token")}</b>'
-            f' · {name}</div><div class="loupe-note" style="{ONE_LINE}">{aside}</div>'
-        )
-        if button.button(action, key=f"open-record-{number}", width="stretch"):
-            close()
-            picked = number
+        name, aside = describe(number)
+        with rows:
+            if facts.record(
+                counted(int(lengths[number]), "token"), f"· {name}", aside, action, f"open-record-{number}"
+            ):
+                close()
+                picked = number
     return picked

@@ -1,4 +1,4 @@
-"""Rows of headline figures."""
+"""Rows of headline figures, and of records."""
 
 from collections.abc import Iterable, Mapping
 
@@ -22,3 +22,13 @@ def show(facts: Mapping[str, str]) -> None:
     """Each value stands over its label."""
     cards = (card("#8a93a855", f"<strong>{escaped(value)}</strong>", label) for label, value in facts.items())
     row(cards, "loupe-facts")
+
+
+def record(lead: str, rest: str, aside: str, action: str, key: str) -> bool:
+    """One of a list: `lead` in bold, the `rest`, and one line under them. Gives whether its button was pressed."""
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+        st.html(
+            f'<div class="loupe-record"><b>{escaped(lead)}</b> {escaped(rest)}</div>'
+            f'<div class="loupe-note loupe-one-line">{escaped(aside)}</div>'
+        )
+        return st.button(action, key=key)

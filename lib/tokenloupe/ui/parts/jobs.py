@@ -80,6 +80,13 @@ def show(kind: str, draw_result: DrawResult, only: Callable[[Job], bool] = lambd
                     st.button("Show more", on_click=lambda: st.session_state.update(jobs_shown=2 * shown))
 
 
+def asks_the_same(job: Job, request: msgspec.Struct) -> bool:
+    """Apart from how the result is to be saved."""
+    asked: dict[str, object] = msgspec.json.decode(msgspec.json.encode(request))
+    of_the_saving = {"name": "", "force": False}
+    return job.record.request | of_the_saving == asked | of_the_saving
+
+
 def output_folder(job: Job) -> Path:
     """Where a finished export wrote its shards."""
     out = str(job.record.result.get("out", ""))

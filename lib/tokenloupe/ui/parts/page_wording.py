@@ -15,6 +15,10 @@ _COMMAND = re.compile(r"`tokenloupe [^`]*`")
 _REWORDED = {
     "`tokenloupe list` shows the names.": "“Browse the catalog” shows the names.",
     "Give one, or use `tokenloupe count`.": "Give one.",
+    "`count` and `export` read them whole with --chat": "the Export page reads them whole",
+    "which `tokenloupe convert` can write": "which Train › Convert can write",
+    "one that `tokenloupe convert` writes": "one that Train › Convert writes",
+    "with `tokenloupe train --base` and `--word`": "under “Your own words” in Train › Extend",
     "Give a file, a folder, a glob, or - for standard input.": "Give a file, a folder or a glob.",
     "add --oversize skip to leave such examples out": "set “A longer example” to leave such examples out",
     "--oversize split to cut them into windows": "to cut them into windows",
@@ -73,11 +77,18 @@ def without_paths(text: str) -> str:
         (rf"{workspace}{_SEP}", "the workspace's "),
         (rf"{workspace}(?![\w-]|\.\w)", "the workspace"),
         (rf"{samples}{_SEP}", ""),
+        (rf"{_folder(sample_folder())}{_SEP}", ""),
         (rf"{_folder(Path(__file__).parents[2])}{_SEP}", ""),
         (rf"{_folder(Path(tempfile.gettempdir()))}{_SEP}tmp\w{{8}}{_SEP}", ""),
     ):
         text = re.sub(place, name, text)
     return text
+
+
+def sample_folder() -> Path:
+    """As a command should spell it."""
+    folder = paths.SAMPLE_FOLDER
+    return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
 
 
 def _folder(path: Path) -> str:

@@ -94,7 +94,7 @@ def _whereabouts(opened: Opened, offset: int, about: str) -> None:
     messages.note(f"{about}, from offset {own:,} of {opened.dataset.name_of(shard.path)}")
     if not shard.origins_path.is_file():
         messages.note("These shards do not record their sources.")
-    elif shard.origins_path.stat().st_size <= QUICK_ORIGINS_BYTES or st.button("Find its source line", type="tertiary"):
+    elif shard.origins_path.stat().st_size <= QUICK_ORIGINS_BYTES or st.button("Find its source", type="tertiary"):
         try:
             with st.spinner("Reading the index…", show_time=True):
                 origin = shard.origin(own)
@@ -103,7 +103,7 @@ def _whereabouts(opened: Opened, offset: int, about: str) -> None:
             return
         if origin:
             name = f" · id {origin.id}" if origin.id != f"{origin.source}:{origin.line}" else ""
-            messages.note(f"Source: {origin.source}, line {origin.line:,}{name}")
+            messages.note(f"Source: {opened.place_of(origin)}{name}")
 
 
 def _documents(opened: Opened, offset: int, count: int) -> list[id_view.Stretch]:

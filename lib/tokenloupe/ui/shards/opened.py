@@ -20,11 +20,12 @@ from tokenloupe.shards.dataset import Shards
 from tokenloupe.shards.formats import FORMATS
 from tokenloupe.shards.manifest import NAME
 from tokenloupe.shards.opening import DTYPES
+from tokenloupe.shards.origins import Origin
 from tokenloupe.shards.places import Places
 from tokenloupe.shards.stored_files import is_remote, path_of
 from tokenloupe.shards.verify import Verdict, verify
 from tokenloupe.ui.inputs import tokenizers
-from tokenloupe.ui.parts import exposure, facts, messages, page
+from tokenloupe.ui.parts import exposure, facts, messages, page, sources
 from tokenloupe.ui.parts.short_names import shortener
 from tokenloupe.ui.parts.streamlit_internals import Container
 
@@ -81,6 +82,11 @@ class Opened:
         if not self.verdict or (trained := self.verdict.trained_tokens) is None:
             return {"trained on": "?"}
         return {f"trained on: {counted(trained, 'token')}": f"{trained / max(self.dataset.all_tokens, 1):.1%}"}
+
+    def place_of(self, origin: Origin) -> str:
+        """Its file, and its line or row there."""
+        manifest = self.dataset.manifest
+        return sources.place(origin.source, origin.line, manifest.reading.get("format") if manifest else None)
 
     @property
     def noun(self) -> str:

@@ -40,5 +40,5 @@ def _source(opened: Opened, offset: int) -> str:
     with suppress(InputError, OSError):
         if shard.origins_path.stat().st_size <= browse.QUICK_ORIGINS_BYTES and (origin := shard.origin(own)):
             name = f", id {quoted(origin.id)}" if origin.id != f"{origin.source}:{origin.line}" else ""
-            return f"{origin.source}, line {origin.line:,}{name}"
+            return f"{opened.place_of(origin)}{name}"
     return ""

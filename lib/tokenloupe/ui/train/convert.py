@@ -20,7 +20,7 @@ from tokenloupe.ui.train import next_steps, proof, task
 def show() -> None:
     toolbar, asked = page.toolbar(), Form(ConvertOptions, "convert")
     with toolbar:
-        source = task.pick_tokenizer("Tokenizer", "convert-source")
+        source = task.pick_tokenizer("Tokenizer", "convert-source", after=["train", "prune"])
         target: Target = asked.ask("to", help=None, width=170)
         name = task.pick_name(task.name_after(source, target.removeprefix("tokenizer.")), "convert-name")
     obstacles = _obstacles(source)

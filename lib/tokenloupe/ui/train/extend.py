@@ -8,14 +8,17 @@ from tokenloupe.jobs.queue import Job
 from tokenloupe.jobs.train import Request, Result
 from tokenloupe.training import previews, record
 from tokenloupe.training.extend.report import Extension
-from tokenloupe.training.gain import total
 from tokenloupe.training.options import TrainOptions, TrainRunOptions
 from tokenloupe.training.token_lists import added_tokens
 from tokenloupe.ui.inputs import corpus, tokenizers
-from tokenloupe.ui.parts import facts, jobs, messages, page
+from tokenloupe.ui.parts import jobs, messages, page
 from tokenloupe.ui.parts.controls import Form
 from tokenloupe.ui.parts.streamlit_internals import Container
-from tokenloupe.ui.train import chips, figures, next_steps, task
+from tokenloupe.ui.train import adapted, next_steps, task
+
+_WORDING = adapted.Wording(
+    "Gain against size", "Where it flattens, more buys little.", "Tokens saved", "New tokens", "base ids", "change"
+)
 
 
 def base_of(job: Job) -> str | None:
@@ -32,7 +35,7 @@ def show() -> None:
     learns = _options(asked)
     with toolbar:
         # The sample- tokenizers have already learned the samples, so they would gain next to nothing.
-        base = task.pick_tokenizer("Base", "extend-base", "gpt2" if "gpt2" in tokenizers.specs() else "bytes")
+        base = task.pick_tokenizer("Base", "extend-base", example="gpt2" if "gpt2" in tokenizers.specs() else "bytes")
         asked.ask("add", start=500, step=500, help=None, width=110, off=not learns)
         name = task.pick_name(task.name_after(base, "extended"), "extend-name")
     request = None
@@ -107,26 +110,14 @@ def _draw(job: Job, buttons: Container) -> None:
 
 
 def _figures(name: str, extension: Extension, key: str) -> None:
-    whole, size, colour = total(extension.gains), extension.base_vocab_size, next_steps.colour_of(name)
-    facts.show(
-        {
-            f"tokens on the {extension.measured_on}: {whole.before:,} → {whole.after:,}": figures.change(whole),
-            "tokens in the vocabulary; the old ids stay": f"{size:,} → {size + len(extension.tokens):,}",
-            "of an English text's tokens change": f"{extension.reference_changed_share:.1%}",
-        }
+    size = extension.base_vocab_size
+    found = adapted.Adaptation(
+        sizes=(size, size + len(extension.tokens)),
+        about_size="the old ids stay",
+        measured_on=extension.measured_on,
+        gains=extension.gains,
+        english_share=extension.reference_changed_share,
+        curve=[(each.vocab_size, each.saved_share) for each in extension.curve],
+        tokens=added_tokens(extension),
     )
-    by_size, by_file, tokens = st.columns([3, 4, 3])
-    with by_size:
-        figures.curve(
-            [(each.vocab_size, each.saved_share) for each in extension.curve],
-            colour,
-            y="Tokens saved",
-            spelled=".1~%",
-            title="Gain against size",
-            about="Where it flattens, more buys little.",
-            key=key,
-        )
-    with by_file:
-        figures.gains(extension.gains, colour, about=f"On the {extension.measured_on}.", key=key)
-    with tokens:
-        chips.listed("New tokens", added_tokens(extension), colour, key=key, detail="base ids")
+    adapted.show(name, found, _WORDING, key)

@@ -8,23 +8,26 @@ import streamlit as st
 from tokenloupe.jobs.prune import Request, Result, all_removed
 from tokenloupe.jobs.queue import Job
 from tokenloupe.training import previews
-from tokenloupe.training.gain import total
 from tokenloupe.training.prune import record
 from tokenloupe.training.prune.options import PruneDestination, PruneOptions
 from tokenloupe.training.prune.outcome import PruneOutcome
 from tokenloupe.training.token_lists import ListedToken, removed_tokens
 from tokenloupe.ui.inputs import corpus
-from tokenloupe.ui.parts import facts, jobs, messages, page
+from tokenloupe.ui.parts import jobs, messages, page
 from tokenloupe.ui.parts.controls import Form
 from tokenloupe.ui.parts.streamlit_internals import Container
-from tokenloupe.ui.train import chips, figures, next_steps, task
+from tokenloupe.ui.train import adapted, next_steps, task
+
+_WORDING = adapted.Wording(
+    "Cost against size", "Where it is flat, pruning is free.", "Extra tokens", "Removed tokens", "uses", "are cut anew"
+)
 
 
 def show() -> None:
     toolbar, asked = page.toolbar(), Form(PruneOptions, "prune")
     documents = corpus.choose(default="samples", row=toolbar)
     with toolbar:
-        base = task.pick_tokenizer("Tokenizer", "prune-base")
+        base = task.pick_tokenizer("Tokenizer", "prune-base", after=["train"])
         most = len(base.tokenizer.vocabulary) * 3 // 4
         asked.ask("vocab_size", start=max(most, 1), step=1000, scope=base.spec, help=None, width=110)
         name = task.pick_name(task.name_after(base, "pruned"), "prune-name")
@@ -70,28 +73,13 @@ def _draw(job: Job, buttons: Container) -> None:
 def _figures(
     name: str, found: PruneOutcome | Result, made: record.PruningRecord, removed: Sequence[ListedToken], key: str
 ) -> None:
-    whole, colour = total(found.gains), next_steps.colour_of(name)
-    sizes = f"{made.base_vocab_size:,} → {made.vocab_size:,}"
-    facts.show(
-        {
-            f"tokens on the documents: {whole.before:,} → {whole.after:,}": figures.change(whole),
-            f"tokens in the vocabulary; the minimum is {found.minimum:,}": sizes,
-            "of an English text's tokens are cut anew": f"{found.reference_changed_share:.1%}",
-        }
+    figures = adapted.Adaptation(
+        sizes=(made.base_vocab_size, made.vocab_size),
+        about_size=f"the minimum is {found.minimum:,}",
+        measured_on="documents",
+        gains=found.gains,
+        english_share=found.reference_changed_share,
+        curve=[(each.vocab_size, each.extra_share) for each in found.curve],
+        tokens=removed,
     )
-    by_size, by_file, tokens = st.columns([3, 4, 3])
-    with by_size:
-        figures.curve(
-            [(each.vocab_size, each.extra_share) for each in found.curve],
-            colour,
-            y="Extra tokens",
-            spelled=".1~%",
-            title="Cost against size",
-            about="Where it is flat, pruning is free.",
-            key=key,
-            chosen=made.vocab_size,
-        )
-    with by_file:
-        figures.gains(found.gains, colour, about="On all of each file.", key=key)
-    with tokens:
-        chips.listed("Removed tokens", removed, colour, key=key, detail="uses")
+    adapted.show(name, figures, _WORDING, key)

@@ -1,9 +1,9 @@
 """What the four tasks share: the choice of a tokenizer and a name, and the place of the preview and the jobs."""
 
 import itertools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 import streamlit as st
@@ -19,6 +19,7 @@ from tokenloupe.ui.inputs import extra_tokenizers, tokenizers
 from tokenloupe.ui.inputs.corpus import Corpus
 from tokenloupe.ui.parts import jobs, messages, page
 from tokenloupe.ui.parts.palette import Chosen
+from tokenloupe.ui.parts.short_names import shortener
 from tokenloupe.ui.parts.streamlit_internals import Container
 from tokenloupe.workspace.tokenizer_names import redirected
 from tokenloupe.workspace.uploads import safe_name
@@ -27,11 +28,16 @@ _Outcome = TypeVar("_Outcome")
 _BUILT_IN = ("sample-bpe", "sample-unigram", "sample-wordpiece", "bytes")
 
 
-def pick_tokenizer(label: str, key: str, start: str = _BUILT_IN[0]) -> Chosen:
-    """One from the sidebar, or a built-in one, which needs no download."""
-    specs = list(dict.fromkeys([*tokenizers.specs(), *_BUILT_IN]))
-    about = "One from the sidebar, or a small built-in one to try things on."
-    spec = st.selectbox(label, specs, specs.index(start), help=about, **page.kept(key, 170, among=specs))
+def pick_tokenizer(label: str, key: str, *, example: str = _BUILT_IN[0], after: Collection[str] = ()) -> Chosen:
+    """It starts on what the newest job of the kinds `after` made, or else on the user's own, or else the `example`."""
+    stored = saved_names()
+    specs = list(dict.fromkeys([*tokenizers.specs(), *stored, *_BUILT_IN]))
+    made = [job.record.result.get("name") for job in jobs.listed(None) if job.record.kind in after]
+    own = [] if tokenizers.untouched() else [spec for spec in tokenizers.specs() if spec not in _BUILT_IN]
+    start = next(iter([*(name for name in made if name in stored), *own]), example)
+    about = "One from the sidebar, one that you made or uploaded, or a small built-in one to try things on."
+    kept = page.kept(key, 220, among=specs)
+    spec = st.selectbox(label, specs, specs.index(start), format_func=shortener(), help=about, **kept)
     return extra_tokenizers.load(spec, tokenizers.chosen())
 
 
@@ -42,7 +48,7 @@ def name_after(base: Chosen, ending: str) -> str:
 
 def pick_name(usual: str, key: str) -> str:
     usual = free_name(usual)
-    typed = st.text_input("Name", placeholder=usual, max_chars=60, **page.kept(key, 150)).strip()
+    typed = st.text_input("Name", placeholder=usual, max_chars=60, **page.kept(key, 190)).strip()
     return free_name(safe_name(typed)) if typed else usual
 
 
@@ -103,7 +109,7 @@ def answer(
     """
     newest = next(filter(only, jobs.listed(kind)), None)
     is_previewed = False
-    if request and not (newest and _asks_the_same(newest.record.request, request)):
+    if request and not (newest and jobs.asks_the_same(newest, request)):
         with place:
             try:
                 if reason := obstacle():
@@ -126,12 +132,6 @@ def _framed(preview: Callable[[], object], button: str) -> None:
             preview()
         except InputError as error:
             messages.error(str(error))
-
-
-def _asks_the_same(stored: dict[str, Any], request: msgspec.Struct) -> bool:
-    asked: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(request))
-    of_the_saving = {"name": "", "force": False}
-    return stored | of_the_saving == asked | of_the_saving
 
 
 def tell(notes: list[str], warnings: list[str]) -> None:

@@ -120,6 +120,16 @@ def test_cards_show_only_exact_figures_and_fuller_panels_keep_the_place(view, pa
     expect(view.outcome).to_be_hidden()
 
 
+def test_the_keyboard_starts_on_screen_and_reaches_every_panel(view, page, panels):
+    view.send(panels(LONG, "gpt2", "bert"))
+    view.scroll(0.5)
+    top, selected = view.on_screen.start, page.locator(".cell.selected").first
+    page.locator(".scroller").press("ArrowRight")
+    assert selected.evaluate("({cell}) => [cell.panel.title, cell.start]") == ["gpt2", top]
+    page.keyboard.press("Shift+ArrowRight")
+    assert selected.evaluate("({cell}) => [cell.panel.title, cell.start]") == ["bert", top]
+
+
 def test_a_saved_state_waits_for_its_part_of_the_text_and_a_stale_one_is_dropped(view, page, panels):
     whole = panels(LONG, "gpt2", "t5")
     view.send(whole)

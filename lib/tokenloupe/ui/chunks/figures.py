@@ -62,8 +62,9 @@ def _charts(sample: HeldDocuments, corpus: Corpus, settings: ChunkForm) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         about = "Those to the right of the size must be cut. Click a bar to list its documents."
-        chart = histogram(lengths, settings.size)
-        if clicked := bins.clickable(chart, key="lengths", title="Document lengths", about=about):
+        chart, first = histogram(lengths, settings.size), next(iter(lengths.values()))
+        whole = bins.Bin(0, int(first.min()), int(first.max()))
+        if clicked := bins.clickable(chart, whole, key="lengths", title="Document lengths", about=about):
             records.show(clicked, lengths, sample, corpus)
     with right:
         about = "The share of all tokens that trim throws away. Window and text drop none."

@@ -35,4 +35,11 @@ def show(lengths: list[int], limit: int | None, each: Chosen, scope: str) -> Bin
     chart.update_layout(margin={"t": 8}, xaxis_range=[0, max(longest + width, (limit or 0) * 1.25 * is_near)])
     about = f"The longest has {longest:,} tokens"
     about += ", and no limit is set." if not limit else "." if is_near else f", far below the limit of {limit:,}."
-    return bins.clickable(chart, key="export-lengths", title=f"Lengths, of {scope}", about=f"{about} Click a bar.")
+    whole = Bin(0, min(lengths), longest)
+    return bins.clickable(
+        chart,
+        whole,
+        key="export-lengths",
+        title=f"Lengths, of {scope}",
+        about=f"{about} Click a bar to list its examples.",
+    )

@@ -30,8 +30,11 @@ class Bin(NamedTuple):
         return inside[np.argsort(-lengths[inside], kind="stable")]
 
 
-def clickable(chart: Any, *, key: str, title: str, about: str) -> Bin | None:
-    """Draws a chart whose bars have a `Bin` as their custom data, and gives the one whose list is open."""
+def clickable(chart: Any, whole: Bin, *, key: str, title: str, about: str) -> Bin | None:
+    """Draws a chart whose bars have a `Bin` as their custom data, and gives the one whose list is open.
+
+    No key reaches a bar, so a button opens the list of the `whole`.
+    """
     state = st.session_state
     own = f"{key}-{state.get('bin_clicks', 0)}"
 
@@ -40,7 +43,10 @@ def clickable(chart: Any, *, key: str, title: str, about: str) -> Bin | None:
             state["open_bin"] = key, Bin(*map(int, points[0]["customdata"].split()))
         state["bin_clicks"] = state.get("bin_clicks", 0) + 1  # a new key is the only way to unselect
 
-    charts.show(chart, key=own, title=title, about=about, on_click=take_click)
+    with st.container(gap=None):
+        charts.show(chart, key=own, title=title, about=about, on_click=take_click)
+        if st.button("List the longest", key=f"longest-{key}", icon=":material/sort:", type="tertiary"):
+            state["open_bin"] = key, whole
     chart_key, found = state.get("open_bin", (None, None))
     return found if chart_key == key else None
 

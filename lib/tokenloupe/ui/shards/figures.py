@@ -76,7 +76,8 @@ def _lengths(lengths: NDArray[np.int64], opened: Opened) -> None:
     chart.update_xaxes(type="category", tickvals=ticks, ticktext=[name.partition("–")[0] for name in ticks])
     about = f"From {low:,} to {high:,}; median {np.median(lengths):,.0f}, mean {lengths.mean():,.0f}. Logarithmic bins."
     about += f" Click one to list its {noun}s."
-    if clicked := bins.clickable(chart, key="shard-lengths", title=f"{noun.capitalize()} lengths", about=about):
+    title = f"{noun.capitalize()} lengths"
+    if clicked := bins.clickable(chart, bins.Bin(0, low, high), key="shard-lengths", title=title, about=about):
         records.show(clicked, lengths, opened)
 
 

@@ -2,11 +2,21 @@
 
 /** @import { TokenView } from "./view.js" */
 import { cellNodes, rangesOf } from "./cells.js";
-import { element } from "./columns.js";
+import { element, firstWhere } from "./columns.js";
 import { drawDetails, drawTip } from "./details.js";
 import { drawWhy } from "./why.js";
 
 /** @typedef {{ panel: Panel, index: number }} Token */
+
+/**
+ * The token that holds a byte, or else the next, or else the last.
+ * @param {Panel} panel
+ * @param {number} byte
+ * @returns {Token}
+ */
+export function tokenAt(panel, byte) {
+  return { panel, index: firstWhere(panel.count - 1, (i) => panel.ends[i] > byte || panel.starts[i] >= byte) };
+}
 
 export class Pointer {
   /** @type {Token | null} */
@@ -174,9 +184,24 @@ export class Pointer {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (!step || !(event.target instanceof Element && event.target.matches(".scroller"))) return;
     event.preventDefault();
-    const { panel, index } = this.selected ?? { panel: this.view.tablePanel, index: -step };
-    if (!panel || index + step < 0 || index + step >= panel.count) return;
-    this.select({ panel, index: index + step });
+    const token = this.stepped(step, event.shiftKey && this.view.mode !== "table");
+    if (!token || token.index < 0 || token.index >= token.panel.count) return;
+    this.select(token);
     if (this.spot) this.view.sheet.reveal(this.spot);
+  }
+
+  /**
+   * The next token, or with `across` the one at the same place in the next panel. It starts at the top of the screen.
+   * @param {number} step
+   * @param {boolean} across
+   * @returns {Token | undefined}
+   */
+  stepped(step, across) {
+    const { model, tablePanel, sheet } = this.view;
+    if (!this.selected) return tablePanel && tokenAt(tablePanel, sheet.place);
+    const { panel, index } = this.selected;
+    if (!across) return { panel, index: index + step };
+    const other = model?.panels[model.panels.indexOf(panel) + step];
+    return other && tokenAt(other, panel.starts[index]);
   }
 }

@@ -24,7 +24,7 @@ export class Scroller {
     this.node = element("div", "scroller", this.spacer);
     this.node.tabIndex = 0;
     this.node.setAttribute("role", "group");
-    this.node.setAttribute("aria-label", "Tokens. The left and right arrow keys step through them.");
+    this.node.setAttribute("aria-label", "Tokens. Left and right step through them; with Shift, across the panels.");
     this.node.onscroll = () => {
       if (!this.hasMoved) return;
       onScroll.before();

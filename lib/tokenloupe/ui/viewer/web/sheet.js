@@ -2,8 +2,9 @@
 
 /** @import { TokenView } from "./view.js" */
 import { cellNodes, cellsOf, drawLine, drawTableRow, looksOf, sharedCuts, TABLE_HEADINGS } from "./cells.js";
-import { element, firstWhere, replaceIfChanged } from "./columns.js";
+import { element, replaceIfChanged } from "./columns.js";
 import { drawCard, nameOf } from "./details.js";
+import { tokenAt } from "./pointer.js";
 import { graphemesOf, Ruler, Wrapping } from "./rows.js";
 import { Scroller } from "./scroller.js";
 
@@ -197,7 +198,7 @@ export class Sheet {
     const { tablePanel } = this.view;
     if (this.view.mode !== "table" || !tablePanel) return this.wrappings.get(text)?.rowAt(start) ?? 0;
     if (panel === tablePanel && token !== undefined) return token;
-    return firstWhere(tablePanel.count - 1, (i) => tablePanel.ends[i] > start || tablePanel.starts[i] >= start);
+    return tokenAt(tablePanel, start).index;
   }
 
   /** @param {number} row */

@@ -5,12 +5,14 @@ import os
 import re
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import fsspec
 import pytest
 
 from tokenloupe import InputError, export, open_shards
 from tokenloupe.documents.remote import fingerprint_of
+from tokenloupe.shards.export.checkpoint import read_checkpoint
 from tokenloupe.shards.output import LocalFolder
 from tokenloupe.shards.writer import ShardWriter
 
@@ -245,3 +247,9 @@ def test_a_sound_checkpoint_is_believed(interrupted, monkeypatch):
     kept = sum(path.read_bytes().count(b'"hashes"') for path in checkpoints)
     monkeypatch.setattr(ShardWriter, "finish", lambda self: written.append(self) or finish(self))
     assert len(export(SPEC, "corpus", "out", **options)["shards"]) == len(written) + kept > len(written)
+
+
+def test_the_first_releases_checkpoints_are_believed():
+    stored = list(Path(__file__).parents[1].glob("stored/version-1/**/checkpoint"))
+    tasks = [SimpleNamespace(name=path.parent.name, folder=LocalFolder(path.parent)) for path in stored]
+    assert sorted(len(read_checkpoint(task).shards) for task in tasks) == [1, 1, 1, 1, 3]

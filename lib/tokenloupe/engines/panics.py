@@ -9,8 +9,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import IO, Any
 
-from tokenloupe.engines.huggingface.layout import steps
-
 _ESCAPE_OR_SET = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]")
 _REPEATED_GROUP = re.compile(r"\)[*+{]")
 
@@ -49,9 +47,16 @@ _held = _HeldMessages()
 
 def may_backtrack_without_end(layout: Mapping[str, Any]) -> bool:
     """Of a tokenizer.json. It takes a group that repeats, which published patterns hardly ever have."""
-    every_step = [step for stage in ("normalizer", "pre_tokenizer", "decoder") for step in steps(layout.get(stage))]
-    patterns = (step.get("pattern", {}).get("Regex", "") for step in every_step)
+    patterns = _regexes_in([layout.get(stage) for stage in ("normalizer", "pre_tokenizer", "decoder")])
     return any(_REPEATED_GROUP.search(_ESCAPE_OR_SET.sub("x", pattern)) for pattern in patterns)
+
+
+def _regexes_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict) and "Regex" in value:
+        yield value["Regex"]
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _regexes_in(each)
 
 
 def is_backtracking(error: BaseException) -> bool:

@@ -1,4 +1,5 @@
 import functools
+import gc
 import io
 import json
 import os
@@ -23,6 +24,9 @@ else:
     _read_file = tiktoken.load.read_file
     openai_files._download = _skip
     tiktoken.load.read_file = lambda path: _skip() if "://" in path else _read_file(path)
+
+# As the command does. Collecting after every 700 objects slows the large imports and each tokenizer that is loaded.
+gc.set_threshold(100_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -15,13 +15,18 @@ from tokenloupe.cli import application
 from tokenloupe.workspace.paths import APP_FOLDER
 
 PAGES = [APP_FOLDER / "README.md", *sorted((APP_FOLDER / "docs").glob("*.md"))]
+SLOW_PAGES = ("adapting", "agreement", "comparing", "python")
 
 
 def examples(page):
     return re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def with_speed(page):
+    return pytest.param(page, marks=pytest.mark.slow) if page.stem in SLOW_PAGES else page
+
+
+@pytest.mark.parametrize("page", [with_speed(page) for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples(page, cli, tmp_path, monkeypatch):
     for folder in ("sample_data", "docs"):
         shutil.copytree(APP_FOLDER / folder, tmp_path / folder)

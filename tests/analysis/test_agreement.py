@@ -25,6 +25,7 @@ LLAMA3 = "shared/tokenizers/llama3/tokenizer.model"
 XLMR = "FacebookAI/xlm-roberta-base"
 
 
+@pytest.mark.slow
 def test_equal_encoders_agree_on_the_hard_cases(tokenizer):
     for other in (tokenizer("openai-community/gpt2"), "vectorized"):
         result = agree(tokenizer("gpt2"), other)
@@ -37,6 +38,7 @@ def test_a_wrong_split_pattern(tokenizer):
     assert first.minimal in " iPhone" and first.ours == tokenizer(LLAMA3).encode(first.minimal) != first.theirs
 
 
+@pytest.mark.slow
 def test_xlm_r_has_two_causes(tokenizer, tmp_path):
     bare = tmp_path / "xlm-r.model"  # without the configs that shift its ids
     bare.write_bytes(tokenizer(f"{XLMR}:sentencepiece.bpe.model").source.data)

@@ -7,6 +7,7 @@ import pytest
 
 import tokenloupe
 from analysis.mutants import SUBJECTS, TEMPLATE
+from sweeps import slow_except
 from tokenloupe.analysis.agreement.probes import probe_texts
 from tokenloupe.engines.patterns import PATTERNS
 
@@ -31,7 +32,7 @@ BROKEN = {
 }
 
 
-@pytest.mark.parametrize("part", BROKEN)
+@pytest.mark.parametrize("part", slow_except(BROKEN, "special tokens"))
 def test_only_a_strict_check_fails_on_a_part(part, original, tmp_path, cli):
     BROKEN[part](port := copy.deepcopy(original))
     specs = original.save(tmp_path / "original"), port.save(tmp_path / "port")
@@ -75,11 +76,14 @@ def test_another_spelling_passes(respell, original, tmp_path):
 
 @pytest.mark.parametrize(
     ("one", "other"),
-    [
-        ("gpt2", "openai-community/gpt2"),
-        ("r50k_base", "shared/gguf/ggml-vocab-gpt-2.gguf"),
+    slow_except(
+        [
+            ("gpt2", "openai-community/gpt2"),
+            ("r50k_base", "shared/gguf/ggml-vocab-gpt-2.gguf"),
+            ("bert", "shared/gguf/ggml-vocab-bert-bge.gguf"),
+        ],
         ("bert", "shared/gguf/ggml-vocab-bert-bge.gguf"),
-    ],
+    ),
 )
 def test_another_format_passes(one, other, tokenizer):
     result = tokenloupe.agree(tokenizer(one), tokenizer(other), strict=True)

@@ -13,6 +13,7 @@ from tokenloupe.workspace.paths import SAMPLE_FOLDER
 PUBLISHED = {"GPT-2": "gpt2", "cl100k_base": "cl100k_base", "XLM-RoBERTa": "FacebookAI/xlm-roberta-base"}
 
 
+@pytest.mark.slow
 def test_the_published_flores_figures(shared, tokenizer):
     folder = shared / "flores200"
     published = list(csv.DictReader((folder / "published-counts.csv").read_text().splitlines()))

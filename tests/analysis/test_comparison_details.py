@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 import tokenloupe
+from sweeps import slow_except
 from tokenloupe import Document, InputError
 from tokenloupe.analysis.corpora import comparison, costly_documents, costly_words, ledger
 from tokenloupe.analysis.corpora.tables import Tables
@@ -110,7 +111,9 @@ def test_another_window_or_price_needs_no_new_pass(pair):
     assert pickle.loads(pickle.dumps(result)).attrs["verdict"] == result.verdict
 
 
-@pytest.mark.parametrize("table", ["totals", "changes", "documents", "words", "spread", "sizes"])
+@pytest.mark.parametrize(
+    "table", slow_except(["totals", "changes", "documents", "words", "spread", "sizes"], "totals", "words")
+)
 def test_the_command_gives_the_tables_of_python(cli, table, tmp_path):
     inputs = [LANGUAGES / "deu_Latn.txt", LANGUAGES / "vie_Latn.txt"]
     command = ["compare", "-t", "gpt2", "-t", "bert", *inputs, "--table", table]

@@ -14,6 +14,7 @@ from tiktoken.load import load_tiktoken_bpe
 from transformers import AutoTokenizer
 
 from gguf_samples import TEXTS, trained_sentencepiece
+from sweeps import slow_except
 from tokenloupe import InputError, convert, load
 from tokenloupe.analysis.agreement.checklist import compare_parts
 from tokenloupe.analysis.conversion import run
@@ -112,7 +113,7 @@ def test_tiktoken_splits_as_the_source_does(pattern, model, tmp_path, monkeypatc
     assert [note for note in outcome.not_carried if "chat template" in note]
 
 
-@pytest.mark.parametrize("way", ["tiktoken", "gguf", "tokenizer.json"])
+@pytest.mark.parametrize("way", slow_except(["tiktoken", "gguf", "tokenizer.json"], "tiktoken"))
 def test_a_round_trip_keeps_ids_specials_and_templates(way, model, tmp_path):
     folder = model()
     convert(folder, way, tmp_path / "there")
@@ -191,6 +192,7 @@ def test_a_taken_folder_is_left_alone(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]
 
 
+@pytest.mark.slow
 def test_mistrals_sentencepiece_in_auto_tokenizer(tmp_path):
     path = str(files("mistral_common") / "data/mistral_instruct_tokenizer_240323.model.v3")
     convert(path, "tokenizer.json", tmp_path / "json")
@@ -200,7 +202,7 @@ def test_mistrals_sentencepiece_in_auto_tokenizer(tmp_path):
     assert (auto.bos_token_id, auto.eos_token_id, auto.unk_token_id) == (1, 2, 0)
 
 
-@pytest.mark.parametrize("legacy", [True, False])
+@pytest.mark.parametrize("legacy", slow_except([True, False], False))
 @pytest.mark.parametrize("normalization", ["identity", "nmt_nfkc"])
 def test_a_sentencepiece_folder_with_added_tokens(legacy, normalization, tmp_path):
     options = {"normalization_rule_name": normalization, "remove_extra_whitespaces": normalization != "identity"}

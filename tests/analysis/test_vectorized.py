@@ -8,6 +8,7 @@ import tiktoken
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sweeps import slow_except
 from tokenloupe import InputError, load
 from tokenloupe.analysis.vectorized import merging, words
 from tokenloupe.analysis.vectorized.encoder import VectorizedEncoder
@@ -52,13 +53,17 @@ def test_runs_and_the_whole_token_rule(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["r50k_base", "cl100k_base"])
+@pytest.mark.slow
 def test_equals_tiktoken_on_the_novels(name, shared, tokenizer):
     texts = [path.read_bytes().decode() for path in (shared / "texts").iterdir()]
     rows = VectorizedEncoder(tokenizer(name)).encode(texts).rows()
     assert [row.tolist() for row in rows] == tiktoken.get_encoding(name).encode_ordinary_batch(texts)
 
 
-@pytest.mark.parametrize("spec", [LLAMA3, "roberta", "pythia", "smollm2", "sample-bpe", "bytes"])
+@pytest.mark.parametrize(
+    "spec",
+    slow_except([LLAMA3, "roberta", "pythia", "smollm2", "sample-bpe", "bytes"], "roberta", "sample-bpe", "bytes"),
+)
 def test_equals_the_engines(spec, tokenizer):
     texts = [*HARD_CASES.values(), " Việt <mask> x", "", *(path.read_text() for path in SAMPLE_FOLDER.rglob("*.txt"))]
     switches = dict.fromkeys(["parse_special", "add_special"], spec in (LLAMA3, "roberta"))

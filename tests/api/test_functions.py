@@ -13,6 +13,7 @@ import tiktoken
 import transformers
 
 import tokenloupe
+from sweeps import slow_except
 
 RECORDS = [
     {"id": "a", "body": "The clock strikes twelve.", "language": "en"},
@@ -65,7 +66,7 @@ def test_a_table_is_the_json_of_its_command(cli, corpus, name, flags, keywords):
         assert ours == {key: pytest.approx(theirs[key]) if type(theirs[key]) is float else theirs[key] for key in ours}
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", slow_except(FORMS, "frame"))
 def test_python_objects_are_inputs(form, tmp_path):
     live = tiktoken.get_encoding("r50k_base")
     ids = [live.encode(record["body"]) for record in RECORDS]
@@ -106,6 +107,7 @@ def test_vocabularies(cli):
     assert list(tokenloupe.vocab("bytes", search="none such").matches.columns) == list(found.matches.columns)
 
 
+@pytest.mark.slow
 def test_chat_equals_transformers():
     live = transformers.AutoTokenizer.from_pretrained(tokenloupe.load("smollm2").source.path.parent)
     row = pd.DataFrame({"messages": [np.array(MESSAGES)]}).iloc[0]

@@ -65,6 +65,7 @@ def notes(app):
     return app.page.get_by_test_id("stToast")
 
 
+@pytest.mark.slow
 def test_work_survives_a_change_of_page_and_a_reload(app, page):
     app.open(t=["t5", "gpt2"], text="x")
     write(app, "a<|endoftext|>")
@@ -146,7 +147,6 @@ def test_tabs_go_on_from_the_last_work_and_never_overwrite_each_other(app, brows
         expect(other.editor).to_have_value("the second tab")
 
 
-@pytest.mark.slow
 def test_starting_afresh_keeps_the_earlier_work(app, page):
     app.open(t="bytes", text="worth keeping")
     app.press("Start afresh")

@@ -68,6 +68,7 @@ def test_hover_and_click(app, page, tokenizer):
     expect(page.locator(".flag.warning")).to_have_text("⚠ 4 bytes lost")
 
 
+@pytest.mark.slow
 def test_the_fox_is_drawn_once_as_three_tokens(app, page):
     app.open(t="gpt2", text="🦊")
     expect(app.cells()).to_have_text(["🦊"])
@@ -91,6 +92,7 @@ def test_an_upload_is_counted_as_saved_and_its_name_stays_text(app, page):
     expect(page.locator(".status")).to_contain_text("line ends into LF")
 
 
+@pytest.mark.slow
 def test_markup_stays_text_and_a_failure_spares_the_others(app, page, tmp_path):
     app.open(t=["gpt2", MARKUP], text=MARKUP)
     expect(page.locator(".line")).to_have_text(re.compile(f"^{re.escape(MARKUP)}$"))

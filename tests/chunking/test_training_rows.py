@@ -64,6 +64,7 @@ def test_a_spec_is_loaded_once_on_first_use(monkeypatch):
     assert loads == ["spec"] and pickle.loads(pickle.dumps(trim)).map({"x": "5"})["x"] == [5]
 
 
+@pytest.mark.slow
 def test_in_a_grain_pipeline_with_worker_processes(tokenizer):
     gpt2, t5, bert = map(tokenizer, ("gpt2", "t5", "bert"))
     texts = [f"Document {number} has " + "words " * number for number in range(6)]

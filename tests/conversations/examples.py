@@ -5,6 +5,7 @@ from pathlib import Path
 
 _FOLDER = Path(distribution("trl").locate_file("trl/chat_templates"))  # importing it would need torch
 STOCK = {file.stem: file for file in sorted(_FOLDER.glob("*.jinja")) if "_training" not in file.stem}
+COMMON = ("llama3_1", "qwen3", "gemma", "gptoss", "deepseekv3")  # the stock templates that `make test` tries
 
 
 def stock(name):

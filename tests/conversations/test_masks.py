@@ -7,8 +7,9 @@ from itertools import groupby
 
 import pytest
 
-from conversations.examples import ARGUMENTS, STOCK, THOUGHT, TOOLS, call, say, stock, with_call
+from conversations.examples import ARGUMENTS, COMMON, STOCK, THOUGHT, TOOLS, call, say, stock, with_call
 from conversations.test_makers_formats import tekken_file
+from sweeps import slow_except
 from tokenloupe import InputError, load
 from tokenloupe.conversations import sandbox
 from tokenloupe.conversations.conversation import Conversation
@@ -250,7 +251,7 @@ NEED_PARTS = {"idefics2", "idefics3", "llava_next", "smolvlm"}
 MAY_REFUSE = re.compile("deepseek_r1.*|deepseekv3(_v3)?|lfm2|muse_spark.*")
 
 
-@pytest.mark.parametrize("name", sorted(STOCK.keys() - NEED_PARTS))
+@pytest.mark.parametrize("name", slow_except(sorted(STOCK.keys() - NEED_PARTS), *COMMON))
 def test_random_conversations_under_every_stock_template(name, tokenizer):
     subject, chance = tokenizer("smollm2"), random.Random(name)
     chat, masker = Chat(subject, stock(name)), Masker(subject, stock(name))
@@ -270,7 +271,10 @@ def test_random_conversations_under_every_stock_template(name, tokenizer):
         assert all(masked.trained[end - 1] for end in masked.reply_ends)
 
 
-@pytest.mark.parametrize("spec", ["smollm2", "o200k_harmony", "roberta", "shared/tokenizers/tokenizer.llama2", "t5"])
+@pytest.mark.parametrize(
+    "spec",
+    slow_except(["smollm2", "o200k_harmony", "roberta", "shared/tokenizers/tokenizer.llama2", "t5"], "smollm2", "t5"),
+)
 def test_a_batch_gives_what_each_gives_alone(spec, tokenizer):
     masker = Masker(tokenizer(spec), None if spec == "o200k_harmony" else stock("qwen3"))
     masker.encoder.start_fast_engine()

@@ -93,6 +93,7 @@ def reference():
     return PreTrainedTokenizerFast.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
 
 
+@pytest.mark.slow
 def test_every_pair(reference, tokenizer):
     """`pytest -s` prints the counts."""
     counts = Counter()
@@ -108,3 +109,9 @@ def test_every_pair(reference, tokenizer):
     assert DIFFERENCES.keys() <= counts.keys()
     assert len(TWINS) == 94
     assert counts["compared"] > 950
+
+
+def test_one_pair(reference, tokenizer):
+    masker = Masker(tokenizer("smollm2"), stock("qwen2_5"))
+    for case in ("several turns", "system", "call"):
+        assert compare("qwen2_5", masker, reference, *CASES[case]) <= {"the newline after a turn"}, case

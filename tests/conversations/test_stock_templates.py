@@ -6,6 +6,7 @@ import pytest
 
 from conversations.examples import (
     ARGUMENTS,
+    COMMON,
     PLAIN,
     REASONING,
     STOCK,
@@ -15,6 +16,7 @@ from conversations.examples import (
     stock,
     with_call,
 )
+from sweeps import slow_except
 from tokenloupe import InputError
 from tokenloupe.conversations.conversation import Conversation
 from tokenloupe.conversations.cost import Chat
@@ -59,7 +61,7 @@ def test_all_are_there():
     assert len(STOCK) == 108
 
 
-@pytest.mark.parametrize("name", STOCK)
+@pytest.mark.parametrize("name", slow_except(STOCK, *COMMON))
 def test_the_text_is_that_of_transformers(name, reference, tokenizer):
     chat = Chat(tokenizer("smollm2"), stock(name))
     for messages in (PLAIN, SYSTEM, REASONING, THINK_TAGS):
@@ -84,7 +86,7 @@ def test_a_template_that_leaves_out_plain_text_is_told(name, reference, tokenize
     assert (cost.split.text, cost.warnings) == (theirs(reference, name, in_parts(PLAIN)), [])
 
 
-@pytest.mark.parametrize("name", STOCK)
+@pytest.mark.parametrize("name", slow_except(STOCK, *COMMON))
 def test_parts_and_null_content_give_the_text(name, tokenizer):
     chat = Chat(tokenizer("smollm2"), stock(name))
     for messages, tools in ((SYSTEM, None), (with_call(ARGUMENTS), TOOLS)):

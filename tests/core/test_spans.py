@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sweeps import slow_except
 from tokenloupe import InputError, Kind
 from tokenloupe.core.display import runs
 
@@ -13,6 +14,7 @@ LLAMA2 = "shared/tokenizers/tokenizer.llama2"
 XLMR, T5_JSON = "FacebookAI/xlm-roberta-base", "google-t5/t5-small"
 LOSSLESS = ["gpt2", "cl100k_base", "roberta", "bytes", "sample-bpe", LLAMA2]
 LOSSY = ["t5", T5_JSON, "bert", "mbert", XLMR, "pythia", "smollm2", "sample-wordpiece", "sample-unigram"]
+QUICK_LOSSY = ["t5", T5_JSON, "bert", "smollm2", "sample-wordpiece", "sample-unigram"]
 AWKWARD = [
     *" \t\n\r\x00\x04\xa0\u200b\u200d\u0301\u0323\u3000\ufeff\ufffd\U00050000aAeé½ﬁİ㎏한中ｶﾞ🦊{.▁",
     *["\u1112\u1161\u11ab", "हिन्दी", " the", "Hello", "  ", "</s>", "<unk>", "[UNK]", "<mask>", "<|endoftext|>"],
@@ -35,7 +37,7 @@ def mask(split, ranges):
     return marked
 
 
-@pytest.mark.parametrize("spec", LOSSLESS + LOSSY)
+@pytest.mark.parametrize("spec", [*LOSSLESS, *slow_except(LOSSY, *QUICK_LOSSY)])
 @given(text=texts, parse=st.booleans(), add=st.booleans())
 def test_spans_are_ordered_and_account_for_every_byte(spec, tokenizer, text, parse, add):
     subject = tokenizer(spec)
@@ -52,7 +54,7 @@ def test_spans_are_ordered_and_account_for_every_byte(spec, tokenizer, text, par
     assert add or "".join(run.text for run in shown) == text
 
 
-@pytest.mark.parametrize("spec", LOSSY)
+@pytest.mark.parametrize("spec", slow_except(LOSSY, *QUICK_LOSSY))
 @given(text=texts)
 def test_text_that_is_not_reported_reaches_the_tokens(spec, tokenizer, text):
     split = tokenizer(spec).split(text)
@@ -97,18 +99,19 @@ def test_a_character_of_three_tokens(tokenizer):
     assert list(runs(split)) == [("🦊", [8582, 99, 232], False, 0, 4)]
 
 
-@pytest.mark.parametrize("spec", [XLMR, "t5", "pythia"])
+@pytest.mark.parametrize("spec", slow_except([XLMR, "t5", "pythia"], "t5", "pythia"))
 def test_composed_characters_are_changed_and_not_lost(spec, tokenizer):
     split = tokenizer(spec).split(unicodedata.normalize("NFD", "café au lait"))
     assert (slices(split, split.changed), split.lost_bytes) == (["e\u0301"], 0)
 
 
+@pytest.mark.slow
 def test_decomposed_korean_leaves_no_hole(tokenizer):
     split = tokenizer(XLMR).split(unicodedata.normalize("NFD", "한글"))
     assert mask(split, spans(split)).all()
 
 
-@pytest.mark.parametrize("spec", ["roberta", XLMR, T5_JSON])
+@pytest.mark.parametrize("spec", slow_except(["roberta", XLMR, T5_JSON], "roberta", T5_JSON))
 def test_a_space_belongs_to_its_token(spec, tokenizer):
     assert spans(tokenizer(spec).split(" is the")) == [(0, 3), (3, 7)]
 

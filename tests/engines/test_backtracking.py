@@ -49,6 +49,7 @@ def test_commands_refuse_a_tokenizer_that_has_it(command, endless, cli, text_fil
     assert cli(*command.split(), "-t", endless, text_file).status == 2
 
 
+@pytest.mark.slow
 def test_words_are_refused_too(endless):
     with pytest.raises(InputError):
         load(endless).word_numbers(TEXT)

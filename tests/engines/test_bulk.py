@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import tiktoken
 
+from sweeps import slow_except
 from tokenloupe import InputError, load
 from tokenloupe.engines import bulk
 from tokenloupe.engines.bulk import BulkEncoder
@@ -40,7 +41,9 @@ def awkward_texts():
     return [*samples, *HARD_CASES.values(), *("".join(rng.choices(PARTS, k=rng.randrange(9))) for _ in range(4000))]
 
 
-@pytest.mark.parametrize("spec", [*FAST, "t5", "bert", "smollm2"])
+@pytest.mark.parametrize(
+    "spec", slow_except([*FAST, "t5", "bert", "smollm2"], "gpt2", "cl100k_base", "sample-bpe", "t5", "bert")
+)
 def test_bulk_ids_equal_the_reference(spec, tokenizer):
     subject, texts = tokenizer(spec), awkward_texts()
     for switch in (False, True) if spec in ("gpt2", "roberta", "t5", "smollm2", "cl100k_base") else (False,):

@@ -10,6 +10,7 @@ import sentencepiece
 import tiktoken
 import tokenizers
 
+from sweeps import slow_except
 from tokenloupe import InputError, load
 from tokenloupe.analysis.corpora import changes, comparison, costly_words, ledger, tokenized
 from tokenloupe.analysis.vectorized import encoder as vectorized
@@ -60,7 +61,7 @@ def check_in_pieces(tokenizer, text, size, monkeypatch, **switches):
         assert np.array_equal(getattr(split, column), getattr(whole, column)), column
 
 
-@pytest.mark.parametrize("spec", SPECS)
+@pytest.mark.parametrize("spec", slow_except(SPECS, "gpt2", "cl100k_base", "bert", "smollm2", MARKED, LLAMA_2, "t5"))
 def test_hard_text_in_tiny_pieces(spec, named, monkeypatch):
     tokenizer, chance = named(spec), random.Random(spec)
     parts = PARTS + list(tokenizer.special_tokens)[-3:] * 2
@@ -93,7 +94,9 @@ def ids_of_the_library(tokenizer, text):
     return tokenizers.Tokenizer.from_buffer(tokenizer.definition).encode(text, add_special_tokens=False).ids
 
 
-@pytest.mark.parametrize("spec", ["gpt2", "bert", PYTHIA, "smollm2", "xlm-r", "t5", LLAMA_2])
+@pytest.mark.parametrize(
+    "spec", slow_except(["gpt2", "bert", PYTHIA, "smollm2", "xlm-r", "t5", LLAMA_2], "gpt2", "bert", "t5")
+)
 def test_a_long_document_has_the_ids_of_the_library(spec, tokenizer, shared):
     prose = (shared / "texts/botchan.txt").read_text()[:120_000]
     chinese = "".join((shared / "flores200/dev/zho_Hans.dev").read_text().split()) * 3
@@ -104,6 +107,7 @@ def test_a_long_document_has_the_ids_of_the_library(spec, tokenizer, shared):
     assert tokenizer(spec).split(text).ids.tolist() == expected
 
 
+@pytest.mark.slow
 def test_text_with_no_cut_is_refused_past_the_limit(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(huggingface.HuggingFaceTokenizer, "most_uncut_bytes", 1_000_000)
     (path := tmp_path / "word.txt").write_text("a" * 1_100_000)
@@ -118,7 +122,7 @@ def test_text_that_would_exhaust_memory_is_refused(tokenizer, monkeypatch):
         tokenizer("t5").encode("word " * 300_000)
 
 
-@pytest.mark.parametrize("spec", ["gpt2", "bert", PYTHIA, "xlm-r"])
+@pytest.mark.parametrize("spec", slow_except(["gpt2", "bert", PYTHIA, "xlm-r"], "gpt2", "bert", PYTHIA))
 def test_word_numbers_in_pieces(spec, named, monkeypatch):
     text = "".join(random.Random(spec).choices(PARTS, k=300))
     whole = named(spec).word_numbers(text)

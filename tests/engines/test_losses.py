@@ -58,7 +58,7 @@ MADE = {
     "delimiter": lambda: byte_level(pre_tokenizers.CharDelimiterSplit("-")),
     "pattern with gaps": lambda: ranks(r"[^#a]+|a[^b]"),
 }
-NAMED = ["t5", "bert", "xlm-r", "smollm2", "pythia", "gpt2", "cl100k_base", "sample-unigram", "sample-wordpiece"]
+NAMED = ["t5", "bert", "smollm2", "pythia", "gpt2", "cl100k_base", "sample-unigram", "sample-wordpiece"]
 
 
 def texts_for(seed, count=150):
@@ -71,7 +71,7 @@ def texts_for(seed, count=150):
 
 
 @pytest.mark.parametrize("parse_special", [False, True])
-@pytest.mark.parametrize("name", [*NAMED, *MADE])
+@pytest.mark.parametrize("name", [*NAMED, *MADE, pytest.param("xlm-r", marks=pytest.mark.slow)])
 def test_it_flags_the_texts_that_a_split_does(name, parse_special, tokenizer):
     loaded = load(MADE[name]()) if name in MADE else tokenizer(name)
     texts = texts_for(f"{name} {parse_special}") + [text for text in HARD_CASES.values() if len(text) < 2000]

@@ -11,6 +11,7 @@ import tiktoken
 import tokenizers
 from huggingface_hub import hf_hub_download
 
+from sweeps import slow_except
 from tokenloupe import load
 from tokenloupe.engines.encodings import ENCODINGS
 from tokenloupe.formats.merge_list import MergeList
@@ -75,16 +76,20 @@ def test_equals_tiktoken(name, tokenizer):
 
 @pytest.mark.parametrize(
     "spec",
-    [
+    slow_except(
+        [
+            "google-t5/t5-small",
+            "google-bert/bert-base-multilingual-cased",
+            "google-bert/bert-base-multilingual-cased:vocab.txt",
+            "FacebookAI/roberta-base",
+            "FacebookAI/roberta-base:vocab.json",
+            "FacebookAI/xlm-roberta-base",
+            "EleutherAI/pythia-70m",
+            "HuggingFaceTB/SmolLM2-135M-Instruct",
+        ],
         "google-t5/t5-small",
-        "google-bert/bert-base-multilingual-cased",
-        "google-bert/bert-base-multilingual-cased:vocab.txt",
-        "FacebookAI/roberta-base",
-        "FacebookAI/roberta-base:vocab.json",
-        "FacebookAI/xlm-roberta-base",
-        "EleutherAI/pythia-70m",
         "HuggingFaceTB/SmolLM2-135M-Instruct",
-    ],
+    ),
 )
 def test_equals_tokenizers(spec, tokenizer):
     subject = tokenizer(spec)

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gguf_samples import WRITER
+from sweeps import slow_except
 from tokenloupe import InputError, load
 from tokenloupe.formats.gguf import metadata
 from tokenloupe.workspace import paths
@@ -32,7 +33,12 @@ def written(folder, values, name="model.gguf", **options):
     return folder / name
 
 
-@pytest.mark.parametrize("name", ["gpt-2", "starcoder", "deepseek-coder", "llama-spm", "bert-bge", "llama-bpe"])
+@pytest.mark.parametrize(
+    "name",
+    slow_except(
+        ["gpt-2", "starcoder", "deepseek-coder", "llama-spm", "bert-bge", "llama-bpe"], "gpt-2", "llama-spm", "bert-bge"
+    ),
+)
 def test_llama_cpp_cases(name, shared, tokenizer, llama_cpp_cases, tmp_path):
     path = shared / f"gguf/ggml-vocab-{name}.gguf"
     if name == "llama-bpe":

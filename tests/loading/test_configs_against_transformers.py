@@ -9,6 +9,7 @@ import pytest
 from huggingface_hub import snapshot_download
 
 import tokenloupe
+from sweeps import slow_except
 
 transformers = pytest.importorskip("transformers")
 
@@ -64,7 +65,7 @@ def assert_same(folder, theirs=None):
     return ours, theirs
 
 
-@pytest.mark.parametrize("repository", REPOSITORIES)
+@pytest.mark.parametrize("repository", slow_except(REPOSITORIES, MINILM))
 def test_each_layout(repository, tmp_path):
     ours, theirs = assert_same(copy_of(repository, tmp_path / "whole", ["tokenizer.json", *CONFIGS]))
     assert bool(ours.warnings) == (repository == SMOLLM2)
@@ -95,7 +96,7 @@ def test_each_layout(repository, tmp_path):
         assert assert_same(older)[0].eos_id == size + len(NEW) - 1
 
 
-@pytest.mark.parametrize("main", [["tokenizer.json"], VOCABULARIES], ids=["json", "older"])
+@pytest.mark.parametrize("main", slow_except([["tokenizer.json"], VOCABULARIES], VOCABULARIES), ids=["json", "older"])
 @pytest.mark.parametrize(
     ("repository", "keys"),
     [
@@ -168,6 +169,7 @@ def test_flan_t5s_file_keeps_trailing_whitespace_and_says_so(tmp_path):
 
 
 @pytest.mark.parametrize("add_prefix_space", [None, False])
+@pytest.mark.slow
 def test_llama_with_chat_tokens(tokenizer, add_prefix_space, tmp_path):
     (older := tmp_path / "older").mkdir()
     (older / "tokenizer.model").write_bytes(tokenizer("shared/tokenizers/tokenizer.llama2").source.data)

@@ -11,6 +11,7 @@ import tokenizers
 from tokenizers import models, pre_tokenizers
 
 import tokenloupe
+from sweeps import slow_except
 from tokenloupe import InputError, load
 from tokenloupe.conversations.templates import own_template
 from tokenloupe.loading.catalog import BUILTIN_FOLDER
@@ -95,7 +96,7 @@ def test_unigram_scores_survive_to_the_last_bit():
         assert held.encode("p1zzqq").ids == live.encode("p1zzqq").ids
 
 
-@pytest.mark.parametrize("repo", ["openai-community/gpt2", "google-t5/t5-small"])
+@pytest.mark.parametrize("repo", slow_except(["openai-community/gpt2", "google-t5/t5-small"], "google-t5/t5-small"))
 def test_transformers(repo, tokenizer, tmp_path):
     from transformers import AutoTokenizer
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from sweeps import slow_except
 from tokenloupe.core.errors import InputError
 from tokenloupe.ui.parts import autosave
 from tokenloupe.workspace import paths, work
@@ -88,7 +89,7 @@ def test_a_link_cut_anywhere_is_refused():
             unpack_link(link[:end])
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", slow_except(PAGES, "splits", "chunks"))
 def test_every_control_restores_its_own_value_and_survives_a_wrong_one(workspace, page):
     first = opened(page, t=["bytes", "sample-bpe"]).run()
     keeping = first.session_state.keeping

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from sweeps import slow_except
 from tokenloupe import InputError, export, load, open_shards
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
@@ -206,6 +207,7 @@ def test_it_resumes_but_not_with_another_template(name, run, tmp_path, monkeypat
     assert contents(tmp_path / "out") == contents(tmp_path / "whole")
 
 
+@pytest.mark.slow
 def test_processes_and_a_cluster_give_the_same_bytes(run, tmp_path, contents):
     import distributed
 
@@ -296,7 +298,7 @@ def test_a_confined_job_reads_no_template_from_outside(tmp_path, workspace):
     assert job(TEMPLATE).summary.startswith("60 examples")
 
 
-@pytest.mark.parametrize("count", [60, 5000])
+@pytest.mark.parametrize("count", slow_except([60, 5000], 60))
 @pytest.mark.parametrize(
     "way", [{}, {"sequence_length": 32, "cut": "trim"}, {"sequence_length": 128, "pack": "best-fit"}], ids=str
 )

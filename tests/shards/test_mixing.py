@@ -26,7 +26,7 @@ from tokenloupe.shards.export.mix_estimate import estimate_mix, input_sizes
 from tokenloupe.shards.export.options import ExportOptions
 from tokenloupe.shards.sources import sources_along
 
-SPEC, EOS = "gpt2", 50256
+GPT2, EOS = load("gpt2"), 50256
 CAT, DOG, FISH = 3797, 3290, 5916  # GPT-2's ids for these words after a space
 
 
@@ -64,7 +64,7 @@ def index_rows(folder):
 @pytest.mark.parametrize("more", [{}, {"shuffle": True}, {"global_shuffle": True}, {"pack": "best-fit"}], ids=str)
 def test_shares_hold_and_epochs_are_true(more, pets, tmp_path):
     length = 128 if "pack" in more else None
-    manifest = export(SPEC, pets, tmp_path / "o", weight=[5, 3, 2], max_tokens=40_000, sequence_length=length, **more)
+    manifest = export(GPT2, pets, tmp_path / "o", weight=[5, 3, 2], max_tokens=40_000, sequence_length=length, **more)
     documents = documents_in(tmp_path / "o")
     tokens = tokens_by_source(documents)
     assert 39_800 < manifest["tokens"] <= 40_000
@@ -72,7 +72,7 @@ def test_shares_hold_and_epochs_are_true(more, pets, tmp_path):
     for start in range(0, len(documents) - 900, 900) if not length else ():
         part = tokens_by_source(documents[start : start + 900])
         assert part / part.sum() == pytest.approx([0.5, 0.3, 0.2], abs=0.015)
-    export(SPEC, pets, tmp_path / "plain")
+    export(GPT2, pets, tmp_path / "plain")
     epochs = tokens / tokens_by_source(documents_in(tmp_path / "plain"))
     assert manifest["mixture"] == [
         {"input": str(path), "share": pytest.approx(share), "tokens": count, "epochs": pytest.approx(each, rel=1e-4)}
@@ -83,10 +83,10 @@ def test_shares_hold_and_epochs_are_true(more, pets, tmp_path):
 
 
 def test_without_a_cap_the_mix_ends_with_its_first_input(pets, tmp_path):
-    manifest = export(SPEC, pets, tmp_path / "o", weight=[1, 1, 1])
+    manifest = export(GPT2, pets, tmp_path / "o", weight=[1, 1, 1])
     documents = documents_in(tmp_path / "o")
     assert len(set(documents)) == len(documents) and sum(each[0] == FISH for each in documents) == 60
-    export(SPEC, pets, tmp_path / "plain")
+    export(GPT2, pets, tmp_path / "plain")
     left = tokens_by_source(documents_in(tmp_path / "plain")) - tokens_by_source(documents)
     [note] = [note for note in manifest["notes"] if "f.jsonl ran out" in note]
     assert f"cats ({left[0]:,} tokens)" in note and f"dogs.jsonl ({left[1]:,} tokens)" in note
@@ -95,9 +95,9 @@ def test_without_a_cap_the_mix_ends_with_its_first_input(pets, tmp_path):
 @pytest.mark.parametrize("is_global", [False, True])
 def test_the_rest_of_a_large_input_is_estimated(is_global, pets, tmp_path, monkeypatch):
     arguments = {"weight": [1, 1, 1], "global_shuffle": is_global}
-    exact = export(SPEC, pets, tmp_path / "a", **arguments)["mixture"]
+    exact = export(GPT2, pets, tmp_path / "a", **arguments)["mixture"]
     monkeypatch.setattr(mix_input, "_MEASURED_TOKENS", 15_000)
-    manifest = export(SPEC, pets, tmp_path / "b", **arguments)
+    manifest = export(GPT2, pets, tmp_path / "b", **arguments)
     assert [each["epochs"] for each in manifest["mixture"]] == pytest.approx(
         [each["epochs"] for each in exact], rel=0.1
     )
@@ -110,7 +110,7 @@ def test_repeats_stay_out_of_validation_and_count_no_record_twice(is_global, kep
     monkeypatch.setattr(mix_input, "_KEPT_TOKENS", kept)
     pets[2].write_text(pets[2].read_text() + '{"text": \n{"text": ""}\n')
     options = {"max_tokens": 30_000, "validation": 0.2, "skip_bad": True, "global_shuffle": is_global}
-    manifest = export(SPEC, pets, tmp_path / "o", weight=[1, 1, 2], **options)
+    manifest = export(GPT2, pets, tmp_path / "o", weight=[1, 1, 2], **options)
     train, val = documents_in(tmp_path / "o/train"), documents_in(tmp_path / "o/val")
     assert len(set(val)) == len(val) and not set(val) & set(train) and tokens_by_source(val).all()
     repeats = Counter(each for each in train if each[0] == FISH).values()
@@ -123,19 +123,19 @@ def test_repeats_stay_out_of_validation_and_count_no_record_twice(is_global, kep
 def test_an_input_with_nothing_in_it_is_refused(content, pets, tmp_path):
     pets[2].write_text(content)
     with pytest.raises(InputError, match=r"f\.jsonl has a weight=? but nothing"):
-        export(SPEC, pets, tmp_path / "o", weight=[1, 1, 1e-6], max_tokens=1000, skip_bad=True)
+        export(GPT2, pets, tmp_path / "o", weight=[1, 1, 1e-6], max_tokens=1000, skip_bad=True)
 
 
 @pytest.mark.parametrize("weights", [[1, 1], [1] * 4, [1, 1, 0], [1, -1, 1], [-1] * 3, [1, 1, float("nan")]], ids=str)
 def test_wrong_weights_are_refused_before_a_folder_is_made(weights, pets, tmp_path):
     with pytest.raises(InputError, match="weight"):
-        export(SPEC, pets, tmp_path / "o", weight=weights)
+        export(GPT2, pets, tmp_path / "o", weight=weights)
     assert not (tmp_path / "o").exists()
 
 
 def test_a_glob_a_frame_and_records_are_an_input_each(pets, tmp_path):
     inputs = [f"{pets[0]}/*", pd.DataFrame({"text": [" dog dog"]}), [{"text": " fish"}, {"text": " fish fish"}]]
-    manifest = export(SPEC, inputs, tmp_path / "o", weight=[2, 1, 1], max_tokens=20_000)
+    manifest = export(GPT2, inputs, tmp_path / "o", weight=[2, 1, 1], max_tokens=20_000)
     assert [each["input"] for each in manifest["mixture"]] == [inputs[0], "DataFrame", "records"]
     assert tokens_by_source(documents_in(tmp_path / "o")) == pytest.approx([10_000, 5000, 5000], abs=100)
 
@@ -179,22 +179,22 @@ def test_a_global_shuffle_spreads_the_corpus_and_leaves_no_file(pets, tmp_path, 
     monkeypatch.setattr(ordering, "RUN_CHARACTERS", 20_000)
     (tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "scratch"))
-    export(SPEC, pets, tmp_path / "plain")
-    export(SPEC, pets, tmp_path / "o", global_shuffle=True)
+    export(GPT2, pets, tmp_path / "plain")
+    export(GPT2, pets, tmp_path / "o", global_shuffle=True)
     assert sorted(documents_in(tmp_path / "o")) == sorted(documents_in(tmp_path / "plain"))
     places = {row[2]: place for place, row in enumerate(index_rows(tmp_path / "plain"))}
     before = [places[row[2]] for row in index_rows(tmp_path / "o")]
     table = np.histogram2d(before, range(len(before)), 8)[0]
     assert ((table - table.mean()) ** 2 / table.mean()).sum() < 85.4  # 49 degrees of freedom, p = 0.001
     assert not list((tmp_path / "scratch").iterdir())
-    export(SPEC, pets, tmp_path / "sample", global_shuffle=True, max_tokens=9000)
+    export(GPT2, pets, tmp_path / "sample", global_shuffle=True, max_tokens=9000)
     sample = documents_in(tmp_path / "sample")
     assert sample == documents_in(tmp_path / "o")[: len(sample)]
 
 
 def test_a_plain_shuffle_warns_when_its_test_shard_leaves_inputs_out(pets, tmp_path):
     def notes(out, **options):
-        return " ".join(export(SPEC, pets[1:], tmp_path / out, shuffle_window=20, **options)["notes"])
+        return " ".join(export(GPT2, pets[1:], tmp_path / out, shuffle_window=20, **options)["notes"])
 
     for cap in ({"max_tokens": 200}, {"max_documents": 10}):
         assert "leaves out 1 of the 2 input files" in notes(f"a{len(str(cap))}", shuffle=True, **cap)
@@ -205,7 +205,7 @@ def test_a_plain_shuffle_warns_when_its_test_shard_leaves_inputs_out(pets, tmp_p
 @pytest.mark.parametrize("mix", [{}, {"weight": [2, 1, 1], "max_tokens": 30_000}], ids=str)
 def test_the_same_bytes_after_a_stop_and_with_two_processes(mix, pets, tmp_path, contents, monkeypatch):
     options = {"global_shuffle": True, "validation": 0.1, "max_size": 9000, **mix}
-    export(SPEC, pets, tmp_path / "whole", processes=2, **options)
+    export(GPT2, pets, tmp_path / "whole", processes=2, **options)
     write_shards = task._write_shards
 
     def stopping(*arguments):
@@ -216,8 +216,8 @@ def test_the_same_bytes_after_a_stop_and_with_two_processes(mix, pets, tmp_path,
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(task, "_write_shards", stopping)
-        export(SPEC, pets, tmp_path / "o", **options)
-    export(SPEC, pets, tmp_path / "o", **options)
+        export(GPT2, pets, tmp_path / "o", **options)
+    export(GPT2, pets, tmp_path / "o", **options)
     assert contents(tmp_path / "o") == contents(tmp_path / "whole")
 
 
@@ -229,9 +229,9 @@ def test_the_same_bytes_after_a_stop_and_with_two_processes(mix, pets, tmp_path,
 )
 def test_the_estimate_of_a_mix(options, is_whole, pets, tmp_path):
     sample = replace(take_sample(find_inputs(pets), ReadOptions()), whole=is_whole)
-    asked, tokenizer = ExportOptions(weights=(3, 2, 1), global_shuffle=True, **options), load(SPEC)
-    expected = estimate_mix(tokenizer, sample, asked, lambda: input_sizes(tokenizer, sample, asked))
-    manifest = export(SPEC, pets, tmp_path / "o", weight=[3, 2, 1], global_shuffle=True, **options)
+    asked = ExportOptions(weights=(3, 2, 1), global_shuffle=True, **options)
+    expected = estimate_mix(GPT2, sample, asked, lambda: input_sizes(GPT2, sample, asked))
+    manifest = export(GPT2, pets, tmp_path / "o", weight=[3, 2, 1], global_shuffle=True, **options)
     margin = 0 if is_whole else 0.08
     assert expected.exact == is_whole and expected.shards == len(manifest["shards"])
     assert [expected.tokens, expected.documents] == pytest.approx(
@@ -242,7 +242,7 @@ def test_the_estimate_of_a_mix(options, is_whole, pets, tmp_path):
 
 
 def test_the_sources_along_a_mix_are_its_inputs(pets, tmp_path):
-    export(SPEC, pets, tmp_path / "o", weight=[1, 2, 1], max_tokens=20_000, max_size=9000)
+    export(GPT2, pets, tmp_path / "o", weight=[1, 2, 1], max_tokens=20_000, max_size=9000)
     documents = documents_in(tmp_path / "o")
     words = np.repeat([each[0] for each in documents], [len(each) for each in documents])
     edges, tokens = sources_along(open_shards(tmp_path / "o"), 7, 8)

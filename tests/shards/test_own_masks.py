@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from sweeps import slow_except
 from tokenloupe import export, open_shards
 from tokenloupe.conversations.examples import as_example
 from tokenloupe.conversations.masks import Masker
@@ -41,7 +42,9 @@ def written(records, folder):
     return folder / "data.jsonl"
 
 
-@pytest.mark.parametrize("layout", LAYOUTS, ids=lambda layout: "-".join(map(str, layout.values())))
+@pytest.mark.parametrize(
+    "layout", slow_except(LAYOUTS, LAYOUTS[0], LAYOUTS[3]), ids=lambda layout: "-".join(map(str, layout.values()))
+)
 @pytest.mark.parametrize("format", ["parquet", "dolma", "datatrove"])
 def test_a_sound_export_passes_and_gives_back_its_masks(tmp_path, tokenizer, records, format, layout):
     smol = tokenizer("smollm2")

@@ -15,6 +15,7 @@ import s3fs
 from moto.moto_server.werkzeug_app import create_backend_app
 from werkzeug.serving import make_server
 
+from sweeps import slow_except
 from tokenloupe import InputError, export, open_shards
 from tokenloupe.core.addresses import without_credentials
 from tokenloupe.documents.inputs import find_inputs
@@ -83,7 +84,7 @@ def store(monkeypatch, tmp_path):
     server.server_close()
 
 
-@pytest.mark.parametrize("name", [*FORMATS, "chat"])
+@pytest.mark.parametrize("name", slow_except([*FORMATS, "chat"], "dolma"))
 def test_every_format_has_the_bytes_of_a_local_export_and_reads_back(name, store, corpus, tmp_path, contents, cli):
     inputs, options = corpus[0] / "0.jsonl", {"format": name, "validation": 0.2}
     options["max_size"] = None if name == "nanogpt" else 5000
@@ -105,6 +106,7 @@ def test_every_format_has_the_bytes_of_a_local_export_and_reads_back(name, store
         assert cli("shards", store.url, *flags).out == cli("shards", tmp_path / "local", *flags).out != ""
 
 
+@pytest.mark.slow
 def test_a_killed_run_with_several_processes_resumes(store, corpus, tmp_path, contents):
     reached, killed = threading.Event(), threading.Event()
 
@@ -138,6 +140,7 @@ def test_a_passing_failure_is_retried(store, corpus, tmp_path, contents):
     assert store.contents() == contents(tmp_path / "local")
 
 
+@pytest.mark.slow
 def test_after_an_outage_at_any_request_the_run_resumes(store, corpus, tmp_path, contents):
     inputs = corpus[0] / "0.jsonl"
     export(SPEC, inputs, tmp_path / "local", max_size=3000)

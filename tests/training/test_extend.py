@@ -12,6 +12,7 @@ import tokenizers
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sweeps import slow_except
 from tokenloupe import InputError, load, train
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.formats import tokenizer_json_writer
@@ -43,7 +44,12 @@ def own_library(folder):
     return sentencepiece.SentencePieceProcessor(str(next(folder.glob("*.model")))).encode
 
 
-@pytest.mark.parametrize("spec", ["gpt2", "smollm2", "p50k_base", LLAMA2, "llama2 as json", "t5", "t5 as json", "bert"])
+@pytest.mark.parametrize(
+    "spec",
+    slow_except(
+        ["gpt2", "smollm2", "p50k_base", LLAMA2, "llama2 as json", "t5", "t5 as json", "bert"], "gpt2", "t5", "bert"
+    ),
+)
 def test_old_ids_stay_and_every_reader_agrees(spec, tokenizer, tmp_path, monkeypatch):
     from transformers import AutoTokenizer
 
@@ -117,6 +123,7 @@ def test_repeat_and_the_end_of_the_pairs(cli, tmp_path):
     assert a == b
 
 
+@pytest.mark.slow
 def test_the_job_names_a_pattern_that_limits_the_gain(tmp_path, workspace):
     for name, file, is_limited in (("hindi", FILES[0], True), ("russian", FILES[1], False)):
         request = train_job.Request(name, [str(file)], ReadOptions(), TrainOptions(base="gpt2", add=200), [])

@@ -218,6 +218,7 @@ def test_a_fairseq_model_is_not_extended_since_its_mask_would_move(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_it_beats_dropping_the_highest_ids_on_held_out_text(tokenizer, shared, tmp_path):
     base, flores = tokenizer("r50k_base"), shared / "flores200"
     pruned = tokenloupe.prune(base, flores / "dev/deu_Latn.dev", tmp_path / "out", vocab_size=3000).tokenizer

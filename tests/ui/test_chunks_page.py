@@ -8,6 +8,7 @@ import shlex
 import pyarrow.parquet
 import pytest
 
+from sweeps import slow_except
 from tokenloupe.ui.chunks import download, drawing, figures
 from tokenloupe.workspace import paths
 from ui.frame import page_test
@@ -93,7 +94,11 @@ def test_answers_given_before_there_are_files_apply_to_them(tmp_path):
 
 @pytest.mark.parametrize(
     ("mode", "strategy"),
-    [*(("window", each) for each in figures.STRATEGIES), ("trim", "concatenate"), ("trim", "best-fit")],
+    slow_except(
+        [*(("window", each) for each in figures.STRATEGIES), ("trim", "concatenate"), ("trim", "best-fit")],
+        ("window", "pad"),
+        ("trim", "best-fit"),
+    ),
 )
 def test_waste_is_that_of_a_real_export(mode, strategy, tmp_path, cli, monkeypatch):
     for name, sizes in {"a": [0, 3, 15, 16, 70], "b": [5, 26, 27, 2]}.items():
@@ -120,7 +125,7 @@ def test_waste_is_that_of_a_real_export(mode, strategy, tmp_path, cli, monkeypat
     assert title + (f", {(places - padding - total) / places:.1%} overlap" if repeats else " ") in words(app)
 
 
-@pytest.mark.parametrize("fit", [None, "minilm"])
+@pytest.mark.parametrize("fit", slow_except([None, "minilm"], None))
 @pytest.mark.parametrize(
     "options",
     [

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 import tokenizers
 
+from sweeps import slow_except
 from tokenloupe import load
 from tokenloupe.core.errors import InputError
 from tokenloupe.documents.options import ReadOptions
@@ -72,7 +73,7 @@ def files_in(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-@pytest.mark.parametrize("task", ["New", "Extend", "Prune", "Convert"])
+@pytest.mark.parametrize("task", slow_except(["New", "Extend", "Prune", "Convert"], "New", "Extend"))
 def test_an_example_needs_no_click_and_its_command_gives_what_it_shows(task, cli, workspace):
     app = visit(task)
     assert "Nothing is kept" in words(app) and 'role="alert"' not in markup(app)
@@ -182,7 +183,7 @@ def test_a_confined_conversion_reads_nothing_outside_the_workspace(tmp_path):
             convert.run(request, tmp_path, lambda progress: None, guards.require_inside)
 
 
-@pytest.mark.parametrize("task", ["New", "Extend", "Prune", "Convert"])
+@pytest.mark.parametrize("task", slow_except(["New", "Extend", "Prune", "Convert"], "New"))
 def test_a_preview_says_what_the_reader_skipped(task, tmp_path):
     (tmp_path / "a.txt").write_text(PROSE.read_text())
     (tmp_path / "z.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(200))

@@ -24,7 +24,7 @@ if result := asked.answer(documents):
         verdict.offer_lines(result, asked, documents)
         if [asked.first, asked.second] == example:
             messages.note("An example: T5 ships a SentencePiece model and a tokenizer.json, which should agree.")
-    verdict.take_along(result, asked, documents)
     examples.show(result, asked)
     if asked.strict:
         checklist.show(result, asked)
+    verdict.take_along(result, asked, documents)

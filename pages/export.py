@@ -22,7 +22,6 @@ data = kind.choose(documents, heading)
 documents, main_options = data.documents, page.toolbar() if data.chat else None
 weighing = st.container(gap="xsmall")
 figures, job_list, view = st.container(gap="xsmall"), st.container(gap="xsmall"), st.container()
-below = st.container(gap="xsmall")
 with toolbar:
     each = fine_tuning.pick_tokenizer(chosen) if data.chat else settings.pick_tokenizer(chosen)
     shard_format = fine_tuning.pick_format(data) if data.chat else settings.pick_format()
@@ -45,7 +44,7 @@ except InputError as error:
             fine_tuning.offer_ways_out(error)
 
 pressed = jobs.start_button(toolbar, "Start export", disabled=not expected)
-request = None
+request, below = None, st.container(gap="xsmall")
 if documents and expected:
     ask = partial(
         Request, each.spec, reading=documents.options, options=given.options, out=given.out, processes=given.processes

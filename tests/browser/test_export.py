@@ -60,3 +60,18 @@ def test_an_invalid_number_starts_no_job_and_a_double_click_one(app, page, home,
     start.dblclick(delay=60)
     expect(page.get_by_text("Done", exact=False).first).to_be_visible()
     assert len(list(home.rglob("job.json"))) == 1
+
+
+def test_the_tokenizer_stays_chosen_when_a_namesake_lengthens_its_name(app, page, tmp_path):
+    first, second = (tmp_path / run / "last" for run in "ab")
+    for folder in (first, second):
+        folder.mkdir(parents=True)
+        (folder / "vocab.txt").write_text("[UNK]\n[CLS]\n[SEP]\na\n")
+    app.visit("export", t=["bytes", str(first)])
+    box = page.get_by_role("combobox", name="Tokenizer", exact=True)
+    box.click()
+    page.get_by_role("option", name="last").click()
+    app.fill("Tokenizers", second)
+    page.keyboard.press("Escape")
+    app.choose("Format", "megatron")
+    expect(box).to_have_value("a/last")

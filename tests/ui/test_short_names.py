@@ -6,7 +6,9 @@ import shlex
 import pytest
 
 from tokenloupe import load
+from tokenloupe.ui.parts.palette import Chosen
 from tokenloupe.ui.parts.short_names import endings
+from tokenloupe.ui.train.task import name_after
 from ui.frame import page_test
 
 
@@ -45,3 +47,8 @@ def test_pages_say_the_ending_and_commands_the_path(page, tmp_path, monkeypatch)
     assert "second/last" in said
     assert str(tmp_path) not in said
     assert specs[0] in shlex.split(app.code[0].value)
+
+
+@pytest.mark.parametrize("spec", ["mine", "owner/mine", "/models/mine", "/models/mine/tokenizer.model#pattern=llama3"])
+def test_a_result_is_named_after_the_model_and_not_its_file(spec):
+    assert name_after(Chosen(spec, load("bytes"), "red"), "pruned") == "mine-pruned"

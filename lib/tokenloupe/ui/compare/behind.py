@@ -106,7 +106,7 @@ def _documents(tables: Tables, details: Details, place: int, against: int) -> No
     draw_title(table.title, "Its tokens, against the other's.")
     found = details.costly_documents(place, against)
     for number, (name, ours, theirs, more) in enumerate(table.rows):
-        counts = f"{ours.value} against {theirs.value} · {name.value}"
+        counts = f"· {ours.value} against {theirs.value} · {name.value}"
         if facts.record(more.value, counts, name.aside, "Open on Splits", f"compare_document_{number}"):
             _close()
             open_document(found[number], name.value)

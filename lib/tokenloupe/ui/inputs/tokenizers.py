@@ -11,7 +11,7 @@ from tokenloupe.loading.spec import saved_names
 from tokenloupe.ui.inputs import loading, saved_tokenizers, tokenizer_notices, tokenizer_upload
 from tokenloupe.ui.parts import messages, saved
 from tokenloupe.ui.parts.palette import COLOURS, MOST, Chosen
-from tokenloupe.ui.parts.short_names import short
+from tokenloupe.ui.parts.short_names import relabel_choices, short
 
 
 def chosen() -> list[Chosen]:
@@ -72,6 +72,7 @@ def picker() -> None:
         help="Pick up to 8, or type an OpenAI model (`gpt-4o`), a Hub id (`owner/name`) or a path.",
         on_change=_clear_note,
     )
+    relabel_choices()
     _wait_for(loads)
     state.colours = colours_for(state.specs, state.colours)
     saved.changed("specs", "colours")

@@ -117,7 +117,8 @@ def _card(job: Job, draw_result: DrawResult) -> None:
             st.markdown(_BADGES[record.state], width="content")
             when = time.strftime("%d %b, %H:%M", time.localtime(record.created))
             took = f" · ran for {duration(record.seconds)}" if record.seconds and not job.active else ""
-            st.html(f'<b>{messages.escaped(record.title)}</b> &nbsp;<small style="opacity: 0.72">{when}{took}</small>')
+            aside = f'<small style="opacity: 0.72; white-space: nowrap">{when}{took}</small>'
+            st.html(f"<b>{messages.escaped(record.title)}</b> &nbsp;{aside}")
         body = st.container(gap="xsmall")
         buttons = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
         with body:

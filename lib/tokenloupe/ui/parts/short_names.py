@@ -38,3 +38,12 @@ def shortener() -> Callable[[str], str]:
 def short(text: str) -> str:
     """A SPEC, or a sentence, with the sidebar's tokenizers under their short names."""
     return shortener()(text)
+
+
+def relabel_choices() -> None:
+    """Call it before the page. The browser knows a choice by its label, so one whose label changes is sent anew."""
+    state, now = st.session_state, shortener()
+    before, state.last_shortener = state.get("last_shortener", now), now
+    for key, value in state.to_dict().items():
+        if isinstance(value, str) and before(value) != now(value):
+            state[key] = value

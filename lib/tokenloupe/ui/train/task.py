@@ -19,7 +19,7 @@ from tokenloupe.ui.inputs import extra_tokenizers, tokenizers
 from tokenloupe.ui.inputs.corpus import Corpus
 from tokenloupe.ui.parts import jobs, messages, page
 from tokenloupe.ui.parts.palette import Chosen
-from tokenloupe.ui.parts.short_names import shortener
+from tokenloupe.ui.parts.short_names import endings, shortener
 from tokenloupe.ui.parts.streamlit_internals import Container
 from tokenloupe.workspace.tokenizer_names import redirected
 from tokenloupe.workspace.uploads import safe_name
@@ -42,8 +42,11 @@ def pick_tokenizer(label: str, key: str, *, example: str = _BUILT_IN[0], after: 
 
 
 def name_after(base: Chosen, ending: str) -> str:
-    """Such as `gpt2-pruned`, also for a path or a Hub id."""
-    return safe_name(f"{Path(base.spec.partition('#')[0]).name[:40]}-{ending}".replace(".", "-"))
+    """Such as `gpt2-pruned`, also for a Hub id, or for a path such as `models/gpt2/tokenizer.json`."""
+    spec = base.spec.partition("#")[0]
+    short = endings([spec])[spec]
+    model = Path(spec).name if short == spec else Path(short).parts[0]
+    return safe_name(f"{model[:40]}-{ending}".replace(".", "-"))
 
 
 def pick_name(usual: str, key: str) -> str:

@@ -203,6 +203,7 @@ def test_a_checker_runs_in_its_own_folder_with_absolute_paths(cli, tmp_path, mon
     assert (tmp_path / "tool/seen").read_text() == f"{tmp_path}/my.model\n97\n98\nab"
 
 
+@pytest.mark.slow
 def test_the_cpp_example_in_both_protocols(cli, shared, tmp_path):
     if not shutil.which("g++"):
         pytest.skip("needs g++")

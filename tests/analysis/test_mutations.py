@@ -6,13 +6,14 @@ from collections import Counter
 import pytest
 
 from analysis.mutants import SUBJECTS, mutants
+from sweeps import slow_except
 from tokenloupe import load
 from tokenloupe.analysis.agreement.checklist import compare_parts
 
 SEEDS = range(int(os.environ.get("TOKENLOUPE_SEEDS", "1")))
 
 
-@pytest.mark.parametrize("subject", SUBJECTS)
+@pytest.mark.parametrize("subject", slow_except(SUBJECTS, "tiktoken", "tokenizers WordPiece"))
 def test_changes_are_caught(subject, tmp_path):
     original = SUBJECTS[subject][0]()
     tokenizer, expected = load(original.save(tmp_path / "original")), original.behaviour()

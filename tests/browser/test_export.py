@@ -3,6 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.slow
 def test_a_huge_shard_with_stray_ids_opens_unread(app, page, tmp_path):
     with (tmp_path / "train.bin").open("wb") as stream:
         stream.write(np.array([15496, 60000, 995, 50256], "<u2").tobytes())

@@ -49,6 +49,7 @@ def test_a_ninth_tokenizer_asks_for_room(app, page):
     expect(page.get_by_text("is not chosen yet")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_load_error_stays_on_screen(app, page):
     page.set_viewport_size({"width": 700, "height": 500})  # so narrow that the sidebar is shut
     app.open(t=[*EIGHT[:7], "no-such-thing"])

@@ -1,11 +1,9 @@
 """Loss masks on the Shards page."""
 
 import datasets
-import pytest
 from playwright.sync_api import expect
 
 
-@pytest.mark.slow
 def test_shards_shades_labels_and_leads_to_a_faulty_row(app, page, tokenizer, tmp_path):
     gpt2 = tokenizer("gpt2")
     prompt, reply = gpt2.encode("Which way is north?"), [*gpt2.encode(" Uphill"), gpt2.eos_id]

@@ -147,6 +147,7 @@ def test_tabs_go_on_from_the_last_work_and_never_overwrite_each_other(app, brows
         expect(other.editor).to_have_value("the second tab")
 
 
+@pytest.mark.slow
 def test_starting_afresh_keeps_the_earlier_work(app, page):
     app.open(t="bytes", text="worth keeping")
     app.press("Start afresh")
@@ -179,7 +180,6 @@ def test_a_link_is_a_snapshot_of_the_view_and_needs_no_workspace(app, page, brow
         assert [each.get_attribute("style") for each in legend(other).all()] == colours
 
 
-@pytest.mark.slow
 def test_a_link_and_a_reload_keep_the_view_and_the_selected_token(app, page):
     app.open(t=["gpt2", "t5"], text="one two three")
     app.cells().nth(1).click()

@@ -194,6 +194,7 @@ def test_find_a_token_or_an_id(view, page, panels):
     expect(view.outcome).to_have_text("An id is a whole number.")
 
 
+@pytest.mark.slow
 def test_go_to_and_changing_the_view_keeps_the_place(view, page, panels):
     view.send(panels(LONG, "gpt2", "bytes"))
     view.press("Find")

@@ -5,6 +5,7 @@ import pytest
 import tiktoken
 
 import tokenloupe
+from sweeps import slow_except
 from tokenloupe.analysis import lengths
 
 BOTH = ["cl100k_base", "bytes"]
@@ -17,7 +18,11 @@ def write(path, records):
 
 @pytest.mark.parametrize(
     "asked",
-    [{"each": True}, {"over": 0}, {"over": 6}, {"over": 999}, {"longest": 7}, {"longest": 90, "over": 9}],
+    slow_except(
+        [{"each": True}, {"over": 0}, {"over": 6}, {"over": 999}, {"longest": 7}, {"longest": 90, "over": 9}],
+        {"each": True},
+        {"longest": 90, "over": 9},
+    ),
     ids=str,
 )
 def test_rows_equal_tiktoken_across_batches(cli, tmp_path, monkeypatch, asked):

@@ -258,14 +258,16 @@ def test_a_text_beside_an_example_is_still_plain_text(cli, tmp_path):
     assert "--chat" not in cli("count", "-t", "gpt2", write_lines(path, [{"text": Q, "label": 1, "prompt": Q}])).err
 
 
-def test_a_pair_counts_its_prompt_once_and_is_judged_by_the_longer(cli, tmp_path):
+def test_a_pair_counts_its_prompt_once_and_is_judged_by_the_longer(cli, tokenizer, tmp_path):
+    smol = tokenizer("smollm2")
+
     def tokens(*messages):
-        return int(tokenloupe.chat("smollm2", list(messages), generation_prompt=False)["tokens"][0])
+        return int(tokenloupe.chat(smol, list(messages), generation_prompt=False)["tokens"][0])
 
     long = said("assistant", "At six, or a little after.")
     path = write_lines(tmp_path / "a.jsonl", [SHAPES["pair"][0], {"messages": [ASK, long]}, {"messages": [ASK]}])
     sides = tokens(ASK, GOOD), tokens(ASK, POOR)
-    prompt = int(tokenloupe.chat("smollm2", [ASK])["tokens"][0])
+    prompt = int(tokenloupe.chat(smol, [ASK])["tokens"][0])
     count = ["count", "-t", "smollm2", path, "--chat", "--json"]
     rows = cli(*count, "--each").json
     assert [row["tokens"] for row in rows] == [sum(sides) - prompt, tokens(ASK, long), tokens(ASK)]
@@ -273,7 +275,7 @@ def test_a_pair_counts_its_prompt_once_and_is_judged_by_the_longer(cli, tmp_path
     assert cli(*count).json[0]["tokens"] == sum(row["tokens"] for row in rows)
     assert cli(*count, "--over", max(sides)).json == cli(*count, "--longest", 1).json == rows[1:2]
     assert f"{sides[0]} / {sides[1]}" in cli(*count[:-1], "--each").out
-    assert tokenloupe.count("smollm2", path, chat=True, each=True)["rejected_tokens"][0] == sides[1]
+    assert tokenloupe.count(smol, path, chat=True, each=True)["rejected_tokens"][0] == sides[1]
 
 
 @pytest.mark.parametrize("are_pairs", [False, True])

@@ -8,6 +8,7 @@ import pytest
 
 import tokenloupe
 from conversations.examples import ARGUMENTS, PLAIN, REASONING, SYSTEM, TOOLS, call, say, stock, tool, with_call
+from sweeps import slow_except
 from tokenloupe import InputError
 from tokenloupe.conversations.conversation import Conversation
 from tokenloupe.conversations.cost import Chat
@@ -51,7 +52,7 @@ def random_chat(draw, version):
     return messages
 
 
-@pytest.mark.parametrize("name", ["tekken_240718.json", "tekken_240911.json", "v7", "v11", "v13"])
+@pytest.mark.parametrize("name", slow_except(["tekken_240718.json", "tekken_240911.json", "v7", "v11", "v13"], "v13"))
 def test_tekken_gives_the_ids_of_mistral_common(name, tmp_path):
     from mistral_common.protocol.instruct.request import ChatCompletionRequest
     from mistral_common.protocol.instruct.validator import ValidationMode

@@ -33,14 +33,14 @@ def learnt(labels):
         ({"prompt": "2 + 2?", "chosen": "Four", "rejected": "Five"}, "last", ["Four<|im_end|>", "Five<|im_end|>"]),
     ],
 )
-def test_each_shape_gives_its_labels_in_both_faces(cli, tmp_path, record, train_on, expected):
+def test_each_shape_gives_its_labels_in_both_faces(cli, tokenizer, tmp_path, record, train_on, expected):
     (tmp_path / "one.json").write_text(json.dumps(record))
     rows = json.loads(cli("chat", "-t", "smollm2", tmp_path / "one.json", "--train-on", train_on, "--json").out)
     assert [learnt(row["labels"]) for row in rows] == expected
     assert [row.get("side") for row in rows] == (["chosen", "rejected"] if len(rows) == 2 else [None])
     assert all(row["trained_tokens"] == row["tokens"] - row["labels"].count(-100) for row in rows)
     assert all(row["text"].endswith("<|im_end|>\n") for row in rows)
-    assert chat("smollm2", record, train_on=train_on).to_dict("records") == rows
+    assert chat(tokenizer("smollm2"), record, train_on=train_on).to_dict("records") == rows
 
 
 def test_without_the_option_there_is_no_mask_and_other_shapes_are_counted():

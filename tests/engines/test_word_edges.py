@@ -65,6 +65,7 @@ def random_pattern(chance, *, is_inner=False):
     return "|".join("".join(item() for _ in range(chance.randint(1, 3))) for _ in range(chance.randint(1, 3)))
 
 
+@pytest.mark.slow
 def test_a_proved_edge_holds_for_random_patterns():
     chance, proved = random.Random(0), 0
     for _ in range(1500):

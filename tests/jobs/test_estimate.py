@@ -7,6 +7,7 @@ import random
 import numpy as np
 import pytest
 
+from sweeps import slow_except
 from tokenloupe.documents.inputs import find_inputs
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.shards.dataset import Shards
@@ -40,7 +41,7 @@ def test_a_small_export_is_counted_exactly(tokenizer, tmp_path, options):
     assert expected[:4] == (True, manifest.documents, manifest.tokens, len(manifest.shards))
 
 
-@pytest.mark.parametrize("options", [{}, {"sequence_length": 256, "overlap": 64, "pack": "pad"}])
+@pytest.mark.parametrize("options", slow_except([{}, {"sequence_length": 256, "overlap": 64, "pack": "pad"}], {}))
 def test_a_large_export_is_estimated_within_a_tenth(tokenizer, tmp_path, monkeypatch, options):
     monkeypatch.setattr("tokenloupe.shards.export.corpus_profile._READ_CHARACTERS", 500_000)
     rng, lines = random.Random(0), (SAMPLE_FOLDER / "prose.md").read_text().splitlines()

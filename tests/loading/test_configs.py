@@ -9,6 +9,7 @@ import sentencepiece
 import tokenizers
 
 import tokenloupe
+from sweeps import slow_except
 from tokenloupe import InputError
 from tokenloupe.chunking.seams import has_seams
 from tokenloupe.engines.bulk import BulkEncoder
@@ -130,7 +131,7 @@ def test_flags_on_tiktoken_equal_the_tokenizers_library(folder, tokenizer):
         assert ours.encode(text, parse_special=True) == expected, text
 
 
-@pytest.mark.parametrize("spec", ["sample-bpe", LLAMA, "t5", GPT2_JSON])
+@pytest.mark.parametrize("spec", slow_except(["sample-bpe", LLAMA, "t5", GPT2_JSON], "sample-bpe", "t5"))
 def test_added_tokens_work_everywhere(folder, tokenizer, spec):
     loaded, first, texts = flagged(folder, tokenizer, spec), len(tokenizer(spec)), random_texts()
     assert len(loaded) == first + len(FLAGGED) and loaded.vocabulary.find(b"high tide") == first

@@ -11,6 +11,7 @@ import distributed
 import psutil
 import pytest
 
+from sweeps import slow_except
 from tokenloupe import InputError, export
 
 SPEC, MAX_SIZE = "sample-bpe", 6000
@@ -71,7 +72,7 @@ def has_ended(process):
     return True
 
 
-@pytest.mark.parametrize("way", ["kill -9", "Ctrl-C", "kill -9 a worker"])
+@pytest.mark.parametrize("way", slow_except(["kill -9", "Ctrl-C", "kill -9 a worker"], "kill -9"))
 def test_an_interrupted_export_leaves_no_worker_and_resumes(way, start, inputs, expected, tmp_path, contents):
     out = tmp_path / "out"
     command = start_export(start, inputs, out, "--processes", 3)  # itself and two workers
@@ -105,6 +106,7 @@ def test_ctrl_c_while_the_workers_start_is_quiet(start, inputs, tmp_path):
     assert command.communicate(timeout=90)[1] == b"Stopped. Run the same command again to resume.\n"
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(start, inputs, expected, tmp_path, contents):
     out, loopback = tmp_path / "out", {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(
@@ -137,6 +139,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(start, inputs, expec
 
 
 @pytest.mark.parametrize("weights", [[], [3, 2, 1]], ids=str)
+@pytest.mark.slow
 def test_a_killed_shuffle_leaves_no_scratch_and_a_cluster_finishes_it(weights, start, inputs, tmp_path, contents):
     files, out, scratch = sorted(inputs.iterdir()), tmp_path / "out", tmp_path / "scratch"
     options = {"max_size": 30_000, "global_shuffle": True, "weight": weights}

@@ -14,6 +14,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
+from sweeps import slow_except
 from tokenloupe import InputError, export, load, open_shards
 from tokenloupe.documents.document import Document
 from tokenloupe.documents.inputs import find_inputs
@@ -221,7 +222,7 @@ def test_the_same_bytes_after_a_stop_and_with_two_processes(mix, pets, tmp_path,
     assert contents(tmp_path / "o") == contents(tmp_path / "whole")
 
 
-@pytest.mark.parametrize("is_whole", [True, False])
+@pytest.mark.parametrize("is_whole", slow_except([True, False], False))
 @pytest.mark.parametrize(
     "options",
     [{}, {"max_tokens": 60_000, "validation": 0.2}, {"max_tokens": 60_000, "sequence_length": 128, "pack": "pad"}],

@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 
+from sweeps import slow_except
 from tokenloupe import InputError, export, load, open_shards
 from tokenloupe.shards import archive
 from tokenloupe.shards.places import Places
@@ -12,7 +13,7 @@ from tokenloupe.shards.places import Places
 SPEC = "sample-bpe"
 
 
-@pytest.mark.parametrize("format", ["dolma", "megatron", "datatrove", "parquet"])
+@pytest.mark.parametrize("format", slow_except(["dolma", "megatron", "datatrove", "parquet"], "dolma", "megatron"))
 @pytest.mark.parametrize("options", [{"overlap": 4}, {"pack": "concatenate"}])
 def test_documents_and_sequences_are_counted_apart(format, options, corpus, tmp_path, cli):
     out, tokenizer = tmp_path / "out", load(SPEC)

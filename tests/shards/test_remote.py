@@ -185,6 +185,7 @@ def test_a_lease_from_another_machine_is_respected_until_it_falls_silent(monkeyp
         confirm()
 
 
+@pytest.mark.slow
 def test_browsing_fetches_little(store, corpus, tmp_path, cli):
     texts = corpus[1] * 60
     shards = export(SPEC, out=store.url, texts=texts, max_size="200kB")["shards"]

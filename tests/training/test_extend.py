@@ -99,7 +99,12 @@ def test_added_tokens_above_the_model_keep_their_ids(ignore_merges, tmp_path):
         assert [token.id for token in new.model.tokenize(new.id_to_token(token_id))] == [token_id]
 
 
-@pytest.mark.parametrize("spec", ["gpt2", "sample-bpe", "sample-unigram", "sample-wordpiece"])
+@pytest.mark.parametrize(
+    "spec",
+    slow_except(
+        ["gpt2", "sample-bpe", "sample-unigram", "sample-wordpiece"], "sample-bpe", "sample-unigram", "sample-wordpiece"
+    ),
+)
 def test_own_words_need_no_text(spec, cli, tmp_path):
     done = cli(
         "train", "--base", spec, "--word", "zyxqwv", "--word", "müllerz", "--special", "<|x|>", "--out", tmp_path

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from sweeps import slow_except
 from tokenloupe import InputError, train
 from tokenloupe.workspace.paths import SAMPLE_FOLDER
 from tokenloupe.workspace.result_folder import save_folder
@@ -36,7 +37,7 @@ def run(out):
     return {path.name: path.read_bytes() for path in out.iterdir()}
 
 
-@pytest.mark.parametrize("exists", [False, True])
+@pytest.mark.parametrize("exists", slow_except([False, True], True))
 def test_it_can_be_run_again(tmp_path, exists):
     expected = run(tmp_path / "whole")
     for step in itertools.count():

@@ -15,6 +15,7 @@ from sentencepiece import sentencepiece_model_pb2
 from tokenizers import models, pre_tokenizers, processors, trainers
 
 import tokenloupe
+from sweeps import slow_except
 from tokenloupe import InputError
 from tokenloupe.documents.options import ReadOptions
 from tokenloupe.jobs import prune as job
@@ -86,7 +87,7 @@ def check_texts(old, new, old_ids, unknown, texts):
     assert unchanged
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", slow_except(range(3), 0))
 @pytest.mark.parametrize("kind", ["bytes", "suffix", "prefix", "unigram", "wordpiece"])
 def test_a_tokenizer_json_keeps_every_promise(kind, seed, tmp_path):
     rng, out = random.Random(seed), tmp_path / "out"

@@ -8,6 +8,7 @@ import shlex
 import pyarrow.parquet as pq
 import pytest
 
+from sweeps import slow_except
 from tokenloupe.conversations.templates import CHATML
 from tokenloupe.ui.parts import page
 from tokenloupe.ui.viewer import id_view
@@ -51,11 +52,18 @@ def choices(app, label):
 
 @pytest.mark.parametrize(
     "state",
-    [
+    slow_except(
+        [
+            {},
+            {"export-sample-train_on": "last", "export-sample-longer": "Leave it out"},
+            {
+                "export-template": CHATML,
+                "export-sample-longer": "Cut it into windows",
+                "export-sample-pack": "best-fit",
+            },
+        ],
         {},
-        {"export-sample-train_on": "last", "export-sample-longer": "Leave it out"},
-        {"export-template": CHATML, "export-sample-longer": "Cut it into windows", "export-sample-pack": "best-fit"},
-    ],
+    ),
 )
 def test_the_command_writes_the_labels_that_the_preview_shades(cli, tmp_path, labels_drawn, state):
     app = visit("export", ["gpt2"], command=True, **CHOSEN, **state, **{"export-out": str(tmp_path / "out")})

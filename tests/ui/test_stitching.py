@@ -5,6 +5,7 @@ import random
 import pytest
 import tokenizers
 
+from sweeps import slow_except
 from tokenloupe import load
 from tokenloupe.engines.hard_cases import HARD_CASES
 from tokenloupe.engines.seams import Seams, seams_of
@@ -52,7 +53,7 @@ def random_text(rng, words):
 
 
 @pytest.mark.parametrize("name", SEAMS)
-@pytest.mark.parametrize("special", [False, True])
+@pytest.mark.parametrize("special", slow_except([False, True], True))
 def test_edits_starts_steps_and_counts_equal_a_fresh_split(named, name, special):
     rng, tokenizer = random.Random(0), named(name)
     assert seams_of(tokenizer) == SEAMS[name]

@@ -7,12 +7,15 @@ import re
 import pytest
 
 import tokenloupe
+from sweeps import slow_except
 from tokenloupe.engines.bulk import BulkEncoder
 
 from .fast_engines import BUILT, LLAMA2, ON_TOKIE, WORDS, added, differences, random_texts, spec_of
 
 
-@pytest.mark.parametrize("name", [*(name for name in ON_TOKIE if name != "xlm-r"), "smollm2", LLAMA2, *BUILT])
+@pytest.mark.parametrize(
+    "name", slow_except([*(name for name in ON_TOKIE if name != "xlm-r"), "smollm2", LLAMA2, *BUILT], "bert", "smollm2")
+)
 def test_a_fast_engine_gives_the_reference_ids(name, shared, tmp_path):
     tokenizer = tokenloupe.load(spec_of(name, tmp_path, shared, size=8000))
     for parse_special in (False, True):
@@ -21,7 +24,7 @@ def test_a_fast_engine_gives_the_reference_ids(name, shared, tmp_path):
         assert share > 0.6
 
 
-@pytest.mark.parametrize("spec", ["bert", "mbert", "google-t5/t5-small"])
+@pytest.mark.parametrize("spec", slow_except(["bert", "mbert", "google-t5/t5-small"], "bert", "google-t5/t5-small"))
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_long_text_without_spaces_keeps_its_ids(spec, threads, tokenizer, shared):
     encoder = BulkEncoder(tokenizer(spec), threads=threads)
@@ -103,7 +106,7 @@ def test_ties_after_an_unknown_character(seed, tokenizer, tmp_path):
     assert differences(subject, texts, parse_special=False) == ("tokie", 1, [])
 
 
-@pytest.mark.parametrize("name", ["google-t5/t5-small", LLAMA2, "gemma3.json", "mistral.json"])
+@pytest.mark.parametrize("name", slow_except(["google-t5/t5-small", LLAMA2, "gemma3.json", "mistral.json"], LLAMA2))
 def test_token_ends_are_those_of_a_split(name, shared, tmp_path):
     subject = tokenloupe.load(spec_of(name, tmp_path, shared))
     for parse_special in (False, True):

@@ -57,12 +57,12 @@ bench: .venv/.dev build/corpus build/corpus-tenfold build/dolma
 	$(BENCH)/training.py build/corpus
 	$(BENCH)/extending.py build/corpus ../shared/data/flores200
 	$(BENCH)/vectorized.py build/corpus
+	$(BENCH)/commands.py build/corpus-tenfold
+	$(BENCH)/export.py build/corpus-tenfold --quick
 	$(BENCH)/prune.py
 	$(BENCH)/long_document.py build/corpus
 	$(BENCH)/long_document.py build/corpus --commands count --texts base64 letter
 	$(BENCH)/long_document.py build/corpus --commands count compare --tokenizers gpt2 t5 --tenfold
-	$(BENCH)/commands.py build/corpus-tenfold
-	$(BENCH)/export.py build/corpus-tenfold --quick
 
 build/corpus:
 	$(PYTHON) ../shared/tools/make-bench-corpus $@

@@ -105,3 +105,14 @@ def test_the_cases_of_llama_cpp(shared, cli):
     assert result.status == 0
     assert f"agree on all {ids.read_text().count(chr(10))} documents" in result.out
     assert "6 of 6 parts could not be checked" in result.out
+
+
+def test_ids_for_each_line_of_one_document_are_pointed_out(cli, tmp_path):
+    (text := tmp_path / "cases.txt").write_text("ab\nc\n")
+    (ids := tmp_path / "ids.txt").write_text("97 98\n99\n")
+    whole = cli("agree", "-t", "bytes", text, "--ids", ids)
+    assert whole.status == 1 and "each of the 2 lines" in whole.out + whole.err
+    assert cli("agree", "-t", "bytes", text, "--ids", ids, "--per", "line").status == 0
+    ids.write_text("97 98 10\n99 10\n")  # one list that was wrapped
+    wrapped = cli("agree", "-t", "bytes", text, "--ids", ids)
+    assert wrapped.status == 0 and "each of the 2 lines" not in wrapped.out + wrapped.err

@@ -18,15 +18,19 @@ def test_a_killed_export_resumes_to_the_same_bytes(open_release, cli, monkeypatc
         os.utime(path, ns=(0, 0))  # as they were, since git keeps no times
     killed, arguments = inputs / name / "killed", (inputs / name / "arguments.txt").read_text().split()
     finished = {
-        path.stat().st_ino for path in killed.glob(".partial/*/0.*.partial") if path.with_name("checkpoint").is_file()
+        written(path) for path in killed.glob(".partial/*/0.*.partial") if path.with_name("checkpoint").is_file()
     }
     assert finished or name == "mix"  # a mix keeps no checkpoints, and starts over
     assert not (killed / "manifest.json").exists()
     for out in ("killed", "whole", "fresh"):
         assert cli(*arguments, "--out", f"{name}/{out}").status == 0
-    assert finished <= {path.stat().st_ino for path in killed.rglob("*")}, "finished shards were written again"
+    assert finished <= set(map(written, killed.rglob("*"))), "finished shards were written again"
     assert files_in(killed) == files_in(inputs / name / "fresh")
     assert files_in(killed, content) == files_in(inputs / name / "whole", content)
+
+
+def written(path):
+    return path.stat().st_ino, path.stat().st_mtime_ns
 
 
 def files_in(folder, read=lambda path: path.read_bytes()):

@@ -147,7 +147,7 @@ class _Scan:
             previous = ids[-1]
             advance(len(ids))
         if strays:
-            self.problems.append(f"ids out of range: {strays:,} are not from 0 to {highest}; {example}")
+            self.problems.append(f"ids out of range: {strays:,} outside 0 to {highest}; {example}")
 
 
 def _is_packed(dataset: ShardSet) -> bool:

@@ -52,7 +52,7 @@ def run_check(
     elif options.ids is not None:
         documents, other = blanks.paired(
             list(documents),
-            read_text(options.ids),
+            listing := read_text(options.ids),
             options.ids,
             warnings,
             strict=options.strict,
@@ -67,6 +67,8 @@ def run_check(
     if options.ids is None:
         documents = blanks.cases(documents, warnings, strict=options.strict)
     result = Checker(tokenizer, other, **switches).check(documents)
+    if options.ids is not None and not result.agree and (joined := sides.joined_lines(documents, listing)):
+        warnings.append(f"{joined} Give --per line.")
     result.warnings += tuple(warnings)
     result.checklist = tuple(compare_with_side(tokenizer, other, progress, strict=options.strict, **switches))
     result.strict = options.strict

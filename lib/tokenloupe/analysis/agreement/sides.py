@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import SupportsIndex
 
 from tokenloupe.analysis.vectorized.encoder import VectorizedEncoder
@@ -96,6 +97,15 @@ class ListedSide(Side):
             except InputError as error:
                 raise InputError(f"{self.name}, list {number}: {error}") from None
         return rows
+
+
+def joined_lines(documents: Iterable[Document], listing: str) -> str | None:
+    """A warning, if the ids look made for each line of one document. They are joined, and differ at every line end."""
+    first = list(islice(documents, 2))
+    lists = sum(bool(row.strip()) for row in id_rows(listing))
+    if len(first) == 1 and 1 < lists == sum(bool(line.strip()) for line in first[0].text.split("\n")):
+        return f"The ids have a list for each of the {lists:,} lines, but the text is read as one document."
+    return None
 
 
 def id_rows(listing: str) -> list[str]:

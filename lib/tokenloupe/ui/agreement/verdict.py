@@ -2,13 +2,12 @@
 
 import json
 import shlex
-from collections.abc import Iterable
+from functools import partial
 
 import streamlit as st
 
 from tokenloupe.analysis.agreement import sides
 from tokenloupe.analysis.agreement.check import Agreement
-from tokenloupe.documents.document import Document
 from tokenloupe.loading.spec import saved_names
 from tokenloupe.ui.agreement import checklist
 from tokenloupe.ui.agreement.question import IDS_FILE, Question
@@ -32,20 +31,12 @@ def show(result: Agreement, question: Question) -> None:
 
 
 def offer_lines(result: Agreement, question: Question, documents: Corpus | None) -> None:
-    """Ids with a list for each line of one document are joined, and then differ at every line end."""
     if result.agree or result.documents != 1 or not (question.listing and documents):
         return
-    lists = sum(bool(row.strip()) for row in sides.id_rows(question.listing))
-    if lists > 1 and lists == documents.compute("lines", (), _lines_of):
+    if warning := documents.compute("lines", question.listing, partial(sides.joined_lines, listing=question.listing)):
         with page.toolbar(vertical_alignment="center"):
-            messages.warning(
-                f"The ids have a list for each of the {lists:,} lines, but the text is read as one document."
-            )
+            messages.warning(warning)
             read_options.offer_lines()
-
-
-def _lines_of(documents: Iterable[Document]) -> int:
-    return sum(bool(line.strip()) for each in documents for line in each.text.split("\n"))
 
 
 def take_along(result: Agreement, question: Question, documents: Corpus | None) -> None:

@@ -175,3 +175,14 @@ def test_each_merge_is_of_a_commonest_pair(counts):
         old, new = " {}  {} ".format(*piece.parts), f" {piece.spelling} "
         words = {" ".join(f" {word.replace(' ', '  ')} ".replace(old, new).split()): n for word, n in words.items()}
     assert not any(" " in word for word in words)
+
+
+@pytest.mark.parametrize(
+    "spec", slow_except(["bert", "sample-wordpiece", "sample-unigram", "t5", "cl100k_base"], "bert", "sample-wordpiece")
+)
+def test_a_new_token_with_a_usual_name_takes_no_role_from_an_old_one(spec, tmp_path):
+    base = load(spec)
+    train(None, tmp_path / "out", base=base, special_tokens=["<s>", "</s>", "<|end_of_text|>"])
+    extended = load(tmp_path / "out")
+    assert extended.eos_id == base.eos_id
+    assert extended.bos_id == (extended.special_tokens["<s>"] if base.bos_id is None else base.bos_id)

@@ -302,3 +302,15 @@ def test_a_bert_gains_no_bos_or_eos(stated, tmp_path):
         config = json.loads((folder / "tokenizer_config.json").read_text())
         assert {key: config[key] for key in ("bos_token", "eos_token") if key in config} == stated
         assert (tokenloupe.load(folder).bos_id, tokenloupe.load(folder).eos_id) == (2, 3)
+
+
+def test_an_albert_keeps_the_bos_and_eos_of_its_class(tmp_path):
+    from transformers import AlbertTokenizer, AutoTokenizer
+
+    pieces = ["<pad>", "<unk>", "[CLS]", "[SEP]", "[MASK]", "▁", "a", "▁a", "aa"]
+    AlbertTokenizer(vocab=[(piece, -1.0) for piece in pieces]).save_pretrained(base := tmp_path / "base")
+    (base / "tokenizer_config.json").write_text(json.dumps({"tokenizer_class": "AlbertTokenizer"}))
+    tokenloupe.prune(base, texts="a a", vocab_size=8, out=tmp_path / "pruned")
+    for folder in (base, tmp_path / "pruned"):
+        theirs = AutoTokenizer.from_pretrained(folder)
+        assert (theirs.bos_token_id, theirs.eos_token_id) == (2, 3)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tokenloupe.core.pipeline import AddedToken
-from tokenloupe.core.source import OTHER_ROLES
+from tokenloupe.core.source import OTHER_ROLES, Source
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.engines.huggingface.tokenizer import HuggingFaceTokenizer
 from tokenloupe.engines.sentencepiece_engine import SentencePieceTokenizer
@@ -17,6 +17,7 @@ GENERIC_CLASS = "PreTrainedTokenizerFast"  # takes a tokenizer.json as it is
 _KEPT_KEYS = ("model_max_length", "padding_side", "truncation_side", "model_input_names")
 # We take these for the BOS and EOS of a BERT, by their names. In transformers it has neither, and must not gain them.
 _STAND_INS = {"bos": "[CLS]", "eos": "[SEP]"}
+_HAVE_THEM = ("albert", "deberta", "rembert")  # relatives whose classes do give them those roles
 
 
 def whole_tokens(tokenizer: Tokenizer) -> dict[str, AddedToken]:
@@ -78,10 +79,15 @@ def class_defaults(tokenizer: Tokenizer) -> dict[str, Any]:
     config: dict[str, Any] = {
         f"{role}_token": name for role, names in usual.items() for name in reversed(names) if name in special
     }
-    model = f"{class_of(source)} {source.model_config.get('model_type')}".lower()
-    if family_of(source) == BERT and "[CLS]" in special and "distilbert" not in model:  # which has no segments
+    if (
+        family_of(source) == BERT and "[CLS]" in special and "distilbert" not in _model_names(source)
+    ):  # which has no segments
         config["model_input_names"] = ["input_ids", "token_type_ids", "attention_mask"]
     return config
+
+
+def _model_names(source: Source) -> str:
+    return f"{class_of(source)} {source.model_config.get('model_type')}".lower()
 
 
 def config_files(tokenizer: Tokenizer, settings: Mapping[str, Any] | None = None) -> dict[str, bytes]:
@@ -92,10 +98,11 @@ def config_files(tokenizer: Tokenizer, settings: Mapping[str, Any] | None = None
     own = tokenizer.source.config
     config: dict[str, Any] = {key: own[key] for key in _KEPT_KEYS if key in own}
     config |= {key: None for key in ("bos_token", "eos_token") if key in own and own[key] is None}
+    stand_ins = {} if any(name in _model_names(tokenizer.source) for name in _HAVE_THEM) else _STAND_INS
     config |= {
         f"{role}_token": text
         for role, text in role_tokens(tokenizer).items()
-        if text != _STAND_INS.get(role) or f"{role}_token" in own
+        if text != stand_ins.get(role) or f"{role}_token" in own
     }
     if settings is None:
         # A model's own class would lay its fixed pipeline over the file's.

@@ -16,6 +16,9 @@ def check_old_ids(base: Tokenizer, extended: Tokenizer) -> None:
     for text, token_id in base.special_tokens.items():
         if extended.special_tokens.get(text) != token_id:
             raise _cannot_keep(base, f"the special token {quoted(text)}")
+    for role, was, now in (("BOS", base.bos_id, extended.bos_id), ("EOS", base.eos_id, extended.eos_id)):
+        if was not in (None, now):
+            raise _cannot_keep(base, f"its {role}")
     if (base.added_before, base.added_after) != (extended.added_before, extended.added_after):
         raise _cannot_keep(base, "the tokens that it puts around a text")
 

@@ -98,6 +98,10 @@ def _notes(
         limits = options.min_frequency or options.max_token_length
         within = " within --min-frequency and --max-token-length" if limits else ""
         yield f"Added {grown.learned:,} of the {options.add:,} tokens asked for: the pairs to join ran out{within}."
+    base, extended = model.tokenizer, grown.tokenizer
+    for role, was, now in (("BOS", base.bos_id, extended.bos_id), ("EOS", base.eos_id, extended.eos_id)):
+        if was is None and now is not None:
+            yield f"{name} has no {role}, so {quoted(extended.vocabulary.spelling(now))} takes that role by its name."
     if own.present:
         shown = ", ".join(map(quoted, own.present[:5])) + (" and others" if own.present[5:] else "")
         yield f"Left out {counted(len(own.present), 'token')} that {name} has already: {shown}."

@@ -13,6 +13,7 @@ import pytest
 
 from sweeps import slow_except
 from tokenloupe import InputError, export
+from tokenloupe.cli.export import resumable
 
 SPEC, MAX_SIZE = "sample-bpe", 6000
 
@@ -155,3 +156,13 @@ def test_a_killed_shuffle_leaves_no_scratch_and_a_cluster_finishes_it(weights, s
     with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **loopback) as cluster:
         export(SPEC, files, out, scheduler=cluster.scheduler_address, **options)
     assert contents(out) == contents(tmp_path / "whole")
+
+
+def test_ctrl_c_while_an_import_builds_a_class_is_quiet(capsys):
+    class Interrupted:
+        def __set_name__(self, owner, name):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), resumable():
+        type("Imported", (), {"member": Interrupted()})
+    assert "Stopped." in capsys.readouterr().err

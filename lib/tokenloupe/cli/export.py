@@ -49,9 +49,13 @@ def resumable() -> Iterator[None]:
 
     try:
         yield
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, RuntimeError) as error:
+        # Python 3.11 wraps a Ctrl-C that comes while an import builds a class.
+        interrupt = error.__cause__ if isinstance(error, RuntimeError) else error
+        if not isinstance(interrupt, KeyboardInterrupt):
+            raise
         say("Stopped. Run the same command again to resume.", style="yellow")
-        raise
+        raise interrupt from None
 
 
 def print_manifest(manifest: "Manifest", out: str | None, as_json: bool, *, already_told: str | None = None) -> None:

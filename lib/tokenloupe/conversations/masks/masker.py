@@ -3,7 +3,6 @@
 import json
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
@@ -24,6 +23,7 @@ from tokenloupe.conversations.template_args import TemplateArgs
 from tokenloupe.core.errors import InputError
 from tokenloupe.core.process import cores
 from tokenloupe.core.split import Split
+from tokenloupe.core.stream_pool import StreamPool
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.engines.bulk import BulkEncoder, Encoded
@@ -159,7 +159,7 @@ class Masker:
 
     def _rendered(self, fitted: list[Conversation]) -> Iterator[tuple[ChatOutline, Prompt | InputError]]:
         chunks = [fitted[start : start + _CHUNK] for start in range(0, len(fitted), _CHUNK)]
-        with ThreadPoolExecutor(min(self._threads, 2)) as pool:  # more sandboxes would only wait for us
+        with StreamPool(min(self._threads, 2)) as pool:  # more sandboxes would only wait for us
             batches = (pool.map if len(chunks) > 1 else map)(self._format.whole_prompts, chunks)
             for chunk, prompts in zip(chunks, batches, strict=True):
                 outlines = list(map(ChatOutline, chunk))

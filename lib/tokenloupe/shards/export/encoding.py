@@ -1,9 +1,9 @@
 """From each document to its ids and columns. A new column is made here, and the later stages only carry it."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from tokenloupe.core.stream_pool import StreamPool
 from tokenloupe.documents.document import Document
 from tokenloupe.engines.bulk import BulkEncoder, IdArray, place_of
 from tokenloupe.engines.losses import Losses, LossFinder
@@ -39,7 +39,7 @@ class DocumentEncoder:
 
     def stream(self, documents: Iterable[Document]) -> Iterator[TokenSequence]:
         """Each batch is encoded in a thread, while the next is read and the last is written."""
-        with ThreadPoolExecutor(1) as pool:
+        with StreamPool(1) as pool:
             running = None
             for batch in runs(documents, _BATCH_CHARACTERS, _BATCH_DOCUMENTS):
                 finished, running = running, pool.submit(self.encode, batch)

@@ -1,7 +1,6 @@
 """From each fine-tuning record to its ids and its loss mask. The later stages only carry them."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from tokenloupe.conversations.masks import MaskedChat, Masker
 from tokenloupe.conversations.masks.pair_prompt import prompt_length
 from tokenloupe.conversations.template_args import parse_template_args
 from tokenloupe.core.errors import InputError
+from tokenloupe.core.stream_pool import StreamPool
 from tokenloupe.core.tokenizer import Tokenizer
 from tokenloupe.documents.document import UNIT, Document
 from tokenloupe.shards.columns import LOSS_MASK, PAIR_PART, PairPart, TokenSequence
@@ -48,7 +48,7 @@ class ExampleEncoder:
 
     def stream(self, documents: Iterable[Document]) -> Iterator[TokenSequence | Refused]:
         """Up to two batches are masked in threads, while the next is read and the last is written."""
-        with ThreadPoolExecutor(2) as pool:
+        with StreamPool(2) as pool:
             running = None
             for batch in runs(documents, _BATCH_CHARACTERS, _BATCH_EXAMPLES):
                 finished, running = running, pool.submit(self.encode, batch)

@@ -23,6 +23,8 @@ HAS_TITLE = "document.querySelector('h1')"
 HAS_TOKENS = (
     "[...document.querySelectorAll('.stBidiComponent *')].some(node => node.shadowRoot?.querySelector('.cell'))"
 )
+# The preview has scores too, and they are there before the click.
+HAS_A_JOBS_SCORES = "document.querySelector('.loupe-scores:not(.st-key-train-preview *)')"
 # From the key's own time stamp to just after the frame that shows the new tokens.
 WATCH_KEYS = """view => {
     window.delays = [];
@@ -147,7 +149,7 @@ def train_example(app):
     app.visit("train")
     start = time.perf_counter()
     app.page.get_by_role("button", name="Train").filter(visible=True).first.click()
-    app.page.wait_for_function("document.querySelector('.loupe-scores')")
+    app.page.wait_for_function(HAS_A_JOBS_SCORES)
     return round(time.perf_counter() - start, 2)
 
 

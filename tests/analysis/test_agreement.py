@@ -32,6 +32,7 @@ def test_equal_encoders_agree_on_the_hard_cases(tokenizer):
         assert (result.agree, result.first, result.documents) == (True, None, 21)
 
 
+@pytest.mark.slow
 def test_a_wrong_split_pattern(tokenizer):
     first = agree(tokenizer(LLAMA3), tokenizer(f"{LLAMA3}#pattern=o200k"), ["fine", "é, my iPhone broke"]).first
     assert (first.id, first.offset, first.stage, first.is_minimal) == ("1", 6, "pre-tokenization", True)

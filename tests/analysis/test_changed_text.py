@@ -34,6 +34,7 @@ def tables_of(texts, tokenizers):
     return Tables(compare([Document(str(at), text, str(at)) for at, text in enumerate(texts)], tokenizers))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", SPECS)
 def test_text_is_harmed_exactly_when_decoding_does_not_give_it_back(spec, tokenizer):
     rng, subject = random.Random(1), tokenizer(spec)

@@ -67,6 +67,7 @@ RESPELLED = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("respell", RESPELLED)
 def test_another_spelling_passes(respell, original, tmp_path):
     respell(port := copy.deepcopy(original))
@@ -122,6 +123,7 @@ def test_a_program_gets_the_probes(cli):
     assert "5 of 6 parts could not be checked" in result.out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("other", "failed"), [("R", []), ("S", ["chat template"]), (None, ["chat template"])])
 def test_a_template_that_is_picked_by_name_is_compared_too(other, failed, tmp_path):
     sides = []

@@ -173,6 +173,7 @@ def doubts(texts, tokenizer):
     return Tables(comparison.compare(documents, [tokenizer("bytes")]), next(iter(texts))).warnings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "joint"), [(20, "\n"), (20, " "), (400, "\n"), (400, " ")])
 def test_half_a_translation_is_noticed_and_a_whole_one_is_not(shared, tokenizer, count, joint):
     lines = {path.stem: path.read_text().splitlines()[:count] for path in sorted((shared / "flores200/dev").iterdir())}
@@ -215,6 +216,7 @@ def test_the_command_imports_neither_pandas_nor_plotly():
     assert json.loads(done.stdout)[0]["tokens"] == 1 and "pandas" not in done.stderr and "plotly" not in done.stderr
 
 
+@pytest.mark.slow
 def test_the_verdict_says_where_its_choice_is_beaten():
     def verdict(**texts):
         records = [{"text": text, "language": name} for name, text in texts.items()]

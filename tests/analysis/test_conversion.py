@@ -102,6 +102,7 @@ def test_a_token_that_no_merge_reaches_is_still_taken_whole(target, tmp_path):
     assert load(tmp_path / "out").encode("ab word") == live.encode("ab word") == [256, 257]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pattern", [None, r"\p{N}{1,3}+|\p{L}+$|\p{L}{1,4}|[^\p{L}\p{N}]+"])
 def test_tiktoken_splits_as_the_source_does(pattern, model, tmp_path, monkeypatch):
     folder = model(pattern)
@@ -131,6 +132,7 @@ def test_a_round_trip_keeps_ids_specials_and_templates(way, model, tmp_path):
         assert [part.summary for part in compare_parts(load(folder), load(tmp_path / result)) if part.failed] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["tiktoken", "gguf"])
 def test_a_lost_normalizer_writes_nothing_unless_forced(target, model, cli, tmp_path):
     command = ("convert", "-t", model(normalizer={"type": "Lowercase"}), "--to", target, "--out", tmp_path / "out")
@@ -145,6 +147,7 @@ def test_a_lost_normalizer_writes_nothing_unless_forced(target, model, cli, tmp_
     assert load(tmp_path / "out").encode(smallest["text"]) == smallest["result_ids"]
 
 
+@pytest.mark.slow
 def test_the_users_inputs_are_checked_too(model, tmp_path):
     folder = model(normalizer={"type": "Replace", "pattern": {"String": "zebra crossing"}, "content": "x"})
     assert convert(folder, "tiktoken", tmp_path / "without").agree
@@ -152,6 +155,7 @@ def test_the_users_inputs_are_checked_too(model, tmp_path):
     assert (outcome.folder, outcome.smallest.text) == (None, "zebra crossing")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["last merge", "special ids"])
 def test_a_faulty_writer_is_caught(damage, model, tmp_path, monkeypatch):
     sound = run.TARGETS["tokenizer.json"]
@@ -229,6 +233,7 @@ def test_a_unigram_differs_only_where_cuts_tie(tmp_path):
     assert "all with the same tokens in another order" in outcome.checks[0].verdict
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", ["sample-bpe", "sample-unigram", "sample-wordpiece"])
 def test_gguf_says_that_llama_cpp_did_not_check_it(spec, cli, tmp_path):
     result = cli("convert", "-t", spec, "--to", "gguf", "--out", tmp_path / "out", "--json")
@@ -260,6 +265,7 @@ def test_auto_tokenizer_still_pads_masks_and_numbers_segments(tmp_path):
     assert dict(after(*pairs, padding=True)) == dict(before(*pairs, padding=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("byte", [0xDF, 0xF1, 0xF4])
 def test_a_byte_that_the_source_drops_is_found(byte, tmp_path):
     spellings = [to_byte_level(bytes([each])) for each in range(256) if each != byte]

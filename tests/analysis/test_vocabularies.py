@@ -150,6 +150,7 @@ def test_audit_finds_planted_faults(tmp_path):
     assert (found.gaps, found.duplicates, found.unreachable[-2:]) == ([(261, 262)], [259], [259, 260])
 
 
+@pytest.mark.slow
 def test_audit_across_engines(tokenizer):
     assert 4 in audit(tokenizer("smollm2")).missing_bytes
     bert = audit(tokenizer("bert"))

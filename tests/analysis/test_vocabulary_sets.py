@@ -84,6 +84,7 @@ def test_the_summary_names_the_tokenizers(tokenizer):
     )
 
 
+@pytest.mark.slow
 def test_the_command_and_python_list_a_set(cli):
     printed = cli("vocab", *THREE, "--shared-by", "bert", "--shared-by", "gpt2", "--json").json
     assert len(printed["set_tokens"]) == printed["overlaps"][1]["shared"]

@@ -47,6 +47,7 @@ def text_of(drawing):
     return "".join(texts), tags
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "flags", "keywords"),
     [
@@ -83,6 +84,7 @@ def test_python_objects_are_inputs(form, tmp_path):
     assert [row.tolist() for row in tokenloupe.open_shards(tmp_path / "shards")] == [[*row, 50256] for row in ids]
 
 
+@pytest.mark.slow
 def test_the_other_answers_are_those_of_the_commands(cli, tmp_path):
     both = ["-t", "gpt2", "-t", "bert"]
     splits = tokenloupe.split(["gpt2", "bert"], text="Héllo", add_special=True)
@@ -117,6 +119,7 @@ def test_chat_equals_transformers():
     assert tokenloupe.agree("smollm2", live, ["Hello world"]).agree and tokenloupe.agree(live, live.encode, "Hi").agree
 
 
+@pytest.mark.slow
 def test_conversations_as_pandas_holds_them():
     messages = [MESSAGES[0] | {"name": "x"}, MESSAGES[1]]
     template = "{% for m in messages %}{% if m.name %}[{{ m.name }}]{% endif %}{% endfor %}"

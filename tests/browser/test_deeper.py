@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.slow
 def test_a_click_explains_a_token_until_the_text_changes(app, page):
     app.open(t=["gpt2", "t5", "bert"], text="in the Unhappiness")
     why = page.locator(".why")

@@ -18,6 +18,7 @@ def test_a_huge_shard_with_stray_ids_opens_unread(app, page, tmp_path):
     (tmp_path / "train.bin").unlink()
 
 
+@pytest.mark.slow
 def test_fine_tuning_data_from_its_risks_to_its_result(app, page):
     app.open("export", t="gpt2")
     app.pick("Fine-tuning data")

@@ -36,6 +36,7 @@ def test_a_click_beside_a_keystroke_is_not_lost(app, page, type_first):
     expect(page.get_by_label("Ids", exact=True)).to_have_value("15496 995")
 
 
+@pytest.mark.slow
 def test_the_picker_and_the_page_agree_after_a_keystroke(app, page):
     app.open(t=["gpt2", "bytes"], text="Hello")
     type_and_click(app, page.get_by_test_id("stSidebar").get_by_role("button", name="Remove gpt2"))

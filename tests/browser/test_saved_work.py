@@ -180,6 +180,7 @@ def test_a_link_is_a_snapshot_of_the_view_and_needs_no_workspace(app, page, brow
         assert [each.get_attribute("style") for each in legend(other).all()] == colours
 
 
+@pytest.mark.slow
 def test_a_link_and_a_reload_keep_the_view_and_the_selected_token(app, page):
     app.open(t=["gpt2", "t5"], text="one two three")
     app.cells().nth(1).click()

@@ -24,6 +24,7 @@ def test_typing_loses_nothing_and_leaves_the_cursor(app, page, tokenizer):
     expect(app.editor).to_have_value(f"[{typed}]")
 
 
+@pytest.mark.slow
 def test_a_keystroke_is_answered_without_a_rerun_and_with_one_if_that_fails(app, page):
     app.open(t="bytes", text="")
     with page.expect_response("**/live/*") as answer:

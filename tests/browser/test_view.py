@@ -130,6 +130,7 @@ def test_the_keyboard_starts_on_screen_and_reaches_every_panel(view, page, panel
     assert selected.evaluate("({cell}) => [cell.panel.title, cell.start]") == ["bert", top]
 
 
+@pytest.mark.slow
 def test_a_saved_state_waits_for_its_part_of_the_text_and_a_stale_one_is_dropped(view, page, panels):
     whole = panels(LONG, "gpt2", "t5")
     view.send(whole)
@@ -155,6 +156,7 @@ def test_a_saved_state_waits_for_its_part_of_the_text_and_a_stale_one_is_dropped
     expect(page.locator(".toolbar [aria-pressed=true]")).to_have_text(["Side by side"])
 
 
+@pytest.mark.slow
 def test_find_counts_as_python_does_and_the_keys_step(view, page, panels):
     view.send(panels(LONG, "gpt2", "t5"))
     view.press("Find")

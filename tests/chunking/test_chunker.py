@@ -127,6 +127,7 @@ def test_chunks_carry_page_and_heading_path(tokenizer):
     assert cited == [(1, ("A",)), (2, ("A", "B")), (2, ("C",))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", ["a", " ", "🇯🇵", "\u0301", "A few words. "])
 def test_the_text_is_encoded_a_bounded_number_of_times(unit, tokenizer, monkeypatch):
     subject, seen, text = tokenizer("sample-bpe"), [], unit * (100_000 // len(unit))
@@ -142,6 +143,7 @@ def test_sample_prose_is_cut_at_its_structure(tokenizer):
     assert {chunk.boundary for chunk in chunks} <= {"heading", "paragraph", "sentence", "end"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["r50k_base", "cl100k_base", "o200k_base", "bert", "mbert"])
 def test_ids_taken_from_between_seams_are_the_engines_own(name, tokenizer):
     parts = [*PARTS, "it's", "'", "A", "  ", "\t", "123", "/", "é", "x y", "'LL ", *"Яяの中\r.,:(\\\0"]

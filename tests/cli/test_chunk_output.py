@@ -211,6 +211,7 @@ def test_an_error_leaves_the_earlier_file(cli, tmp_path, name):
     assert (tmp_path / name).read_text() == "earlier" and len(list(tmp_path.iterdir())) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
 def test_a_stopped_run_leaves_the_earlier_file(tmp_path, name):

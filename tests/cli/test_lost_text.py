@@ -18,6 +18,7 @@ def corpus(tmp_path):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [
@@ -48,6 +49,7 @@ def test_chunk_checks_every_tokenizer(cli, corpus):
     assert "gpt2" not in said
 
 
+@pytest.mark.slow
 def test_agree_and_explain(cli, corpus, caplog):
     agreed = cli("agree", "-t", "t5", "-t", "t5", corpus)
     assert agreed.status == 0

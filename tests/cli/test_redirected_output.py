@@ -16,6 +16,7 @@ def run(folder, *arguments, mode="w"):
         return subprocess.run(command, cwd=folder, stdout=out, stderr=log, check=False).returncode
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("inputs", [["."], ["*"], ["a.jsonl", "out.jsonl"]])
 def test_chunk_reads_only_the_documents(tmp_path, inputs):
     (tmp_path / "a.jsonl").write_text('{"text": "Hello"}\n' * 300)  # more than a buffer of output

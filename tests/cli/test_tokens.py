@@ -37,6 +37,7 @@ def test_it_reproduces_what_dolma_wrote(way, cli, shared, tmp_path, monkeypatch)
 
 
 # The ids are what dolma 1.2.1 wrote for the same flags.
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "leading_space", "expected"),
     [

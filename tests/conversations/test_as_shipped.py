@@ -60,6 +60,7 @@ def test_a_null_that_is_meant_stays_and_a_guess_is_told(tokenizer):
     assert "null" not in cost.split.text and "read as absent" in cost.warnings[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("record", "message"),
     [
@@ -77,6 +78,7 @@ def test_a_bad_record_is_named(record, message, cli, tmp_path):
     assert result.status and "line 2" in result.err and message in result.err
 
 
+@pytest.mark.slow
 def test_template_arguments_in_every_face(cli, tmp_path):
     common = ["-t", "smollm2", "--template", STOCK["qwen3"], "--template-arg", "enable_thinking=false", "--json"]
     [row] = cli("chat", "--text", "Hi", *common).json
@@ -114,6 +116,7 @@ def test_a_template_argument_that_cannot_work_is_told(cli, tmp_path):
 NAMED = [{"name": "default", "template": "plain"}, {"name": "tool_use", "template": "tools"}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "with_tools"),
     [

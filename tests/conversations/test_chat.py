@@ -166,6 +166,7 @@ def test_special_text_in_a_call_is_found(tokenizer):
     assert "Message 1 holds '<|im_end|>'" in warnings[0] and warnings[1] == "This template ignores the tool calls."
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("value", "count"),
     [(HI.messages, 1), ({"messages": HI.messages}, 1), ([HI.messages] * 2, 2), ([{"messages": HI.messages}] * 2, 2)],

@@ -258,6 +258,7 @@ def test_a_text_beside_an_example_is_still_plain_text(cli, tmp_path):
     assert "--chat" not in cli("count", "-t", "gpt2", write_lines(path, [{"text": Q, "label": 1, "prompt": Q}])).err
 
 
+@pytest.mark.slow
 def test_a_pair_counts_its_prompt_once_and_is_judged_by_the_longer(cli, tokenizer, tmp_path):
     smol = tokenizer("smollm2")
 
@@ -278,6 +279,7 @@ def test_a_pair_counts_its_prompt_once_and_is_judged_by_the_longer(cli, tokenize
     assert tokenloupe.count(smol, path, chat=True, each=True)["rejected_tokens"][0] == sides[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("are_pairs", [False, True])
 def test_totals_are_those_of_an_export(are_pairs, tmp_path):
     records = [record for record, (*_, rejected) in SHAPES.values() if bool(rejected) == are_pairs]

@@ -214,6 +214,7 @@ def test_tekken(name, tmp_path):
         masker.mask(Conversation([TURNS[0], TURNS[1] | {"weight": 0}, TURNS[3]]))
 
 
+@pytest.mark.slow
 def test_a_slow_rendering_is_stopped_inside_a_batch(masker, monkeypatch):
     monkeypatch.setattr(sandbox, "RENDER_SECONDS", 0.5)
     loop = "{% for a in range(99999) if m.content == 'Slow' %}{% for b in range(99999) %}{% endfor %}{% endfor %}"

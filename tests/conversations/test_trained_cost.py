@@ -21,6 +21,7 @@ def learnt(labels):
     return reference.decode([label for label in labels if label != -100], skip_special_tokens=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("record", "train_on", "expected"),
     [

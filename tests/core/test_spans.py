@@ -79,6 +79,7 @@ def test_lossless_tokenizers_tile_the_input(spec, tokenizer, text):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", ["bert", "mbert"])
 @given(parts=st.lists(texts, max_size=4))
 def test_encoding_each_word_once_changes_nothing(spec, tokenizer, parts):

@@ -25,6 +25,7 @@ def test_a_pattern_is_shown_as_typed():
     assert as_typed("\\w+\n\x1b") == r"'\w+\n\x1b'"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [

@@ -71,6 +71,7 @@ def test_tars_are_unpacked_only_a_few_times(read, monkeypatch, archives, shuffle
     assert len(passes) <= archives * (10 if shuffled else 1)
 
 
+@pytest.mark.slow
 def test_an_export_of_a_tar_equals_that_of_its_folder(read):
     members = [(f"{number}.jsonl", b'{"text": "Tide number %d"}' % number) for number in range(4)]
     save_tar("a.tgz", members)

@@ -114,6 +114,7 @@ def test_an_array_cut_short_is_an_error_even_when_skipping(read, content):
         read("a.json", content, skip_bad=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("before", "after"), [("", ""), ('{"data": ', "}")])
 def test_a_big_array_streams(tmp_path, before, after):
     record = json.dumps({"text": "word " * 4000})

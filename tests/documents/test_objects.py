@@ -172,6 +172,7 @@ def test_a_record_that_holds_itself(take):
         take([record])
 
 
+@pytest.mark.slow
 @given(st.lists(st.text()))
 def test_any_texts_survive_storing(texts):
     assert texts_of(read_inputs(map(stored, named_inputs(texts=texts)), ReadOptions())) == texts
@@ -229,6 +230,7 @@ def lines(tmp_path):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("holder", "processes"), [("frame", 1), ("generator", 2)])
 def test_export_gives_the_shards_of_the_equal_file(tmp_path, lines, holder, processes):
     def shards(inputs, name):

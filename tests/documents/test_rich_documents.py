@@ -177,6 +177,7 @@ def small_docx():
         return zipped({name: archive.read(name) for name in ("_rels/.rels", "word/document.xml")})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["html", "rtf", "pdf", "docx", "epub"])
 def test_damage_gives_a_document_or_an_input_error(read, kind):
     rng, outcomes = random.Random(1), set()

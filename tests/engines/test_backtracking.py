@@ -57,6 +57,7 @@ def test_words_are_refused_too(endless):
         load(endless).word_ends(TEXT)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command", ["count", "export --eos-id 0 --out shards", "convert --to tokenizer.json --out converted"]
 )

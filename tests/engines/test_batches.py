@@ -32,6 +32,7 @@ def test_both_answers_give_the_reference_ids_in_order(has_awkward, parallel, bac
         assert ids.tolist() == [token_id for row in expected for token_id in row]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("lines", "imported"), [(1_000, []), (15_000, ["awkward"])])
 def test_an_export_makes_only_the_slow_imports_that_pay(lines, imported, tmp_path):
     (tmp_path / "a.jsonl").write_text(f'{{"text": "{"Some words. " * (200_000 // lines)}"}}\n' * lines)

@@ -62,6 +62,7 @@ def test_each_name_gives_the_ids_recorded_from_llama_cpp(name, loaded):
     assert digest(loaded(values).encode(text, add_special=True)) == RECORDED[name]
 
 
+@pytest.mark.slow
 def test_the_texts_tell_every_family_apart(loaded):
     text = "\n".join(TEXTS.values())
     names = [names.split()[0] for names in FAMILIES]

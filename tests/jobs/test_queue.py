@@ -42,6 +42,7 @@ def pipe(tmp_path):
         queue.cancel(job.folder)
 
 
+@pytest.mark.slow
 def test_jobs_take_turns_and_a_blocked_one_can_be_cancelled(pipe, tmp_path):
     (tmp_path / "a.txt").write_text("Hello there")
     first, second, third = submit(pipe), submit(pipe), submit(tmp_path / "a.txt")

@@ -153,6 +153,7 @@ def test_added_tokens_work_everywhere(folder, tokenizer, spec):
     assert seams_of(loaded) is Seams.NONE and not has_seams(loaded)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", ["sample-bpe", LLAMA, "t5", GPT2_JSON])
 def test_explain_and_chunk(folder, tokenizer, cli, spec):
     path = flagged(folder, tokenizer, spec).source.path.parent

@@ -264,6 +264,7 @@ def test_bare_ids_on_the_real_hub(bare, name, tokenizer):
     assert load(bare).encode("Hello world") == tokenizer(name).encode("Hello world")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "encoding"),
     [

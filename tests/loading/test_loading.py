@@ -207,6 +207,7 @@ def fresh_python(tmp_path, *arguments, **variables):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("code", "message"), [("GatedRepo", "is gated"), ("RepoNotFound", "Check the name")])
 def test_gated_and_missing_repositories(host, tmp_path, code, message):
     host.reply = (401, {"X-Error-Code": code}, b"{}")
@@ -287,6 +288,7 @@ def test_a_vocabulary_is_read_as_its_entries_are(spellings):
     assert from_byte_level_each(spellings) == list(map(from_byte_level, spellings))
 
 
+@pytest.mark.slow
 def test_a_hub_download_reports_its_progress(tmp_path):
     code = """
 import json

@@ -32,6 +32,7 @@ def scheduler():
             process.kill()
 
 
+@pytest.mark.slow
 def test_no_workers_is_said_and_a_bare_scheduler_will_do(scheduler, corpus, tmp_path, contents, monkeypatch, caplog):
     address = scheduler[1]
     monkeypatch.setenv("TOKENLOUPE_WORKER_WAIT", "0")
@@ -51,6 +52,7 @@ def test_no_workers_is_said_and_a_bare_scheduler_will_do(scheduler, corpus, tmp_
     assert contents(tmp_path / "out") == contents(tmp_path / "here")
 
 
+@pytest.mark.slow
 def test_a_scheduler_that_dies_or_is_dead(scheduler, corpus, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(logging.getLogger("distributed.client"), "handlers", [caplog.handler])
     process, address = scheduler

@@ -50,6 +50,7 @@ def test_documents_come_back_whole(name, way, corpus, tmp_path, tokenizer):
     assert shards[77].tolist() == list(found.values())[77]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", [{}, {"sequence_length": 40, "overlap": 30}, {"format": "llmc", "max_size": 1060}])
 def test_documents_larger_than_a_shard_also_from_one_shard(way, corpus, tmp_path, tokenizer):
     subject, texts, out = tokenizer(SPEC), corpus[1][:4], tmp_path / "out"

@@ -81,6 +81,7 @@ def test_max_size_is_bytes_and_an_exact_fit_is_accepted(dtype, size, tmp_path):
     assert (splitting["documents"], bytes(ids_on_disk(tmp_path / "c", splitting))) == (3, b"abc\0d\0e\0")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("packing", [None, "pad"])
 def test_parquet_stays_within_its_size_on_ids_that_do_not_compress(packing, tmp_path, tokenizer):
     rng, subject = random.Random(0), tokenizer("gpt2")
@@ -178,6 +179,7 @@ def test_trim_window_and_packing(corpus, tmp_path, tokenizer):
         assert list(zip(*table(strategy, pack=strategy).values(), strict=True)) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [

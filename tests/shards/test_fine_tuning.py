@@ -330,6 +330,7 @@ def test_padding_is_not_unknown_text(tmp_path):
     assert written["shards"][0]["unknown_tokens"] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("spec", "template"), [("gpt2", "{{ strftime_now('%Y-%m-%d') }}" + TEMPLATE), ("o200k_harmony", None)]
 )

@@ -201,6 +201,7 @@ def test_random_rows_agree_with_a_plain_loop(tmp_path):
     assert faults(saved(stored, tmp_path / "a.parquet", batch_size=7)) == expected
 
 
+@pytest.mark.slow
 def test_one_huge_row_group_is_verified_in_little_memory(tmp_path):
     ids = np.arange(12_000_000, dtype=np.int32) % 999 + 1
     offsets = np.arange(0, len(ids) + 1, 1000, dtype=np.int32)

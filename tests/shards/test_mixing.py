@@ -62,6 +62,7 @@ def index_rows(folder):
     return [row for path in paths for row in csv.reader(gzip.decompress(path.read_bytes()).decode().splitlines())]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("more", [{}, {"shuffle": True}, {"global_shuffle": True}, {"pack": "best-fit"}], ids=str)
 def test_shares_hold_and_epochs_are_true(more, pets, tmp_path):
     length = 128 if "pack" in more else None
@@ -105,6 +106,7 @@ def test_the_rest_of_a_large_input_is_estimated(is_global, pets, tmp_path, monke
     assert "(about " in " ".join(manifest["notes"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kept", [0, 10**6])
 @pytest.mark.parametrize("is_global", [False, True])
 def test_repeats_stay_out_of_validation_and_count_no_record_twice(is_global, kept, pets, tmp_path, monkeypatch):
@@ -141,6 +143,7 @@ def test_a_glob_a_frame_and_records_are_an_input_each(pets, tmp_path):
     assert tokens_by_source(documents_in(tmp_path / "o")) == pytest.approx([10_000, 5000, 5000], abs=100)
 
 
+@pytest.mark.slow
 def test_conversations_are_mixed_and_shuffled_with_their_masks(tmp_path):
     def chats(word, count):
         turns = [[("user", f"{n}?"), ("assistant", f"{word} " * (n % 5 + 1))] for n in range(count)]
@@ -203,6 +206,7 @@ def test_a_plain_shuffle_warns_when_its_test_shard_leaves_inputs_out(pets, tmp_p
     assert "leaves out" not in notes("c", shuffle=True, global_shuffle=True, max_tokens=200)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mix", [{}, {"weight": [2, 1, 1], "max_tokens": 30_000}], ids=str)
 def test_the_same_bytes_after_a_stop_and_with_two_processes(mix, pets, tmp_path, contents, monkeypatch):
     options = {"global_shuffle": True, "validation": 0.1, "max_size": 9000, **mix}

@@ -61,6 +61,7 @@ def test_a_sound_export_passes_and_gives_back_its_masks(tmp_path, tokenizer, rec
         assert lost[1:].sum() <= (1 + len(lost) // 23 if layout.get("pack") == "concatenate" else 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("template", ["llama3", "gemma", "phi4_mini", "laguna", "qwen3", "gptoss"])
 @pytest.mark.parametrize("name", ["gpt2", "smollm2"])
 def test_an_end_of_turn_need_not_be_the_eos_or_even_one_token(tmp_path, tokenizer, records, name, template):
@@ -69,6 +70,7 @@ def test_an_end_of_turn_need_not_be_the_eos_or_even_one_token(tmp_path, tokenize
     assert open_shards(tmp_path / "out").verify().problems == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["parquet", "dolma", "datatrove"])
 def test_trimming_is_found_in_the_rows_that_it_harms(tmp_path, tokenizer, records, format):
     settings = {"chat": True, "format": format, "sequence_length": 45, "cut": "trim", "pack": "pad"}

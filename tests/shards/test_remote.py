@@ -131,6 +131,7 @@ def test_a_killed_run_with_several_processes_resumes(store, corpus, tmp_path, co
     assert store.contents() == contents(tmp_path / "local")
 
 
+@pytest.mark.slow
 def test_a_passing_failure_is_retried(store, corpus, tmp_path, contents):
     failures = {"PUT": 500, "GET": 503, "DELETE": 500}
     store.failure = lambda method, path: path.endswith(".partial") and failures.pop(method, None)
@@ -197,6 +198,7 @@ def test_browsing_fetches_little(store, corpus, tmp_path, cli):
     assert sum(size for _, size in fetched) < sum(shard["bytes"] for shard in shards) / 5
 
 
+@pytest.mark.slow
 def test_shards_with_no_manifest_and_failed_reads(store, corpus, cli):
     export(SPEC, corpus[0], store.url, format="megatron")
     store.client.delete_object(Bucket=store.bucket, Key="out [1]/manifest.json")
@@ -210,6 +212,7 @@ def test_shards_with_no_manifest_and_failed_reads(store, corpus, cli):
     assert "does not exist" in cli("shards", f"{store.url}/none").err
 
 
+@pytest.mark.slow
 def test_dolmas_destination_and_refusals(store, corpus, cli):
     flags = ("--tokenizer.name_or_path", SPEC, "--tokenizer.eos_token_id", 0)
     assert cli("tokens", "--documents", corpus[0], "--destination", store.url, *flags).status == 0

@@ -84,6 +84,7 @@ def test_a_damaged_checkpoint_and_ledger_resume(damage, moves, corpus, stopped, 
     assert contents(out) == contents(Path("whole"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("moves", [0, 5])
 @pytest.mark.parametrize("suffix", [".ds", ".ds.index", ".ds.metadata", ".ds.loss", ".csv.gz"])
 def test_a_lost_file_is_written_again_or_reported(suffix, moves, stopped, contents):
@@ -128,6 +129,7 @@ def test_a_copy_with_the_same_sizes_and_times_is_another_input(corpus, stopped):
         export(SPEC, shutil.copytree("corpus", "copy"), "out")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("moves", [0, 5])
 @pytest.mark.parametrize("change", ["touch", "edit", "add", "remove"])
 def test_a_changed_input_is_written_again(change, moves, corpus, stopped, contents, cli):

@@ -37,6 +37,7 @@ def hashes(manifest):
     return [shard["sha256"] for shard in manifest["shards"]]
 
 
+@pytest.mark.slow
 def test_objects_give_the_bytes_that_files_do(put, corpus, tmp_path):
     inputs, texts = corpus
     put("web/", b"")  # consoles mark a folder so

@@ -66,6 +66,7 @@ EDITS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("spec", "edit"), EDITS)
 def test_an_unusual_layout_keeps_its_ids(spec, edit, tokenizer, tmp_path):
     subject = edited(tokenizer(spec), edit, tmp_path)
@@ -77,6 +78,7 @@ def test_an_unusual_layout_keeps_its_ids(spec, edit, tokenizer, tmp_path):
         assert [row.tolist() for row in encoder.encode(texts).rows()] == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", ["bert", "google-t5/t5-small"])
 @pytest.mark.parametrize("parse_special", [False, True])
 def test_a_long_text_goes_to_tokie_in_pieces(spec, parse_special, tokenizer):

@@ -51,6 +51,7 @@ def test_it_can_be_run_again(tmp_path, exists):
     assert step > len(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["notes.txt", "training.json", "tokenizer.json"])
 def test_what_the_user_put_there_since_is_never_removed(tmp_path, name):
     assert killed_at(2, tmp_path)

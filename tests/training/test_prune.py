@@ -290,6 +290,7 @@ def test_what_a_gguf_model_puts_around_a_text_goes_into_the_tokenizer_json(token
     assert [old_ids[each] for each in theirs.encode("hello").ids] == [101, 7592, 102]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stated", [{}, {"eos_token": "[SEP]"}])
 def test_a_bert_gains_no_bos_or_eos(stated, tmp_path):
     base = tmp_path / "base"

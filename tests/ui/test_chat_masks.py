@@ -66,6 +66,7 @@ def test_a_mask_that_is_not_found_leaves_the_count(drawn):
     assert "cannot be found for certain" in words(app)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "record",
     [

@@ -114,6 +114,7 @@ def test_pairs_get_only_what_suits_them(tmp_path):
     assert not button(app, "Start export").disabled
 
 
+@pytest.mark.slow
 def test_a_large_data_set_is_sampled_until_asked(tmp_path, labels_drawn):
     long = SOUND | {"prompt": "word " * 2000}
     app = on_records(tmp_path, [*[long] * 99, long | {"completion": "<|im_start|>"}, "{broken"], **CHOSEN)

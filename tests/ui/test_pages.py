@@ -98,6 +98,7 @@ def test_shards_lists_tokens_as_their_text():
     assert {"·the", "↵"} <= listed  # Ġthe and Ċ in the tokenizer's file
 
 
+@pytest.mark.slow
 def test_agreement_offers_t5s_two_files(tokenizer):
     tokenizer("t5")  # on disk, so that the offer does not depend on the network
     app = visit("agreement", ["bytes"])

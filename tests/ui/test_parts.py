@@ -107,6 +107,7 @@ def test_a_port_in_use_is_named(cli):
     assert (done.status, "in use" in done.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_the_command_opens_a_browser_and_ends_quietly(tmp_path):
     (browser := tmp_path / "browser").write_text('#!/bin/sh\necho "opened $1"')
     browser.chmod(0o755)

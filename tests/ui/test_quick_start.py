@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 CHART = """
 from tokenloupe.ui.parts import charts
 print(charts.figure().to_json())
@@ -16,6 +18,7 @@ assert not any(name.startswith("plotly") for name in sys.modules)
 """
 
 
+@pytest.mark.slow
 def test_a_chart_has_the_same_theme_after_a_quick_start():
     quick, usual = (subprocess.check_output([sys.executable, "-c", code], text=True) for code in (START + CHART, CHART))
     assert quick == usual

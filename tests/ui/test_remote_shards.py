@@ -3,12 +3,14 @@
 import uuid
 
 import fsspec
+import pytest
 
 from tokenloupe import export
 from tokenloupe.ui.parts import exposure
 from ui.test_pages import visit, words
 
 
+@pytest.mark.slow
 def test_it_follows_a_url_unless_others_can_reach_the_app(monkeypatch):
     monkeypatch.setattr(exposure, "exposed", lambda: False)
     url = f"memory://{uuid.uuid4().hex}"

@@ -1,6 +1,7 @@
 import shutil
 
 import numpy as np
+import pytest
 
 from tokenloupe import export
 from tokenloupe.documents.options import ReadOptions
@@ -18,6 +19,7 @@ def opened(path):
     return app
 
 
+@pytest.mark.slow
 def test_foreign_shards_show_ids_until_a_tokenizer_is_chosen(tmp_path):
     np.array([15496, 995, 50256] * 9, "<u4").tofile(tmp_path / "a.npy")
     app = opened(tmp_path / "a.npy")

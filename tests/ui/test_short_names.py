@@ -31,6 +31,7 @@ def test_the_shortest_ending_that_tells_them_apart(specs, names):
     assert list(endings(specs).values()) == (names or specs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["compare", "agreement", "vocabulary", "chunks"])
 def test_pages_say_the_ending_and_commands_the_path(page, tmp_path, monkeypatch):
     monkeypatch.setattr("tokenloupe.ui.parts.exposure.exposed", lambda: False)

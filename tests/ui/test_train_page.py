@@ -91,6 +91,7 @@ def test_an_example_needs_no_click_and_its_command_gives_what_it_shows(task, cli
         assert f"{found['reference_changed_share']:.1%}of an English" in words(app)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "chosen", "flags"),
     [(HINDI, {}, ["--pattern", "o200k"]), (PROSE, {}, []), (HINDI, {"train-pattern": "gpt2"}, [])],
@@ -99,6 +100,7 @@ def test_the_pattern_suits_the_documents_unless_one_is_chosen(path, chosen, flag
     assert [word for word in command(visit("New", path, **chosen)) if word in ("--pattern", "o200k")] == flags
 
 
+@pytest.mark.slow
 def test_own_words_are_added_and_stay_text(cli, tmp_path, workspace):
     own = {"extend-words": "loupe\n\n", "extend-special": "<b>\n--x", "extend-only-own": True}
     app = visit("Extend", PROSE, **own, **{"extend-base": "sample-wordpiece"})
@@ -114,6 +116,7 @@ def test_own_words_are_added_and_stay_text(cli, tmp_path, workspace):
     assert job.record.title in words(app) and job.record.title not in words(visit("New", PROSE))
 
 
+@pytest.mark.slow
 def test_a_pruning_job_lists_every_removed_token(workspace):
     app = visit("Prune", PROSE)
     app.number_input[-1].set_value(10).run()
@@ -134,6 +137,7 @@ def test_a_format_that_cannot_hold_the_tokenizer_says_why():
     assert button(app, "Convert").disabled
 
 
+@pytest.mark.slow
 def test_differing_ids_are_kept_only_when_the_user_insists(workspace):
     app = visit("Convert", **{"convert-source": "sample-unigram"})
     assert "The smallest input that differs" in words(app)
@@ -155,6 +159,7 @@ def test_large_documents_get_no_preview_even_when_compressed(tmp_path):
     assert "so there is no preview" in words(app) and not button(app, "Train").disabled
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["New", "Extend", "Prune", "Convert"])
 def test_off_loopback_no_preview_reads_outside_the_workspace(task, tmp_path, monkeypatch):
     monkeypatch.setattr("tokenloupe.ui.parts.exposure.exposed", lambda: True)

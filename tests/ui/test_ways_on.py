@@ -51,6 +51,7 @@ def press(app, label):
         time.sleep(0.1)
 
 
+@pytest.mark.slow
 def test_prune_and_convert_start_on_what_was_just_made(tale):
     press(visit("train", paths.SAMPLE_FOLDER / "prose.md", **{"train-task": "Extend"}), "Extend")
     assert visit("train", tale, **{"train-task": "Prune"}).selectbox("prune-base").value == "bytes-extended"

@@ -79,9 +79,8 @@ def class_defaults(tokenizer: Tokenizer) -> dict[str, Any]:
     config: dict[str, Any] = {
         f"{role}_token": name for role, names in usual.items() for name in reversed(names) if name in special
     }
-    if (
-        family_of(source) == BERT and "[CLS]" in special and "distilbert" not in _model_names(source)
-    ):  # which has no segments
+    is_bert = family_of(source) == BERT and "[CLS]" in special
+    if is_bert and "distilbert" not in _model_names(source):  # DistilBERT has no segments
         config["model_input_names"] = ["input_ids", "token_type_ids", "attention_mask"]
     return config
 
